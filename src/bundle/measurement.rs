@@ -1,0 +1,139 @@
+//! One result of a run: what was measured, and every round's raw samples.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Param;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub suite: String,
+    pub name: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, Param>,
+    /// Absent, like `better` and `rounds`, on a pass-or-fail check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub better: Option<Better>,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The best value that physics allows: an upper bound on a rate, a lower bound on a time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<f64>,
+    /// The value that someone asked for, such as the 75 µs of ROCM-25757.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<f64>,
+    /// What another tool had already reduced each sample to: `peak`, `mean`, `median` and so on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aggregate: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Flag>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<Vec<f64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Better {
+    Lower,
+    Higher,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Ok,
+    Failed,
+    Skipped,
+}
+
+/// A doubt about one round. The round's samples are kept all the same.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flag {
+    /// Counts from zero.
+    pub round: usize,
+    pub kind: FlagKind,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FlagKind {
+    Throttled,
+    /// Another process used the GPU.
+    Shared,
+    /// The runtime's timer gave impossible values, which were left out.
+    RejectedSamples,
+    /// A kind that a later version knows.
+    #[serde(other)]
+    Other,
+}
+
+impl Measurement {
+    /// A pass-or-fail check, until [`Self::with_unit`] makes it a quantity.
+    pub fn new(suite: &str, name: &str) -> Self {
+        Self { suite: suite.into(), name: name.into(), ..Self::default() }
+    }
+
+    pub fn with_param(mut self, key: &str, value: impl Into<Param>) -> Self {
+        self.params.insert(key.into(), value.into());
+        self
+    }
+
+    pub fn with_unit(mut self, unit: &str, better: Better) -> Self {
+        self.unit = Some(unit.into());
+        self.better = Some(better);
+        self
+    }
+
+    /// `suite/name[k=v,...]`, unique in a bundle.
+    pub fn id(&self) -> String {
+        let mut id = String::with_capacity(64);
+        push_encoded(&mut id, &self.suite);
+        id.push('/');
+        push_encoded(&mut id, &self.name);
+        for (index, (key, value)) in self.params.iter().enumerate() {
+            id.push(if index == 0 { '[' } else { ',' });
+            push_encoded(&mut id, key);
+            id.push('=');
+            push_encoded(&mut id, value.as_str());
+        }
+        if !self.params.is_empty() {
+            id.push(']');
+        }
+        id
+    }
+
+    pub fn is_check(&self) -> bool {
+        self.unit.is_none()
+    }
+}
+
+fn push_encoded(id: &mut String, part: &str) {
+    for character in part.chars() {
+        match character {
+            '%' => id.push_str("%25"),
+            '[' => id.push_str("%5B"),
+            ']' => id.push_str("%5D"),
+            ',' => id.push_str("%2C"),
+            '=' => id.push_str("%3D"),
+            other => id.push(other),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_lists_params_in_key_order_and_encodes_its_separators() {
+        assert_eq!(Measurement::new("graph", "rk4_launch").id(), "graph/rk4_launch");
+        let odd = Measurement::new("s", "a[0]").with_param("z", 4096u32).with_param("k", "5%,x=y");
+        assert_eq!(odd.id(), "s/a%5B0%5D[k=5%25%2Cx%3Dy,z=4096]");
+    }
+}

@@ -1,0 +1,149 @@
+//! A run as it is stored. What is unknown is absent, never invented.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::Measurement;
+
+pub const SCHEMA: u32 = 1;
+
+/// Starts the `environment` keys that differ between any two runs: temperatures, clocks, counters.
+pub const READING_PREFIX: &str = "reading.";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bundle {
+    pub schema: u32,
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started: Option<DateTime<Utc>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    pub source: Source,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub device: Device,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub runtime: Runtime,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub run: RunInfo,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<Experiment>,
+    /// Sentences for the reader: what a cut-off log lacks, why a run stopped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// A traced run's log and graph dumps, as paths relative to the bundle's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environment: BTreeMap<String, String>,
+    pub results: Vec<Measurement>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub kind: SourceKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// Where imported figures were published. Any text; a link only if it is http or https.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceKind {
+    #[default]
+    Measured,
+    Simulated,
+    Imported,
+}
+
+/// A device's identity is its `name`, `arch`, `compute_units` and `partition`; never its index.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Device {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compute_units: Option<u32>,
+    /// Compute and memory partition, such as `CPX/NPS4`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pci_address: Option<String>,
+    /// The runtime's number for it in that run, to tell people which GPU of a node is meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Runtime {
+    /// `rocm` or `cuda`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
+    /// The ROCm release, or HIP's version where no release is found; for CUDA, the driver's API.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// A library was laid over the install (`--hip-lib`), so the run does not stand for `version`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub local_build: bool,
+}
+
+/// How hipsight was asked to measure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunInfo {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
+    /// `--suite` or `--filter` left cases out.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub filtered: bool,
+    /// The run was interrupted, or the imported output was cut off.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub partial: bool,
+    /// The words of a command that repeats the measurement, starting with `hipsight`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Full,
+    Quick,
+    Smoke,
+    Trace,
+    /// A mode that a later version knows.
+    #[serde(other)]
+    Other,
+}
+
+/// Marks the bundles whose rounds alternated in one run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Experiment {
+    pub id: String,
+    /// The variant's position. The first, 0, is the baseline.
+    pub index: usize,
+    /// What sets this variant apart, such as `HSA_ENABLE_SDMA=0`.
+    pub variant: String,
+}
+
+impl Bundle {
+    /// Whether it may stand as a series' latest run or baseline.
+    pub fn is_full(&self) -> bool {
+        self.run.mode == Mode::Full && !self.run.filtered && !self.run.partial
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,36 @@
+//! Finding and reading bundles.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use super::{Bundle, SCHEMA};
+
+/// Every `*.json` under `results`, in path order. A folder that does not exist holds none.
+pub fn find(results: &Path) -> Vec<PathBuf> {
+    WalkDir::new(results)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.extension().is_some_and(|ending| ending == "json") && path.is_file())
+        .collect()
+}
+
+pub fn read(path: &Path) -> Result<Bundle> {
+    let parsed = fs::read(path).map_err(Into::into).and_then(|bytes| parse(&decode(&bytes)));
+    parsed.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Bytes as text: UTF-8, or what a byte-order mark says.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn parse(text: &str) -> Result<Bundle> {
+    let bundle: Bundle = serde_json::from_str(text)?;
+    ensure!(bundle.schema <= SCHEMA, "it has schema {}: upgrade hipsight", bundle.schema);
+    Ok(bundle)
+}

@@ -1,0 +1,57 @@
+//! Naming and writing bundles.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use sha2::{Digest, Sha256};
+
+use super::Bundle;
+
+/// `20261225T101500Z-mi300x-3f9a1c`. The last part is a hash of `distinct`, so that runs from
+/// many machines can be copied into one folder.
+pub fn new_id(started: Option<DateTime<Utc>>, subject: &str, distinct: &[u8]) -> String {
+    let hash = Sha256::digest(distinct);
+    let time = started.map(|time| time.format("%Y%m%dT%H%M%SZ-").to_string()).unwrap_or_default();
+    format!("{time}{}-{:02x}{:02x}{:02x}", slug(subject), hash[0], hash[1], hash[2])
+}
+
+/// A short name for a device or a tool, in lower-case letters, digits and hyphens.
+pub fn slug(text: &str) -> String {
+    let text = text.to_ascii_lowercase();
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !["", "amd", "instinct", "nvidia"].contains(word));
+    let slug: String = words.take(3).collect::<Vec<_>>().join("-").chars().take(32).collect();
+    if slug.is_empty() { "run".into() } else { slug }
+}
+
+/// The bundle as it is stored: a line for each result, so that it reads and greps well.
+pub fn to_json(bundle: &Bundle) -> Result<String> {
+    let head = serde_json::to_string_pretty(&Bundle { results: Vec::new(), ..bundle.clone() })?;
+    let head = head.strip_suffix("]\n}").context("`results` is a bundle's last field")?;
+    let lines = bundle.results.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+    Ok(format!("{head}\n    {}\n  ]\n}}\n", lines.join(",\n    ")))
+}
+
+/// Writes `ID.json` into `results`, whole or not at all, and never over another file.
+pub fn store(results: &Path, bundle: &Bundle) -> Result<PathBuf> {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    let name: String = bundle.id.chars().take(120).map(safe).collect();
+    let path = results.join(format!("{name}.json"));
+    let write = || -> Result<()> {
+        fs::create_dir_all(results)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(results)?;
+        file.write_all(to_json(bundle)?.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(&path).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(path)
+}

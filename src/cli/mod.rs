@@ -1,0 +1,48 @@
+//! The command line: one file a command.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Benchmarks a GPU runtime, compares runs and renders them as a static site.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// The flag of every command that reads or writes stored runs.
+#[derive(Args, Clone)]
+struct ResultsDir {
+    /// The folder of stored runs, searched recursively
+    #[arg(long = "results", value_name = "DIR", default_value = "results")]
+    path: PathBuf,
+}
+
+/// How a command ended. The numbers are a contract with scripts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    /// A case failed, or the gate found a regression.
+    Failed = 1,
+    /// The command could not do its job.
+    Unable = 2,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let exit = dispatch(Cli::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        Exit::Unable
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
+    match cli.command {}
+}

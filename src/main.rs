@@ -1,0 +1,10 @@
+//! hipsight measures a GPU runtime and says what changed. See `docs/architecture.md`.
+
+mod analysis;
+mod bundle;
+mod cli;
+mod units;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,61 @@
+//! Numbers as people read them.
+
+pub const KIB: usize = 1 << 10;
+pub const MIB: usize = 1 << 20;
+pub const GIB: usize = 1 << 30;
+
+/// Three significant digits, with thousands separators: `0.0412`, `7.40`, `18,800`.
+pub fn significant(value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return value.to_string();
+    }
+    let scientific = format!("{value:.2e}");
+    let rounded: f64 = scientific.parse().unwrap_or(value);
+    match rounded.abs().log10().floor() as i32 {
+        exponent @ -4..=2 => format!("{rounded:.*}", (2 - exponent) as usize),
+        3..=11 => grouped(rounded as i64),
+        _ => scientific,
+    }
+}
+
+/// A whole number with thousands separators.
+pub fn grouped(value: i64) -> String {
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::from(if value < 0 { "-" } else { "" });
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// A size in binary units: `1 B`, `4 KiB`, `2.35 MiB`.
+pub fn size(bytes: f64) -> String {
+    let scales = [(GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")];
+    let (scale, unit) = scales.into_iter().find(|&(s, _)| bytes >= s as f64).unwrap_or((1, "B"));
+    let scaled = bytes / scale as f64;
+    if scaled.fract() == 0.0 && scaled < 1e6 {
+        format!("{scaled} {unit}")
+    } else {
+        format!("{} {unit}", significant(scaled))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_keep_three_digits() {
+        let shown = [0.04123, 7.4, 99.96, 999.6, 18_787.0, -1234.0, 1e300].map(significant);
+        assert_eq!(shown, ["0.0412", "7.40", "100", "1,000", "18,800", "-1,230", "1.00e300"]);
+    }
+
+    #[test]
+    fn sizes_use_binary_units() {
+        let shown = [1.0, 4096.0, 2_459_136.0, 2_147_483_648.0].map(size);
+        assert_eq!(shown, ["1 B", "4 KiB", "2.35 MiB", "2 GiB"]);
+    }
+}
