@@ -2,7 +2,10 @@
 
 mod analysis;
 mod bundle;
+mod chart;
 mod cli;
+mod import;
+mod render;
 mod units;
 
 fn main() -> std::process::ExitCode {

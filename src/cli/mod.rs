@@ -1,5 +1,11 @@
 //! The command line: one file a command.
 
+mod diff;
+mod import;
+mod list;
+mod report;
+mod site;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,7 +20,13 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Diff(diff::Args),
+    Import(import::Args),
+    List(list::Args),
+    Report(report::Args),
+    Site(site::Args),
+}
 
 /// The flag of every command that reads or writes stored runs.
 #[derive(Args, Clone)]
@@ -44,5 +56,11 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
-    match cli.command {}
+    match cli.command {
+        Command::Diff(args) => diff::execute(args),
+        Command::Import(args) => import::execute(args),
+        Command::List(args) => list::execute(args),
+        Command::Report(args) => report::execute(args),
+        Command::Site(args) => site::execute(args),
+    }
 }

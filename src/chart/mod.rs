@@ -1,0 +1,1 @@
+//! Numbers to SVG, with plotters.

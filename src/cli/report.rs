@@ -1,0 +1,12 @@
+//! `hipsight report`.
+
+use anyhow::{Result, bail};
+
+use super::Exit;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_args: Args) -> Result<Exit> {
+    bail!("`report` is not written yet")
+}

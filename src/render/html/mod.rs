@@ -1,0 +1,1 @@
+//! HTML through askama: the site and the single-file report.

@@ -1,0 +1,1 @@
+//! The formats other than HTML: one module each.

@@ -1,1 +1,0 @@
-//! Tests that drive the real binary. They share one executable, which keeps linking short.
