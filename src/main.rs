@@ -4,6 +4,7 @@ mod analysis;
 mod bundle;
 mod chart;
 mod cli;
+mod config;
 mod import;
 mod render;
 mod units;

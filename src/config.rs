@@ -1,0 +1,148 @@
+//! The optional `hipsight.toml`. Its settings are listed in `docs/site.md`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, de};
+use wildmatch::WildMatch;
+
+use crate::bundle::decode;
+
+const FILE_NAME: &str = "hipsight.toml";
+const TICKET_PLACEHOLDER: &str = "{ticket}";
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub title: Option<String>,
+    /// A tracker's address, with `{ticket}` where a ticket's id goes.
+    ticket_link: Option<String>,
+    /// The smallest change that matters, as a fraction: `"2%"` in the file is 0.02 here.
+    #[serde(deserialize_with = "percentage")]
+    pub smallest_change: Option<f64>,
+    /// The worst acceptable value, in the metric's own unit, by id or by pattern of ids.
+    budgets: BTreeMap<String, f64>,
+    #[serde(rename = "baseline")]
+    pub baselines: Vec<Baseline>,
+    #[serde(rename = "note")]
+    pub notes: Vec<Note>,
+    #[serde(rename = "exclude")]
+    pub exclusions: Vec<Exclusion>,
+}
+
+/// Pins a run as the baseline of the series that it belongs to.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    pub run: String,
+}
+
+/// What a team knows about the event at a run.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Note {
+    pub run: String,
+    pub text: Option<String>,
+    pub ticket: Option<String>,
+}
+
+/// Keeps a run out of histories and rankings.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exclusion {
+    pub run: String,
+    pub reason: String,
+}
+
+impl Config {
+    /// Reads the file beside the `results` folder, or else the one in the working folder. With
+    /// neither, every setting has its default.
+    pub fn load(results: &Path) -> Result<Self> {
+        let places = [results.with_file_name(FILE_NAME), FILE_NAME.into()];
+        let Some(path) = places.iter().find(|path| path.exists()) else {
+            return Ok(Self::default());
+        };
+        let read = || Self::parse(&decode(&fs::read(path)?));
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text)?;
+        if let Some(link) = &config.ticket_link {
+            ensure!(
+                is_web_link(link) && link.contains(TICKET_PLACEHOLDER),
+                "`ticket_link` must be an http or https address that holds {TICKET_PLACEHOLDER}"
+            );
+        }
+        for (pattern, budget) in &config.budgets {
+            ensure!(budget.is_finite() && *budget > 0.0, "the budget of {pattern} must be above 0");
+        }
+        Ok(config)
+    }
+
+    /// The tracker's page for `ticket`, if a tracker is set.
+    pub fn ticket_url(&self, ticket: &str) -> Option<String> {
+        let ticket = askama::filters::urlencode_strict(ticket).ok()?.to_string();
+        Some(self.ticket_link.as_ref()?.replace(TICKET_PLACEHOLDER, &ticket))
+    }
+
+    /// The budget of the longest pattern that matches `id`, so that the most specific one wins.
+    pub fn budget(&self, id: &str) -> Option<f64> {
+        let matching = self.budgets.iter().filter(|(glob, _)| WildMatch::new(glob).matches(id));
+        matching.max_by_key(|(glob, _)| glob.len()).map(|(_, &budget)| budget)
+    }
+}
+
+/// Whether `address` may become a link. Any other scheme could run a script in the reader's page.
+pub fn is_web_link(address: &str) -> bool {
+    let scheme = address.split_once("://").map_or("", |(scheme, _)| scheme);
+    scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
+}
+
+/// A bare number is refused: `0.5` could mean a half or half a percent.
+fn percentage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let digits = value.as_str().and_then(|text| text.trim().strip_suffix('%'));
+    match digits.and_then(|digits| digits.trim().parse::<f64>().ok()) {
+        Some(percent) if (0.0..100.0).contains(&percent) => Ok(Some(percent / 100.0)),
+        _ => Err(de::Error::custom("write a percentage below 100 in quotes, such as \"2.5%\"")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(text: &str) -> String {
+        format!("{:#}", Config::parse(text).unwrap_err())
+    }
+
+    #[test]
+    fn an_unknown_setting_is_refused_by_name() {
+        assert!(refusal("titel = 'x'").contains("unknown field `titel`"));
+        assert!(refusal("[[exclude]]\nrun = 'a'\nwhy = 'b'").contains("unknown field `why`"));
+    }
+
+    #[test]
+    fn the_smallest_change_needs_its_percent_sign() {
+        assert_eq!(Config::parse("smallest_change = '5 %'").unwrap().smallest_change, Some(0.05));
+        assert!(refusal("smallest_change = 0.5").contains("percentage"));
+        assert!(refusal("smallest_change = '-1%'").contains("percentage"));
+    }
+
+    #[test]
+    fn a_ticket_cannot_leave_its_tracker() {
+        let config = Config::parse("ticket_link = 'https://t.example/b/{ticket}'").unwrap();
+        assert_eq!(config.ticket_url("../A-1?x").unwrap(), "https://t.example/b/..%2FA-1%3Fx");
+        assert!(refusal("ticket_link = 'javascript://{ticket}'").contains("http or https"));
+    }
+
+    #[test]
+    fn the_most_specific_budget_wins() {
+        let config = Config::parse("[budgets]\n'g/*' = 10\n'g/rk4[m=graph]' = 75").unwrap();
+        let budgets = ["g/rk4[m=graph]", "g/other", "pcie/d2d"].map(|id| config.budget(id));
+        assert_eq!(budgets, [Some(75.0), Some(10.0), None]);
+    }
+}
