@@ -1,7 +1,7 @@
 //! A run as it is stored. What is unknown is absent, never invented.
 
 use std::collections::BTreeMap;
-use std::ops::Not;
+use std::ops::{Not, Range};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,9 @@ pub const SCHEMA: u32 = 1;
 
 /// Starts the `environment` keys that differ between any two runs: temperatures, clocks, counters.
 pub const READING_PREFIX: &str = "reading.";
+
+/// Holds any real sample in any unit, from seconds a byte to operations a second.
+const PLAUSIBLE: Range<f64> = 1e-24..1e24;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
@@ -141,6 +144,20 @@ impl Bundle {
     /// Whether it may stand as a series' latest run or baseline.
     pub fn is_full(&self) -> bool {
         self.run.mode == Mode::Full && !self.run.filtered && !self.run.partial
+    }
+
+    /// A sentence on samples that no measurement gives. They are kept and shown all the same.
+    pub fn doubt(&self) -> Option<String> {
+        let is_odd = |result: &&Measurement| {
+            result.rounds.iter().flatten().any(|sample| !PLAUSIBLE.contains(sample))
+        };
+        let mut odd = self.results.iter().filter(is_odd);
+        let first = odd.next()?.id();
+        let subject = match odd.count() {
+            0 => format!("{first} holds"),
+            others => format!("{first} and {others} more hold"),
+        };
+        Some(format!("{subject} zero, negative or huge values"))
     }
 }
 

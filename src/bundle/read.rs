@@ -1,23 +1,11 @@
-//! Finding and reading bundles.
+//! Reading one bundle.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
 use super::{Bundle, SCHEMA};
-
-/// Every `*.json` under `results`, in path order. A folder that does not exist holds none.
-pub fn find(results: &Path) -> Vec<PathBuf> {
-    WalkDir::new(results)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.extension().is_some_and(|ending| ending == "json") && path.is_file())
-        .collect()
-}
 
 pub fn read(path: &Path) -> Result<Bundle> {
     let parsed = fs::read(path).map_err(Into::into).and_then(|bytes| parse(&decode(&bytes)));
