@@ -43,6 +43,40 @@ pub fn size(bytes: f64) -> String {
     }
 }
 
+/// A fraction as a percentage, with a decimal only below ten: `2%`, `8.4%`, `11%`, `1,250%`.
+pub fn percent(fraction: f64) -> String {
+    let percent = fraction * 100.0;
+    match percent.abs() {
+        0.0 => "0%".into(),
+        ..9.95 => format!("{}%", format!("{percent:.1}").trim_end_matches(".0")),
+        ..1e9 => format!("{}%", grouped(percent.round() as i64)),
+        _ => format!("{percent:.1e}%"),
+    }
+}
+
+/// A change, for a column: `+8.0%`, `-11%`.
+pub fn signed_percent(change: f64) -> String {
+    match (change * 100.0).abs() {
+        ..0.05 => "0.0%".into(),
+        ..9.95 => format!("{:+.1}%", change * 100.0),
+        _ => format!("{}{}", if change > 0.0 { "+" } else { "" }, percent(change)),
+    }
+}
+
+/// A unit as it is printed. Bundles spell `µs` in ASCII.
+pub fn symbol(unit: &str) -> &str {
+    if unit == "us" { "µs" } else { unit }
+}
+
+/// `8.20 µs`.
+pub fn quantity(value: f64, unit: &str) -> String {
+    format!("{} {}", significant(value), symbol(unit)).trim_end().into()
+}
+
+pub fn is_time(unit: &str) -> bool {
+    matches!(unit, "ns" | "us" | "µs" | "ms" | "s")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -51,6 +85,12 @@ mod tests {
     fn figures_keep_three_digits() {
         let shown = [0.04123, 7.4, 99.96, 999.6, 18_787.0, -1234.0, 1e300].map(significant);
         assert_eq!(shown, ["0.0412", "7.40", "100", "1,000", "18,800", "-1,230", "1.00e300"]);
+    }
+
+    #[test]
+    fn percentages_keep_a_decimal_below_ten() {
+        assert_eq!([0.02, 0.084, 0.0996, 12.5].map(percent), ["2%", "8.4%", "10%", "1,250%"]);
+        assert_eq!([0.08, -0.11, -0.0001].map(signed_percent), ["+8.0%", "-11%", "0.0%"]);
     }
 
     #[test]

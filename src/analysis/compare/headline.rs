@@ -1,0 +1,139 @@
+//! A comparison's answer, in a sentence or three.
+
+use super::{Comparison, Difference, Row, Statistic, Verdict};
+use crate::analysis::{label, series};
+use crate::bundle::Bundle;
+use crate::units;
+
+/// More differences than this are counted, not named.
+const NAMED_DIFFERENCES: usize = 3;
+
+/// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
+/// differs."
+pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) -> String {
+    let sides = Sides::of(baseline, candidate, &comparison.environment);
+    let answer = match comparison.changes().first() {
+        Some(row) => change(row, candidate, &sides) + &other_changes(comparison, row),
+        None => no_change(comparison, &sides),
+    };
+    let others = comparison.environment.iter().filter(|difference| !sides.explains(difference));
+    let others: Vec<&str> = others.map(|difference| difference.key.as_str()).collect();
+    let is_known = !baseline.environment.is_empty() && !candidate.environment.is_empty();
+    match others.len() {
+        0 if is_known => format!("{answer} Nothing else differs."),
+        0 => answer,
+        1..=NAMED_DIFFERENCES => format!("{answer} Also different: {}.", label::list(&others)),
+        count => format!("{answer} The runs differ in {count} other facts."),
+    }
+}
+
+/// How a sentence tells the two runs apart.
+struct Sides {
+    baseline: String,
+    candidate: String,
+    /// The differences that these names stand for: whole keys, or prefixes that end in a dot.
+    keys: Vec<String>,
+}
+
+impl Sides {
+    fn of(a: &Bundle, b: &Bundle, differences: &[Difference]) -> Self {
+        let by = |word: &str, keys: &[&str], name: &dyn Fn(&Bundle) -> Option<String>| {
+            let (baseline, candidate) = name(a).zip(name(b)).filter(|(a, b)| a != b)?;
+            Some(Self {
+                baseline: format!("{word} {baseline}"),
+                candidate: format!("{word} {candidate}"),
+                keys: keys.iter().map(|&key| key.into()).collect(),
+            })
+        };
+        let variant = |run: &Bundle| Some(run.experiment.as_ref()?.variant.clone());
+        by("on", &["device.", "gpu."], &|run| run.device.name.clone())
+            .or_else(|| by("on", &["runtime.", "lib."], &|run| label::runtime(&run.runtime)))
+            .or_else(|| Self::by_variable(differences))
+            .or_else(|| by("with", &[], &variant).filter(|_| series::alternated(a, b)))
+            .or_else(|| by("on", &["host"], &|run| run.host.clone()))
+            .unwrap_or_else(|| Self {
+                baseline: "in the baseline".into(),
+                candidate: "in the candidate".into(),
+                keys: Vec::new(),
+            })
+    }
+
+    /// Where a variable is all that differs.
+    fn by_variable(differences: &[Difference]) -> Option<Self> {
+        let [only] = differences else { return None };
+        let name = only.key.strip_prefix("env.")?;
+        let with = |value: &Option<String>| match value {
+            Some(value) => format!("with {name}={value}"),
+            None => format!("with {name} unset"),
+        };
+        let keys = vec![only.key.clone()];
+        Some(Self { baseline: with(&only.baseline), candidate: with(&only.candidate), keys })
+    }
+
+    fn explains(&self, difference: &Difference) -> bool {
+        let covers = |key: &String| {
+            *key == difference.key || (key.ends_with('.') && difference.key.starts_with(key))
+        };
+        self.keys.iter().any(covers)
+    }
+}
+
+fn change(row: &Row, run: &Bundle, Sides { baseline, candidate, .. }: &Sides) -> String {
+    let result = run.results.iter().find(|result| result.id() == row.id);
+    let mut subject = result.map_or_else(|| row.id.clone(), label::result);
+    if row.statistic == Statistic::P99 {
+        subject.push_str(" at p99");
+    }
+    match (amount(row), row.verdict) {
+        (Some(amount), _) => format!("{subject} is {amount} {candidate} than {baseline}."),
+        (None, Verdict::Fixed) => format!("{subject} passes {candidate} and fails {baseline}."),
+        (None, _) => format!("{subject} fails {candidate} and passes {baseline}."),
+    }
+}
+
+/// `11% slower (8 to 14%)`.
+fn amount(row: &Row) -> Option<String> {
+    let (change, [low, high]) = row.change.zip(row.interval)?;
+    let word = match (row.unit.as_deref().is_some_and(units::is_time), change > 0.0) {
+        (true, true) => "slower",
+        (true, false) => "faster",
+        (false, true) => "higher",
+        (false, false) => "lower",
+    };
+    let [near, far] = if change > 0.0 { [low, high] } else { [-high, -low] }.map(units::percent);
+    let near = near.trim_end_matches('%');
+    Some(format!("{} {word} ({near} to {far})", units::percent(change.abs())))
+}
+
+fn other_changes(comparison: &Comparison, named: &Row) -> String {
+    if comparison.rows.iter().all(|row| !row.verdict.is_change() || row == named) {
+        return String::new();
+    }
+    let counts = comparison.counts().into_iter().filter(|(verdict, _)| verdict.is_change());
+    let counts: Vec<_> = counts.map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    format!(" Of {}: {}.", label::count(comparison.rows.len(), "row"), label::list(&counts))
+}
+
+fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides) -> String {
+    let unchanged = comparison.count(Verdict::Unchanged);
+    let inconclusive = comparison.count(Verdict::Inconclusive);
+    let margin = units::percent(comparison.smallest_change);
+    let is_judged = comparison.rows.iter().any(|row| row.interval.is_some());
+    match (unchanged, inconclusive) {
+        (0, 0) => "The runs have no working result in common.".into(),
+        _ if inconclusive > 0 && !is_judged => {
+            "The runs have too few usable rounds for a verdict.".into()
+        }
+        _ => {
+            let rest = match inconclusive {
+                0 => String::new(),
+                count => format!(" and {count} too noisy to say"),
+            };
+            let within = label::count(unchanged, "row");
+            format!(
+                "No result is found to be better or worse {candidate} than {baseline}: {within} \
+                 within {margin}{rest}."
+            )
+        }
+    }
+}

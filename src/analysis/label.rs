@@ -1,0 +1,125 @@
+//! Names for results and runs, as a sentence would use them.
+
+use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind};
+use crate::units;
+
+const TITLES: &[(&str, &str, &str)] = &[
+    ("pcie", "h2d_sync", "Blocking host-to-device bandwidth"),
+    ("pcie", "h2d_async", "Host-to-device bandwidth"),
+    ("pcie", "h2d_single", "One host-to-device copy"),
+    ("pcie", "h2d_pageable", "Pageable host-to-device bandwidth"),
+    ("pcie", "d2h_before_h2d", "Device-to-host bandwidth before any upload"),
+    ("pcie", "d2h_async", "Device-to-host bandwidth"),
+    ("pcie", "bidirectional", "Two-way bandwidth"),
+    ("pcie", "latency", "Copy latency"),
+    ("pcie", "d2d", "Device-to-device bandwidth"),
+    ("pcie", "peer", "GPU-to-GPU bandwidth"),
+    ("graph", "process_first_launch", "A process's first graph launch"),
+    ("graph", "instantiate", "Graph instantiation"),
+    ("graph", "first_launch", "First graph launch"),
+    ("graph", "warm_first_launch", "Warm first graph launch"),
+    ("graph", "launch_call", "Graph launch"),
+    ("graph", "rk4_launch", "RK4 launch"),
+    ("graph", "shape", "Launch by shape"),
+    ("graph", "empty_kernels", "Empty kernel launch"),
+    ("batch", "copy", "Scattered copy"),
+    ("scaling", "vector_add", "Vector add"),
+    ("scaling", "matmul_tiled", "Tiled matmul"),
+    ("scaling", "matmul_matrix", "Matrix-core matmul"),
+    ("scaling", "vector_add_full", "Full-chip vector add"),
+    ("scaling", "matmul_tiled_full", "Full-chip tiled matmul"),
+    ("scaling", "matmul_matrix_full", "Full-chip matrix-core matmul"),
+];
+
+/// What was measured, without its params: `Graph launch`.
+pub fn title(suite: &str, name: &str) -> String {
+    if let Some((.., title)) = TITLES.iter().find(|known| (known.0, known.1) == (suite, name)) {
+        return (*title).into();
+    }
+    let mut title = format!("{suite} {name}").replace('_', " ");
+    if let Some(first) = title.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    title
+}
+
+/// A param that explains itself: `4 KiB`, `threads 8`, `graph_3`.
+pub fn param(key: &str, value: &Param) -> String {
+    match value.as_number() {
+        Some(bytes) if key == "bytes" => units::size(bytes),
+        Some(_) => format!("{key} {value}"),
+        None => value.to_string(),
+    }
+}
+
+/// `Graph launch (graph_3)`.
+pub fn result(measurement: &Measurement) -> String {
+    let title = title(&measurement.suite, &measurement.name);
+    let params: Vec<_> = measurement.params.iter().map(|(key, value)| param(key, value)).collect();
+    if params.is_empty() { title } else { format!("{title} ({})", params.join(", ")) }
+}
+
+/// `ROCm 7.2.4`, or as much of it as is known.
+pub fn runtime(runtime: &Runtime) -> Option<String> {
+    let platform = runtime.platform.as_deref().map(|platform| match platform {
+        "rocm" => "ROCm",
+        "cuda" => "CUDA",
+        other => other,
+    });
+    let local = runtime.local_build.then_some("(local build)");
+    let words: Vec<_> =
+        [platform, runtime.version.as_deref(), local].into_iter().flatten().collect();
+    (!words.is_empty()).then(|| words.join(" "))
+}
+
+pub fn source(kind: SourceKind) -> &'static str {
+    match kind {
+        SourceKind::Measured => "measured",
+        SourceKind::Simulated => "simulated",
+        SourceKind::Imported => "imported",
+    }
+}
+
+/// All that sets a run apart from a full, measured one: `simulated`, `smoke`, `partial` and so on.
+pub fn caveats(run: &Bundle) -> Vec<&'static str> {
+    let mode = match run.run.mode {
+        Mode::Full => None,
+        Mode::Quick => Some("quick"),
+        Mode::Smoke => Some("smoke"),
+        Mode::Trace => Some("trace"),
+        Mode::Other => Some("special mode"),
+    };
+    let kind = (run.source.kind != SourceKind::Measured).then(|| source(run.source.kind));
+    let filtered = run.run.filtered.then_some("filtered");
+    [kind, mode, filtered, run.run.partial.then_some("partial")].into_iter().flatten().collect()
+}
+
+/// What is known of a run, in a line: `AMD Instinct MI300X, ROCm 7.2.4, node7, nightly, quick`.
+pub fn run(run: &Bundle) -> String {
+    let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());
+    let facts = [
+        run.device.name.clone(),
+        runtime(&run.runtime),
+        run.host.clone(),
+        run.label.clone(),
+        variant,
+    ];
+    let caveats = caveats(run).into_iter().map(String::from);
+    let parts: Vec<_> =
+        facts.into_iter().flatten().chain(caveats).filter(|p| !p.is_empty()).collect();
+    if parts.is_empty() { "unknown device".into() } else { parts.join(", ") }
+}
+
+/// `1 row`, `1,200 rows`.
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", units::grouped(count as i64), if count == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn list(items: &[impl AsRef<str>]) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,0 +1,106 @@
+//! Which runs belong together. Only a bundle's head is read, so its results may have been dropped.
+
+use std::cmp::Ordering;
+
+use crate::bundle::{Bundle, Device, SourceKind};
+
+/// What makes two devices the same model. One MI300A name gives 715 or 3,788 GB/s by partition.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DeviceIdentity {
+    pub name: Option<String>,
+    pub arch: Option<String>,
+    pub compute_units: Option<u32>,
+    pub partition: Option<String>,
+}
+
+impl DeviceIdentity {
+    pub fn of(device: &Device) -> Self {
+        let Device { name, arch, compute_units, partition, .. } = device.clone();
+        Self { name, arch, compute_units, partition }
+    }
+}
+
+/// One GPU in one host.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Series {
+    pub host: Option<String>,
+    pub device: DeviceIdentity,
+    pub pci_address: Option<String>,
+}
+
+impl Series {
+    /// Simulated and imported runs, and the variants of an experiment, are in no series.
+    pub fn of(run: &Bundle) -> Option<Self> {
+        (run.source.kind == SourceKind::Measured && run.experiment.is_none()).then(|| Self {
+            host: run.host.clone(),
+            device: DeviceIdentity::of(&run.device),
+            pci_address: run.device.pci_address.clone(),
+        })
+    }
+}
+
+/// Oldest first. Undated runs come before all others, and an experiment's variants keep their order.
+pub fn chronological(a: &Bundle, b: &Bundle) -> Ordering {
+    let variant = |run: &Bundle| run.experiment.as_ref().map(|experiment| experiment.index);
+    (a.started, variant(a), &a.id).cmp(&(b.started, variant(b), &b.id))
+}
+
+/// The newest full run, or the newest of any kind where none is full.
+pub fn latest<'a>(runs: impl IntoIterator<Item = &'a Bundle>) -> Option<&'a Bundle> {
+    runs.into_iter().max_by(|a, b| a.is_full().cmp(&b.is_full()).then_with(|| chronological(a, b)))
+}
+
+/// The baseline of `run`: the [`latest`] before it in its series, or its experiment's first variant.
+pub fn previous<'a>(
+    run: &Bundle,
+    runs: impl IntoIterator<Item = &'a Bundle>,
+) -> Option<&'a Bundle> {
+    let mut others = runs.into_iter().filter(|other| other.id != run.id);
+    if let Some(own) = &run.experiment {
+        return others.find(|other| {
+            other.experiment.as_ref().is_some_and(|first| first.id == own.id && first.index == 0)
+        });
+    }
+    let series = Series::of(run)?;
+    latest(others.filter(|other| {
+        other.host == run.host
+            && chronological(other, run).is_lt()
+            && Series::of(other).as_ref() == Some(&series)
+    }))
+}
+
+/// Whether the rounds of the two runs took turns, so that both saw the same drift.
+pub fn alternated(a: &Bundle, b: &Bundle) -> bool {
+    matches!((&a.experiment, &b.experiment), (Some(a), Some(b)) if a.id == b.id)
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::DateTime;
+
+    use super::*;
+    use crate::bundle::Mode;
+
+    fn run(second: i64, mode: Mode) -> Bundle {
+        let started = DateTime::from_timestamp(second, 0);
+        let mut run = Bundle { id: second.to_string(), started, ..Bundle::default() };
+        run.run.mode = mode;
+        run
+    }
+
+    #[test]
+    fn a_quick_run_is_a_baseline_only_where_no_full_one_is() {
+        let runs =
+            [run(1, Mode::Quick), run(2, Mode::Full), run(3, Mode::Quick), run(4, Mode::Full)];
+        let before = runs.each_ref().map(|run| previous(run, &runs).map(|run| run.id.as_str()));
+        assert_eq!(before, [None, Some("1"), Some("2"), Some("2")]);
+    }
+
+    #[test]
+    fn a_partition_starts_another_series_and_an_index_does_not() {
+        let mut runs = [1, 2, 3].map(|second| run(second, Mode::Full));
+        runs[0].device.index = Some(3);
+        runs[1].device.partition = Some("CPX/NPS4".into());
+        assert_eq!(previous(&runs[2], &runs), Some(&runs[0]));
+    }
+}
