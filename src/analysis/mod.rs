@@ -1,7 +1,14 @@
 //! Pure functions over bundles: summaries, verdicts, steps in a history, findings.
 
 pub mod compare;
+pub mod derived;
+pub mod figure;
+pub mod findings;
 pub mod label;
+pub mod onset;
 pub mod order;
+pub mod precision;
 pub mod series;
 pub mod summary;
+#[cfg(test)]
+pub mod testing;

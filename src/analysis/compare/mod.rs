@@ -13,6 +13,7 @@ pub use context::{Difference, differences, facts};
 pub use digest::Digest;
 pub use gate::Gate;
 pub use row::{Judged, Row, Statistic, Verdict, judge};
+pub(super) use rule::{t_quantile, tamed_logs};
 
 use super::series;
 use crate::bundle::Bundle;

@@ -1,0 +1,115 @@
+//! Looking up a run's working results, each with the one value that stands for it.
+
+use super::summary;
+use crate::bundle::{Better, Bundle, Measurement, Status};
+use crate::units;
+
+/// Timers and clock rates are not exact, so a result may pass its ceiling by this much.
+const CEILING_TOLERANCE: f64 = 0.02;
+
+/// A result that worked and has a positive value.
+#[derive(Clone, Copy, Debug)]
+pub struct Figure<'a> {
+    pub result: &'a Measurement,
+    pub value: f64,
+}
+
+impl<'a> Figure<'a> {
+    pub fn of(result: &'a Measurement) -> Option<Self> {
+        let value = summary::value(result).filter(|value| value.is_normal() && *value > 0.0)?;
+        (result.status == Status::Ok).then_some(Self { result, value })
+    }
+
+    /// The figures of one suite and name, in the run's order.
+    pub fn named(run: &'a Bundle, suite: &str, name: &str) -> Vec<Self> {
+        let named =
+            run.results.iter().filter(|result| result.suite == suite && result.name == name);
+        named.filter_map(Self::of).collect()
+    }
+
+    pub fn text(&self, param: &str) -> Option<&'a str> {
+        Some(self.result.params.get(param)?.as_str())
+    }
+
+    pub fn number(&self, param: &str) -> Option<f64> {
+        self.result.params.get(param)?.as_number()
+    }
+
+    pub fn is(&self, param: &str, value: &str) -> bool {
+        self.text(param) == Some(value)
+    }
+
+    /// `8.20 µs`.
+    pub fn quantity(&self) -> String {
+        self.in_unit(self.value)
+    }
+
+    /// Another value, such as the ceiling, with this figure's unit.
+    pub fn in_unit(&self, value: f64) -> String {
+        units::quantity(value, self.result.unit.as_deref().unwrap_or_default())
+    }
+
+    /// How much of what physics allows it reaches: 1 at the ceiling, for a rate as for a time.
+    pub fn share_of_ceiling(&self) -> Option<f64> {
+        let ceiling = self.result.ceiling.filter(|ceiling| *ceiling > 0.0)?;
+        Some(match self.result.better? {
+            Better::Higher => self.value / ceiling,
+            Better::Lower => ceiling / self.value,
+        })
+    }
+
+    /// Whether it is better than physics allows, so that it or its ceiling must be wrong.
+    pub fn is_impossible(&self) -> bool {
+        self.share_of_ceiling().is_some_and(|share| share > 1.0 + CEILING_TOLERANCE)
+    }
+
+    pub fn meets_target(&self) -> Option<bool> {
+        Some(match self.result.better? {
+            Better::Higher => self.value >= self.result.target?,
+            Better::Lower => self.value <= self.result.target?,
+        })
+    }
+}
+
+/// The figure that has the most of `key`.
+pub fn most<'a>(
+    figures: impl IntoIterator<Item = Figure<'a>>,
+    key: impl Fn(&Figure) -> Option<f64>,
+) -> Option<Figure<'a>> {
+    let keyed = figures.into_iter().filter_map(|figure| Some((key(&figure)?, figure)));
+    keyed.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, figure)| figure)
+}
+
+/// The few figures that sum a run up, where it has them. A run of other suites gives its first.
+pub fn headline_figures(run: &Bundle) -> Vec<Figure<'_>> {
+    const MOST: usize = 12;
+    let largest = |suite, name, param| most(Figure::named(run, suite, name), |f| f.number(param));
+    let first = |suite, name, params: &[(&str, &str)]| {
+        let has_params = |figure: &Figure| params.iter().all(|(key, value)| figure.is(key, value));
+        Figure::named(run, suite, name).into_iter().find(has_params)
+    };
+    let scattered = |method| {
+        let params =
+            [("method", method), ("direction", "d2d"), ("pattern", "base"), ("bytes", "4096")];
+        first("batch", "copy", &params)
+    };
+    let known = [
+        largest("pcie", "h2d_async", "bytes"),
+        largest("pcie", "d2h_async", "bytes"),
+        first("pcie", "latency", &[("bytes", "1"), ("direction", "h2d"), ("mode", "sync")]),
+        first("graph", "launch_call", &[("graph", "graph_3")]),
+        first("graph", "rk4_launch", &[("method", "graph")]),
+        scattered("batch").or_else(|| scattered("loop")),
+        scattered("gather"),
+        largest("scaling", "vector_add_full", "n"),
+        largest("scaling", "matmul_tiled_full", "n"),
+        largest("scaling", "matmul_matrix_full", "n"),
+        largest("host", "memcpy", "bytes"),
+    ];
+    let known: Vec<Figure> = known.into_iter().flatten().collect();
+    if known.is_empty() {
+        run.results.iter().filter_map(Figure::of).take(MOST).collect()
+    } else {
+        known
+    }
+}

@@ -1,0 +1,63 @@
+//! Results that are kept, but should not be taken at face value.
+
+use std::collections::BTreeMap;
+
+use super::Finding;
+use crate::analysis::figure::Figure;
+use crate::analysis::label;
+use crate::bundle::{Bundle, Flag, FlagKind};
+
+pub fn findings(run: &Bundle) -> Vec<Finding> {
+    impossible(run).chain(flagged(run)).map(|finding| finding.concern_if(true)).collect()
+}
+
+/// One finding for each suite that has a result beyond its ceiling.
+fn impossible(run: &Bundle) -> impl Iterator<Item = Finding> {
+    let mut suites: BTreeMap<&str, Vec<Figure>> = BTreeMap::new();
+    for figure in run.results.iter().filter_map(Figure::of).filter(Figure::is_impossible) {
+        suites.entry(&figure.result.suite).or_default().push(figure);
+    }
+    suites.into_iter().map(|(suite, figures)| {
+        let first = figures[0];
+        let others = match figures.len() - 1 {
+            0 => String::new(),
+            count => format!(", and the same holds for {}", label::count(count, "more result")),
+        };
+        let text = format!(
+            "{} is {}, beyond its physical ceiling of {}{others}. Do not trust it.",
+            first.result.id(),
+            first.quantity(),
+            first.in_unit(first.result.ceiling.unwrap_or_default()),
+        );
+        Finding::new(suite, text)
+    })
+}
+
+/// One finding for each suite and kind of flag.
+fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
+    let mut groups: BTreeMap<(&str, FlagKind), Vec<&Flag>> = BTreeMap::new();
+    for result in &run.results {
+        for flag in &result.flags {
+            groups.entry((&result.suite, flag.kind)).or_default().push(flag);
+        }
+    }
+    groups.into_iter().map(|((suite, kind), flags)| {
+        let (what, fate) = match kind {
+            FlagKind::Throttled => ("The GPU throttled", "kept"),
+            FlagKind::Shared => ("The GPU was shared with another process", "kept"),
+            FlagKind::RejectedSamples => ("The timer gave impossible values", "rejected"),
+            FlagKind::Other => ("Samples were flagged", "kept"),
+        };
+        let mut rounds: Vec<usize> =
+            flags.iter().map(|flag| flag.round.saturating_add(1)).collect();
+        rounds.sort_unstable();
+        rounds.dedup();
+        let noun = if rounds.len() == 1 { "round" } else { "rounds" };
+        let rounds = label::list(&rounds.iter().map(usize::to_string).collect::<Vec<_>>());
+        let detail = &flags[0].detail;
+        Finding::new(
+            suite,
+            format!("{what} in {noun} {rounds} ({detail}). Those samples are {fate}."),
+        )
+    })
+}

@@ -1,0 +1,42 @@
+//! Among three or more runs, the first at which each metric changed.
+
+use std::collections::HashSet;
+
+use super::compare::{Row, compare};
+use crate::bundle::Bundle;
+
+pub struct Onset<'a> {
+    pub run: &'a Bundle,
+    /// The rows that differ from the first run's here, and in no run before. Worst first.
+    pub rows: Vec<Row>,
+}
+
+/// One [`Onset`] for each run but the first, which is the baseline of all.
+pub fn onsets<'a>(
+    runs: impl IntoIterator<Item = &'a Bundle>,
+    smallest_change: f64,
+) -> Vec<Onset<'a>> {
+    let mut runs = runs.into_iter();
+    let Some(baseline) = runs.next() else { return Vec::new() };
+    let mut seen = HashSet::new();
+    let onset = |run| {
+        let comparison = compare(baseline, run, smallest_change);
+        let changes = comparison.changes().into_iter();
+        Onset { run, rows: changes.filter(|row| seen.insert(row.name())).cloned().collect() }
+    };
+    runs.map(onset).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::{run, time};
+
+    #[test]
+    fn each_metric_is_named_once_at_its_first_change() {
+        let runs = [(1.0, 1.0), (1.0, 1.0), (2.0, 1.0), (2.0, 3.0)]
+            .map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
+        let ids = |onset: &Onset| onset.rows.iter().map(Row::name).collect::<Vec<_>>().join(" ");
+        assert_eq!(onsets(&runs, 0.02).iter().map(ids).collect::<Vec<_>>(), ["", "s/a", "s/b"]);
+    }
+}
