@@ -1,1 +1,3 @@
-//! HTML through askama: the site and the single-file report.
+//! HTML, through the askama templates in `templates/`.
+
+pub mod parts;

@@ -1,0 +1,95 @@
+//! What the plots share: axes with a grid, text and markers.
+
+use std::convert::Infallible;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::canvas::Canvas;
+use super::{Ink, SERIES_INKS, Scale};
+
+pub type Area<'a> = DrawingArea<Canvas<'a>, Shift>;
+pub type Frame<'a, 'b> = ChartContext<'a, Canvas<'b>, Cartesian2d<Scale, Scale>>;
+pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<Infallible>>;
+pub type Pixel = (i32, i32);
+
+/// The height of the tick labels and the title under a plot.
+pub const X_AXIS_HEIGHT: i32 = 38;
+
+/// A plot with two axes and horizontal grid lines.
+pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a, 'b>> {
+    let mut frame = ChartBuilder::on(area)
+        .margin_top(14)
+        .margin_right(16)
+        .x_label_area_size(X_AXIS_HEIGHT)
+        .y_label_area_size(y.widest_label() + 26)
+        .build_cartesian_2d(x.clone(), y.clone())?;
+    mesh(&mut frame, x, y)?;
+    Ok(frame)
+}
+
+/// A plot of rows over one horizontal axis. Its vertical coordinate is pixels from the top.
+pub fn rows<'a, 'b>(area: &'a Area<'b>, x: &Scale, right_margin: i32) -> Drawn<Frame<'a, 'b>> {
+    let y = Scale::bare(f64::from(area.dim_in_pixel().1 as i32 - X_AXIS_HEIGHT)..0.0);
+    let mut frame = ChartBuilder::on(area)
+        .margin_left(8)
+        .margin_right(right_margin)
+        .x_label_area_size(X_AXIS_HEIGHT)
+        .build_cartesian_2d(x.clone(), y.clone())?;
+    mesh(&mut frame, x, &y)?;
+    Ok(frame)
+}
+
+fn mesh(frame: &mut Frame, x: &Scale, y: &Scale) -> Drawn {
+    frame
+        .configure_mesh()
+        .disable_x_mesh()
+        .disable_y_axis()
+        .set_all_tick_mark_size(3)
+        .bold_line_style(Ink::Grid.solid(1))
+        .axis_style(Ink::Muted.solid(1))
+        .label_style(font(Ink::Muted))
+        .axis_desc_style(font(Ink::Muted))
+        .x_desc(&x.title)
+        .y_desc(&y.title)
+        .draw()
+}
+
+/// The stylesheet sets the family and the size.
+pub fn font(ink: Ink) -> TextStyle<'static> {
+    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Normal).color(&ink.colour())
+}
+
+pub fn bold(ink: Ink) -> TextStyle<'static> {
+    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Bold).color(&ink.colour())
+}
+
+/// Writes `text`, centred vertically on `at`.
+pub fn write(area: &Area, text: &str, style: TextStyle, align: HPos, at: Pixel) -> Drawn {
+    area.draw_text(text, &style.pos(Pos::new(align, VPos::Center)), at)
+}
+
+pub fn stroke(area: &Area, from: Pixel, to: Pixel, style: ShapeStyle) -> Drawn {
+    area.draw(&PathElement::new([from, to], style))
+}
+
+/// Each series has a shape as well as a colour. The legend's are in `static/chart.css`.
+pub fn marker(area: &Area, ink: Ink, (x, y): Pixel) -> Drawn {
+    let corners: &[Pixel] = match ink {
+        Ink::Series(index) => match index % SERIES_INKS {
+            1 => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+            2 => &[(0, -4), (4, 3), (-4, 3)],
+            3 => &[(0, -4), (4, 0), (0, 4), (-4, 0)],
+            4 => &[(-4, -3), (4, -3), (0, 4)],
+            5 => &[(-3, -4), (4, 0), (-3, 4)],
+            _ => &[],
+        },
+        _ => &[],
+    };
+    if corners.is_empty() {
+        return area.draw(&Circle::new((x, y), 3, ink.fill(1.0)));
+    }
+    let corners: Vec<Pixel> = corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect();
+    area.draw(&Polygon::new(corners, ink.fill(1.0)))
+}

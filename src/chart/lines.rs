@@ -1,0 +1,138 @@
+//! Values along an axis: a sweep over sizes or threads, a history, versions.
+
+use plotters::coord::ranged1d::Ranged;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::frame::{self, Area, Drawn, Frame};
+use super::{Ink, Key, Limit, Scale, Spread, Tip};
+
+/// Longer lines are drawn thin and without markers.
+const MOST_MARKERS: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Lines {
+    pub x: Scale,
+    pub y: Scale,
+    pub lines: Vec<Line>,
+    pub limits: Vec<Limit>,
+    pub steps: Vec<StepMark>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// A line without a label stays out of the legend.
+    pub label: String,
+    pub ink: Ink,
+    /// A dashed line is there for reference, and has no markers.
+    pub dashed: bool,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub x: f64,
+    pub y: Spread,
+    /// Shown on hover, unless empty.
+    pub tip: String,
+}
+
+/// A labelled vertical line where the level changed.
+#[derive(Clone, Debug)]
+pub struct StepMark {
+    pub x: f64,
+    pub label: String,
+    pub ink: Ink,
+}
+
+impl Lines {
+    pub(super) const HEIGHT: i32 = 240;
+
+    pub(super) fn legend(&self) -> Vec<Key> {
+        let labelled = self.lines.iter().filter(|line| !line.label.is_empty());
+        labelled
+            .map(|line| Key { label: line.label.clone(), ink: line.ink, dashed: line.dashed })
+            .collect()
+    }
+
+    pub(super) fn draw(&self, area: &Area) -> Drawn<Vec<Tip>> {
+        let mut frame = frame::axes(area, &self.x, &self.y)?;
+        for line in &self.lines {
+            draw_spread(&mut frame, line)?;
+        }
+        self.draw_limits(area, &frame)?;
+        self.draw_steps(area, &frame)?;
+        let mut tips = Vec::new();
+        for line in &self.lines {
+            let sparse = line.points.len() <= MOST_MARKERS;
+            let width = if sparse { 2 } else { 1 };
+            let style = if line.dashed { line.ink.dashed(width) } else { line.ink.solid(width) };
+            frame.draw_series(LineSeries::new(
+                line.points.iter().map(|p| (p.x, p.y.value)),
+                style,
+            ))?;
+            for point in &line.points {
+                let at = frame.backend_coord(&(point.x, point.y.value));
+                if sparse && (!line.dashed || line.points.len() == 1) {
+                    frame::marker(area, line.ink, at)?;
+                }
+                tips.extend((!point.tip.is_empty()).then(|| Tip { at, text: point.tip.clone() }));
+            }
+        }
+        Ok(tips)
+    }
+
+    fn draw_limits(&self, area: &Area, frame: &Frame) -> Drawn {
+        let mut free_from = 0;
+        for limit in &self.limits {
+            let left = frame.backend_coord(&(self.x.range().start, limit.value));
+            let right = frame.backend_coord(&(self.x.range().end, limit.value));
+            frame::stroke(area, left, right, Ink::Limit.dashed(1))?;
+            let x = free_from.max(left.0 + 4);
+            frame::write(area, &limit.label, frame::font(Ink::Limit), HPos::Left, (x, left.1 - 8))?;
+            free_from = x + super::text_width(&limit.label) + 12;
+        }
+        Ok(())
+    }
+
+    fn draw_steps(&self, area: &Area, frame: &Frame) -> Drawn {
+        let mut free_from = 0;
+        for step in &self.steps {
+            let top = frame.backend_coord(&(step.x, self.y.range().end));
+            let bottom = frame.backend_coord(&(step.x, self.y.range().start));
+            frame::stroke(area, top, bottom, step.ink.dashed(1))?;
+            let half = super::text_width(&step.label) / 2 + 3;
+            let x = top.0.min(super::WIDTH - half);
+            if x - half >= free_from {
+                frame::write(
+                    area,
+                    &step.label,
+                    frame::bold(step.ink),
+                    HPos::Center,
+                    (x, top.1 - 7),
+                )?;
+                free_from = x + half;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A band from the lowest to the highest round.
+fn draw_spread(frame: &mut Frame, line: &Line) -> Drawn {
+    if line.points.iter().all(|point| point.y.low == point.y.high) {
+        return Ok(());
+    }
+    if let [Point { x, y, .. }] = line.points[..] {
+        frame.draw_series([PathElement::new([(x, y.low), (x, y.high)], line.ink.solid(1))])?;
+        return Ok(());
+    }
+    let upper = line.points.iter().map(|point| (point.x, point.y.high));
+    let lower = line.points.iter().rev().map(|point| (point.x, point.y.low));
+    let opacity = if line.dashed { 0.08 } else { 0.16 };
+    frame.draw_series([Polygon::new(
+        upper.chain(lower).collect::<Vec<_>>(),
+        line.ink.fill(opacity),
+    )])?;
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! Chooses the charts for one run, or for several overlaid.
+//!
+//! A suite that we know takes the results that it has a chart for. Whatever is left, and every
+//! other suite, gets charts from its params.
+
+mod batch;
+mod generic;
+mod graph;
+pub mod names;
+mod pcie;
+mod scaling;
+mod shapes;
+
+use std::collections::HashMap;
+
+use super::{Chart, Ink, Limit, Spread};
+use crate::analysis::summary;
+use crate::bundle::{Better, Measurement, Status};
+
+/// A run to draw. Of two, the first is the baseline.
+pub struct Overlay<'a> {
+    pub label: String,
+    pub results: &'a [Measurement],
+}
+
+pub struct Planned {
+    pub chart: Chart,
+    /// The results that it shows.
+    pub ids: Vec<String>,
+    /// Worth its room only when one of its results has changed.
+    pub minor: bool,
+}
+
+/// The charts of `suite`, the most telling first.
+pub fn suite(suite: &str, runs: &[Overlay]) -> Vec<Planned> {
+    let mut pool = Pool::of(suite, runs);
+    let mut charts = match suite {
+        "pcie" => pcie::charts(&mut pool),
+        "graph" => graph::charts(&mut pool),
+        "batch" => batch::charts(&mut pool),
+        "scaling" | "host" => scaling::charts(&mut pool),
+        _ => Vec::new(),
+    };
+    charts.extend(generic::charts(pool));
+    charts
+}
+
+/// The distribution of one result in each run that measured it.
+pub fn distribution(result: &Measurement, runs: &[Overlay]) -> Option<Chart> {
+    let mut pool = Pool::of(&result.suite, runs);
+    let entry =
+        pool.take(|other| other.name == result.name && other.params == result.params).pop()?;
+    Some(shapes::distribution(&entry, runs).chart)
+}
+
+/// The colour of a run among `count` overlaid. A baseline is grey, so that the candidate leads.
+pub fn run_ink(index: usize, count: usize) -> Ink {
+    match (index, count) {
+        (0, 2) => Ink::Muted,
+        (1, 2) => Ink::Series(0),
+        _ => Ink::Series(index),
+    }
+}
+
+/// The line that a result is held against: its target, or else its physical limit.
+pub fn limit(result: &Measurement) -> Option<Limit> {
+    let physical = if result.better == Some(Better::Lower) { "floor" } else { "ceiling" };
+    let target = result.target.map(|value| Limit::new("target", value));
+    target.or_else(|| Some(Limit::new(physical, result.ceiling?)))
+}
+
+/// A result's figure, between its lowest and its highest round.
+pub fn spread(result: &Measurement) -> Option<Spread> {
+    let rounds = summary::round_medians(result);
+    let value = summary::median(&rounds).filter(|_| result.status == Status::Ok)?;
+    let (low, high) =
+        rounds.iter().fold((value, value), |(low, high), &round| (low.min(round), high.max(round)));
+    Some(Spread { value, low, high })
+}
+
+/// The measured results of a suite that no chart has taken yet.
+struct Pool<'a> {
+    runs: &'a [Overlay<'a>],
+    entries: Vec<Entry<'a>>,
+}
+
+/// One result, across the runs.
+#[derive(Clone)]
+struct Entry<'a> {
+    id: String,
+    /// The last run's, for its name, params and limits.
+    result: &'a Measurement,
+    by_run: Vec<Option<(&'a Measurement, Spread)>>,
+}
+
+impl<'a> Pool<'a> {
+    fn of(suite: &str, runs: &'a [Overlay<'a>]) -> Self {
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut positions = HashMap::new();
+        for (index, run) in runs.iter().enumerate() {
+            for result in run.results.iter().filter(|result| result.suite == suite) {
+                let Some(spread) = spread(result) else { continue };
+                let position =
+                    *positions.entry((result.id(), &result.unit)).or_insert_with_key(|(id, _)| {
+                        entries.push(Entry {
+                            id: id.clone(),
+                            result,
+                            by_run: vec![None; runs.len()],
+                        });
+                        entries.len() - 1
+                    });
+                entries[position].result = result;
+                entries[position].by_run[index] = Some((result, spread));
+            }
+        }
+        Self { runs, entries }
+    }
+
+    fn take(&mut self, wanted: impl Fn(&Measurement) -> bool) -> Vec<Entry<'a>> {
+        self.entries.extract_if(.., |entry| wanted(entry.result)).collect()
+    }
+}
+
+impl Entry<'_> {
+    fn spread(&self, run: usize) -> Option<Spread> {
+        self.by_run[run].map(|(_, spread)| spread)
+    }
+
+    fn text(&self, key: &str) -> &str {
+        self.result.params.get(key).map_or("", |param| param.as_str())
+    }
+
+    fn number(&self, key: &str) -> Option<f64> {
+        self.result.params.get(key)?.as_number()
+    }
+
+    /// The same entry with each time turned into `work(run) / time`: a rate or a speed-up.
+    fn inverted(&self, work: impl Fn(usize) -> Option<f64>) -> Self {
+        let invert = |(run, measured): (usize, &Option<(_, Spread)>)| {
+            let ((result, time), work) = (measured.filter(|(_, time)| time.low > 0.0)?, work(run)?);
+            Some((
+                result,
+                Spread { value: work / time.value, low: work / time.high, high: work / time.low },
+            ))
+        };
+        Self { by_run: self.by_run.iter().enumerate().map(invert).collect(), ..self.clone() }
+    }
+}
+
+/// `items` by `key`, with the groups in the order of their first items.
+pub fn group_by<T, K: Eq + std::hash::Hash + Clone>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[position].1.push(item);
+    }
+    groups
+}

@@ -1,0 +1,43 @@
+//! The words on charts.
+
+use crate::analysis::label;
+use crate::bundle::{Better, Measurement};
+use crate::units;
+
+pub fn title(result: &Measurement) -> String {
+    label::title(&result.suite, &result.name)
+}
+
+pub fn unit(result: &Measurement) -> String {
+    units::symbol(result.unit.as_deref().unwrap_or_default()).into()
+}
+
+pub fn direction(result: &Measurement) -> &'static str {
+    match result.better {
+        Some(Better::Lower) => "lower is better",
+        Some(Better::Higher) => "higher is better",
+        None => "",
+    }
+}
+
+pub fn params(result: &Measurement) -> String {
+    params_without(result, &[])
+}
+
+pub fn params_without(result: &Measurement, hidden: &[&str]) -> String {
+    let shown = result.params.iter().filter(|(key, _)| !hidden.contains(&key.as_str()));
+    shown.map(|(key, value)| label::param(key, value)).collect::<Vec<_>>().join(", ")
+}
+
+pub fn is_size(key: &str) -> bool {
+    key == "bytes"
+}
+
+/// The title of the axis along a param.
+pub fn axis(key: &str) -> &str {
+    match key {
+        "bytes" => "size",
+        "sim_threads" => "simulator threads",
+        other => other,
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns entries into each kind of chart.
+
+use super::names;
+use super::{Entry, Overlay, Planned, group_by, limit, run_ink};
+use crate::analysis::compare::Digest;
+use crate::analysis::{label, summary};
+use crate::bundle::Measurement;
+use crate::chart::{
+    BarRow, Bars, Chart, Ink, Key, Limit, Line, Lines, Plot, Point, Ridge, Ridges, SERIES_INKS,
+    Scale, Spread,
+};
+use crate::units::significant;
+
+const MOST_BARS: usize = 12;
+
+/// Lines along a numeric param.
+pub struct Sweep<'a> {
+    pub title: String,
+    pub x: &'a str,
+    /// The unit of a figure that is derived from the stored one. More of it is better.
+    pub derived: Option<&'a str>,
+    /// Draws the line on which the figure equals the param.
+    pub ideal: bool,
+    /// Names the line that an entry lies on.
+    pub line: &'a dyn Fn(&Entry) -> String,
+}
+
+impl Sweep<'_> {
+    /// Two runs share a chart, with the baseline dashed. With more, each line gets a chart.
+    pub fn charts(&self, entries: &[Entry], runs: &[Overlay]) -> Vec<Planned> {
+        let placed = entries.iter().filter(|entry| entry.number(self.x).is_some());
+        let lines = group_by(placed, |entry| (self.line)(entry));
+        let per_chart = if runs.len() > 2 { 1 } else { SERIES_INKS };
+        lines.chunks(per_chart).map(|lines| self.chart(lines, runs)).collect()
+    }
+
+    fn chart(&self, groups: &[(String, Vec<&Entry>)], runs: &[Overlay]) -> Planned {
+        let entries = || groups.iter().flat_map(|(_, entries)| entries.iter().copied());
+        let first = groups[0].1[0].result;
+        let unit = self.derived.map_or_else(|| names::unit(first), String::from);
+        let mut lines = Vec::new();
+        for (index, (name, entries)) in groups.iter().enumerate() {
+            for (run, overlay) in runs.iter().enumerate() {
+                let (label, ink, dashed) = match (groups.len(), runs.len()) {
+                    (1, 2..) => (overlay.label.clone(), run_ink(run, runs.len()), false),
+                    (_, 2) if run == 0 => (String::new(), Ink::Series(index), true),
+                    _ => (name.clone(), Ink::Series(index), false),
+                };
+                let whose = if label.is_empty() { &overlay.label } else { &label };
+                let points = self.points(entries, run, whose, &unit);
+                lines.extend((!points.is_empty()).then_some(Line { label, ink, dashed, points }));
+            }
+        }
+        let mut xs: Vec<f64> = entries().filter_map(|entry| entry.number(self.x)).collect();
+        xs.sort_by(f64::total_cmp);
+        xs.dedup();
+        let (limits, reference) = self.references(groups, &xs);
+        lines.extend(reference);
+        let ys = lines.iter().flat_map(|line| &line.points).flat_map(|p| [p.y.value, p.y.reach()]);
+        let y = Scale::fitting(&unit, ys.chain(limits.iter().map(|limit| limit.value)));
+        let x = Scale::swept(names::axis(self.x), &xs, names::is_size(self.x));
+
+        let mut note = self
+            .derived
+            .map_or_else(|| names::direction(first), |_| "higher is better")
+            .to_string();
+        let mut title = self.title.clone();
+        match (groups, runs) {
+            ([(name, _)], [_, _, ..]) if !name.is_empty() => title = format!("{title}: {name}"),
+            ([_, _, ..], [baseline, _]) => {
+                note = format!("{note}; dashed lines are {}", baseline.label)
+            }
+            _ => {}
+        }
+        let plot = Plot::Lines(Lines { x, y, lines, limits, steps: Vec::new() });
+        planned(Chart { title, note, plot }, entries())
+    }
+
+    fn points(&self, entries: &[&Entry], run: usize, whose: &str, unit: &str) -> Vec<Point> {
+        let point = |entry: &&Entry| {
+            let y = entry.spread(run)?;
+            let at = label::param(self.x, &entry.result.params[self.x]);
+            let tip = format!("{} {unit} · {at} · {whose}", significant(y.value));
+            Some(Point {
+                x: entry.number(self.x)?,
+                y,
+                tip: tip.trim_end_matches([' ', '·']).into(),
+            })
+        };
+        let mut points: Vec<Point> = entries.iter().filter_map(point).collect();
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        points
+    }
+
+    /// Level limits, or else a line for a limit that changes along the axis.
+    fn references(
+        &self,
+        groups: &[(String, Vec<&Entry>)],
+        xs: &[f64],
+    ) -> (Vec<Limit>, Option<Line>) {
+        let line = |label: &str, mut points: Vec<(f64, f64)>| {
+            points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let point = |(x, y)| Point { x, y: Spread::exact(y), tip: String::new() };
+            let points = points.into_iter().map(point).collect();
+            Some(Line { label: label.into(), ink: Ink::Limit, dashed: true, points })
+        };
+        if self.derived.is_some() {
+            let ideal = self.ideal.then(|| line("ideal", xs.iter().map(|&x| (x, x)).collect()));
+            return (Vec::new(), ideal.flatten());
+        }
+        let mut level: Vec<Limit> = Vec::new();
+        for (_, entries) in groups {
+            let limits = entries.iter().filter_map(|e| Some((e.number(self.x)?, limit(e.result)?)));
+            let limits: Vec<(f64, Limit)> = limits.collect();
+            let Some((_, first)) = limits.first() else { continue };
+            if limits.iter().any(|(_, other)| other != first) {
+                return (
+                    Vec::new(),
+                    line("limit", limits.iter().map(|(x, l)| (*x, l.value)).collect()),
+                );
+            }
+            level.extend((!level.contains(first)).then(|| first.clone()));
+        }
+        (level, None)
+    }
+}
+
+/// A row of bars for each entry, which must all have one unit.
+pub fn bars(
+    title: &str,
+    entries: &[Entry],
+    runs: &[Overlay],
+    label: &dyn Fn(&Entry) -> String,
+) -> Vec<Planned> {
+    let ink = |run| run_ink(run, runs.len());
+    let row = |entry: &Entry| BarRow {
+        label: label(entry),
+        bars: (0..runs.len()).filter_map(|run| Some((ink(run), entry.spread(run)?))).collect(),
+        limit: limit(entry.result),
+    };
+    let chart = |entries: &[Entry]| {
+        let keys = runs.iter().enumerate().filter(|_| runs.len() > 1);
+        let legend = keys
+            .map(|(run, o)| Key { label: o.label.clone(), ink: ink(run), dashed: false })
+            .collect();
+        let first = entries[0].result;
+        let plot = Plot::Bars(Bars {
+            unit: names::unit(first),
+            rows: entries.iter().map(row).collect(),
+            legend,
+        });
+        planned(Chart { title: title.into(), note: names::direction(first).into(), plot }, entries)
+    };
+    let charts = entries.len().div_ceil(MOST_BARS).max(1);
+    entries.chunks(entries.len().div_ceil(charts).max(1)).map(chart).collect()
+}
+
+pub fn distribution(entry: &Entry, runs: &[Overlay]) -> Planned {
+    let ridge = |(run, overlay): (usize, &Overlay)| {
+        let (result, spread) = entry.by_run[run]?;
+        let samples = result.rounds.concat();
+        let label = if runs.len() > 1 { overlay.label.clone() } else { sample_count(result) };
+        let mut figures = vec![("p50", spread.value)];
+        figures.extend(summary::median(&Digest::of(result).p99s).map(|p99| ("p99", p99)));
+        let marks = summary::round_medians(result);
+        Some(Ridge { label, ink: run_ink(run, runs.len()), samples, marks, figures })
+    };
+    let ridges = runs.iter().enumerate().filter_map(ridge).collect();
+    let note = format!("{}; a marker is a round's median", names::direction(entry.result));
+    let plot = Plot::Ridges(Ridges { unit: names::unit(entry.result), ridges });
+    planned(Chart { title: label::result(entry.result), note, plot }, [entry])
+}
+
+fn sample_count(result: &Measurement) -> String {
+    let count = result.rounds.iter().map(Vec::len).sum::<usize>();
+    format!("{} samples", crate::units::grouped(count as i64))
+}
+
+pub fn planned<'a>(chart: Chart, entries: impl IntoIterator<Item = &'a Entry<'a>>) -> Planned {
+    Planned {
+        chart,
+        ids: entries.into_iter().map(|entry| entry.id.clone()).collect(),
+        minor: false,
+    }
+}
+
+/// The runs that get a heat map each, since heat maps cannot be overlaid, with each one's title.
+pub fn ends(title: &str, runs: &[Overlay]) -> Vec<(usize, String)> {
+    match runs {
+        [first, .., last] => vec![
+            (0, format!("{title}: {}", first.label)),
+            (runs.len() - 1, format!("{title}: {}", last.label)),
+        ],
+        _ => vec![(0, title.into())],
+    }
+}

@@ -1,0 +1,175 @@
+//! All that is shown of a comparison: the answer, charts, what changed, what else differs, the rest.
+
+use std::collections::{HashMap, HashSet};
+
+use askama::Template;
+
+use super::run::MOST_ROWS;
+use super::{Cell, Figure, Table, Tag, Tone, overlays};
+use crate::analysis::compare::{Comparison, Difference, Row, Statistic, Verdict};
+use crate::analysis::label;
+use crate::bundle::{Bundle, Measurement};
+use crate::chart::Chart;
+use crate::chart::plan::{self, Overlay, Planned, names};
+use crate::units::{percent, signed_percent};
+
+/// How many charts a comparison gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Those of the largest few changes: for a page that links to the runs' own.
+    Brief,
+    /// Every suite's, and a distribution for each change, as far as a page can hold them.
+    Full,
+}
+
+/// Starts with the answer, so the page around it gives the title and names the runs.
+#[derive(Template)]
+#[template(path = "partials/comparison.html")]
+pub struct ComparisonBody<'a> {
+    comparison: &'a Comparison,
+    counts: Vec<Tag>,
+    charts: Vec<Figure>,
+    distributions: Vec<Figure>,
+    changes: Table,
+    differences: Table,
+    /// The rows that did not change, by suite, each with a tally of its verdicts.
+    rest: Vec<(String, Table)>,
+}
+
+impl<'a> ComparisonBody<'a> {
+    pub fn new(
+        baseline: &Bundle,
+        candidate: &Bundle,
+        comparison: &'a Comparison,
+        detail: Detail,
+    ) -> Self {
+        let runs = overlays(&[baseline, candidate]);
+        let results = baseline.results.iter().chain(&candidate.results);
+        let results: HashMap<String, &Measurement> =
+            results.map(|result| (result.id(), result)).collect();
+        let about = |row: &Row| results.get(&row.id).copied();
+
+        let changes = comparison.changes();
+        let (most_charts, most_distributions) =
+            if detail == Detail::Brief { (3, 6) } else { (60, 90) };
+        let mut seen = HashSet::new();
+        let changed = changes.iter().filter(|row| row.change.is_some() && seen.insert(&row.id));
+        let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
+        let charts = charts(&runs, &changes, detail).into_iter().take(most_charts);
+
+        let rest = comparison.ranked().split_off(changes.len());
+        let share = |rows: usize| (MOST_ROWS * rows).div_ceil(comparison.rows.len().max(1));
+        let mut suites = plan::group_by(rest, |row| row.suite());
+        suites.sort_by_key(|&(suite, _)| suite);
+        let folded = |(suite, rows): (&str, Vec<&Row>)| {
+            let tally = plan::group_by(&rows, |row| row.verdict);
+            let tally: Vec<_> =
+                tally.iter().map(|(verdict, rows)| format!("{} {verdict}", rows.len())).collect();
+            (
+                format!("{suite}: {}", tally.join(", ")),
+                change_table(&rows, about).at_most(share(rows.len())),
+            )
+        };
+        let count =
+            |(verdict, count)| Tag { text: format!("{count} {verdict}"), ..verdict_tag(verdict) };
+        Self {
+            comparison,
+            counts: comparison.counts().into_iter().map(count).collect(),
+            charts: charts.map(Figure::new).collect(),
+            distributions: distributions.take(most_distributions).map(Figure::new).collect(),
+            changes: change_table(&changes, about).at_most(share(changes.len())),
+            differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
+            rest: suites.into_iter().take(MOST_ROWS / 10).map(folded).collect(),
+        }
+    }
+
+    /// The chart that shows the worst change, or the runs' first where nothing changed.
+    pub fn headline_chart(
+        baseline: &Bundle,
+        candidate: &Bundle,
+        comparison: &Comparison,
+    ) -> Option<Chart> {
+        charts(&overlays(&[baseline, candidate]), &comparison.changes(), Detail::Full)
+            .into_iter()
+            .next()
+    }
+
+    fn margin(&self) -> String {
+        percent(self.comparison.smallest_change)
+    }
+}
+
+/// The overlaid charts, with those that hold a change first, in the order of the changes.
+fn charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Vec<Chart> {
+    let ranks: HashMap<&str, usize> =
+        changes.iter().enumerate().rev().map(|(rank, row)| (&*row.id, rank)).collect();
+    let rank =
+        |planned: &Planned| planned.ids.iter().filter_map(|id| ranks.get(&**id)).min().copied();
+    let suites =
+        plan::group_by(runs.iter().flat_map(|run| run.results), |result| result.suite.as_str());
+    let mut charts = Vec::new();
+    for (suite, _) in suites.into_iter().take(MOST_ROWS / 10) {
+        for (index, planned) in plan::suite(suite, runs).into_iter().enumerate() {
+            let wanted = if detail == Detail::Full {
+                !planned.minor
+            } else {
+                index == 0 && changes.is_empty()
+            };
+            let rank = rank(&planned).or(wanted.then_some(usize::MAX));
+            charts.extend(rank.map(|rank| (rank, planned.chart)));
+        }
+    }
+    charts.sort_by_key(|&(rank, _)| rank);
+    charts.into_iter().map(|(_, chart)| chart).collect()
+}
+
+pub fn verdict_tag(verdict: Verdict) -> Tag {
+    let tone = match verdict {
+        Verdict::Broken | Verdict::Regressed | Verdict::Failing => Tone::Bad,
+        Verdict::Fixed | Verdict::Improved => Tone::Good,
+        _ => Tone::Plain,
+    };
+    tone.tag(verdict.as_str())
+}
+
+/// `about` finds the result that lends a row its name.
+pub fn change_table<'a>(rows: &[&Row], about: impl Fn(&Row) -> Option<&'a Measurement>) -> Table {
+    let row = |row: &&Row| {
+        let unit = row.unit.as_deref().unwrap_or_default();
+        let tail = if row.statistic == Statistic::P99 { " at p99" } else { "" };
+        let name = match about(row) {
+            Some(result) => {
+                let note = [&row.id, names::direction(result)].join(" · ");
+                Cell::new(label::result(result) + tail).note(note.trim_end_matches([' ', '·']))
+            }
+            None => Cell::new(row.name()),
+        };
+        let verdict = verdict_tag(row.verdict);
+        let interval = row.interval.map(|ends| ends.map(signed_percent).join(" to "));
+        let change = Cell::new(row.change.map(signed_percent).unwrap_or_default());
+        let needs = row.rounds_needed.map(|rounds| format!("needs {rounds} rounds"));
+        let why: Vec<String> = row.reason.iter().cloned().chain(needs).collect();
+        vec![
+            name,
+            change.note(interval.unwrap_or_default()).tone(verdict.tone),
+            Cell::quantity(row.baseline, unit),
+            Cell::quantity(row.candidate, unit),
+            Cell::default().tags([verdict]).note(why.join("; ")),
+        ]
+    };
+    let table = Table::default().text(["Result"]).numbers(["Change", "Baseline", "Candidate"]);
+    table.text(["Verdict"]).rows(rows.iter().map(row))
+}
+
+pub fn difference_table(differences: &[Difference], sides: [&str; 2]) -> Table {
+    let side = |value: &Option<String>| {
+        value.as_ref().map_or_else(|| Cell::default().note("not set"), Cell::new)
+    };
+    let row =
+        |fact: &Difference| vec![Cell::new(&fact.key), side(&fact.baseline), side(&fact.candidate)];
+    Table::default()
+        .text(["Fact"])
+        .text(sides)
+        .rows(differences.iter().map(row))
+        .at_most(MOST_ROWS / 10)
+}

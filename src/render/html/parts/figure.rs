@@ -1,0 +1,27 @@
+//! A chart with its title and its legend.
+
+use askama::Template;
+
+use crate::chart::{Chart, Drawing, Key};
+
+/// Figures go inside a `<div class="charts">`, which lays them out in columns.
+#[derive(Template)]
+#[template(path = "partials/chart.html")]
+pub struct Figure {
+    title: String,
+    note: String,
+    anchor: Option<String>,
+    drawing: Drawing,
+    legend: Vec<Key>,
+}
+
+impl Figure {
+    pub fn new(chart: Chart) -> Self {
+        let (drawing, legend) = (chart.draw(), chart.legend());
+        Self { title: chart.title, note: chart.note, anchor: None, drawing, legend }
+    }
+
+    pub fn with_anchor(self, anchor: String) -> Self {
+        Self { anchor: Some(anchor), ..self }
+    }
+}

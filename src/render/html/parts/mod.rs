@@ -1,0 +1,22 @@
+//! The pieces that the site and the single-file report share. Each is a template that needs only
+//! [`stylesheet`] around it: no script, and no link to another page.
+
+mod comparison;
+mod derived;
+mod figure;
+mod key_figures;
+mod results;
+mod run;
+mod table;
+mod words;
+
+pub use comparison::{ComparisonBody, Detail, change_table, difference_table, verdict_tag};
+pub use figure::Figure;
+pub use key_figures::KeyFigure;
+pub use run::RunBody;
+pub use table::{Cell, Table, Tag, Tone};
+pub use words::{byline, caveat_tags, date, device_name, overlays, run_names};
+
+pub fn stylesheet() -> String {
+    [crate::chart::STYLESHEET, include_str!("../../../../static/page.css")].join("\n")
+}

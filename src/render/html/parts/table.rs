@@ -1,0 +1,175 @@
+//! Tables and tags.
+
+use askama::Template;
+
+use crate::chart::Ink;
+use crate::units;
+
+/// A table of up to this many rows is shown unfolded.
+const SHORT: usize = 12;
+
+#[derive(Template, Default)]
+#[template(path = "partials/table.html")]
+pub struct Table {
+    caption: String,
+    summary: Option<String>,
+    columns: Vec<Column>,
+    rows: Vec<Vec<Cell>>,
+    /// Rows that were left out, to keep the page small.
+    omitted: usize,
+}
+
+struct Column {
+    title: String,
+    numeric: bool,
+}
+
+#[derive(Default)]
+pub struct Cell {
+    text: String,
+    /// A quieter second line.
+    note: String,
+    link: Option<String>,
+    tags: Vec<Tag>,
+    tone: Tone,
+    key: Option<Ink>,
+}
+
+#[derive(Template, Clone)]
+#[template(source = r#"<span class="tag {{ tone.class() }}">{{ text }}</span>"#, ext = "html")]
+pub struct Tag {
+    pub text: String,
+    pub tone: Tone,
+}
+
+/// Colours what a word or a sign already says.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Good,
+    Warn,
+    Bad,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Good => "good",
+            Self::Warn => "warn",
+            Self::Bad => "bad",
+        }
+    }
+
+    pub fn tag(self, text: impl Into<String>) -> Tag {
+        Tag { text: text.into(), tone: self }
+    }
+}
+
+impl Table {
+    /// Adds columns of text.
+    pub fn text(self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with_columns(titles, false)
+    }
+
+    /// Adds columns of figures, which are aligned to the right.
+    pub fn numbers(self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with_columns(titles, true)
+    }
+
+    pub fn caption(self, caption: impl Into<String>) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+
+    pub fn rows(self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        Self { rows: rows.into_iter().collect(), ..self }.without_empty_columns()
+    }
+
+    /// Keeps the first `most` rows, and says how many more there are.
+    pub fn at_most(mut self, most: usize) -> Self {
+        self.omitted = self.rows.len().saturating_sub(most);
+        self.rows.truncate(most);
+        self
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len() + self.omitted
+    }
+
+    /// The same behind a `<summary>`, which is closed unless the table is short.
+    pub fn folded(self, summary: impl Into<String>) -> Self {
+        Self { summary: Some(summary.into()), ..self }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    fn with_columns(
+        mut self,
+        titles: impl IntoIterator<Item = impl Into<String>>,
+        numeric: bool,
+    ) -> Self {
+        self.columns
+            .extend(titles.into_iter().map(|title| Column { title: title.into(), numeric }));
+        self
+    }
+
+    fn without_empty_columns(mut self) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| row[index].is_empty()) {
+                self.columns.remove(index);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+            }
+        }
+        self
+    }
+}
+
+impl Cell {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A figure with its unit, or an empty cell.
+    pub fn quantity(value: Option<f64>, unit: &str) -> Self {
+        value.map(|value| Self::new(units::quantity(value, unit))).unwrap_or_default()
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub fn link(self, link: Option<String>) -> Self {
+        Self { link, ..self }
+    }
+
+    pub fn tags(self, tags: impl IntoIterator<Item = Tag>) -> Self {
+        Self { tags: tags.into_iter().collect(), ..self }
+    }
+
+    pub fn tone(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+
+    /// Puts a series' marker before the text.
+    pub fn key(self, key: Option<Ink>) -> Self {
+        Self { key, ..self }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.note.is_empty() && self.tags.is_empty()
+    }
+
+    fn class(&self, column: &Column) -> Option<String> {
+        let classes = [
+            if column.numeric { "n" } else { "" },
+            self.tone.class(),
+            self.key.map_or("", |_| "key"),
+            self.key.map_or("", Ink::class),
+        ];
+        let classes: Vec<&str> = classes.into_iter().filter(|class| !class.is_empty()).collect();
+        (!classes.is_empty()).then(|| classes.join(" "))
+    }
+}

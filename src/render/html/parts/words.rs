@@ -1,0 +1,69 @@
+//! How pages name runs.
+
+use std::collections::HashSet;
+
+use super::{Tag, Tone};
+use crate::analysis::label;
+use crate::bundle::{Bundle, SourceKind};
+use crate::chart::plan::Overlay;
+
+/// A run of the `host` suite alone has no device; an imported one may just not name it.
+pub fn device_name(run: &Bundle) -> String {
+    match (&run.device.name, &run.device.partition) {
+        (Some(name), Some(partition)) => format!("{name} ({partition})"),
+        (Some(name), None) => name.clone(),
+        (None, _) if run.source.kind == SourceKind::Measured && run.runtime.platform.is_none() => {
+            "No GPU".into()
+        }
+        (None, _) => "Unknown device".into(),
+    }
+}
+
+pub fn date(run: &Bundle) -> String {
+    run.started
+        .map_or_else(|| "date unknown".into(), |time| time.format("%Y-%m-%d %H:%M").to_string())
+}
+
+/// What is known of a run besides its device.
+pub fn byline(run: &Bundle) -> String {
+    let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());
+    let date = date(run) + if run.started.is_some() { " UTC" } else { "" };
+    let facts =
+        [label::runtime(&run.runtime), run.host.clone(), run.label.clone(), variant, Some(date)];
+    facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+pub fn caveat_tags(run: &Bundle) -> Vec<Tag> {
+    label::caveats(run).into_iter().map(|caveat| Tone::Warn.tag(caveat)).collect()
+}
+
+/// A short name for each run: the first thing about them that tells them all apart.
+pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
+    let attributes: [fn(&Bundle) -> Option<String>; 7] = [
+        |run| run.device.name.clone(),
+        |run| label::runtime(&run.runtime),
+        |run| Some(run.experiment.as_ref()?.variant.clone()),
+        |run| run.host.clone(),
+        |run| run.label.clone(),
+        |run| run.started.map(|_| date(run)),
+        |run| Some(run.id.clone()),
+    ];
+    let distinct = attributes.into_iter().find_map(|attribute| {
+        let names = runs.iter().map(|run| attribute(run).filter(|name| !name.is_empty()));
+        let names = names.collect::<Option<Vec<_>>>()?;
+        (names.iter().collect::<HashSet<_>>().len() == runs.len()).then_some(names)
+    });
+    let names = distinct
+        .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect());
+    let mark = |(name, run): (String, &&Bundle)| match run.source.kind {
+        SourceKind::Measured => name,
+        kind => format!("{name} ({})", label::source(kind)),
+    };
+    names.into_iter().zip(runs).map(mark).collect()
+}
+
+/// The runs as [`crate::chart::plan`] takes them.
+pub fn overlays<'a>(runs: &[&'a Bundle]) -> Vec<Overlay<'a>> {
+    let overlay = |(label, run): (String, &&'a Bundle)| Overlay { label, results: &run.results };
+    run_names(runs).into_iter().zip(runs).map(overlay).collect()
+}
