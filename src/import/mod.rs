@@ -1,1 +1,100 @@
-//! Other tools’ output as bundles: one module a format.
+//! Other tools' output as bundles. See `docs/importing.md`.
+//!
+//! `text` undoes how a file was saved. Each module of `formats` then reads the plain lines into
+//! drafts, one for each run of its tool, and `merge` joins the drafts that are of one machine.
+
+/// A regular expression that ignores letter case, compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!("(?i)", $source)).expect("the pattern is valid")
+        });
+        &*PATTERN
+    }};
+}
+
+mod date;
+mod draft;
+mod facts;
+mod formats;
+mod json;
+mod matrix;
+mod merge;
+mod notation;
+mod number;
+mod prefix;
+mod refusal;
+mod table;
+mod text;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::bundle::{self, Bundle};
+use draft::Draft;
+use text::Text;
+
+pub use date::parse as parse_date;
+pub use facts::{Facts, parse_runtime};
+pub use merge::as_rounds;
+
+/// What a file turned out to hold.
+pub enum Contents {
+    /// Bundles that hipsight wrote, which are never changed.
+    Own(Vec<Bundle>),
+    /// Other tools' figures: one bundle, or one for each device or version that the file names.
+    Foreign(Vec<Bundle>),
+}
+
+/// The bundles in a file of any format that `hipsight import` reads; at least one.
+/// Their `notes` say what the file lacks, and should be shown as warnings.
+pub fn read(bytes: &[u8]) -> Result<Vec<Bundle>> {
+    let (Contents::Own(bundles) | Contents::Foreign(bundles)) = contents(bytes)?;
+    Ok(bundles)
+}
+
+pub fn contents(bytes: &[u8]) -> Result<Contents> {
+    let decoded = bundle::decode(bytes);
+    if let Ok(own) = bundle::parse(&decoded) {
+        return Ok(Contents::Own(vec![own]));
+    }
+    let streams = text::streams(&decoded)?;
+    let own = pasted_bundles(&streams)?;
+    if !own.is_empty() {
+        return Ok(Contents::Own(own));
+    }
+    let drafts = read_streams(&streams)?;
+    if !drafts.iter().any(Draft::has_measurement) {
+        bail!(refusal::explain(&decoded, &drafts));
+    }
+    let mut bundles = merge::by_machine(drafts)?;
+    bundles.iter_mut().for_each(facts::name);
+    Ok(Contents::Foreign(bundles))
+}
+
+/// hipsight's own bundles inside a fence, a quote or a log.
+fn pasted_bundles(streams: &[Text]) -> Result<Vec<Bundle>> {
+    let is_bundle = |value: &serde_json::Value| {
+        value["schema"].is_number() && (value["id"].is_string() || value["results"].is_array())
+    };
+    let documents = streams.iter().flat_map(|stream| &stream.documents);
+    documents
+        .filter(|document| is_bundle(&document.value))
+        .map(|document| {
+            ensure!(!document.is_cut, "it is a hipsight bundle that is cut off or damaged");
+            bundle::parse(&document.value.to_string())
+        })
+        .collect()
+}
+
+fn read_streams(streams: &[Text]) -> Result<Vec<Draft>> {
+    let mut drafts = Vec::new();
+    for stream in streams {
+        for read in formats::READERS {
+            for mut draft in read(stream)? {
+                draft.add_context(stream);
+                drafts.push(draft);
+            }
+        }
+    }
+    Ok(drafts)
+}

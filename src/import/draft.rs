@@ -1,0 +1,182 @@
+//! One run of a tool, while a format's reader fills it in.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::date::{self, Date};
+use super::number::Unit;
+use super::text::{Line, Text};
+use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
+
+/// A damaged file can have a fault on every line, and the first few tell the story.
+const MAX_NOTES: usize = 20;
+
+pub struct Draft {
+    /// The tool's name, without its version.
+    pub tool: &'static str,
+    /// The MPI rank or host that printed it.
+    pub rank: Option<String>,
+    /// An id may come more than once in `results`: `merge` makes rounds of those.
+    pub bundle: Bundle,
+    /// Where each id that takes samples stands in `results`.
+    places: HashMap<String, usize>,
+}
+
+/// A quantity with no figure yet, in the unit that it is stored in.
+#[derive(Clone)]
+pub struct Quantity {
+    case: Measurement,
+    unit: Unit,
+}
+
+impl Quantity {
+    /// `unit` is the one that its figures are printed in.
+    pub fn new(case: Measurement, unit: Unit) -> Self {
+        Self { case: case.with_unit(unit.name, unit.better), unit }
+    }
+
+    /// Says that the tool had reduced its samples to a `peak`, a `mean` or the like.
+    pub fn reduced_to(mut self, aggregate: &str) -> Self {
+        self.case.aggregate = Some(aggregate.into());
+        self
+    }
+
+    /// With its one figure. A time or a rate of zero is a failed measurement, not a record.
+    pub fn measured(self, printed: f64) -> Measurement {
+        let value = self.unit.convert(printed);
+        if value > 0.0 && value.is_finite() {
+            Measurement { rounds: vec![vec![value]], ..self.case }
+        } else {
+            self.failed(&format!("the figure is {printed}"))
+        }
+    }
+
+    pub fn failed(self, reason: &str) -> Measurement {
+        without_figure(self.case, Status::Failed, reason)
+    }
+
+    pub fn skipped(self, reason: &str) -> Measurement {
+        without_figure(self.case, Status::Skipped, reason)
+    }
+}
+
+pub fn without_figure(case: Measurement, status: Status, reason: &str) -> Measurement {
+    Measurement { status, reason: Some(reason.into()), ..case }
+}
+
+impl Draft {
+    pub fn new(tool: &'static str) -> Self {
+        let source =
+            Source { kind: SourceKind::Imported, tool: Some(tool.into()), ..Source::default() };
+        let bundle = Bundle { schema: SCHEMA, source, ..Bundle::default() };
+        Self { tool, rank: None, bundle, places: HashMap::new() }
+    }
+
+    pub fn add(&mut self, result: Measurement) {
+        self.bundle.results.push(result);
+    }
+
+    /// Adds a repetition from the same process, which is a sample of its round and not a round.
+    pub fn add_sample(&mut self, result: Measurement) {
+        let results = &mut self.bundle.results;
+        let place = *self.places.entry(result.id()).or_insert(results.len());
+        let Some(earlier) = results.get_mut(place).filter(|earlier| earlier.unit == result.unit)
+        else {
+            return self.add(result);
+        };
+        match earlier.rounds.first_mut() {
+            Some(samples) => samples.extend(result.rounds.into_iter().flatten()),
+            None => earlier.rounds = result.rounds,
+        }
+        if result.status == Status::Failed {
+            (earlier.status, earlier.reason) = (result.status, result.reason);
+        }
+    }
+
+    /// Makes the samples that follow another round.
+    pub fn next_round(&mut self) {
+        self.places.clear();
+    }
+
+    pub fn set_version(&mut self, version: &str) {
+        let version = version.trim_start_matches(['v', 'V']);
+        self.bundle.source.tool = Some(format!("{} {version}", self.tool));
+    }
+
+    pub fn set_date(&mut self, date: Date) {
+        self.bundle.started = Some(date.moment);
+        if !date.has_zone {
+            self.note("The file's time has no known zone, and is read as UTC.".into());
+        }
+    }
+
+    /// A run over several kinds of GPU is named after them all.
+    pub fn set_gpus(&mut self, names: &[&str]) {
+        if !names.is_empty() {
+            let kinds = Vec::from_iter(BTreeSet::from_iter(names.iter().copied()));
+            self.bundle.device.name = Some(kinds.join(" + "));
+            self.set_fact("gpu.count", &names.len().to_string());
+        }
+    }
+
+    /// From CUDA's own numbering, in which 12040 is 12.4.
+    pub fn set_cuda_version(&mut self, number: u32) {
+        self.bundle.runtime.platform = Some("cuda".into());
+        self.bundle.runtime.version = Some(format!("{}.{}", number / 1000, number % 1000 / 10));
+    }
+
+    pub fn set_fact(&mut self, key: &str, value: &str) {
+        self.bundle.environment.insert(key.into(), value.into());
+    }
+
+    pub fn note(&mut self, sentence: String) {
+        add_note(&mut self.bundle, sentence);
+    }
+
+    /// Says what is missing, and marks the run as partial.
+    pub fn lacks(&mut self, sentence: String) {
+        self.bundle.run.partial = true;
+        self.note(sentence);
+    }
+
+    pub fn leave_out(&mut self, line: &Line) {
+        let (number, text) = (line.number, excerpt(&line.flat));
+        self.lacks(format!("Line {number} is cut off or garbled, and was left out: {text}"));
+    }
+
+    /// Whether anything was measured or checked. Errors and waived cases alone are no run.
+    pub fn has_measurement(&self) -> bool {
+        let counts = |result: &Measurement| {
+            !result.rounds.is_empty() || (result.is_check() && result.status != Status::Skipped)
+        };
+        self.bundle.results.iter().any(counts)
+    }
+
+    /// Takes what the log around the output says: who printed it, when, and why it stopped.
+    pub fn add_context(&mut self, text: &Text) {
+        self.rank.clone_from(&text.rank);
+        let date = text.lines.first().and_then(|line| date::from_date_command(&line.flat));
+        if let Some(date) = date.filter(|_| self.bundle.started.is_none()) {
+            self.set_date(date);
+        }
+        if let Some(fault) = &text.fault
+            && (self.bundle.run.partial || !self.has_measurement())
+        {
+            self.note(format!("The log says: {fault}"));
+        }
+    }
+}
+
+pub fn add_note(bundle: &mut Bundle, sentence: String) {
+    if bundle.notes.len() < MAX_NOTES && !bundle.notes.contains(&sentence) {
+        bundle.notes.push(sentence);
+    }
+}
+
+/// The start of a line, for a message.
+pub fn excerpt(text: &str) -> String {
+    let mut shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
+    if text.chars().nth(160).is_some() {
+        shown.push('…');
+    }
+    shown
+}

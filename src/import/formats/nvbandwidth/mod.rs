@@ -1,0 +1,95 @@
+//! nvbandwidth, as text and as JSON, which give the same ids. It does not print its buffer size.
+
+mod json;
+mod log;
+
+use anyhow::Result;
+
+use crate::bundle::Measurement;
+use crate::import::draft::{Draft, Quantity};
+use crate::import::number::Unit;
+use crate::import::text::{Text, groups};
+
+const TOOL: &str = "nvbandwidth";
+
+pub fn read(text: &Text) -> Result<Vec<Draft>> {
+    let documents = text.documents.iter().filter_map(json::read);
+    Ok(documents.chain(log::read(text)).collect())
+}
+
+fn new_draft() -> Draft {
+    let mut draft = Draft::new(TOOL);
+    draft.bundle.runtime.platform = Some("cuda".into());
+    draft
+}
+
+/// A test that gave no matrix.
+fn whole_test(name: &str) -> Quantity {
+    let unit = if name.contains("latency") { Unit::US } else { Unit::GB_PER_S };
+    Quantity::new(Measurement::new(TOOL, name), unit)
+}
+
+/// What a matrix holds, from a line such as `memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)`.
+#[derive(Clone)]
+struct Description {
+    unit: Unit,
+    rows: Rows,
+    /// The printed arrow points from the column to the row.
+    is_from_column: bool,
+    /// Which matrix of a two-way test between GPUs: `first`, `second` or `total`.
+    part: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rows {
+    Cpus,
+    Gpus,
+    /// One row, for all the other GPUs together.
+    All,
+    /// One row, for copies within each GPU.
+    Local,
+}
+
+impl Description {
+    fn parse(test: &str, text: &str) -> Option<Self> {
+        let shape = pattern!(r"^(.*)GPU ?\(column\)(.*)\((GB/s|ns)\)");
+        let [before, after, unit] = groups(&shape.captures(text)?);
+        let rows = [
+            (pattern!(r"CPU ?\(row\)"), Rows::Cpus),
+            (pattern!(r"GPU ?\(row\)"), Rows::Gpus),
+            (pattern!("All GPUs"), Rows::All),
+            (pattern!("local"), Rows::Local),
+        ];
+        let (_, rows) = rows.into_iter().find(|(sign, _)| sign.is_match(text))?;
+        let is_from_column = match before.contains("<->") {
+            true => test.contains("_to_host"),
+            false => before.contains("<-") || after.contains("->"),
+        };
+        let parts = [
+            (pattern!("(?:Read|Write)1"), "first"),
+            (pattern!("(?:Read|Write)2"), "second"),
+            (pattern!("Total"), "total"),
+        ];
+        let part = parts.into_iter().find(|(sign, _)| rows != Rows::All && sign.is_match(after));
+        let unit = Unit::parse(&unit.to_ascii_lowercase())?;
+        Some(Self { unit, rows, is_from_column, part: part.map(|(_, name)| name) })
+    }
+
+    fn add_cell(&self, test: &str, [row, column]: [&str; 2], value: f64, draft: &mut Draft) {
+        // Early versions print 0.00 where later ones print N/A.
+        if value == 0.0 {
+            return;
+        }
+        let column = format!("gpu{column}");
+        let row = match self.rows {
+            Rows::Cpus => format!("cpu{row}"),
+            Rows::Gpus => format!("gpu{row}"),
+            Rows::All => "all".into(),
+            Rows::Local => column.clone(),
+        };
+        let (from, to) = if self.is_from_column { (column, row) } else { (row, column) };
+        let mut case = Measurement::new(TOOL, test).with_param("from", from).with_param("to", to);
+        case.params.extend(self.part.map(|part| ("part".into(), part.into())));
+        draft.add(Quantity::new(case, self.unit).reduced_to("median").measured(value));
+    }
+}

@@ -1,0 +1,102 @@
+//! A plain CSV for a user's own benchmark: a row a sample. See `docs/importing.md`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::bundle::{Better, Measurement};
+use crate::import::draft::{Draft, Quantity};
+use crate::import::number::Unit;
+use crate::import::table::{Row, Table, unended};
+use crate::import::text::{Line, Text};
+
+const REQUIRED: [&str; 3] = ["name", "value", "unit"];
+
+/// Every other column is a param, so that rows which differ in it are never pooled.
+const OPTIONAL: [&str; 3] = ["suite", "better", "round"];
+
+pub fn read(text: &Text) -> Result<Vec<Draft>> {
+    Table::spans(&text.lines, &REQUIRED).into_iter().map(read_table).collect()
+}
+
+fn read_table(span: &[Line]) -> Result<Draft> {
+    let mut draft = Draft::new("plain CSV");
+    let table = Table::read(span, &REQUIRED, &mut draft)?;
+    let mut names = HashSet::new();
+    if let Some(name) = table.header.iter().find(|name| !name.is_empty() && !names.insert(*name)) {
+        bail!("line {} has two columns called {name:?}", span[0].number);
+    }
+    let mut rounds: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for row in &table.rows {
+        if may_be_cut(&table, row) {
+            draft.lacks(unended(row));
+            continue;
+        }
+        // By length first, so that round 10 follows round 9.
+        let round = table.cell(row, "round");
+        rounds.entry((round.len(), round)).or_default().push(sample(&table, row)?);
+    }
+    for samples in rounds.into_values() {
+        samples.into_iter().for_each(|sample| draft.add_sample(sample));
+        draft.next_round();
+    }
+    Ok(draft)
+}
+
+/// A last field with no line end after it is trusted only if it is a word that is known.
+fn may_be_cut(table: &Table, row: &Row) -> bool {
+    let last = table.header.len() - 1;
+    let cell = &row.cells[last];
+    let is_known = match table.header[last].as_str() {
+        "" => true,
+        "better" => direction(cell).is_some(),
+        "unit" => Unit::parse(cell).is_some() && (cell != "s" || table.rows[0].cells[last] == "s"),
+        _ => false,
+    };
+    row.may_be_cut(last) && !is_known
+}
+
+fn direction(word: &str) -> Option<Better> {
+    match word.to_ascii_lowercase().as_str() {
+        "lower" => Some(Better::Lower),
+        "higher" => Some(Better::Higher),
+        _ => None,
+    }
+}
+
+fn sample(table: &Table, row: &Row) -> Result<Measurement> {
+    let line = || format!("line {}", row.line.number);
+    let (unit, name) =
+        unit(table.cell(row, "unit"), table.cell(row, "better")).with_context(line)?;
+    let quantity = Quantity::new(case(table, row).with_context(line)?, unit);
+    let result = match table.cell(row, "value").to_ascii_lowercase().as_str() {
+        "" | "nan" | "n/a" => quantity.failed(&format!("{} has no value", line())),
+        _ => quantity.measured(table.number(row, "value")?),
+    };
+    Ok(result.with_unit(name, unit.better))
+}
+
+fn case(table: &Table, row: &Row) -> Result<Measurement> {
+    let (suite, name) = (table.cell(row, "suite"), table.cell(row, "name"));
+    ensure!(!name.is_empty(), "the name is empty");
+    let case = Measurement::new(if suite.is_empty() { "custom" } else { suite }, name);
+    let is_param = |column: &str| !REQUIRED.contains(&column) && !OPTIONAL.contains(&column);
+    let params = (table.header.iter().zip(&row.cells))
+        .filter(|(column, cell)| is_param(column) && !column.is_empty() && !cell.is_empty());
+    Ok(params.fold(case, |case, (column, cell)| case.with_param(column, cell.as_str())))
+}
+
+/// How to convert a value, and the name to store. A unit that is not known keeps the user's name.
+fn unit<'a>(printed: &'a str, better: &str) -> Result<(Unit, &'a str)> {
+    ensure!(!printed.is_empty(), "the unit is empty");
+    let stated = direction(better);
+    ensure!(stated.is_some() || better.is_empty(), "better is {better:?}, not lower or higher");
+    match (Unit::parse(printed), stated) {
+        (Some(mut known), _) => {
+            known.better = stated.unwrap_or(known.better);
+            Ok((known, known.name))
+        }
+        (None, Some(better)) => Ok((Unit::new("", better), printed)),
+        (None, None) => bail!("the unit {printed:?} needs a column better, with lower or higher"),
+    }
+}

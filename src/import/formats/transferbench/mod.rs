@@ -1,0 +1,60 @@
+//! TransferBench: the tests of a configuration, and the `p2p`, `a2a` and `scaling` presets.
+//! Every figure is a mean over iterations, even under a title that says "peak".
+
+mod presets;
+mod transfers;
+
+use anyhow::Result;
+
+use crate::bundle::Measurement;
+use crate::import::draft::{Draft, Quantity};
+use crate::import::number::Unit;
+use crate::import::text::{Line, Text};
+
+const SUITE: &str = "transferbench";
+
+pub fn read(text: &Text) -> Result<Vec<Draft>> {
+    let banner = pattern!(r"(?:^|\()TransferBench v\.? ?(\d[\w.]*)");
+    let mut drafts = Vec::new();
+    for lines in text.runs(banner) {
+        let lines: Vec<_> = lines.iter().map(without_separators).collect();
+        let mut draft = Draft::new("TransferBench");
+        transfers::read(&lines, &mut draft)?;
+        presets::read(&lines, &mut draft);
+        let version = lines[0].whole_fields(banner);
+        if version.is_none() && draft.bundle.results.is_empty() && draft.bundle.notes.is_empty() {
+            continue;
+        }
+        version.inspect(|[version]| draft.set_version(version));
+        if !draft.has_measurement() {
+            draft.note("Of its presets, p2p, a2a and scaling are read.".into());
+        }
+        let setting = pattern!(r"^((?-i:[A-Z][A-Z0-9_]+)) = (\S+) : ");
+        for [name, value] in lines.iter().filter_map(|line| line.fields(setting)) {
+            draft.set_fact(&format!("env.{name}"), value);
+        }
+        drafts.push(draft);
+    }
+    Ok(drafts)
+}
+
+/// `OUTPUT_TO_CSV` keeps the layout, and puts a comma beside the padding between its columns.
+fn without_separators(line: &Line) -> Line {
+    let flat = pattern!(r"(?: ?, )+,?|(?: ,)+|,$").replace_all(&line.flat, " ");
+    Line { flat: flat.trim_end().into(), text: line.text.clone(), ..*line }
+}
+
+fn rate(case: Measurement, value: f64) -> Measurement {
+    Quantity::new(case, Unit::GB_PER_S).reduced_to("mean").measured(value)
+}
+
+/// A case, with those of `params` that the file gives.
+fn case(name: &str, params: &[(&str, &str)]) -> Measurement {
+    let known = params.iter().filter(|(_, value)| !value.is_empty());
+    known.fold(Measurement::new(SUITE, name), |case, (key, value)| case.with_param(key, *value))
+}
+
+/// A number as its digits, without the zeros that some versions pad it with.
+fn unpadded(digits: &str) -> String {
+    digits.parse::<u64>().map_or_else(|_| digits.into(), |number| number.to_string())
+}

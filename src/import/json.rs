@@ -1,0 +1,138 @@
+//! Finds JSON objects in a log, with the liberties that real tools take: bare `NaN` and
+//! `Infinity`, other output in between, and an end that never came.
+
+use serde_json::Value;
+
+use super::text::Line;
+
+pub struct Document {
+    pub value: Value,
+    /// It broke off, and holds only the inner objects that were closed by then.
+    pub is_cut: bool,
+}
+
+pub fn documents(lines: &[Line]) -> Vec<Document> {
+    let mut scanner = Scanner::default();
+    for line in lines {
+        // A message on standard error, which no JSON line resembles.
+        if !line.is(pattern!(r#"^(?:[a-z*]|\[[a-z])[^"{}]*[^"{},]$"#)) {
+            scanner.scan(&line.text);
+        }
+    }
+    scanner.break_off();
+    scanner.documents
+}
+
+#[derive(Default)]
+struct Scanner {
+    documents: Vec<Document>,
+    /// The current object so far, as strict JSON.
+    json: String,
+    /// The brackets that would close it, innermost last.
+    closers: Vec<char>,
+    /// Its length and closers just after the last inner object ended.
+    whole: Option<(usize, Vec<char>)>,
+}
+
+/// serde_json's own limit.
+const MAX_DEPTH: usize = 128;
+
+impl Scanner {
+    fn scan(&mut self, mut rest: &str) {
+        let token = pattern!(r#"^(?:"(?:[^"\\]|\\.)*"|[{}\[\]:,]|-?\d[\d.e+-]*|-?[a-z]+)"#);
+        loop {
+            if self.closers.is_empty() {
+                let Some(start) = rest.find('{') else { return };
+                rest = &rest[start..];
+            }
+            rest = rest.trim_start();
+            match token.find(rest) {
+                Some(found) if self.push(found.as_str()) => rest = &rest[found.end()..],
+                // A string that is never closed runs to the end of the line.
+                _ if rest.starts_with('"') && !token.is_match(rest) => return self.break_off(),
+                _ if rest.is_empty() => return,
+                _ => self.break_off(),
+            }
+        }
+    }
+
+    /// Whether `token` can come next. It need not be strict: serde_json has the last word.
+    fn push(&mut self, token: &str) -> bool {
+        if self.json.ends_with('{') && !token.starts_with(['"', '}']) {
+            return false;
+        }
+        match token {
+            "{" | "[" if self.closers.len() == MAX_DEPTH => return false,
+            "{" => self.closers.push('}'),
+            "[" => self.closers.push(']'),
+            "}" | "]" => return self.close(token),
+            ":" | "," | "true" | "false" | "null" => {}
+            _ if pattern!("^-?(?:nan|inf|infinity)$").is_match(token) => return self.push("null"),
+            _ if token.trim_start_matches('-').starts_with(char::is_alphabetic) => return false,
+            // Two numbers in a row must not read as one.
+            _ => self.json.push(' '),
+        }
+        self.json.push_str(token);
+        true
+    }
+
+    fn close(&mut self, token: &str) -> bool {
+        if self.closers.pop_if(|closer| token.starts_with(*closer)).is_none() {
+            return false;
+        }
+        if self.json.ends_with(',') {
+            self.json.pop();
+        }
+        self.json.push_str(token);
+        if self.closers.is_empty() {
+            self.emit(false);
+        } else if token == "}" {
+            self.whole = Some((self.json.len(), self.closers.clone()));
+        }
+        true
+    }
+
+    fn break_off(&mut self) {
+        let (length, closers) = self.whole.take().unwrap_or_default();
+        self.json.truncate(length);
+        self.json.extend(closers.iter().rev());
+        self.emit(true);
+    }
+
+    fn emit(&mut self, is_cut: bool) {
+        // Only an object with objects or lists in it can be a tool's results.
+        if let Ok(Value::Object(members)) = serde_json::from_str(&self.json)
+            && members.values().any(|member| member.is_object() || member.is_array())
+        {
+            self.documents.push(Document { value: members.into(), is_cut });
+        }
+        self.json.clear();
+        self.closers.clear();
+        self.whole = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::text::streams;
+    use super::*;
+
+    fn found(file: &str) -> Vec<(Value, bool)> {
+        let documents = streams(file).unwrap().remove(0).documents;
+        documents.into_iter().map(|document| (document.value, document.is_cut)).collect()
+    }
+
+    #[test]
+    fn braces_in_the_log_and_bare_tokens_do_no_harm() {
+        let file = "oops {\n{{{}}}}\n{\"a\": [NaN,\nwarning: hot\n -Infinity, \"NaN }\",]} }";
+        assert_eq!(found(file), [(json!({"a": [null, null, "NaN }"]}), false)]);
+    }
+
+    #[test]
+    fn a_cut_keeps_only_closed_objects() {
+        let file = r#"{"rows": [{"time": 12.5}, {"time": 13"#;
+        assert_eq!(found(file), [(json!({"rows": [{"time": 12.5}]}), true)]);
+    }
+}

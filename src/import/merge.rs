@@ -1,0 +1,166 @@
+//! Joins runs into one bundle, in which each run of a case is a round.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::draft::{Draft, add_note};
+use super::facts;
+use crate::bundle::{Bundle, Measurement, Status};
+
+/// Keeps the search for a run's machine linear.
+const MAX_MACHINES: usize = 1000;
+
+/// The runs in one file, as a bundle for each machine that they name.
+pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
+    tell_ranks_apart(&mut drafts);
+    let mut machines: Vec<Merged> = Vec::new();
+    let mut seen = HashSet::new();
+    for draft in drafts {
+        if !draft.has_measurement() {
+            if let Some(latest) = machines.last_mut() {
+                latest.add_failed_run(draft);
+            }
+            continue;
+        }
+        // The same output pasted twice would pass for two rounds with no noise.
+        if !seen.insert(facts::digest(&draft.bundle)) {
+            continue;
+        }
+        let fits = |merged: &&mut Merged| difference(&merged.bundle, &draft.bundle).is_none();
+        match machines.iter_mut().rev().find(fits) {
+            Some(merged) => merged.add(draft.bundle)?,
+            None => machines.push(Merged::new(draft.bundle)?),
+        }
+        ensure!(machines.len() <= MAX_MACHINES, "it names more than {MAX_MACHINES} machines");
+    }
+    Ok(machines.into_iter().map(Merged::into_file_bundle).collect())
+}
+
+/// `--merge`: the bundles as the rounds of one, the same in whatever order they are given.
+pub fn as_rounds(mut bundles: Vec<Bundle>) -> Result<Bundle> {
+    bundles.sort_by(|a, b| (a.started, &a.id).cmp(&(b.started, &b.id)));
+    let mut bundles = bundles.into_iter();
+    let mut merged = Merged::new(bundles.next().context("there is nothing to merge")?)?;
+    for bundle in bundles {
+        if let Some(difference) = difference(&merged.bundle, &bundle) {
+            bail!("the files are not rounds of one run: {difference}");
+        }
+        merged.add(bundle)?;
+    }
+    facts::name(&mut merged.bundle);
+    Ok(merged.bundle)
+}
+
+/// Ranks that run the same case do so on different GPUs, so their figures must not be pooled.
+fn tell_ranks_apart(drafts: &mut [Draft]) {
+    let mut owners = HashMap::new();
+    let is_shared = drafts.iter().any(|draft| {
+        let mut ids = draft.bundle.results.iter().map(Measurement::id);
+        ids.any(|id| *owners.entry(id).or_insert(&draft.rank) != &draft.rank)
+    });
+    for draft in drafts.iter_mut().filter(|_| is_shared) {
+        let Some(rank) = &draft.rank else { continue };
+        for result in &mut draft.bundle.results {
+            result.params.insert("rank".into(), rank.as_str().into());
+        }
+    }
+}
+
+/// Why two runs are not of one machine. What either leaves unknown is no difference.
+fn difference(a: &Bundle, b: &Bundle) -> Option<String> {
+    let facts = [
+        ("devices", &a.device.name, &b.device.name),
+        ("platforms", &a.runtime.platform, &b.runtime.platform),
+        ("runtime versions", &a.runtime.version, &b.runtime.version),
+        ("hosts", &a.host, &b.host),
+    ];
+    facts.into_iter().find_map(|(what, a, b)| {
+        let (a, b) = a.as_ref().zip(b.as_ref())?;
+        (a != b).then(|| format!("their {what} differ ({a:?} and {b:?})"))
+    })
+}
+
+struct Merged {
+    bundle: Bundle,
+    /// Where each id stands in the results.
+    places: HashMap<String, usize>,
+}
+
+impl Merged {
+    fn new(mut bundle: Bundle) -> Result<Self> {
+        let results = std::mem::take(&mut bundle.results);
+        let mut merged = Self { bundle, places: HashMap::new() };
+        results.into_iter().try_for_each(|result| merged.add_result(result))?;
+        Ok(merged)
+    }
+
+    fn add(&mut self, run: Bundle) -> Result<()> {
+        let bundle = &mut self.bundle;
+        bundle.started = bundle.started.into_iter().chain(run.started).min();
+        bundle.host = bundle.host.take().or(run.host);
+        bundle.run.partial |= run.run.partial;
+        if bundle.device.name.is_none() && run.device.name.is_some() {
+            bundle.device = run.device;
+        }
+        bundle.runtime.platform = bundle.runtime.platform.take().or(run.runtime.platform);
+        bundle.runtime.version = bundle.runtime.version.take().or(run.runtime.version);
+        if let (Some(tools), Some(tool)) = (&mut bundle.source.tool, run.source.tool)
+            && !tools.contains(&tool)
+            && tools.len() < 200
+        {
+            *tools = format!("{tools}, {tool}");
+        }
+        for (key, value) in run.environment {
+            let first = bundle.environment.entry(key.clone()).or_insert_with(|| value.clone());
+            if *first != value {
+                let sentence = format!("The rounds differ in {key}: {first} and {value}.");
+                add_note(bundle, sentence);
+            }
+        }
+        run.notes.into_iter().for_each(|note| add_note(bundle, note));
+        run.results.into_iter().try_for_each(|result| self.add_result(result))
+    }
+
+    fn add_result(&mut self, result: Measurement) -> Result<()> {
+        let earlier = match self.places.entry(result.id()) {
+            Entry::Occupied(place) => &mut self.bundle.results[*place.get()],
+            Entry::Vacant(place) => {
+                place.insert(self.bundle.results.len());
+                self.bundle.results.push(result);
+                return Ok(());
+            }
+        };
+        let (kind, other) = ((&earlier.unit, earlier.better), (&result.unit, result.better));
+        ensure!(kind == other, "{:?} is given in two units or directions", result.id());
+        if earlier.rounds.is_empty() {
+            earlier.aggregate = result.aggregate;
+        } else if !result.rounds.is_empty() && earlier.aggregate != result.aggregate {
+            bail!(
+                "{:?} is reduced differently in two runs, so they are not its rounds",
+                result.id()
+            );
+        }
+        earlier.rounds.extend(result.rounds);
+        if result.status == Status::Failed || earlier.status == Status::Skipped {
+            (earlier.status, earlier.reason) = (result.status, result.reason);
+        }
+        Ok(())
+    }
+
+    fn add_failed_run(&mut self, draft: Draft) {
+        self.bundle.run.partial = true;
+        add_note(&mut self.bundle, format!("A later run of {} gave no figures.", draft.tool));
+        draft.bundle.notes.into_iter().for_each(|note| add_note(&mut self.bundle, note));
+    }
+
+    fn into_file_bundle(mut self) -> Bundle {
+        let rounds = self.bundle.results.iter().map(|result| result.rounds.len()).max();
+        if let Some(rounds @ 2..) = rounds {
+            let sentence = format!("The file holds {rounds} runs of a case, read as its rounds.");
+            add_note(&mut self.bundle, sentence);
+        }
+        self.bundle
+    }
+}

@@ -1,0 +1,120 @@
+//! What loggers, launchers and Markdown write before each line of a tool's output.
+
+use std::collections::HashSet;
+
+use regex::Regex;
+
+/// Stacked prefixes are a handful at most. The bound keeps a hostile line linear.
+const MAX_DEPTH: usize = 8;
+
+/// Time stamps, log levels and quote marks, none of which starts a line of any format.
+fn decoration() -> &'static Regex {
+    pattern!(
+        r"(?x)^\x20*(?:
+            >\x20?
+          | (?:[^\t]+\t[^\t]+\t)?                                 # GitHub's job and step
+            \d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?:\x20|$)
+          | (?:\d{4}[-/]\d\d[-/]\d\d[T\x20] | [a-z]{3}\x20+\d\d?\x20)?
+            \d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|\x20?[+-]\d\d:?\d\d|\x20UTC)?
+            (?:\x20\d\d[OE]\+? | \x20[\w.-]+\x20[\w.-]+\[\d+\])?  # GitLab's stream, syslog's unit
+            (?::|\x20[-|])?(?:\x20|$)
+          | \[[^\[\]]*\d\d:\d\d:\d\d[^\[\]]*\]:?\x20?
+          | \[\x20*\d+\.\d+s?\]\x20 | \#\d+\x20\d+\.\d+\x20       # dmesg, docker build
+          | \[(?:info|debug|stdout|[\w.]+:\d+)\x20*\]:?\x20?
+          | (?:info|debug)(?::root:|:\x20|\x20[-|]\x20|\x20)
+        )"
+    )
+}
+
+/// The labels of Open MPI, MPICH, torchrun and `srun --label`.
+fn rank() -> &'static Regex {
+    pattern!(
+        r"(?x)^\x20*(?:
+            \[\d+,(\d+)\]<std(?:out|err)>:\x20?
+          | \[(?:rank[\x20:=]?|default)?(\d+)\](?::\x20?|\x20|$)
+          | (?:rank\x20?)?(\d+):(?:\x20|$)
+        )"
+    )
+}
+
+/// A host or a container, as pdsh, clush and docker compose name it.
+fn host() -> &'static Regex {
+    pattern!(r"^(?:([a-z][\w.-]*\d[\w.-]*)(?::| +\|)|\[([a-z][\w.-]*)\]:?)(?: |$)")
+}
+
+/// The prefixes that one file uses. Some could be text, and count only if most lines have them.
+pub struct Prefixes {
+    has_hosts: bool,
+    /// No label comes twice, so they number lines and not processes.
+    is_numbered: bool,
+}
+
+impl Prefixes {
+    pub fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
+        let trial = Self { has_hosts: true, is_numbered: false };
+        let labels: Vec<_> = lines.map(|line| trial.strip(line).0).collect();
+        let is_host = |label: &&&str| label.starts_with(char::is_alphabetic);
+        let has_hosts = labels.iter().flatten().filter(is_host).count() * 2 > labels.len();
+        let mut seen = HashSet::new();
+        let is_numbered = labels.iter().flatten().all(|label| seen.insert(label));
+        Self { has_hosts: has_hosts && !is_numbered, is_numbered }
+    }
+
+    /// The rank or host that wrote `line`, and the line as it was printed.
+    pub fn strip<'a>(&self, mut line: &'a str) -> (Option<&'a str>, &'a str) {
+        let mut label = None;
+        for _ in 0..MAX_DEPTH {
+            if let Some(found) = decoration().find(line) {
+                line = &line[found.end()..];
+                continue;
+            }
+            let as_host = || self.has_hosts.then(|| host().captures(line)).flatten();
+            let Some(found) = rank().captures(line).or_else(as_host) else { break };
+            label = label.or(found.iter().skip(1).flatten().next().map(|name| name.as_str()));
+            line = &line[found.get_match().end()..];
+        }
+        (label.filter(|_| !self.is_numbered), line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stripped(line: &str) -> (Option<&str>, &str) {
+        Prefixes::of([line, line].into_iter()).strip(line)
+    }
+
+    #[test]
+    fn decorations_go() {
+        for prefix in [
+            "> > ",
+            "2026-03-01T10:15:00.1234567Z ",
+            "bench\tRun it\t2026-03-01T10:15:00.1234567Z ",
+            "2026-03-01T10:15:00.123456Z 01O ",
+            "[2026-03-01T10:15:00.123Z] ",
+            "2026-03-01 10:15:00,123 - INFO - ",
+            "[2026-03-01 10:15:00,123 node7:41][run.py:12][INFO] ",
+            "Mar  1 10:15:00 node7 bench[41]: ",
+            "10:15:00 ",
+            "[   12.345678] ",
+        ] {
+            assert_eq!(stripped(&format!("{prefix}0 12.50")), (None, "0 12.50"), "{prefix}");
+        }
+    }
+
+    #[test]
+    fn a_launcher_names_the_process() {
+        for prefix in ["[1,3]<stdout>:", "[3] ", " 3: ", "[rank3]:", "10:15:00 3: "] {
+            assert_eq!(stripped(&format!("{prefix}0 12.50")), (Some("3"), "0 12.50"), "{prefix}");
+        }
+        assert_eq!(stripped("node7: Copy"), (Some("node7"), "Copy"));
+    }
+
+    #[test]
+    fn a_column_of_times_is_not_a_prefix() {
+        for row in ["2026-03-01 10:15:00,copy,1.5,us", "10:15:00\tcopy\t1.5\tus"] {
+            assert_eq!(stripped(row), (None, row));
+        }
+    }
+}

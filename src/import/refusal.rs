@@ -1,0 +1,57 @@
+//! Says what a file with no measurement looks like, and what would be read instead.
+
+use regex::Regex;
+
+use super::draft::{Draft, excerpt};
+use super::formats::NAMES;
+
+pub fn explain(file: &str, drafts: &[Draft]) -> String {
+    let what = match drafts.first() {
+        Some(draft) => without_figures(draft),
+        None => format!("it {}.", appearance(file)),
+    };
+    format!("no measurement found: {what}\n  The formats read are {NAMES}.")
+}
+
+fn without_figures(draft: &Draft) -> String {
+    let reasons = draft.bundle.results.iter().filter_map(|result| {
+        Some(excerpt(&format!("{}: {}.", result.id(), result.reason.as_ref()?)))
+    });
+    let details = draft.bundle.notes.iter().cloned().chain(reasons).take(4);
+    let details: String = details.flat_map(|detail| [" ".into(), detail]).collect();
+    format!("it looks like the output of {}, but has no figures.{details}", draft.tool)
+}
+
+fn appearance(file: &str) -> String {
+    let signs: [(&Regex, &str); 13] = [
+        (pattern!(r"\A\s*\z"), "is empty"),
+        (pattern!(r"\APK\x03\x04"), "looks like a zip archive or a workbook; save it as CSV"),
+        (pattern!(r"\A\x1f|[\x01-\x06]"), "looks like a binary or compressed file"),
+        (pattern!(r"<!doctype html|<html"), "looks like a web page; save its text"),
+        (pattern!(r"\d ?GT/s"), "looks like the state of a PCIe link, from sysfs or lspci"),
+        (pattern!(r"invalid array size"), "looks like BabelStream refusing an invalid array size"),
+        (pattern!(r#""nvbandwidth""#), "looks like nvbandwidth's JSON, cut off or damaged"),
+        (
+            pattern!(r#""benchmarks"|"num_cpus""#),
+            "looks like Google Benchmark's JSON, cut off or damaged",
+        ),
+        (pattern!(r#""schema""#), "looks like a hipsight bundle that is cut off or damaged"),
+        (
+            pattern!(r"time\s+cpu\s+iterations|iterations,real_time"),
+            "looks like Google Benchmark's table; run it with --benchmark_format=json",
+        ),
+        (pattern!(r"(?:rocm|amd|nvidia)[- ]smi|HSA Agents"), "looks like a listing of GPUs"),
+        (pattern!(r#"\A\s*[\[{]\s*["{]"#), "looks like JSON of another kind"),
+        (
+            pattern!(r"(?m)\A[^,;\n]+[,;].*\n[^,;\n]*[,;]"),
+            "looks like CSV without the columns name, value and unit",
+        ),
+    ];
+    match signs.iter().find(|(sign, _)| sign.is_match(file)) {
+        Some((_, appearance)) => appearance.to_string(),
+        None => {
+            let start = file.trim_start().lines().next().unwrap_or_default();
+            format!("looks like text of another kind, starting {:?}", excerpt(start))
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Finds a CSV table in a log or a spreadsheet's export, whatever its separator.
+
+use anyhow::{Context, Result, bail};
+
+use super::draft::{Draft, excerpt};
+use super::notation::{Notation, is_number};
+use super::text::Line;
+
+const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+
+pub struct Table<'a> {
+    /// The column names in lower case, with `_` for a space.
+    pub header: Vec<String>,
+    pub rows: Vec<Row<'a>>,
+    notation: Notation,
+}
+
+pub struct Row<'a> {
+    pub line: &'a Line,
+    /// One for each column.
+    pub cells: Vec<String>,
+}
+
+impl Row<'_> {
+    /// Whether the file ends in this cell, so that nothing shows it to be whole.
+    pub fn may_be_cut(&self, column: usize) -> bool {
+        let is_closed = self.line.text.ends_with(['"', ' ', ',', ';', '\t']);
+        self.line.is_open && column + 1 == self.cells.len() && (!is_closed || self.ends_in_mark())
+    }
+
+    /// 12,5 cut after its comma, or 1 234 after its space.
+    fn ends_in_mark(&self) -> bool {
+        self.cells.last().is_some_and(|cell| cell.is_empty() || cell.ends_with(','))
+            || self.line.text.ends_with(' ')
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Every table in `lines` whose header has the `required` columns, with the lines that it spans.
+    pub fn spans(lines: &'a [Line], required: &[&str]) -> Vec<&'a [Line]> {
+        let is_header = |line: &Line| separator(line, required).is_some();
+        lines.chunk_by(|_, next| !is_header(next)).filter(|span| is_header(&span[0])).collect()
+    }
+
+    /// Reads a span. Lines of the log among its rows are passed over, and a short row is noted.
+    pub fn read(span: &'a [Line], required: &[&str], draft: &mut Draft) -> Result<Self> {
+        let separator = separator(&span[0], required).context("the table has no header")?;
+        let mut records = records(span, separator, draft)?.into_iter();
+        let header = records.next().map(|row| row.cells).unwrap_or_default();
+        let header: Vec<_> = header.iter().map(|name| column_name(name)).collect();
+        let mut rows = Vec::new();
+        for mut row in records {
+            let has_number = row.cells.iter().any(|cell| is_number(cell));
+            let extra = row.cells.iter().skip(header.len()).any(|cell| !cell.is_empty());
+            if extra && has_number {
+                bail!(
+                    "line {} has more fields than the header, as if its decimal commas were \
+                     separators: {}",
+                    row.line.number,
+                    excerpt(&row.line.flat),
+                );
+            } else if row.cells.len() < header.len() {
+                if has_number || (row.line.is_open && row.cells.len() > 1) {
+                    draft.leave_out(row.line);
+                }
+            } else if !extra && row.cells.iter().any(|cell| !cell.is_empty()) {
+                row.cells.truncate(header.len());
+                rows.push(row);
+            }
+        }
+        // A line that is cut off is no evidence: 1.234,5 may have become 1.23.
+        let whole = rows.iter().flat_map(|row| {
+            row.cells.iter().enumerate().filter(|(column, _)| !row.may_be_cut(*column))
+        });
+        let notation = Notation::of(whole.map(|(_, cell)| cell.as_str()), separator);
+        Ok(Self { header, rows, notation })
+    }
+
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.header.iter().position(|column| column == name)
+    }
+
+    /// The cell of `row` under `name`; empty if there is no such column.
+    pub fn cell<'r>(&self, row: &'r Row, name: &str) -> &'r str {
+        self.column(name).map_or("", |column| &row.cells[column])
+    }
+
+    pub fn number(&self, row: &Row, name: &str) -> Result<f64> {
+        let place = || format!("line {}, column {name}", row.line.number);
+        self.notation.parse(self.cell(row, name)).with_context(place)
+    }
+
+    /// Whether the file may have been cut inside the cell of `row` under any of `names`.
+    pub fn may_be_cut(&self, row: &Row, names: &[&str]) -> bool {
+        names.iter().filter_map(|name| self.column(name)).any(|column| row.may_be_cut(column))
+    }
+}
+
+/// The sentence for a row that [`Row::may_be_cut`].
+pub fn unended(row: &Row) -> String {
+    format!(
+        "Line {} has no line end, so its last field may be cut off and was not read. If it is \
+         whole, end the line.",
+        row.line.number
+    )
+}
+
+/// The separator under which `line` is a header with the `required` columns.
+fn separator(line: &Line, required: &[&str]) -> Option<u8> {
+    SEPARATORS.into_iter().find(|&separator| {
+        let names = || line.text.split(char::from(separator)).map(column_name);
+        line.text.contains(char::from(separator))
+            && required.iter().all(|wanted| names().any(|name| name == *wanted))
+    })
+}
+
+fn column_name(cell: &str) -> String {
+    cell.trim().trim_matches(['"', '#', '`']).trim().to_lowercase().replace(' ', "_")
+}
+
+fn records<'a>(span: &'a [Line], separator: u8, draft: &mut Draft) -> Result<Vec<Row<'a>>> {
+    let is_comment = |line: &Line| line.text.trim_start().starts_with('#');
+    let mut lines = vec![&span[0]];
+    for line in span[1..].iter().filter(|line| !is_comment(line)) {
+        let has_fields = line.text.contains(char::from(separator));
+        match line.text.matches('"').count() % 2 {
+            0 => lines.push(line),
+            _ if !has_fields => {}
+            _ if line.is_last => draft.leave_out(line),
+            _ => bail!("line {} has a quote that is not closed", line.number),
+        }
+    }
+    let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+    let mut reader = builder.from_reader(text.as_bytes());
+    let rows = reader.records().zip(lines).map(|(record, line)| {
+        let cells: Vec<_> = record?.iter().map(String::from).collect();
+        if cells.iter().any(|cell| cell.contains('\n')) {
+            bail!("line {} has a quote that is not closed", line.number);
+        }
+        Ok(Row { line, cells })
+    });
+    rows.collect()
+}

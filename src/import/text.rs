@@ -1,0 +1,171 @@
+//! The one place that undoes how people save text: line ends, colour codes, odd spaces, and
+//! whatever a log, a launcher or Markdown put before each line.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use regex::{Captures, Regex};
+
+use super::draft::excerpt;
+use super::json::{self, Document};
+use super::prefix::Prefixes;
+
+/// Bounds memory: a line costs about 100 bytes besides its text.
+const MAX_LINES: usize = 2_000_000;
+
+/// What one process printed.
+#[derive(Default)]
+pub struct Text {
+    /// The MPI rank or host that a launcher wrote before its lines.
+    pub rank: Option<String>,
+    pub lines: Vec<Line>,
+    /// The JSON objects among the lines.
+    pub documents: Vec<Document>,
+    /// The first line that tells of a crash or an error.
+    pub fault: Option<String>,
+}
+
+/// A line that is not blank.
+pub struct Line {
+    /// Its place in the file, from 1.
+    pub number: usize,
+    /// As the tool printed it, for formats in which tabs and quotes matter.
+    pub text: String,
+    /// Its words with one space between them, without table borders or Markdown.
+    pub flat: String,
+    /// No line of its process follows.
+    pub is_last: bool,
+    /// The file ends inside it, so its last word may be cut short.
+    pub is_open: bool,
+}
+
+impl Line {
+    pub fn is(&self, pattern: &Regex) -> bool {
+        pattern.is_match(&self.flat)
+    }
+
+    /// The groups of `pattern`, where one that took no part is empty.
+    pub fn fields<const N: usize>(&self, pattern: &Regex) -> Option<[&str; N]> {
+        pattern.captures(&self.flat).map(|found| groups(&found))
+    }
+
+    /// As [`Self::fields`], for a pattern that would also match the line cut short.
+    pub fn whole_fields<const N: usize>(&self, pattern: &Regex) -> Option<[&str; N]> {
+        self.fields(pattern).filter(|_| !self.is_open)
+    }
+
+    pub fn words(&self) -> Vec<&str> {
+        self.flat.split(' ').collect()
+    }
+}
+
+pub fn groups<'a, const N: usize>(found: &Captures<'a>) -> [&'a str; N] {
+    std::array::from_fn(|index| found.get(index + 1).map_or("", |group| group.as_str()))
+}
+
+impl Text {
+    /// The lines, divided before each one that matches `banner`.
+    pub fn runs<'a>(&'a self, banner: &'a Regex) -> impl Iterator<Item = &'a [Line]> {
+        self.lines.chunk_by(|_, next| !next.is(banner))
+    }
+
+    fn finish(&mut self) {
+        if let Some(line) = self.lines.last_mut() {
+            line.is_last = true;
+        }
+        self.documents = json::documents(&self.lines);
+        let fault =
+            pattern!(r#"^HIP |^[^"]*(?-u:\b)(?:fault|error|invalid|aborted|killed)(?-u:\b)"#);
+        self.fault = self.lines.iter().find(|line| line.is(fault)).map(|line| excerpt(&line.flat));
+    }
+}
+
+/// A file's lines, apart for each rank that wrote to it.
+pub fn streams(file: &str) -> Result<Vec<Text>> {
+    let line_end = if file.contains('\n') { '\n' } else { '\r' };
+    let cleaned: Vec<_> = (file.split(line_end).zip(1..))
+        .map(|(line, number)| (number, without_terminal_codes(line)))
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(MAX_LINES + 1)
+        .collect();
+    ensure!(cleaned.len() <= MAX_LINES, "it has more than {MAX_LINES} lines");
+    let prefixes = Prefixes::of(cleaned.iter().map(|(_, line)| line.as_ref()));
+    let final_number = file.split(line_end).count();
+
+    let mut streams: Vec<Text> = Vec::new();
+    let mut places = HashMap::new();
+    for (number, line) in &cleaned {
+        let mut rank = None;
+        // A progress display rewrites its line after a carriage return.
+        let mut pieces = line.split('\r').peekable();
+        while let Some(piece) = pieces.next() {
+            let (own_rank, text) = prefixes.strip(piece);
+            rank = own_rank.or(rank);
+            let flat = flatten(text);
+            if flat.is_empty() {
+                continue;
+            }
+            let is_open = *number == final_number && pieces.peek().is_none();
+            let place = *places.entry(rank).or_insert_with(|| {
+                streams.push(Text { rank: rank.map(String::from), ..Text::default() });
+                streams.len() - 1
+            });
+            let line = Line { number: *number, text: text.into(), flat, is_last: false, is_open };
+            streams[place].lines.push(line);
+        }
+    }
+    streams.iter_mut().for_each(Text::finish);
+    Ok(streams)
+}
+
+fn without_terminal_codes(line: &str) -> Cow<'_, str> {
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t' | b'\r') && byte != b'[') {
+        return line.into();
+    }
+    let plain = anstream::adapter::strip_str(line).to_string();
+    // Pagers, syslog and browsers spell out the escape character or lose it.
+    let spelled = pattern!(r"(?:\^\[|\\e|\\033|#033|\\x1b|[␛�])\[[0-9;]*[mK]");
+    let plain = spelled.replace_all(&plain, "");
+    plain.replace(['\u{feff}', '\u{200b}'], "").replace(['\u{a0}', '\u{202f}'], " ").into()
+}
+
+fn flatten(text: &str) -> String {
+    let mut text = Cow::from(text.trim().trim_start_matches('#').trim_matches('`'));
+    if text.contains(['&', '\\']) {
+        let unescaped = pattern!(r"\\([\\_*#|<>\[\]])").replace_all(&text, "$1");
+        text = unescaped.replace("&gt;", ">").replace("&lt;", "<").replace("&nbsp;", " ").into();
+    }
+    let is_gap = |c: char| c.is_whitespace() || c == '|' || ('\u{2500}'..='\u{257f}').contains(&c);
+    text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn flat_lines(text: &Text) -> Vec<&str> {
+        text.lines.iter().map(|line| line.flat.as_str()).collect()
+    }
+
+    #[test]
+    fn colour_goes_and_tabs_stay() {
+        let streams = streams("\x1b[1;32mCopy\x1b[0m\t1.5\u{a0}us ^[[0m\r\n").unwrap();
+        assert_eq!(streams[0].lines[0].text, "Copy\t1.5 us ");
+        assert_eq!(flat_lines(&streams[0]), ["Copy 1.5 us"]);
+    }
+
+    #[test]
+    fn interleaved_ranks_are_read_apart() {
+        let streams = streams("0: a\n1: b\n0: 50%\rc\n1: d\n").unwrap();
+        assert_eq!(flat_lines(&streams[0]), ["a", "50%", "c"]);
+        assert_eq!(flat_lines(&streams[1]), ["b", "d"]);
+    }
+
+    #[test]
+    fn only_a_line_without_its_end_is_open() {
+        for (file, is_open) in [("a\nb", true), ("a\nb\n", false), ("a\r\nb\r", false)] {
+            assert_eq!(streams(file).unwrap()[0].lines[1].is_open, is_open, "{file:?}");
+        }
+    }
+}
