@@ -63,6 +63,13 @@ pub fn signed_percent(change: f64) -> String {
     }
 }
 
+/// `2.5%` as 0.025. A bare number is refused: `0.5` could mean a half or half a percent.
+pub fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().strip_suffix('%').and_then(|digits| digits.trim().parse::<f64>().ok());
+    let percent = number.filter(|percent| (0.0..100.0).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("write a percentage below 100, such as 2.5%")
+}
+
 /// A unit as it is printed. Bundles spell `µs` in ASCII.
 pub fn symbol(unit: &str) -> &str {
     if unit == "us" { "µs" } else { unit }

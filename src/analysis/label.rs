@@ -1,6 +1,6 @@
 //! Names for results and runs, as a sentence would use them.
 
-use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind};
+use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind, Status};
 use crate::units;
 
 const TITLES: &[(&str, &str, &str)] = &[
@@ -108,6 +108,23 @@ pub fn run(run: &Bundle) -> String {
     let parts: Vec<_> =
         facts.into_iter().flatten().chain(caveats).filter(|p| !p.is_empty()).collect();
     if parts.is_empty() { "unknown device".into() } else { parts.join(", ") }
+}
+
+/// What sets a run apart among a few: its variant, or else its id.
+pub fn variant(run: &Bundle) -> &str {
+    run.experiment.as_ref().map_or(&run.id, |experiment| &experiment.variant)
+}
+
+/// `412 results, 2 failed, 35 skipped`.
+pub fn outcome(run: &Bundle) -> String {
+    let mut text = count(run.results.len(), "result");
+    for (status, word) in [(Status::Failed, "failed"), (Status::Skipped, "skipped")] {
+        match run.results.iter().filter(|result| result.status == status).count() {
+            0 => {}
+            count => text += &format!(", {count} {word}"),
+        }
+    }
+    text
 }
 
 /// `1 row`, `1,200 rows`.

@@ -3,12 +3,24 @@
 use std::collections::HashSet;
 
 use super::compare::{Row, compare};
+use super::label;
 use crate::bundle::Bundle;
 
 pub struct Onset<'a> {
     pub run: &'a Bundle,
     /// The rows that differ from the first run's here, and in no run before. Worst first.
     pub rows: Vec<Row>,
+}
+
+impl Onset<'_> {
+    pub fn sentence(&self) -> String {
+        let run = label::variant(self.run);
+        match self.rows.len() {
+            0 => format!("Nothing first changes at {run}."),
+            1 => format!("1 metric first changes at {run}."),
+            count => format!("{count} metrics first change at {run}."),
+        }
+    }
 }
 
 /// One [`Onset`] for each run but the first, which is the baseline of all.

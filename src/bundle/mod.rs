@@ -1,17 +1,20 @@
 //! The stored model of a run, and reading, writing and finding bundles. See `docs/bundle.md`.
 
+mod embedded;
 mod folder;
+mod limits;
 mod measurement;
 mod model;
 mod param;
 mod read;
 mod store;
 
+pub use embedded::{embeddable, embedded};
 pub use folder::{Loaded, TRACE_SUFFIX, find, load};
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{
     Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,
 };
 pub use param::Param;
-pub use read::{decode, parse, read};
-pub use store::{new_id, slug, store, to_json};
+pub use read::{Document, attachment_path, decode, parse, read, read_limited, read_text};
+pub use store::{new_id, slug, store, store_document, to_json};

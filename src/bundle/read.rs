@@ -1,24 +1,105 @@
-//! Reading one bundle.
+//! Reading one bundle, and saying plainly what is wrong with a file that is none.
 
-use std::fs;
-use std::path::Path;
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
 
-use super::{Bundle, SCHEMA};
+use super::limits::{self, MAX_BYTES, MAX_RESULTS};
+use super::{Bundle, Measurement, SCHEMA, TRACE_SUFFIX};
+use crate::units;
+
+/// A bundle with the text that it came from, which also holds the fields that we do not know.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    pub bundle: Bundle,
+    pub json: String,
+}
+
+impl Document {
+    pub fn parse(json: String) -> Result<Self> {
+        Ok(Self { bundle: parse(&json)?, json })
+    }
+
+    pub fn new(bundle: Bundle) -> Result<Self> {
+        Ok(Self { json: super::to_json(&bundle)?, bundle })
+    }
+}
 
 pub fn read(path: &Path) -> Result<Bundle> {
-    let parsed = fs::read(path).map_err(Into::into).and_then(|bytes| parse(&decode(&bytes)));
+    let parsed = read_text(path).and_then(|text| parse(&text));
     parsed.with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// A file as text, if it is within the limit on size. The error does not name the file.
+pub fn read_text(path: &Path) -> Result<String> {
+    read_limited(File::open(path)?)
+}
+
+/// The same for a stream, whose size is not known beforehand.
+pub fn read_limited(source: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= MAX_BYTES, "it is over the limit of {}", units::size(MAX_BYTES as f64));
+    Ok(decode(&bytes).into_owned())
+}
+
 /// Bytes as text: UTF-8, or what a byte-order mark says.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
 pub fn parse(text: &str) -> Result<Bundle> {
-    let bundle: Bundle = serde_json::from_str(text)?;
-    ensure!(bundle.schema <= SCHEMA, "it has schema {}: upgrade hipsight", bundle.schema);
-    Ok(bundle)
+    ensure!(!text.trim().is_empty(), "it is empty");
+    limits::check_shape(text)?;
+    let bundle: Bundle = serde_json::from_str(text).map_err(|error| explain(text, error))?;
+    check_schema(bundle.schema.into())?;
+    limits::check(bundle.results.len(), MAX_RESULTS, "results")?;
+    ensure!(!bundle.id.trim().is_empty(), "its id is empty");
+    let mut ids = HashSet::with_capacity(bundle.results.len());
+    let duplicate = bundle.results.iter().map(Measurement::id).find_map(|id| ids.replace(id));
+    duplicate.map_or(Ok(bundle), |id| Err(anyhow!("it has a duplicate result, {id}")))
+}
+
+/// A later schema may have any shape, so its number is looked for before the shape is blamed.
+fn explain(text: &str, error: serde_json::Error) -> anyhow::Error {
+    #[derive(Deserialize)]
+    struct Head {
+        schema: f64,
+    }
+    match serde_json::from_str::<Head>(text).map(|head| check_schema(head.schema)) {
+        Ok(Err(refusal)) => refusal,
+        Ok(Ok(())) => anyhow!("it is not a valid bundle: {error}"),
+        Err(head) if head.is_eof() => anyhow!("it is cut off at line {}", head.line()),
+        Err(head) if head.is_syntax() => anyhow!("it is not valid JSON: {head}"),
+        Err(head) => anyhow!("it is not a hipsight bundle: {head}"),
+    }
+}
+
+fn check_schema(schema: f64) -> Result<()> {
+    ensure!(
+        schema <= SCHEMA.into(),
+        "it has schema {schema}, and this version reads up to {SCHEMA}: upgrade hipsight"
+    );
+    ensure!(schema >= 1.0, "there is no schema {schema}");
+    Ok(())
+}
+
+/// The file that one of a bundle's `attachments` names. It must lie in a `.trace` folder beside the
+/// bundle, links resolved, so that a stranger's bundle cannot put your files into a report.
+pub fn attachment_path(bundle_path: &Path, name: &str) -> Result<PathBuf> {
+    let outside = || format!("it is outside the bundle's {TRACE_SUFFIX} folder");
+    let Some(Component::Normal(first)) = Path::new(name).components().next() else {
+        return Err(anyhow!(outside()));
+    };
+    let folder = bundle_path.canonicalize()?.with_file_name("");
+    let path = folder.join(name).canonicalize()?;
+    let is_trace = first.to_string_lossy().ends_with(TRACE_SUFFIX);
+    ensure!(is_trace && path.starts_with(folder.join(first)), outside());
+    ensure!(path.is_file(), "it is not a file");
+    Ok(path)
 }

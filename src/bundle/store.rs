@@ -9,14 +9,13 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 
-use super::Bundle;
+use super::{Bundle, Document};
 
 /// `20261225T101500Z-mi300x-3f9a1c`. The last part is a hash of `distinct`, so that runs from
 /// many machines can be copied into one folder.
 pub fn new_id(started: Option<DateTime<Utc>>, subject: &str, distinct: &[u8]) -> String {
-    let hash = Sha256::digest(distinct);
     let time = started.map(|time| time.format("%Y%m%dT%H%M%SZ-").to_string()).unwrap_or_default();
-    format!("{time}{}-{:02x}{:02x}{:02x}", slug(subject), hash[0], hash[1], hash[2])
+    format!("{time}{}-{}", slug(subject), short_hash(distinct))
 }
 
 /// A short name for a device or a tool, in lower-case letters, digits and hyphens.
@@ -39,15 +38,34 @@ pub fn to_json(bundle: &Bundle) -> Result<String> {
 
 /// Writes `ID.json` into `results`, whole or not at all, and never over another file.
 pub fn store(results: &Path, bundle: &Bundle) -> Result<PathBuf> {
+    write_new(results, &bundle.id, &to_json(bundle)?)
+}
+
+/// The same for a bundle that came as text, which is kept as it is.
+pub fn store_document(results: &Path, document: &Document) -> Result<PathBuf> {
+    write_new(results, &document.bundle.id, &document.json)
+}
+
+/// The id itself if it is safe as a file's name. Else a safe likeness, with a hash to keep it apart.
+fn file_stem(id: &str) -> String {
     let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let name: String = bundle.id.chars().take(120).map(safe).collect();
-    let path = results.join(format!("{name}.json"));
+    let stem: String = id.chars().take(120).map(safe).collect();
+    if stem == id { stem } else { format!("{stem}-{}", short_hash(id.as_bytes())) }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    let hash = Sha256::digest(bytes);
+    format!("{:02x}{:02x}{:02x}", hash[0], hash[1], hash[2])
+}
+
+fn write_new(results: &Path, id: &str, json: &str) -> Result<PathBuf> {
+    let path = results.join(format!("{}.json", file_stem(id)));
     let write = || -> Result<()> {
         fs::create_dir_all(results)?;
         let mut file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(results)?;
-        file.write_all(to_json(bundle)?.as_bytes())?;
+        file.write_all(json.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist_noclobber(&path).map_err(|failure| failure.error)?;
         Ok(())

@@ -1,12 +1,100 @@
 //! `hipsight diff`.
 
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 
-use super::Exit;
+use super::output::{emit, warn};
+use super::scope::Scope;
+use super::select::{RUN_HELP, Run, Selector};
+use super::{Exit, ResultsDir};
+use crate::analysis::compare::{Gate, compare};
+use crate::config::Config;
+use crate::render::text::ticket::{self, Jira, Markdown};
+use crate::render::text::{Detail, Diff, csv, json, junit, terminal};
 
+const EXAMPLES: &str = "\
+Examples:
+  hipsight diff latest
+  hipsight diff rocm=7.1 rocm=7.2 --format markdown
+  hipsight diff stable latest --fail-on-regression --format junit -o junit.xml";
+
+/// Compares a baseline with a candidate, and gives each result a verdict
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = format!("{RUN_HELP}\n\n{EXAMPLES}"))]
+pub struct Args {
+    /// The baseline and the candidate, or only the candidate, which is then compared with the run
+    /// before it in its series
+    #[arg(value_name = "RUN", num_args = 1..=2, required = true)]
+    runs: Vec<String>,
+    /// How to write the comparison
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Exit with 1 if a row is regressed or broken, and with 2 if the runs cannot be judged
+    #[arg(long)]
+    fail_on_regression: bool,
+    /// List every row in text, Markdown and Jira, as the other formats always do
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    results: ResultsDir,
+}
 
-pub fn execute(_args: Args) -> Result<Exit> {
-    bail!("`diff` is not written yet")
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Jira,
+    Csv,
+    Junit,
+    Html,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let config = Config::load(&args.results.path)?;
+    let runs = select(&args.runs, &Selector::new(&args.results.path))?;
+    let shown = args.scope.narrow(runs.iter().map(Run::bundle))?;
+    let comparison = compare(&shown[0], &shown[1], args.scope.smallest_change(&config));
+    let diff = Diff { baseline: &shown[0], candidate: &shown[1], comparison: &comparison };
+
+    let detail = if args.all { Detail::All } else { Detail::Brief };
+    let text = match args.format {
+        Format::Text => terminal::comparison(diff, detail, terminal::width()),
+        Format::Json => json::comparison(diff)?,
+        Format::Markdown => ticket::comparison(diff, detail, &Markdown),
+        Format::Jira => ticket::comparison(diff, detail, &Jira),
+        Format::Csv => csv::comparison(diff)?,
+        Format::Junit => junit::comparison(diff)?,
+        Format::Html => bail!("not yet"),
+    };
+    emit(&text, args.output.as_deref())?;
+    // The text has the warnings in it, and a person at a terminal need not read them twice.
+    if args.format != Format::Text || args.output.is_some() || !std::io::stdout().is_terminal() {
+        comparison.warnings.iter().for_each(warn);
+    }
+    match comparison.gate {
+        Gate::Failed if args.fail_on_regression => Ok(Exit::Failed),
+        Gate::CannotJudge(why) if args.fail_on_regression => bail!("the gate cannot judge: {why}"),
+        _ => Ok(Exit::Done),
+    }
+}
+
+/// The baseline and the candidate. A report of several runs brings its own baseline.
+fn select(names: &[String], selector: &Selector) -> Result<[Run; 2]> {
+    if let [baseline, candidate] = names {
+        return Ok([selector.one(baseline)?, selector.one(candidate)?]);
+    }
+    let mut runs = selector.all(&names[0])?.into_iter();
+    match (runs.next(), runs.next_back()) {
+        (Some(first), Some(last)) => Ok([first, last]),
+        (Some(only), None) => Ok([selector.baseline_of(only.bundle())?, only]),
+        (None, _) => bail!("{} holds no run", names[0]),
+    }
 }

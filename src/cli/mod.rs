@@ -3,7 +3,11 @@
 mod diff;
 mod import;
 mod list;
+mod output;
 mod report;
+mod scope;
+mod select;
+mod show;
 mod site;
 
 use std::path::PathBuf;
@@ -25,6 +29,7 @@ enum Command {
     Import(import::Args),
     List(list::Args),
     Report(report::Args),
+    Show(show::Args),
     Site(site::Args),
 }
 
@@ -61,6 +66,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         Command::Import(args) => import::execute(args),
         Command::List(args) => list::execute(args),
         Command::Report(args) => report::execute(args),
+        Command::Show(args) => show::execute(args),
         Command::Site(args) => site::execute(args),
     }
 }

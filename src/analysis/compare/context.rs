@@ -21,6 +21,14 @@ pub struct Difference {
     pub candidate: Option<String>,
 }
 
+impl Difference {
+    /// The baseline's and the candidate's, for people.
+    pub fn values(&self) -> [&str; 2] {
+        let absent = if self.key.starts_with("env.") { "unset" } else { "unknown" };
+        [&self.baseline, &self.candidate].map(|value| value.as_deref().unwrap_or(absent))
+    }
+}
+
 /// A run's host, device, runtime and environment as one map, without readings.
 pub fn facts(run: &Bundle) -> BTreeMap<String, String> {
     let head = [

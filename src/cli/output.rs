@@ -1,0 +1,48 @@
+//! Where results and warnings go.
+
+use std::fmt::Display;
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::render::text::plain;
+
+/// A message may quote a bundle, whose text must not steer the terminal.
+pub fn warn(message: impl Display) {
+    anstream::eprintln!("warning: {}", plain(&message.to_string()));
+}
+
+/// To the file if there is one, else to standard output. Only a terminal gets colours.
+pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
+    match file {
+        Some(path) if path != "-" => {
+            write(path, anstream::adapter::strip_str(text).to_string().as_bytes())
+        }
+        _ => match anstream::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+            outcome => outcome.context("cannot write to standard output"),
+        },
+    }
+}
+
+/// Whole or not at all, so that a full disk does not cost the file that was there.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        // A device, a pipe or a link is written through, not replaced.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return Ok(fs::write(path, bytes)?);
+        }
+        let folder = std::path::absolute(path)?.with_file_name("");
+        fs::create_dir_all(&folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

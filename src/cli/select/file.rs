@@ -1,0 +1,58 @@
+//! A RUN that names a file: a bundle, a report, or another tool's output.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::Run;
+use crate::bundle::{self, Document};
+use crate::cli::output::warn;
+
+const STANDARD_INPUT: &str = "-";
+
+/// `None` if `name` is neither a file nor `FILE#N`.
+pub fn read(name: &str) -> Option<Result<Vec<Run>>> {
+    if is_file(name) {
+        return Some(runs(name));
+    }
+    let (file, position) = name.rsplit_once('#').filter(|(file, _)| is_file(file))?;
+    Some(runs(file).and_then(|runs| Ok(vec![pick(file, runs, position)?])))
+}
+
+/// A pipe counts, so that `diff <(ssh node7 cat run.json) latest` works.
+fn is_file(name: &str) -> bool {
+    name == STANDARD_INPUT || Path::new(name).metadata().is_ok_and(|found| !found.is_dir())
+}
+
+fn pick(file: &str, mut runs: Vec<Run>, position: &str) -> Result<Run> {
+    match position.parse::<usize>() {
+        Ok(position) if (1..=runs.len()).contains(&position) => Ok(runs.swap_remove(position - 1)),
+        _ => {
+            let choices =
+                runs.iter().zip(1..).map(|(run, n)| format!("\n  {file}#{n}  {}", run.bundle().id));
+            bail!("{file} has no run #{position}. It holds:{}", choices.collect::<String>())
+        }
+    }
+}
+
+fn runs(name: &str) -> Result<Vec<Run>> {
+    let runs = parse(name).with_context(|| format!("cannot read {name}"))?;
+    for doubt in runs.iter().filter_map(|run| run.bundle().doubt()) {
+        warn(format_args!("{name}: {doubt}"));
+    }
+    Ok(runs)
+}
+
+fn parse(name: &str) -> Result<Vec<Run>> {
+    let text = match name {
+        STANDARD_INPUT => bundle::read_limited(std::io::stdin().lock())?,
+        path => bundle::read_text(path.as_ref())?,
+    };
+    let loose = |documents: Vec<Document>| {
+        documents.into_iter().map(|document| Run { document, path: None }).collect()
+    };
+    if let Some(documents) = bundle::embedded(&text) {
+        return documents.map(loose);
+    }
+    Ok(vec![Run { document: Document::parse(text)?, path: Some(name.into()) }])
+}

@@ -1,0 +1,57 @@
+//! `hipsight show`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::emit;
+use super::select::{RUN_HELP, Selector};
+use super::{Exit, ResultsDir};
+use crate::render::text::{Detail, csv, rocjitsu, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  hipsight show latest
+  hipsight show nightly --format csv -o nightly.csv";
+
+/// Prints one run's findings and figures
+#[derive(clap::Args)]
+#[command(after_help = format!("{RUN_HELP}\n\n{EXAMPLES}"))]
+pub struct Args {
+    /// The run to show
+    #[arg(default_value = "latest")]
+    run: String,
+    /// How to write it
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// List every figure in the text, not only the headline ones
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    results: ResultsDir,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The summary that `run` prints
+    Text,
+    /// A line for each result
+    Csv,
+    /// The simulator's scaling, as rocjitsu's own scaling program prints it
+    RocjitsuCsv,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let run = Selector::new(&args.results.path).one(&args.run)?;
+    let detail = if args.all { Detail::All } else { Detail::Brief };
+    let text = match args.format {
+        Format::Text => terminal::summary(run.bundle(), detail, terminal::width()),
+        Format::Csv => csv::run(run.bundle())?,
+        Format::RocjitsuCsv => rocjitsu::scaling(run.bundle())?,
+    };
+    emit(&text, args.output.as_deref())?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,122 @@
+//! CSV for spreadsheets: a line for each row of a comparison, or for each result of a run.
+
+use anyhow::Result;
+use serde::{Serialize, Serializer};
+
+use super::{Diff, plain};
+use crate::analysis::compare::{Row, Statistic, Verdict};
+use crate::analysis::derived::Distribution;
+use crate::analysis::summary;
+use crate::bundle::{Better, Bundle, Measurement, SourceKind, Status};
+
+/// A cell that a spreadsheet will not take for a formula.
+struct Text<'a>(&'a str);
+
+impl Serialize for Text<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let text = plain(self.0);
+        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        // Where the list separator is a semicolon, a cell starts after each one.
+        let text = ['=', '+', '-', '@']
+            .iter()
+            .fold(text, |text, start| text.replace(&format!(";{start}"), &format!(";'{start}")));
+        serializer.serialize_str(&format!("{guard}{text}"))
+    }
+}
+
+#[derive(Serialize)]
+struct RowLine<'a> {
+    id: Text<'a>,
+    statistic: Statistic,
+    unit: Option<Text<'a>>,
+    better: Option<Better>,
+    baseline: Option<f64>,
+    candidate: Option<f64>,
+    change: Option<f64>,
+    interval_low: Option<f64>,
+    interval_high: Option<f64>,
+    verdict: Verdict,
+    rounds_needed: Option<usize>,
+    reason: Option<Text<'a>>,
+    baseline_source: SourceKind,
+    candidate_source: SourceKind,
+}
+
+pub fn comparison<'a>(diff: Diff<'a>) -> Result<String> {
+    let line = |row: &'a Row| RowLine {
+        id: Text(&row.id),
+        statistic: row.statistic,
+        unit: row.unit.as_deref().map(Text),
+        better: row.better,
+        baseline: row.baseline,
+        candidate: row.candidate,
+        change: row.change,
+        interval_low: row.interval.map(|[low, _]| low),
+        interval_high: row.interval.map(|[_, high]| high),
+        verdict: row.verdict,
+        rounds_needed: row.rounds_needed,
+        reason: row.reason.as_deref().map(Text),
+        baseline_source: diff.baseline.source.kind,
+        candidate_source: diff.candidate.source.kind,
+    };
+    write(diff.comparison.ranked().into_iter().map(line))
+}
+
+#[derive(Serialize)]
+struct ResultLine<'a> {
+    id: Text<'a>,
+    unit: Option<Text<'a>>,
+    better: Option<Better>,
+    status: Status,
+    median: Option<f64>,
+    lowest_round: Option<f64>,
+    highest_round: Option<f64>,
+    mean: Option<f64>,
+    p50: Option<f64>,
+    p99: Option<f64>,
+    round_count: usize,
+    ceiling: Option<f64>,
+    target: Option<f64>,
+    aggregate: Option<Text<'a>>,
+    reason: Option<Text<'a>>,
+    source: SourceKind,
+}
+
+impl<'a> ResultLine<'a> {
+    fn new(id: &'a str, result: &'a Measurement, source: SourceKind) -> Self {
+        let rounds = summary::round_medians(result);
+        let distribution = Distribution::of(result);
+        Self {
+            id: Text(id),
+            unit: result.unit.as_deref().map(Text),
+            better: result.better,
+            status: result.status,
+            median: summary::median(&rounds),
+            lowest_round: rounds.iter().copied().reduce(f64::min),
+            highest_round: rounds.iter().copied().reduce(f64::max),
+            mean: distribution.map(|all| all.mean),
+            p50: distribution.map(|all| all.p50),
+            p99: distribution.map(|all| all.p99),
+            round_count: rounds.len(),
+            ceiling: result.ceiling,
+            target: result.target,
+            aggregate: result.aggregate.as_deref().map(Text),
+            reason: result.reason.as_deref().map(Text),
+            source,
+        }
+    }
+}
+
+pub fn run(run: &Bundle) -> Result<String> {
+    let ids: Vec<String> = run.results.iter().map(Measurement::id).collect();
+    let results = ids.iter().zip(&run.results);
+    write(results.map(|(id, result)| ResultLine::new(id, result, run.source.kind)))
+}
+
+fn write(lines: impl Iterator<Item = impl Serialize>) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for line in lines {
+        writer.serialize(line)?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}

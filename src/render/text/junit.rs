@@ -1,0 +1,73 @@
+//! JUnit XML, for a CI server's test view. Exactly the rows that fail the gate are failures.
+
+use askama::Template;
+
+use super::{Cells, Diff, plain};
+use crate::analysis::compare::{Row, Verdict};
+
+#[derive(Template)]
+#[template(path = "junit.xml")]
+struct Document {
+    properties: Vec<(String, String)>,
+    cases: Vec<Case>,
+    failures: usize,
+    skipped: usize,
+    output: Vec<String>,
+}
+
+struct Case {
+    suite: String,
+    name: String,
+    verdict: Verdict,
+    outcome: Outcome,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+pub fn comparison(diff: Diff) -> askama::Result<String> {
+    let cases: Vec<Case> = diff.comparison.ranked().into_iter().map(case).collect();
+    let count = |outcome| cases.iter().filter(|case| case.outcome == outcome).count();
+    let sides = diff.sides().map(|(side, run)| (side.to_lowercase(), plain(&run)));
+    let differences = diff.comparison.environment.iter().map(|difference| {
+        let [a, b] = difference.values();
+        (plain(&difference.key), plain(&format!("{a} → {b}")))
+    });
+    let output = [&diff.comparison.headline].into_iter().chain(&diff.comparison.warnings);
+    let document = Document {
+        properties: sides.into_iter().chain(differences).collect(),
+        failures: count(Outcome::Failed),
+        skipped: count(Outcome::Skipped),
+        cases,
+        output: output.map(|line| plain(line)).collect(),
+    };
+    Ok(document.render()? + "\n")
+}
+
+fn case(row: &Row) -> Case {
+    let outcome = match row.verdict {
+        Verdict::Broken | Verdict::Regressed => Outcome::Failed,
+        Verdict::Fixed | Verdict::Improved | Verdict::Unchanged => Outcome::Passed,
+        _ => Outcome::Skipped,
+    };
+    let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
+    let values = if change.is_empty() {
+        format!("{baseline} {candidate}").trim().into()
+    } else {
+        format!("{baseline} → {candidate}")
+    };
+    let parts = [row.verdict.to_string(), values, change, interval, remark];
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    Case {
+        suite: plain(row.suite()),
+        name: plain(&row.name()),
+        verdict: row.verdict,
+        outcome,
+        message: plain(&parts.join(", ")),
+    }
+}

@@ -1,0 +1,59 @@
+//! GitHub's Markdown.
+
+use super::plain;
+use super::ticket::{Align, Markup, is_inside_word};
+
+pub struct Markdown;
+
+impl Markup for Markdown {
+    fn text(&self, text: &str) -> String {
+        let characters: Vec<char> = plain(text).trim().chars().collect();
+        let mut escaped = String::with_capacity(text.len());
+        for (index, &character) in characters.iter().enumerate() {
+            let (before, after) = (&characters[..index], &characters[index + 1..]);
+            let is_markup = match character {
+                '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' => true,
+                '_' => !is_inside_word(&characters, index),
+                // These two would make links of bare addresses.
+                ':' => after.first().is_some_and(|next| *next == '/' || next.is_alphabetic()),
+                '.' if before.ends_with(&['w'; 3]) => true,
+                // At the start of a line, these would make a list or a rule.
+                '-' | '+' => index == 0 && after.first().is_none_or(|next| !next.is_ascii_digit()),
+                '.' | ')' => before.iter().all(char::is_ascii_digit) && after.first() == Some(&' '),
+                _ => false,
+            };
+            match character {
+                '<' => escaped.push_str("&lt;"),
+                '>' => escaped.push_str("&gt;"),
+                '&' => escaped.push_str("&amp;"),
+                // No escape stops a mention from notifying someone; a zero-width space does.
+                '@' => escaped.push_str("@&#8203;"),
+                _ if is_markup => escaped.extend(['\\', character]),
+                _ => escaped.push(character),
+            }
+        }
+        escaped
+    }
+
+    fn code(&self, text: &str) -> String {
+        let is_tame = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?".contains(c);
+        if text.chars().all(is_tame) { format!("`{text}`") } else { self.text(text) }
+    }
+
+    fn strong(&self, markup: &str) -> String {
+        format!("**{markup}**")
+    }
+
+    fn heading(&self, markup: &str) -> String {
+        format!("### {markup}")
+    }
+
+    fn table(&self, columns: &[(&str, Align)], rows: &[Vec<String>]) -> String {
+        let titles: Vec<String> = columns.iter().map(|column| column.0.into()).collect();
+        let rule =
+            |column: &(&str, Align)| if column.1 == Align::Right { "--:" } else { "---" }.into();
+        let rules: Vec<String> = columns.iter().map(rule).collect();
+        let lines = [&titles, &rules].into_iter().chain(rows);
+        lines.map(|cells| format!("| {} |", cells.join(" | "))).collect::<Vec<_>>().join("\n")
+    }
+}

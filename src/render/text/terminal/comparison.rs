@@ -1,0 +1,87 @@
+//! A comparison, with the changes first.
+
+use anstyle::Style;
+
+use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
+use crate::analysis::compare::{Row, Verdict};
+use crate::analysis::label;
+use crate::analysis::onset::onsets;
+use crate::bundle::Bundle;
+use crate::render::text::{Cells, Detail, Diff, better, tally};
+use crate::units;
+
+pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
+    let mut page = Page::new(width);
+    page.paragraph("", &diff.comparison.headline, STRONG);
+    page.blank_line();
+    for (side, run) in diff.sides() {
+        page.paragraph(&format!("{side:<11}"), &run, PLAIN);
+    }
+    for warning in &diff.comparison.warnings {
+        page.paragraph("Warning    ", warning, DOUBTFUL);
+    }
+    for section in diff.sections(detail).iter().filter(|section| !section.shown.is_empty()) {
+        page.heading(&format!("{} ({})", section.verdict, section.total), style(section.verdict));
+        page.table(&section.shown.iter().map(|row| entry(row)).collect::<Vec<_>>());
+        if section.total > section.shown.len() {
+            let rest = section.total - section.shown.len();
+            page.paragraph(
+                "  ",
+                &format!("and {rest} more: `hipsight diff --all` lists them"),
+                FAINT,
+            );
+        }
+    }
+    if !diff.comparison.environment.is_empty() {
+        page.heading("what else differs", STRONG);
+        let entries = diff.comparison.environment.iter().map(|difference| Entry {
+            name: difference.key.clone(),
+            cells: Vec::new(),
+            remark: difference.values().join(" → "),
+        });
+        page.table(&entries.collect::<Vec<_>>());
+    }
+    let margin = units::percent(diff.comparison.smallest_change);
+    let totals =
+        format!("{}. The smallest change that matters is {margin}.", tally(diff.comparison));
+    page.heading(&totals, PLAIN);
+    page.finish()
+}
+
+/// For the variants of an experiment, baseline first: the first at which each metric changed.
+pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
+    let mut page = Page::new(width);
+    let Some(baseline) = runs.first() else { return page.finish() };
+    page.paragraph("", &format!("The baseline is {}.", label::variant(baseline)), PLAIN);
+    for onset in onsets(runs, smallest_change) {
+        page.heading(&onset.sentence(), STRONG);
+        let with_verdict = |row: &Row| {
+            let entry = entry(row);
+            Entry { remark: format!("{}; {}", row.verdict, entry.remark), ..entry }
+        };
+        page.table(&onset.rows.iter().map(with_verdict).collect::<Vec<_>>());
+    }
+    page.finish()
+}
+
+fn entry(row: &Row) -> Entry {
+    let Cells { baseline, candidate, change, interval, mut remark } = Cells::of(row);
+    let arrow = if baseline.is_empty() || candidate.is_empty() { "" } else { "→" };
+    let interval = if interval.is_empty() { interval } else { format!("({interval})") };
+    if remark.is_empty() && row.better.is_some() {
+        remark = format!("{} is better", better(row.better));
+    }
+    Entry {
+        name: row.name(),
+        cells: vec![baseline, arrow.into(), candidate, change, interval],
+        remark,
+    }
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Broken | Verdict::Regressed | Verdict::Failing => BAD,
+        Verdict::Fixed | Verdict::Improved => GOOD,
+        _ => STRONG,
+    }
+}

@@ -1,0 +1,11 @@
+//! Text for a terminal. It holds colour codes, which `anstream` drops where they are not wanted.
+
+mod comparison;
+mod list;
+mod page;
+mod summary;
+
+pub use comparison::{comparison, variants};
+pub use list::list;
+pub use page::width;
+pub use summary::summary;

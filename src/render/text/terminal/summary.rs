@@ -1,0 +1,79 @@
+//! One run: its findings, what failed or was skipped, and its headline figures.
+
+use std::collections::BTreeMap;
+
+use super::page::{BAD, DOUBTFUL, Entry, FAINT, PLAIN, Page, STRONG, pad};
+use crate::analysis::figure::{Figure, headline_figures};
+use crate::analysis::findings::findings;
+use crate::analysis::label;
+use crate::bundle::{Bundle, Measurement, Status};
+use crate::render::text::{Detail, better};
+use crate::units;
+
+/// How many results are named for one reason, short of [`Detail::All`].
+const NAMED: usize = 3;
+
+pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
+    let mut page = Page::new(width);
+    page.paragraph("", &label::run(run), STRONG);
+    page.paragraph("", &format!("{}: {}", run.id, label::outcome(run)), FAINT);
+    for note in &run.notes {
+        page.paragraph("Note: ", note, DOUBTFUL);
+    }
+    page.blank_line();
+    for finding in findings(run) {
+        let (mark, style) = if finding.is_concern { ("! ", DOUBTFUL) } else { ("  ", PLAIN) };
+        page.paragraph(&(pad(&finding.suite, 9, false) + " " + mark), &finding.text, style);
+    }
+    let figures = match detail {
+        Detail::Brief => headline_figures(run),
+        Detail::All => run.results.iter().filter_map(Figure::of).collect(),
+    };
+    page.blank_line();
+    page.table(&figures.iter().map(|figure| entry(figure, detail)).collect::<Vec<_>>());
+    by_reason(&mut page, run, Status::Skipped, detail);
+    by_reason(&mut page, run, Status::Failed, detail);
+    page.finish().trim_end().to_owned() + "\n"
+}
+
+fn entry(figure: &Figure, detail: Detail) -> Entry {
+    let result = figure.result;
+    let limit = match (figure.share_of_ceiling(), result.target) {
+        (Some(share), _) => Some(format!("{} of its ceiling", units::percent(share))),
+        (None, Some(target)) => Some(format!("target {}", figure.in_unit(target))),
+        (None, None) => result.better.map(|way| format!("{} is better", better(Some(way)))),
+    };
+    let remarks: Vec<String> = result.aggregate.clone().into_iter().chain(limit).collect();
+    Entry {
+        name: if detail == Detail::All { result.id() } else { label::result(result) },
+        cells: vec![figure.quantity()],
+        remark: remarks.join(", "),
+    }
+}
+
+fn by_reason(page: &mut Page, run: &Bundle, status: Status, detail: Detail) {
+    let mut groups: BTreeMap<&str, Vec<&Measurement>> = BTreeMap::new();
+    for result in run.results.iter().filter(|result| result.status == status) {
+        groups
+            .entry(result.reason.as_deref().unwrap_or("no reason given"))
+            .or_default()
+            .push(result);
+    }
+    let total: usize = groups.values().map(Vec::len).sum();
+    if total == 0 {
+        return;
+    }
+    let (title, style) =
+        if status == Status::Failed { ("failed", BAD) } else { ("skipped", STRONG) };
+    page.heading(&format!("{title} ({total})"), style);
+    for (reason, results) in groups {
+        page.paragraph("  ", reason, PLAIN);
+        let named = if detail == Detail::All { results.len() } else { NAMED };
+        for result in results.iter().take(named) {
+            page.paragraph("    ", &result.id(), FAINT);
+        }
+        if results.len() > named {
+            page.paragraph("    ", &format!("and {} more", results.len() - named), FAINT);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What is pasted into a tracker, in Markdown or in Jira's markup.
+
+pub use super::jira::Jira;
+pub use super::markdown::Markdown;
+use super::{Cells, Detail, Diff, better, tally};
+use crate::analysis::compare::{Difference, Row};
+use crate::units;
+
+/// A tracker's language. Parameters named `text` are escaped; the others are markup already.
+pub trait Markup {
+    fn text(&self, text: &str) -> String;
+    fn code(&self, text: &str) -> String;
+    fn strong(&self, markup: &str) -> String;
+    fn heading(&self, markup: &str) -> String;
+    fn table(&self, columns: &[(&str, Align)], rows: &[Vec<String>]) -> String;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+/// Neither language starts or ends an emphasis between two letters or digits.
+pub(super) fn is_inside_word(characters: &[char], index: usize) -> bool {
+    let neighbours = [index.wrapping_sub(1), index + 1].map(|index| characters.get(index));
+    neighbours.iter().all(|neighbour| neighbour.is_some_and(|c| c.is_alphanumeric()))
+}
+
+pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
+    let sections = diff.sections(detail);
+    let rows: Vec<&Row> =
+        sections.iter().flat_map(|section| section.shown.iter().copied()).collect();
+    document(comparison_blocks(diff, &rows, usize::MAX, markup))
+}
+
+fn comparison_blocks(
+    diff: Diff,
+    rows: &[&Row],
+    most_differences: usize,
+    markup: &dyn Markup,
+) -> Vec<String> {
+    let comparison = diff.comparison;
+    let sides = diff.sides().map(|(side, run)| format!("{side}: {run}"));
+    let warnings = comparison.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    let mut totals = format!(
+        "In all: {}. The smallest change that matters is {}.",
+        tally(comparison),
+        units::percent(comparison.smallest_change)
+    );
+    if rows.len() < comparison.rows.len() {
+        totals += &format!(" {} of {} rows are listed.", rows.len(), comparison.rows.len());
+    }
+    let differences = &comparison.environment[..comparison.environment.len().min(most_differences)];
+    vec![
+        markup.strong(&markup.text(&comparison.headline)),
+        bullets(sides.into_iter().chain(warnings), markup),
+        row_table(rows, markup),
+        markup.text(&totals),
+        difference_table(differences, markup),
+    ]
+}
+
+fn document(mut blocks: Vec<String>) -> String {
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n") + "\n"
+}
+
+/// Both languages write a list alike.
+fn bullets(items: impl IntoIterator<Item = String>, markup: &dyn Markup) -> String {
+    let items = items.into_iter().map(|item| format!("* {}", markup.text(&item)));
+    items.collect::<Vec<_>>().join("\n")
+}
+
+fn row_table(rows: &[&Row], markup: &dyn Markup) -> String {
+    const COLUMNS: [(&str, Align); 7] = [
+        ("Result", Align::Left),
+        ("Better", Align::Left),
+        ("Baseline", Align::Right),
+        ("Candidate", Align::Right),
+        ("Change", Align::Right),
+        ("Interval", Align::Right),
+        ("Verdict", Align::Left),
+    ];
+    let line = |row: &&Row| {
+        let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
+        let mut verdict = row.verdict.to_string();
+        if row.verdict.is_change() {
+            verdict = markup.strong(&verdict);
+        }
+        if !remark.is_empty() {
+            verdict += &format!(": {}", markup.text(&remark));
+        }
+        let figures = [better(row.better), &baseline, &candidate, &change, &interval];
+        let figures = figures.map(|figure| markup.text(figure));
+        [markup.code(&row.name())].into_iter().chain(figures).chain([verdict]).collect()
+    };
+    let lines: Vec<Vec<String>> = rows.iter().map(line).collect();
+    if lines.is_empty() { String::new() } else { markup.table(&COLUMNS, &lines) }
+}
+
+fn difference_table(differences: &[Difference], markup: &dyn Markup) -> String {
+    let columns = ["What else differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
+    let line = |difference: &Difference| {
+        let [a, b] = difference.values();
+        vec![markup.code(&difference.key), markup.text(a), markup.text(b)]
+    };
+    let lines: Vec<_> = differences.iter().map(line).collect();
+    if lines.is_empty() { String::new() } else { markup.table(&columns, &lines) }
+}
