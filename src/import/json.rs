@@ -5,13 +5,13 @@ use serde_json::Value;
 
 use super::text::Line;
 
-pub struct Document {
+pub struct Object {
     pub value: Value,
     /// It broke off, and holds only the inner objects that were closed by then.
     pub is_cut: bool,
 }
 
-pub fn documents(lines: &[Line]) -> Vec<Document> {
+pub fn objects(lines: &[Line]) -> Vec<Object> {
     let mut scanner = Scanner::default();
     for line in lines {
         // A message on standard error, which no JSON line resembles.
@@ -20,12 +20,12 @@ pub fn documents(lines: &[Line]) -> Vec<Document> {
         }
     }
     scanner.break_off();
-    scanner.documents
+    scanner.objects
 }
 
 #[derive(Default)]
 struct Scanner {
-    documents: Vec<Document>,
+    objects: Vec<Object>,
     /// The current object so far, as strict JSON.
     json: String,
     /// The brackets that would close it, innermost last.
@@ -104,7 +104,7 @@ impl Scanner {
         if let Ok(Value::Object(members)) = serde_json::from_str(&self.json)
             && members.values().any(|member| member.is_object() || member.is_array())
         {
-            self.documents.push(Document { value: members.into(), is_cut });
+            self.objects.push(Object { value: members.into(), is_cut });
         }
         self.json.clear();
         self.closers.clear();
@@ -120,8 +120,8 @@ mod tests {
     use super::*;
 
     fn found(file: &str) -> Vec<(Value, bool)> {
-        let documents = streams(file).unwrap().remove(0).documents;
-        documents.into_iter().map(|document| (document.value, document.is_cut)).collect()
+        let objects = streams(file).unwrap().remove(0).objects;
+        objects.into_iter().map(|object| (object.value, object.is_cut)).collect()
     }
 
     #[test]

@@ -29,7 +29,7 @@ mod text;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::bundle::{self, Bundle};
+use crate::bundle::{self, Bundle, Document};
 use draft::Draft;
 use text::Text;
 
@@ -40,7 +40,7 @@ pub use merge::as_rounds;
 /// What a file turned out to hold.
 pub enum Contents {
     /// Bundles that hipsight wrote, which are never changed.
-    Own(Vec<Bundle>),
+    Own(Vec<Document>),
     /// Other tools' figures: one bundle, or one for each device or version that the file names.
     Foreign(Vec<Bundle>),
 }
@@ -48,23 +48,24 @@ pub enum Contents {
 /// The bundles in a file of any format that `hipsight import` reads; at least one.
 /// Their `notes` say what the file lacks, and should be shown as warnings.
 pub fn read(bytes: &[u8]) -> Result<Vec<Bundle>> {
-    let (Contents::Own(bundles) | Contents::Foreign(bundles)) = contents(bytes)?;
-    Ok(bundles)
+    Ok(match contents(&bundle::decode(bytes))? {
+        Contents::Own(documents) => documents.into_iter().map(|own| own.bundle).collect(),
+        Contents::Foreign(bundles) => bundles,
+    })
 }
 
-pub fn contents(bytes: &[u8]) -> Result<Contents> {
-    let decoded = bundle::decode(bytes);
-    if let Ok(own) = bundle::parse(&decoded) {
-        return Ok(Contents::Own(vec![own]));
+pub fn contents(file: &str) -> Result<Contents> {
+    if let Ok(bundle) = bundle::parse(file) {
+        return Ok(Contents::Own(vec![Document { bundle, json: file.into() }]));
     }
-    let streams = text::streams(&decoded)?;
+    let streams = text::streams(file)?;
     let own = pasted_bundles(&streams)?;
     if !own.is_empty() {
         return Ok(Contents::Own(own));
     }
     let drafts = read_streams(&streams)?;
     if !drafts.iter().any(Draft::has_measurement) {
-        bail!(refusal::explain(&decoded, &drafts));
+        bail!(refusal::explain(file, &drafts));
     }
     let mut bundles = merge::by_machine(drafts)?;
     bundles.iter_mut().for_each(facts::name);
@@ -72,16 +73,16 @@ pub fn contents(bytes: &[u8]) -> Result<Contents> {
 }
 
 /// hipsight's own bundles inside a fence, a quote or a log.
-fn pasted_bundles(streams: &[Text]) -> Result<Vec<Bundle>> {
+fn pasted_bundles(streams: &[Text]) -> Result<Vec<Document>> {
     let is_bundle = |value: &serde_json::Value| {
         value["schema"].is_number() && (value["id"].is_string() || value["results"].is_array())
     };
-    let documents = streams.iter().flat_map(|stream| &stream.documents);
-    documents
-        .filter(|document| is_bundle(&document.value))
-        .map(|document| {
-            ensure!(!document.is_cut, "it is a hipsight bundle that is cut off or damaged");
-            bundle::parse(&document.value.to_string())
+    let objects = streams.iter().flat_map(|stream| &stream.objects);
+    objects
+        .filter(|object| is_bundle(&object.value))
+        .map(|object| {
+            ensure!(!object.is_cut, "it is a hipsight bundle that is cut off or damaged");
+            Document::parse(object.value.to_string())
         })
         .collect()
 }

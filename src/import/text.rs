@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use regex::{Captures, Regex};
 
 use super::draft::excerpt;
-use super::json::{self, Document};
+use super::json::{self, Object};
 use super::prefix::Prefixes;
 
 /// Bounds memory: a line costs about 100 bytes besides its text.
@@ -21,7 +21,7 @@ pub struct Text {
     pub rank: Option<String>,
     pub lines: Vec<Line>,
     /// The JSON objects among the lines.
-    pub documents: Vec<Document>,
+    pub objects: Vec<Object>,
     /// The first line that tells of a crash or an error.
     pub fault: Option<String>,
 }
@@ -74,7 +74,7 @@ impl Text {
         if let Some(line) = self.lines.last_mut() {
             line.is_last = true;
         }
-        self.documents = json::documents(&self.lines);
+        self.objects = json::objects(&self.lines);
         let fault =
             pattern!(r#"^HIP |^[^"]*(?-u:\b)(?:fault|error|invalid|aborted|killed)(?-u:\b)"#);
         self.fault = self.lines.iter().find(|line| line.is(fault)).map(|line| excerpt(&line.flat));

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::bundle::{Better, Measurement};
 use crate::import::date;
 use crate::import::draft::{Draft, Quantity, excerpt};
-use crate::import::json::Document;
+use crate::import::json::Object;
 use crate::import::number::Unit;
 use crate::import::text::Text;
 
@@ -22,17 +22,17 @@ const COUNTERS: [(&str, Unit); 2] = [
 ];
 
 pub fn read(text: &Text) -> Result<Vec<Draft>> {
-    let is_ours = |Document { value, .. }: &&Document| {
+    let is_ours = |Object { value, .. }: &&Object| {
         value["context"]["num_cpus"] != Value::Null
             || value["benchmarks"][0].get("real_time").is_some()
     };
-    Ok(text.documents.iter().filter(is_ours).map(read_document).collect())
+    Ok(text.objects.iter().filter(is_ours).map(read_object).collect())
 }
 
-fn read_document(document: &Document) -> Draft {
+fn read_object(object: &Object) -> Draft {
     let mut draft = Draft::new("Google Benchmark");
-    read_context(&document.value["context"], &mut draft);
-    let rows = document.value["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
+    read_context(&object.value["context"], &mut draft);
+    let rows = object.value["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
     let names: HashSet<_> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
     // The library had no other unit until it began to name one.
     let default_unit = rows.iter().all(|row| row.get("time_unit").is_none()).then_some("ns");
@@ -46,7 +46,7 @@ fn read_document(document: &Document) -> Draft {
     for row in rows.iter().filter(|row| row.preference() == Some(best[row.name])) {
         row.add_to(&mut draft);
     }
-    if document.is_cut {
+    if object.is_cut {
         let last = excerpt(rows.last().map_or("its context", |row| row.name));
         draft.lacks(format!("The JSON is cut off after {last}."));
     }

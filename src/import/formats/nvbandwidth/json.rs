@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Description, new_draft, whole_test};
+use super::{Description, WAIVED, new_draft, whole_test};
 use crate::import::draft::{Draft, excerpt};
-use crate::import::json::Document;
+use crate::import::json::Object;
 use crate::import::number::figure;
 use crate::import::text::groups;
 
-pub fn read(document: &Document) -> Option<Draft> {
-    let root = document.value.get("nvbandwidth").filter(|root| root.is_object())?;
+pub fn read(object: &Object) -> Option<Draft> {
+    let root = object.value.get("nvbandwidth").filter(|root| root.is_object())?;
     let mut draft = new_draft();
     root["version"].as_str().inspect(|version| draft.set_version(version));
     root["Driver Version"].as_str().inspect(|version| draft.set_fact("driver.version", version));
@@ -21,7 +21,7 @@ pub fn read(document: &Document) -> Option<Draft> {
     if let Some(error) = root["error"].as_str() {
         draft.lacks(format!("nvbandwidth stopped with an error: {}", excerpt(error)));
     }
-    if document.is_cut {
+    if object.is_cut {
         let last = list(&root["testcases"]).last().and_then(|test| test["name"].as_str());
         draft.lacks(format!("The JSON is cut off after {}.", excerpt(last.unwrap_or("its start"))));
     }
@@ -50,7 +50,7 @@ fn read_test(test: &Value, draft: &mut Draft) {
     };
     let status = test["status"].as_str().unwrap_or("unknown").trim();
     if status.eq_ignore_ascii_case("waived") {
-        draft.add(whole_test(name).skipped("nvbandwidth waived it"));
+        draft.add(whole_test(name).skipped(test["waiver_reason"].as_str().unwrap_or(WAIVED)));
     } else if !status.eq_ignore_ascii_case("passed") {
         let reason = format!("its status is {status}");
         draft.add(whole_test(name).failed(test["error"].as_str().unwrap_or(&reason)));

@@ -1,6 +1,6 @@
 //! What nvbandwidth prints as text.
 
-use super::{Description, Rows, new_draft, whole_test};
+use super::{Description, Rows, WAIVED, new_draft, whole_test};
 use crate::import::draft::{Draft, excerpt};
 use crate::import::matrix::Matrix;
 use crate::import::text::{Line, Text};
@@ -23,7 +23,7 @@ fn read_run(lines: &[Line]) -> Draft {
     }
     for line in lines {
         if let Some([name]) = line.whole_fields(pattern!(r"^Waiving (?:\w+ )?(\w+_\w+)")) {
-            draft.add(whole_test(name).skipped("nvbandwidth waived it"));
+            draft.add(whole_test(name).skipped(WAIVED));
         }
     }
     draft
@@ -35,7 +35,7 @@ fn read_header(lines: &[Line], draft: &mut Draft) {
     if let Some([version]) = field(pattern!(r"^Driver Version: (\S+)")) {
         draft.set_fact("driver.version", version);
     }
-    let runtime = field(pattern!(r"^CUDA Runtime Version: (\d+)"));
+    let runtime = field(pattern!(r"^CUDA Runtime Version: (?:[\d.]+ \()?(\d{4,5})\)?$"));
     runtime.and_then(|[number]| number.parse().ok()).inspect(|n| draft.set_cuda_version(*n));
     let device = pattern!(r"^(?:Process \d+ \(\S+\): )?Device \d+: (.+?)(?: \([0-9a-f:]+\))?$");
     let names = lines.iter().filter_map(|line| line.whole_fields(device).map(|[name]| name));

@@ -11,10 +11,11 @@ use crate::import::number::Unit;
 use crate::import::text::{Text, groups};
 
 const TOOL: &str = "nvbandwidth";
+const WAIVED: &str = "nvbandwidth waived it";
 
 pub fn read(text: &Text) -> Result<Vec<Draft>> {
-    let documents = text.documents.iter().filter_map(json::read);
-    Ok(documents.chain(log::read(text)).collect())
+    let objects = text.objects.iter().filter_map(json::read);
+    Ok(objects.chain(log::read(text)).collect())
 }
 
 fn new_draft() -> Draft {
