@@ -52,11 +52,17 @@ pub fn param(key: &str, value: &Param) -> String {
     }
 }
 
-/// `Graph launch (graph_3)`.
+/// `Graph launch (graph_3)`, `Scattered copy (4 KiB × 4096, d2d, batch, base)`.
 pub fn result(measurement: &Measurement) -> String {
-    let title = title(&measurement.suite, &measurement.name);
-    let params: Vec<_> = measurement.params.iter().map(|(key, value)| param(key, value)).collect();
-    if params.is_empty() { title } else { format!("{title} ({})", params.join(", ")) }
+    let mut text = title(&measurement.suite, &measurement.name);
+    for (index, (key, value)) in measurement.params.iter().enumerate() {
+        text += &match index {
+            0 => format!(" ({}", param(key, value)),
+            1 if key == "copies" => format!(" × {value}"),
+            _ => format!(", {}", param(key, value)),
+        };
+    }
+    if measurement.params.is_empty() { text } else { text + ")" }
 }
 
 /// `ROCm 7.2.4`, or as much of it as is known.

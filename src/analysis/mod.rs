@@ -8,7 +8,9 @@ pub mod label;
 pub mod onset;
 pub mod order;
 pub mod precision;
+pub mod reproduce;
 pub mod series;
+pub mod story;
 pub mod summary;
 #[cfg(test)]
 pub mod testing;

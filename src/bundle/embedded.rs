@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::Document;
 
-/// Starts each one; `templates/report.html` writes it.
+/// Starts each one; `templates/report/page.html` writes it.
 const OPENING: &str = r#"<script type="application/json" class="hipsight-bundle">"#;
 const CLOSING: &str = "</script>";
 

@@ -7,6 +7,7 @@ mod measurement;
 mod model;
 mod param;
 mod read;
+mod redact;
 mod store;
 
 pub use embedded::{embeddable, embedded};
@@ -17,4 +18,5 @@ pub use model::{
 };
 pub use param::Param;
 pub use read::{Document, attachment_path, decode, parse, read, read_limited, read_text};
+pub use redact::{Author, REDACTED, Redactor};
 pub use store::{new_id, slug, store, store_document, to_json};

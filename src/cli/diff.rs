@@ -1,16 +1,21 @@
 //! `hipsight diff`.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use askama::Template;
 
 use super::output::{emit, warn};
+use super::report::attachments;
 use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector};
 use super::{Exit, ResultsDir};
-use crate::analysis::compare::{Gate, compare};
+use crate::analysis::compare::Gate;
+use crate::analysis::story::Story;
 use crate::config::Config;
+use crate::render::Cover;
+use crate::render::html::report::Report;
 use crate::render::text::ticket::{self, Jira, Markdown};
 use crate::render::text::{Detail, Diff, csv, json, junit, terminal};
 
@@ -61,8 +66,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     let runs = select(&args.runs, &Selector::new(&args.results.path))?;
     let shown = args.scope.narrow(runs.iter().map(Run::bundle))?;
-    let comparison = compare(&shown[0], &shown[1], args.scope.smallest_change(&config));
-    let diff = Diff { baseline: &shown[0], candidate: &shown[1], comparison: &comparison };
+    let story = Story::new(&shown, args.scope.smallest_change(&config));
+    let comparison = story.comparison.as_ref().context("a comparison takes two runs")?;
+    let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
 
     let detail = if args.all { Detail::All } else { Detail::Brief };
     let text = match args.format {
@@ -72,18 +78,30 @@ pub fn execute(args: Args) -> Result<Exit> {
         Format::Jira => ticket::comparison(diff, detail, &Jira),
         Format::Csv => csv::comparison(diff)?,
         Format::Junit => junit::comparison(diff)?,
-        Format::Html => bail!("not yet"),
+        Format::Html => html(&args, &story, &runs)?,
     };
     emit(&text, args.output.as_deref())?;
     // The text has the warnings in it, and a person at a terminal need not read them twice.
     if args.format != Format::Text || args.output.is_some() || !std::io::stdout().is_terminal() {
         comparison.warnings.iter().for_each(warn);
     }
-    match comparison.gate {
+    match &comparison.gate {
         Gate::Failed if args.fail_on_regression => Ok(Exit::Failed),
         Gate::CannotJudge(why) if args.fail_on_regression => bail!("the gate cannot judge: {why}"),
         _ => Ok(Exit::Done),
     }
+}
+
+/// The report that `hipsight report` writes, with nothing added.
+fn html(args: &Args, story: &Story, runs: &[Run; 2]) -> Result<String> {
+    let name = args.output.as_deref().and_then(Path::file_name);
+    let cover = Cover {
+        file_name: name.map(|name| name.to_string_lossy().into()),
+        filter: args.scope.filter.clone(),
+        ..Cover::default()
+    };
+    let documents = runs.each_ref().map(|run| &run.document);
+    Ok(Report::new(story, &cover, &documents, &attachments(runs)).render()?)
 }
 
 /// The baseline and the candidate. A report of several runs brings its own baseline.

@@ -6,8 +6,9 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::bundle;
 use crate::render::text::plain;
 
 /// A message may quote a bundle, whose text must not steer the terminal.
@@ -35,6 +36,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return Ok(fs::write(path, bytes)?);
         }
+        ensure!(bundle::read(path).is_err(), "it is a bundle, and bundles are never replaced");
         let folder = std::path::absolute(path)?.with_file_name("");
         fs::create_dir_all(&folder)?;
         let mut file = tempfile::Builder::new()

@@ -58,6 +58,9 @@ pub fn contents(file: &str) -> Result<Contents> {
     if let Ok(bundle) = bundle::parse(file) {
         return Ok(Contents::Own(vec![Document { bundle, json: file.into() }]));
     }
+    if let Some(documents) = bundle::embedded(file) {
+        return documents.map(Contents::Own);
+    }
     let streams = text::streams(file)?;
     let own = pasted_bundles(&streams)?;
     if !own.is_empty() {

@@ -118,7 +118,7 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
     let unchanged = comparison.count(Verdict::Unchanged);
     let inconclusive = comparison.count(Verdict::Inconclusive);
     let margin = units::percent(comparison.smallest_change);
-    let is_judged = comparison.rows.iter().any(|row| row.interval.is_some());
+    let is_judged = comparison.is_judged();
     match (unchanged, inconclusive) {
         (0, 0) => "The runs have no working result in common.".into(),
         _ if inconclusive > 0 && !is_judged => {

@@ -77,6 +77,11 @@ impl Comparison {
         self.ranked().into_iter().take_while(|row| row.verdict.is_change()).collect()
     }
 
+    /// Whether any row had the rounds for an interval.
+    pub fn is_judged(&self) -> bool {
+        self.rows.iter().any(|row| row.interval.is_some())
+    }
+
     pub fn count(&self, verdict: Verdict) -> usize {
         self.rows.iter().filter(|row| row.verdict == verdict).count()
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::Run;
 use crate::bundle::{self, Document};
 use crate::cli::output::warn;
+use crate::import::{self, Contents};
 
 const STANDARD_INPUT: &str = "-";
 
@@ -48,11 +49,20 @@ fn parse(name: &str) -> Result<Vec<Run>> {
         STANDARD_INPUT => bundle::read_limited(std::io::stdin().lock())?,
         path => bundle::read_text(path.as_ref())?,
     };
-    let loose = |documents: Vec<Document>| {
-        documents.into_iter().map(|document| Run { document, path: None }).collect()
-    };
-    if let Some(documents) = bundle::embedded(&text) {
-        return documents.map(loose);
+    // A faulty bundle gets the reader's own message, not a guess at some other format.
+    let trimmed = text.trim();
+    let is_braced = trimmed.starts_with('{') && trimmed.ends_with('}');
+    if trimmed.is_empty() || (is_braced && trimmed.contains("\"schema\"")) {
+        return Ok(vec![Run { document: Document::parse(text)?, path: Some(name.into()) }]);
     }
-    Ok(vec![Run { document: Document::parse(text)?, path: Some(name.into()) }])
+    let documents = match import::contents(&text)? {
+        Contents::Own(documents) => documents,
+        Contents::Foreign(bundles) => {
+            for note in bundles.iter().flat_map(|bundle| &bundle.notes) {
+                warn(format_args!("{name}: {note}"));
+            }
+            bundles.into_iter().map(Document::new).collect::<Result<_>>()?
+        }
+    };
+    Ok(documents.into_iter().map(|document| Run { document, path: None }).collect())
 }

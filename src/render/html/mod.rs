@@ -1,3 +1,4 @@
 //! HTML, through the askama templates in `templates/`.
 
 pub mod parts;
+pub mod report;

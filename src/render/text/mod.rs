@@ -44,13 +44,14 @@ impl<'a> Diff<'a> {
         const FEW: usize = 10;
         let ranked = self.comparison.ranked();
         // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
-        let is_judged = ranked.iter().any(|row| row.interval.is_some());
+        let is_judged = self.comparison.is_judged();
         let section = |rows: &[&'a Row]| {
             let verdict = rows[0].verdict;
             let most = match verdict {
                 _ if detail == Detail::All || verdict.is_change() => rows.len(),
                 Verdict::Inconclusive if !is_judged => rows.len(),
                 Verdict::Unchanged if rows.len() > FEW => 0,
+                Verdict::Inconclusive if rows.len() > FEW => FEW / 2,
                 _ => FEW,
             };
             Section { verdict, shown: rows.iter().copied().take(most).collect(), total: rows.len() }
@@ -88,9 +89,9 @@ impl Cells {
         let value =
             |value: Option<f64>| value.map(|v| units::quantity(v, unit)).unwrap_or_default();
         let advice = match row.rounds_needed {
-            Some(rounds) => Some(format!("needs {rounds} rounds")),
+            Some(rounds) => Some(format!("needs {}", label::count(rounds, "round"))),
             None if row.verdict == Verdict::Inconclusive && row.interval.is_some() => {
-                Some("more rounds will not settle it".into())
+                Some("needs over 1,000 rounds".into())
             }
             None => None,
         };

@@ -4,7 +4,14 @@ pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 use super::{Cells, Detail, Diff, better, tally};
 use crate::analysis::compare::{Difference, Row};
+use crate::analysis::findings::findings;
+use crate::analysis::story::Story;
+use crate::analysis::{label, reproduce};
+use crate::render::Cover;
 use crate::units;
+
+/// The most lines in any one list of a summary.
+const SHORT: usize = 8;
 
 /// A tracker's language. Parameters named `text` are escaped; the others are markup already.
 pub trait Markup {
@@ -31,7 +38,46 @@ pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
     let sections = diff.sections(detail);
     let rows: Vec<&Row> =
         sections.iter().flat_map(|section| section.shown.iter().copied()).collect();
-    document(comparison_blocks(diff, &rows, usize::MAX, markup))
+    let headline = markup.strong(&markup.text(&diff.comparison.headline));
+    document([vec![headline], comparison_blocks(diff, &rows, usize::MAX, markup)].concat())
+}
+
+/// What goes into a ticket beside its report, since trackers do not show HTML.
+pub fn summary(story: &Story, cover: &Cover, markup: &dyn Markup) -> String {
+    let title: Vec<&str> = cover.ticket.iter().chain(&cover.title).map(String::as_str).collect();
+    let mut blocks = Vec::new();
+    blocks.extend((!title.is_empty()).then(|| markup.heading(&markup.text(&title.join(": ")))));
+    blocks.push(markup.strong(&markup.text(&story.answer())));
+    blocks.extend(cover.note.iter().map(|note| markup.text(note)));
+    match &story.comparison {
+        Some(comparison) => {
+            let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
+            let sections = diff.sections(Detail::Brief);
+            let rows = sections.iter().flat_map(|section| section.shown.iter().copied());
+            let is_news = |row: &&Row| row.verdict.is_change() || !comparison.is_judged();
+            let rows: Vec<&Row> = rows.filter(is_news).take(SHORT).collect();
+            blocks.extend(comparison_blocks(diff, &rows, SHORT, markup));
+        }
+        None => {
+            let run = story.first();
+            let others = findings(run).into_iter().map(|finding| finding.text);
+            let others = others.filter(|text| *text != story.answer()).take(SHORT);
+            let about = format!("Run: {} ({})", run.id, label::run(run));
+            blocks.push(bullets([about].into_iter().chain(others), markup));
+        }
+    }
+    let commands = reproduce::commands(story.runs);
+    let commands: Vec<String> = commands.iter().take(SHORT).map(|line| markup.code(line)).collect();
+    let how = if commands.is_empty() {
+        String::new()
+    } else {
+        format!(" To reproduce: {}", commands.join(", then "))
+    };
+    blocks.push(format!(
+        "The charts and every sample are in {}.{how}",
+        markup.code(cover.file_name())
+    ));
+    document(blocks)
 }
 
 fn comparison_blocks(
@@ -53,7 +99,6 @@ fn comparison_blocks(
     }
     let differences = &comparison.environment[..comparison.environment.len().min(most_differences)];
     vec![
-        markup.strong(&markup.text(&comparison.headline)),
         bullets(sides.into_iter().chain(warnings), markup),
         row_table(rows, markup),
         markup.text(&totals),

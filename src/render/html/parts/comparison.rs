@@ -100,7 +100,7 @@ impl<'a> ComparisonBody<'a> {
 }
 
 /// The overlaid charts, with those that hold a change first, in the order of the changes.
-fn charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Vec<Chart> {
+pub fn charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Vec<Chart> {
     let ranks: HashMap<&str, usize> =
         changes.iter().enumerate().rev().map(|(rank, row)| (&*row.id, rank)).collect();
     let rank =

@@ -11,6 +11,7 @@ mod table;
 mod words;
 
 pub use comparison::{ComparisonBody, Detail, change_table, difference_table, verdict_tag};
+pub use comparison::charts as overlaid_charts;
 pub use figure::Figure;
 pub use key_figures::KeyFigure;
 pub use run::RunBody;

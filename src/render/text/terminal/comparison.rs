@@ -2,12 +2,13 @@
 
 use anstyle::Style;
 
+use super::direction;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Row, Verdict};
 use crate::analysis::label;
 use crate::analysis::onset::onsets;
 use crate::bundle::Bundle;
-use crate::render::text::{Cells, Detail, Diff, better, tally};
+use crate::render::text::{Cells, Detail, Diff, tally};
 use crate::units;
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
@@ -36,8 +37,8 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         page.heading("what else differs", STRONG);
         let entries = diff.comparison.environment.iter().map(|difference| Entry {
             name: difference.key.clone(),
-            cells: Vec::new(),
             remark: difference.values().join(" → "),
+            ..Entry::default()
         });
         page.table(&entries.collect::<Vec<_>>());
     }
@@ -56,8 +57,9 @@ pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
     for onset in onsets(runs, smallest_change) {
         page.heading(&onset.sentence(), STRONG);
         let with_verdict = |row: &Row| {
-            let entry = entry(row);
-            Entry { remark: format!("{}; {}", row.verdict, entry.remark), ..entry }
+            let mut entry = entry(row);
+            entry.cells.push(row.verdict.to_string());
+            entry
         };
         page.table(&onset.rows.iter().map(with_verdict).collect::<Vec<_>>());
     }
@@ -65,16 +67,14 @@ pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
 }
 
 fn entry(row: &Row) -> Entry {
-    let Cells { baseline, candidate, change, interval, mut remark } = Cells::of(row);
+    let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
     let arrow = if baseline.is_empty() || candidate.is_empty() { "" } else { "→" };
     let interval = if interval.is_empty() { interval } else { format!("({interval})") };
-    if remark.is_empty() && row.better.is_some() {
-        remark = format!("{} is better", better(row.better));
-    }
     Entry {
         name: row.name(),
         cells: vec![baseline, arrow.into(), candidate, change, interval],
         remark,
+        hint: direction(row.better),
     }
 }
 

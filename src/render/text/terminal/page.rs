@@ -25,11 +25,14 @@ pub fn width() -> usize {
 }
 
 /// A row of a table: a name that may be long, and cells that are short.
+#[derive(Default)]
 pub struct Entry {
     pub name: String,
     pub cells: Vec<String>,
     /// Follows the cells, or takes lines of its own where it does not fit.
     pub remark: String,
+    /// Stands in for an empty remark, where it fits.
+    pub hint: String,
 }
 
 /// All text passes through here, and loses its own control characters on the way.
@@ -86,10 +89,11 @@ impl Page {
                     format!("{GAP}{cells}")
                 }
             };
-            let needed = display_width(&line) + display_width(&plain(&entry.remark));
-            let has_room = needed + 2 * GAP.len() <= self.width;
+            let remark = if entry.remark.is_empty() { &entry.hint } else { &entry.remark };
+            let room = self.width.saturating_sub(display_width(&line) + 2 * GAP.len());
+            let has_room = display_width(&plain(remark)) <= room;
             if has_room {
-                line = format!("{line}{GAP}{}", entry.remark);
+                line = format!("{line}{GAP}{remark}");
             }
             if !line.trim().is_empty() {
                 self.paragraph(GAP, &line, PLAIN);

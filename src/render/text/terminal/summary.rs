@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::direction;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, PLAIN, Page, STRONG, pad};
 use crate::analysis::figure::{Figure, headline_figures};
 use crate::analysis::findings::findings;
 use crate::analysis::label;
 use crate::bundle::{Bundle, Measurement, Status};
-use crate::render::text::{Detail, better};
+use crate::render::text::Detail;
 use crate::units;
 
 /// How many results are named for one reason, short of [`Detail::All`].
@@ -21,9 +22,12 @@ pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
         page.paragraph("Note: ", note, DOUBTFUL);
     }
     page.blank_line();
-    for finding in findings(run) {
-        let (mark, style) = if finding.is_concern { ("! ", DOUBTFUL) } else { ("  ", PLAIN) };
-        page.paragraph(&(pad(&finding.suite, 9, false) + " " + mark), &finding.text, style);
+    for suite in findings(run).chunk_by(|a, b| a.suite == b.suite) {
+        for (index, finding) in suite.iter().enumerate() {
+            let name = pad(if index == 0 { &finding.suite } else { "" }, 9, false);
+            let (mark, style) = if finding.is_concern { ("!", DOUBTFUL) } else { (" ", PLAIN) };
+            page.paragraph(&format!("{name} {mark} "), &finding.text, style);
+        }
     }
     let figures = match detail {
         Detail::Brief => headline_figures(run),
@@ -38,16 +42,16 @@ pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
 
 fn entry(figure: &Figure, detail: Detail) -> Entry {
     let result = figure.result;
-    let limit = match (figure.share_of_ceiling(), result.target) {
-        (Some(share), _) => Some(format!("{} of its ceiling", units::percent(share))),
-        (None, Some(target)) => Some(format!("target {}", figure.in_unit(target))),
-        (None, None) => result.better.map(|way| format!("{} is better", better(Some(way)))),
-    };
-    let remarks: Vec<String> = result.aggregate.clone().into_iter().chain(limit).collect();
+    let share =
+        figure.share_of_ceiling().map(|share| format!("{} of limit", units::percent(share)));
+    let target = result.target.map(|target| format!("target {}", figure.in_unit(target)));
+    let remarks: Vec<String> =
+        [result.aggregate.clone(), share, target].into_iter().flatten().collect();
     Entry {
         name: if detail == Detail::All { result.id() } else { label::result(result) },
         cells: vec![figure.quantity()],
         remark: remarks.join(", "),
+        hint: direction(result.better),
     }
 }
 

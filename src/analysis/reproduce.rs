@@ -1,0 +1,102 @@
+//! How a reader repeats a measurement: with hipsight, or without it.
+
+use std::collections::HashSet;
+
+use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
+
+/// The distinct commands that made `runs`, each with the variables that were set around it.
+pub fn commands(runs: &[Bundle]) -> Vec<String> {
+    distinct(runs.iter().filter_map(command))
+}
+
+/// A line for a shell. `None` for an imported run, which another tool made.
+pub fn command(run: &Bundle) -> Option<String> {
+    let default = ["hipsight", "run"].map(String::from);
+    let words = match &run.run.command[..] {
+        [] if run.source.kind == SourceKind::Imported => return None,
+        [] => &default,
+        words => words,
+    };
+    let is_varied = |name: &str| {
+        let sets =
+            |word: &String| word.trim_start_matches("--vary=").starts_with(&format!("{name}="));
+        words.iter().any(sets)
+    };
+    let variables = run.environment.iter().filter_map(|(key, value)| {
+        let name = key.strip_prefix("env.")?;
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && name.starts_with(|c: char| !c.is_ascii_digit());
+        // A GPU's redacted UUID would select no device.
+        (is_name && !is_varied(name) && !value.contains(REDACTED))
+            .then(|| format!("{name}={}", quote(value)))
+    });
+    Some(variables.chain(words.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" "))
+}
+
+/// One word for a shell, in which the `~/` that redaction leaves is the reader's own home.
+pub fn quote(word: &str) -> String {
+    if !word.contains("~/") {
+        return shell_words::quote(word).into();
+    }
+    let part = |part: &str| if part.is_empty() { String::new() } else { quote(part) };
+    word.split("~/").map(part).collect::<Vec<_>>().join("\"$HOME\"/")
+}
+
+/// The public programs that measure the same as `results`, each named once.
+pub fn references<'a>(results: impl IntoIterator<Item = &'a Measurement>) -> Vec<String> {
+    distinct(results.into_iter().filter_map(reference))
+}
+
+fn distinct(lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    lines.filter(|line| seen.insert(line.clone())).collect()
+}
+
+fn reference(result: &Measurement) -> Option<String> {
+    let hip_test = |case: &str, file| format!("hip-tests, Performance_{case} ({file})");
+    let pyfr = |case| hip_test(&format!("PyFR_Couette_{case}"), "hipGraphPyFRCouette.cc");
+    Some(match (result.suite.as_str(), result.name.as_str()) {
+        ("pcie", name) if name.starts_with("h2d_") => "pcie_probe.hip".into(),
+        ("pcie", _) => "rocm-bandwidth-test, or nvbandwidth on CUDA".into(),
+        ("graph", "rk4_launch") => pyfr("StepSimulation"),
+        ("graph", "shape" | "empty_kernels") => return None,
+        ("graph", _) => pyfr("IndividualGraphs"),
+        ("batch", _) => {
+            let direction = result.params.get("direction")?.as_str();
+            let cases = ["D2D", "P2P", "H2D_Pageable", "H2D_Pinned", "D2H_Pageable", "D2H_Pinned"];
+            let case = cases.iter().find(|case| case.eq_ignore_ascii_case(direction))?;
+            hip_test(&format!("hipMemcpyBatchAsync_{case}"), "hipMemcpyBatchAsync.cc")
+        }
+        ("coherency", _) => "hc_coherency.cpp".into(),
+        ("scaling", _) => "rocjitsu_scaling.cpp, which has the same three kernels".into(),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::{check, run};
+
+    #[test]
+    fn a_command_sets_the_variables_that_it_does_not_vary() {
+        let mut run = run([]);
+        run.run.command =
+            ["hipsight", "run", "--vary", "A=0,1", "--rocm", "~/my rocm"].map(String::from).into();
+        let variables = [("env.A", "0"), ("env.B", "x; rm"), ("env.$(C)", "1"), ("os.kernel", "6")];
+        run.environment = variables.map(|(key, value)| (key.into(), value.into())).into();
+        assert_eq!(
+            command(&run).unwrap(),
+            r#"B='x; rm' hipsight run --vary 'A=0,1' --rocm "$HOME"/'my rocm'"#
+        );
+    }
+
+    #[test]
+    fn a_batch_copy_names_its_case_in_hip_tests() {
+        let results = [check("batch/copy direction=h2d_pinned"), check("mine/other")];
+        assert_eq!(
+            references(&results),
+            ["hip-tests, Performance_hipMemcpyBatchAsync_H2D_Pinned (hipMemcpyBatchAsync.cc)"]
+        );
+    }
+}

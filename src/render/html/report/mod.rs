@@ -1,0 +1,121 @@
+//! One self-contained HTML file, for a ticket: no script, no network, and its bundles inside.
+
+mod png;
+mod series;
+
+use std::collections::HashSet;
+
+use askama::Template;
+
+use super::parts::{self, Cell, ComparisonBody, Detail, RunBody, Table};
+use crate::analysis::findings::{Finding, findings};
+use crate::analysis::story::Story;
+use crate::analysis::{label, reproduce};
+use crate::bundle::{self, Document};
+use crate::chart::{Chart, plan};
+use crate::config::is_web_link;
+use crate::render::Cover;
+pub use png::png;
+use series::SeriesBody;
+
+/// A traced run's log or graph dump.
+pub struct Attachment {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Template)]
+#[template(path = "report/page.html")]
+pub struct Report<'a> {
+    story: &'a Story<'a>,
+    cover: &'a Cover,
+    /// Whole, even where the story is about a part of each.
+    documents: &'a [&'a Document],
+    attachments: &'a [Attachment],
+    /// A short name for each run.
+    names: Vec<String>,
+    body: Body<'a>,
+}
+
+enum Body<'a> {
+    Run(RunBody<'a>),
+    Pair(ComparisonBody<'a>),
+    Series(SeriesBody),
+}
+
+impl<'a> Report<'a> {
+    pub fn new(
+        story: &'a Story<'a>,
+        cover: &'a Cover,
+        documents: &'a [&'a Document],
+        attachments: &'a [Attachment],
+    ) -> Self {
+        let body = match (story.runs, &story.comparison) {
+            ([a, b], Some(comparison)) => {
+                Body::Pair(ComparisonBody::new(a, b, comparison, Detail::Full))
+            }
+            (_, Some(comparison)) => Body::Series(SeriesBody::new(story, comparison)),
+            (_, None) => Body::Run(RunBody::new(story.first())),
+        };
+        let names = parts::run_names(&story.runs.iter().collect::<Vec<_>>());
+        Self { story, cover, documents, attachments, names, body }
+    }
+
+    fn title(&self) -> String {
+        self.cover.title.clone().unwrap_or_else(|| match &self.names[..] {
+            [baseline, candidate] => format!("{candidate} against {baseline}"),
+            [first, .., last] => format!("From {first} to {last}"),
+            _ => parts::device_name(self.story.first()),
+        })
+    }
+
+    /// Those of the last run, by suite. The body of a single run has its own.
+    fn findings(&self) -> Vec<(String, Vec<Finding>)> {
+        let shown = self.story.runs[1..].last().map(findings).unwrap_or_default();
+        plan::group_by(shown, |finding| finding.suite.clone())
+    }
+
+    fn commands(&self) -> Vec<String> {
+        reproduce::commands(self.story.runs)
+    }
+
+    fn file(&self, suffix: &str) -> String {
+        reproduce::quote(self.cover.file_name()) + suffix
+    }
+
+    fn run_table(&self) -> Table {
+        let row = |(index, document): (usize, &&Document)| {
+            let run = &document.bundle;
+            let link = run.source.url.clone().filter(|url| is_web_link(url));
+            vec![
+                Cell::new(&run.id).note(run.notes.join(" ")),
+                Cell::new(self.file(&format!("#{}", index + 1))),
+                Cell::new(label::source(run.source.kind))
+                    .link(link)
+                    .note(run.source.tool.clone().unwrap_or_default()),
+                Cell::new(label::outcome(run)),
+            ]
+        };
+        let table = Table::default().text(["Run", "As a RUN", "Source", "Holds"]);
+        table.rows(self.documents.iter().enumerate().map(row))
+    }
+}
+
+/// The one chart that best shows the story's answer.
+pub fn headline_chart(story: &Story) -> Option<Chart> {
+    match (story.runs, &story.comparison) {
+        ([a, b], Some(comparison)) => ComparisonBody::headline_chart(a, b, comparison),
+        ([only], _) => {
+            let runs = parts::overlays(&[only]);
+            let concerns = findings(only).into_iter().filter(|finding| finding.is_concern);
+            let suites = concerns.map(|finding| finding.suite);
+            let mut suites = suites.chain(only.results.iter().map(|result| result.suite.clone()));
+            let mut tried = HashSet::new();
+            suites.find_map(|suite| {
+                let charts = tried.insert(suite.clone()).then(|| plan::suite(&suite, &runs))?;
+                Some(charts.into_iter().next()?.chart)
+            })
+        }
+        _ => series::charts(story).into_iter().next(),
+    }
+}
