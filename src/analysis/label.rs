@@ -1,5 +1,7 @@
 //! Names for results and runs, as a sentence would use them.
 
+use std::collections::HashSet;
+
 use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind, Status};
 use crate::units;
 
@@ -116,9 +118,29 @@ pub fn run(run: &Bundle) -> String {
     if parts.is_empty() { "unknown device".into() } else { parts.join(", ") }
 }
 
-/// What sets a run apart among a few: its variant, or else its id.
-pub fn variant(run: &Bundle) -> &str {
-    run.experiment.as_ref().map_or(&run.id, |experiment| &experiment.variant)
+/// A short name for each run: the first thing about them that tells them all apart.
+pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
+    let attributes: [fn(&Bundle) -> Option<String>; 7] = [
+        |run| run.device.name.clone(),
+        |run| runtime(&run.runtime),
+        |run| Some(run.experiment.as_ref()?.variant.clone()),
+        |run| run.host.clone(),
+        |run| run.label.clone(),
+        |run| Some(run.started?.format("%Y-%m-%d %H:%M").to_string()),
+        |run| Some(run.id.clone()),
+    ];
+    let distinct = attributes.into_iter().find_map(|attribute| {
+        let names = runs.iter().map(|run| attribute(run).filter(|name| !name.is_empty()));
+        let names = names.collect::<Option<Vec<_>>>()?;
+        (names.iter().collect::<HashSet<_>>().len() == runs.len()).then_some(names)
+    });
+    let names = distinct
+        .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect());
+    let mark = |(name, run): (String, &&Bundle)| match run.source.kind {
+        SourceKind::Measured => name,
+        kind => format!("{name} ({})", source(kind)),
+    };
+    names.into_iter().zip(runs).map(mark).collect()
 }
 
 /// `412 results, 2 failed, 35 skipped`.

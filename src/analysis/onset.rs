@@ -8,13 +8,15 @@ use crate::bundle::Bundle;
 
 pub struct Onset<'a> {
     pub run: &'a Bundle,
+    /// What tells the run from the others.
+    pub name: String,
     /// The rows that differ from the first run's here, and in no run before. Worst first.
     pub rows: Vec<Row>,
 }
 
 impl Onset<'_> {
     pub fn sentence(&self) -> String {
-        let run = label::variant(self.run);
+        let run = &self.name;
         match self.rows.len() {
             0 => format!("Nothing first changes at {run}."),
             1 => format!("1 metric first changes at {run}."),
@@ -24,19 +26,15 @@ impl Onset<'_> {
 }
 
 /// One [`Onset`] for each run but the first, which is the baseline of all.
-pub fn onsets<'a>(
-    runs: impl IntoIterator<Item = &'a Bundle>,
-    smallest_change: f64,
-) -> Vec<Onset<'a>> {
-    let mut runs = runs.into_iter();
-    let Some(baseline) = runs.next() else { return Vec::new() };
+pub fn onsets(runs: &[Bundle], smallest_change: f64) -> Vec<Onset<'_>> {
+    let names = label::run_names(&runs.iter().collect::<Vec<_>>());
     let mut seen = HashSet::new();
-    let onset = |run| {
-        let comparison = compare(baseline, run, smallest_change);
-        let changes = comparison.changes().into_iter();
-        Onset { run, rows: changes.filter(|row| seen.insert(row.name())).cloned().collect() }
+    let onset = |(run, name)| {
+        let comparison = compare(&runs[0], run, smallest_change);
+        let changes = comparison.changes().into_iter().filter(|row| seen.insert(row.name()));
+        Onset { run, name, rows: changes.cloned().collect() }
     };
-    runs.map(onset).collect()
+    runs.iter().zip(names).skip(1).map(onset).collect()
 }
 
 #[cfg(test)]

@@ -44,16 +44,13 @@ impl<'a> Story<'a> {
                 .map_or_else(|| label::outcome(self.first()) + ".", |found| found.text);
         };
         let mut changed = self.onsets.iter().filter(|onset| !onset.rows.is_empty());
-        let onset = match comparison.changes().first() {
-            Some(worst) => {
-                changed.find(|onset| onset.rows.iter().any(|row| row.name() == worst.name()))
-            }
-            None => changed.next(),
+        let addition = match comparison.changes().first() {
+            Some(worst) => changed
+                .find(|onset| onset.rows.iter().any(|row| row.name() == worst.name()))
+                .map(|onset| format!(" The change first shows at {}.", onset.name)),
+            None => changed.next().map(|onset| format!(" In between, {}", onset.sentence())),
         };
-        match onset {
-            Some(onset) => format!("{} {}", comparison.headline, onset.sentence()),
-            None => comparison.headline.clone(),
-        }
+        comparison.headline.clone() + &addition.unwrap_or_default()
     }
 
     /// Every row that changed at some point, the worst between the first run and the last on top.

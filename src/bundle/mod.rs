@@ -9,6 +9,8 @@ mod param;
 mod read;
 mod redact;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub use embedded::{embeddable, embedded};
 pub use folder::{Loaded, TRACE_SUFFIX, find, load};

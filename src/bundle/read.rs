@@ -62,7 +62,8 @@ pub fn parse(text: &str) -> Result<Bundle> {
     ensure!(!bundle.id.trim().is_empty(), "its id is empty");
     let mut ids = HashSet::with_capacity(bundle.results.len());
     let duplicate = bundle.results.iter().map(Measurement::id).find_map(|id| ids.replace(id));
-    duplicate.map_or(Ok(bundle), |id| Err(anyhow!("it has a duplicate result, {id}")))
+    duplicate
+        .map_or(Ok(bundle), |id| Err(anyhow!("it has a duplicate result, {}", id.escape_debug())))
 }
 
 /// A later schema may have any shape, so its number is looked for before the shape is blamed.

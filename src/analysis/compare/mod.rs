@@ -6,6 +6,8 @@ mod gate;
 mod headline;
 mod row;
 mod rule;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

@@ -8,6 +8,7 @@ use super::Run;
 use crate::bundle::{self, Document};
 use crate::cli::output::warn;
 use crate::import::{self, Contents};
+use crate::render::text::plain;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -29,8 +30,10 @@ fn pick(file: &str, mut runs: Vec<Run>, position: &str) -> Result<Run> {
     match position.parse::<usize>() {
         Ok(position) if (1..=runs.len()).contains(&position) => Ok(runs.swap_remove(position - 1)),
         _ => {
-            let choices =
-                runs.iter().zip(1..).map(|(run, n)| format!("\n  {file}#{n}  {}", run.bundle().id));
+            let choices = runs
+                .iter()
+                .zip(1..)
+                .map(|(run, n)| format!("\n  {file}#{n}  {}", plain(&run.bundle().id)));
             bail!("{file} has no run #{position}. It holds:{}", choices.collect::<String>())
         }
     }

@@ -72,7 +72,7 @@ impl<'a> Selector<'a> {
             None => bail!(
                 "no run in {} comes before {} in its series: name a baseline too",
                 self.results.display(),
-                candidate.id
+                candidate.id.escape_debug()
             ),
         }
     }

@@ -11,6 +11,7 @@ use crate::analysis::label;
 use crate::analysis::series::{self, Series};
 use crate::bundle::{self, Bundle, Document, SourceKind};
 use crate::cli::output::warn;
+use crate::render::text::plain;
 
 /// How many runs a refusal lists.
 const CHOICES: usize = 10;
@@ -100,7 +101,8 @@ impl Stored {
                 self.folder.display()
             ),
             _ => {
-                let line = |run: &&Bundle| format!("\n  {}  {}", run.id, label::run(run));
+                let line =
+                    |run: &&Bundle| format!("\n  {}  {}", plain(&run.id), plain(&label::run(run)));
                 let choices: String = matches.iter().take(CHOICES).map(line).collect();
                 let more = if matches.len() > CHOICES { "\n  ..." } else { "" };
                 bail!("`{name}` is ambiguous: {} ids start so:{choices}{more}", matches.len())

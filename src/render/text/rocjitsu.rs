@@ -27,7 +27,7 @@ pub fn scaling(run: &Bundle) -> Result<String> {
         !lines.is_empty(),
         "{} has no results by simulator threads: `hipsight run --suite scaling --simulator \
          CONFIG.json` measures them",
-        run.id
+        run.id.escape_debug()
     );
     let lines = lines.iter().map(|(threads, cells)| format!("{threads},{}\n", cells.join(",")));
     Ok(HEADER.to_owned() + &lines.collect::<String>())

@@ -83,17 +83,6 @@ impl<'a> ComparisonBody<'a> {
         }
     }
 
-    /// The chart that shows the worst change, or the runs' first where nothing changed.
-    pub fn headline_chart(
-        baseline: &Bundle,
-        candidate: &Bundle,
-        comparison: &Comparison,
-    ) -> Option<Chart> {
-        charts(&overlays(&[baseline, candidate]), &comparison.changes(), Detail::Full)
-            .into_iter()
-            .next()
-    }
-
     fn margin(&self) -> String {
         percent(self.comparison.smallest_change)
     }

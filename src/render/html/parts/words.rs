@@ -1,9 +1,8 @@
 //! How pages name runs.
 
-use std::collections::HashSet;
-
 use super::{Tag, Tone};
 use crate::analysis::label;
+pub use crate::analysis::label::run_names;
 use crate::bundle::{Bundle, SourceKind};
 use crate::chart::plan::Overlay;
 
@@ -35,31 +34,6 @@ pub fn byline(run: &Bundle) -> String {
 
 pub fn caveat_tags(run: &Bundle) -> Vec<Tag> {
     label::caveats(run).into_iter().map(|caveat| Tone::Warn.tag(caveat)).collect()
-}
-
-/// A short name for each run: the first thing about them that tells them all apart.
-pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
-    let attributes: [fn(&Bundle) -> Option<String>; 7] = [
-        |run| run.device.name.clone(),
-        |run| label::runtime(&run.runtime),
-        |run| Some(run.experiment.as_ref()?.variant.clone()),
-        |run| run.host.clone(),
-        |run| run.label.clone(),
-        |run| run.started.map(|_| date(run)),
-        |run| Some(run.id.clone()),
-    ];
-    let distinct = attributes.into_iter().find_map(|attribute| {
-        let names = runs.iter().map(|run| attribute(run).filter(|name| !name.is_empty()));
-        let names = names.collect::<Option<Vec<_>>>()?;
-        (names.iter().collect::<HashSet<_>>().len() == runs.len()).then_some(names)
-    });
-    let names = distinct
-        .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect());
-    let mark = |(name, run): (String, &&Bundle)| match run.source.kind {
-        SourceKind::Measured => name,
-        kind => format!("{name} ({})", label::source(kind)),
-    };
-    names.into_iter().zip(runs).map(mark).collect()
 }
 
 /// The runs as [`crate::chart::plan`] takes them.

@@ -3,8 +3,6 @@
 mod png;
 mod series;
 
-use std::collections::HashSet;
-
 use askama::Template;
 
 use super::parts::{self, Cell, ComparisonBody, Detail, RunBody, Table};
@@ -101,21 +99,11 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The one chart that best shows the story's answer.
+/// The one chart that best shows the story's answer: the worst change, if there is one.
 pub fn headline_chart(story: &Story) -> Option<Chart> {
-    match (story.runs, &story.comparison) {
-        ([a, b], Some(comparison)) => ComparisonBody::headline_chart(a, b, comparison),
-        ([only], _) => {
-            let runs = parts::overlays(&[only]);
-            let concerns = findings(only).into_iter().filter(|finding| finding.is_concern);
-            let suites = concerns.map(|finding| finding.suite);
-            let mut suites = suites.chain(only.results.iter().map(|result| result.suite.clone()));
-            let mut tried = HashSet::new();
-            suites.find_map(|suite| {
-                let charts = tried.insert(suite.clone()).then(|| plan::suite(&suite, &runs))?;
-                Some(charts.into_iter().next()?.chart)
-            })
-        }
-        _ => series::charts(story).into_iter().next(),
-    }
+    let (runs, results) =
+        (parts::overlays(&story.runs.iter().collect::<Vec<_>>()), story.results());
+    let mut changes = story.changes().into_iter().filter(|row| row.change.is_some());
+    let worst = changes.find_map(|row| plan::distribution(results.get(&row.id)?, &runs));
+    worst.or_else(|| series::charts(story).into_iter().next())
 }

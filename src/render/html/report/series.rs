@@ -17,7 +17,8 @@ use crate::render::text::better;
 
 /// There are no more colours to tell runs apart. A distribution has a line a run, and needs none.
 const MOST_OVERLAID: usize = 6;
-const MOST_CHARTS: usize = 40;
+const MOST_CHARTS: usize = 12;
+const MOST_DISTRIBUTIONS: usize = 45;
 const MOST_ROWS: usize = 1000;
 
 #[derive(Template)]
@@ -59,7 +60,7 @@ impl SeriesBody {
             answer: story.answer(),
             warnings: overall.warnings.clone(),
             charts: charts(story).into_iter().take(MOST_CHARTS).map(Figure::new).collect(),
-            distributions: distributions.take(MOST_CHARTS).map(Figure::new).collect(),
+            distributions: distributions.take(MOST_DISTRIBUTIONS).map(Figure::new).collect(),
             steps: story.onsets.iter().enumerate().map(step).collect(),
             values: values(overall, &runs),
         }
@@ -73,7 +74,7 @@ pub fn charts(story: &Story) -> Vec<Chart> {
     between.sort_by_key(|&index| Reverse(story.onsets[index - 1].rows.len()));
     between.truncate(MOST_OVERLAID - 2);
     between.sort_unstable();
-    let chosen = [0].into_iter().chain(between).chain([last]);
+    let chosen = (last > 0).then_some(0).into_iter().chain(between).chain([last]);
     let chosen: Vec<&Bundle> = chosen.map(|index| &story.runs[index]).collect();
     parts::overlaid_charts(&parts::overlays(&chosen), &story.changes(), Detail::Full)
 }

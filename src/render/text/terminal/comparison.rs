@@ -52,8 +52,9 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
 /// For the variants of an experiment, baseline first: the first at which each metric changed.
 pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
     let mut page = Page::new(width);
-    let Some(baseline) = runs.first() else { return page.finish() };
-    page.paragraph("", &format!("The baseline is {}.", label::variant(baseline)), PLAIN);
+    if let Some(baseline) = label::run_names(&runs.iter().collect::<Vec<_>>()).first() {
+        page.paragraph("", &format!("The baseline is {baseline}."), PLAIN);
+    }
     for onset in onsets(runs, smallest_change) {
         page.heading(&onset.sentence(), STRONG);
         let with_verdict = |row: &Row| {

@@ -1,0 +1,107 @@
+//! Scores the rule on recordings in which every difference is noise. See `docs/statistics.md`.
+
+use std::collections::BTreeMap;
+
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+
+use super::{digest, scaled};
+use crate::analysis::compare::{DEFAULT_SMALLEST_CHANGE, Digest, Row, Verdict, judge};
+use crate::analysis::summary::median;
+
+/// A line is `process,metric,sample,sample,...`: one program, run 60 times in a row.
+const RECORDINGS: [&str; 2] = [
+    include_str!("../../../../tests/diff/noise/h100.csv"),
+    include_str!("../../../../tests/diff/noise/h200.csv"),
+];
+const ROUNDS: usize = 7;
+const RUNS: usize = 8;
+
+type Run = Vec<Digest>;
+
+/// Eight runs of seven processes in a row, after the first `skipped` processes.
+fn cut(recording: &str, skipped: usize) -> Vec<Run> {
+    let mut metrics: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+    for line in recording.lines() {
+        let cells: Vec<&str> = line.split(',').collect();
+        let samples: Vec<f64> = cells[2..].iter().map(|cell| cell.parse().unwrap()).collect();
+        metrics.entry(cells[1]).or_default().push(median(&samples).unwrap());
+    }
+    let run = |start: usize| {
+        metrics.iter().map(|(id, rounds)| digest(id, &rounds[start..start + ROUNDS])).collect()
+    };
+    (0..RUNS).map(|index| run(skipped + index * ROUNDS)).collect()
+}
+
+/// Every ordered pair of runs within a recording.
+fn pairs(skipped: usize) -> Vec<(Run, Run)> {
+    let indices = (0..RUNS).flat_map(|a| (0..RUNS).map(move |b| (a, b))).filter(|(a, b)| a != b);
+    let within =
+        |runs: Vec<Run>| indices.clone().map(move |(a, b)| (runs[a].clone(), runs[b].clone()));
+    RECORDINGS.iter().flat_map(|recording| within(cut(recording, skipped))).collect()
+}
+
+fn rows(baseline: &[Digest], candidate: &[Digest]) -> Vec<Row> {
+    judge(baseline, candidate, DEFAULT_SMALLEST_CHANGE, false).rows
+}
+
+fn percentage(outcomes: impl Iterator<Item = bool>) -> f64 {
+    let outcomes: Vec<bool> = outcomes.collect();
+    100.0 * outcomes.iter().filter(|&&outcome| outcome).count() as f64 / outcomes.len() as f64
+}
+
+/// False alarms, and slowdowns of 10% and of 25% found, in percent of rows.
+fn score(pairs: &[(Run, Run)]) -> [f64; 3] {
+    let verdicts = |factor: f64| {
+        pairs.iter().flat_map(move |(a, b)| {
+            let slowed: Run = b.iter().map(|row| scaled(row, factor)).collect();
+            rows(a, &slowed).into_iter().map(|row| row.verdict)
+        })
+    };
+    let found = |factor| percentage(verdicts(factor).map(|verdict| verdict == Verdict::Regressed));
+    [percentage(verdicts(1.0).map(Verdict::is_change)), found(1.10), found(1.25)]
+}
+
+#[test]
+fn identical_runs_raise_no_alarm_and_slowdowns_are_found() {
+    let scores @ [false_alarms, small, large] = score(&pairs(0));
+    println!("false alarms, 10% found, 25% found: {scores:.1?}");
+    assert!(false_alarms <= 0.5 && small >= 78.0 && large >= 90.0, "{scores:?}");
+}
+
+/// Other cuts put a whole run into a quiet spell of the H200, which the first happens not to.
+#[test]
+fn the_score_does_not_depend_on_where_the_runs_are_cut() {
+    let shifted: Vec<_> = (1..=4).flat_map(pairs).collect();
+    let scores @ [false_alarms, small, large] = score(&shifted);
+    println!("at the four other cuts: {scores:.1?}");
+    assert!(false_alarms <= 0.5 && small >= 78.0 && large >= 90.0, "{scores:?}");
+}
+
+#[test]
+fn three_hundred_rows_pass_the_gate_and_a_lone_slowdown_is_found() {
+    let pool: Vec<(Digest, Digest)> =
+        pairs(0).into_iter().flat_map(|(a, b)| a.into_iter().zip(b)).collect();
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    // The slowed row goes through the pool in order, so that only its company is left to chance.
+    let trial = |slowed: &(Digest, Digest)| {
+        let drawn = [slowed].into_iter().chain(pool.sample(&mut random, 299)).enumerate();
+        let numbered = |(id, (a, b)): (usize, &(Digest, Digest))| {
+            (digest(id, &*a.medians), digest(id, &*b.medians))
+        };
+        let (a, mut b): (Run, Run) = drawn.map(numbered).unzip();
+        let fails_gate = rows(&a, &b).iter().any(|row| row.verdict.is_regression());
+        let [small, large] = [1.10, 1.25].map(|factor| {
+            b[0].medians = scaled(&slowed.1, factor).medians;
+            rows(&a, &b)[0].verdict == Verdict::Regressed
+        });
+        [fails_gate, small, large]
+    };
+    // Three is prime to the ten metrics, so each has its share.
+    let trials: Vec<[bool; 3]> = pool.iter().step_by(3).map(trial).collect();
+    let scores @ [false_gates, small, large] =
+        [0, 1, 2].map(|index| percentage(trials.iter().map(|trial| trial[index])));
+    println!("300 rows: false gates, lone 10% found, lone 25% found: {scores:.1?}");
+    assert!(false_gates <= 2.0 && small >= 50.0 && large >= 78.0, "{scores:?}");
+}

@@ -1,0 +1,108 @@
+//! The rule on rounds of known shapes.
+
+use super::{digest, scaled};
+use crate::analysis::compare::rule::t_quantile;
+use crate::analysis::compare::{Digest, Row, Verdict, judge};
+use crate::bundle::Better;
+
+/// A spread of 1%.
+const ROUNDS: [f64; 7] = [98.5, 99.2, 99.7, 100.0, 100.3, 100.8, 101.5];
+
+fn row(baseline: Digest, candidate: Digest) -> Row {
+    judge(&[baseline], &[candidate], 0.02, false).rows.remove(0)
+}
+
+fn verdict(baseline: &[f64], candidate: &[f64]) -> Verdict {
+    row(digest("a", baseline), digest("a", candidate)).verdict
+}
+
+#[test]
+fn quantiles_are_those_of_the_tables() {
+    for (tail, freedom, t) in [(0.05, 12, 1.782), (0.025, 4, 2.776), (0.0005, 12, 4.318)] {
+        assert!((t_quantile(tail, freedom) - t).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn a_change_must_be_shown_to_lie_on_one_side_of_the_margin() {
+    let at = |factor: f64| verdict(&ROUNDS, &ROUNDS.map(|value| value * factor));
+    let expected =
+        [Verdict::Improved, Verdict::Unchanged, Verdict::Inconclusive, Verdict::Regressed];
+    assert_eq!([0.95, 1.005, 1.025, 1.05].map(at), expected);
+}
+
+#[test]
+fn a_lower_rate_is_a_regression() {
+    let rate = Digest { better: Some(Better::Higher), ..digest("a", ROUNDS) };
+    let row = row(rate.clone(), scaled(&rate, 0.9));
+    assert_eq!(row.verdict, Verdict::Regressed);
+    assert!(row.interval.is_some_and(|[low, high]| low < -0.1 && (-0.1..-0.02).contains(&high)));
+}
+
+#[test]
+fn too_few_rounds_show_the_change_without_a_verdict() {
+    let row = row(digest("a", [8.0, 8.0]), digest("a", [16.0; 7]));
+    assert_eq!((row.verdict, row.change, row.interval), (Verdict::Inconclusive, Some(1.0), None));
+    assert_eq!(row.rounds_needed, Some(3));
+    assert_eq!(verdict(&[8.0], &[8.0]), Verdict::Inconclusive);
+}
+
+#[test]
+fn the_rounds_that_are_asked_for_do_settle_it() {
+    let noisy = |rounds, factor| {
+        let medians: Vec<f64> = [95.0, 100.0, 105.0].into_iter().cycle().take(rounds).collect();
+        scaled(&digest("a", medians), factor)
+    };
+    let rounds = row(noisy(3, 1.0), noisy(3, 1.06)).rounds_needed.unwrap();
+    assert_eq!(rounds, 15);
+    assert_eq!(row(noisy(rounds, 1.0), noisy(rounds, 1.06)).verdict, Verdict::Regressed);
+}
+
+#[test]
+fn one_wild_round_neither_makes_a_change_nor_hides_one() {
+    let mut wild = ROUNDS;
+    wild[3] = 3000.0;
+    assert_eq!(verdict(&ROUNDS, &wild), Verdict::Inconclusive);
+    assert_eq!(verdict(&ROUNDS, &wild.map(|value| value * 1.2)), Verdict::Regressed);
+}
+
+#[test]
+fn another_mix_of_two_modes_is_not_a_change() {
+    let (fast, slow) = (2.0, 3.0);
+    let mostly = |usual, rare| [usual, usual, usual, usual, usual, rare, rare];
+    assert_eq!(verdict(&mostly(fast, slow), &mostly(slow, fast)), Verdict::Inconclusive);
+}
+
+#[test]
+fn rounds_without_any_spread_still_get_an_interval() {
+    assert_eq!(verdict(&[2.0; 7], &[2.0; 7]), Verdict::Unchanged);
+    assert_eq!(verdict(&[2.0; 7], &[2.041; 7]), Verdict::Inconclusive);
+    assert_eq!(verdict(&[2.0; 7], &[2.2; 7]), Verdict::Regressed);
+}
+
+#[test]
+fn zero_and_negative_rounds_are_not_judged() {
+    for odd in [0.0, -1.0] {
+        assert_eq!(verdict(&[odd; 7], &ROUNDS), Verdict::Inconclusive);
+        assert_eq!(verdict(&ROUNDS, &[odd, 200.0, 200.0]), Verdict::Inconclusive);
+    }
+}
+
+#[test]
+fn other_units_are_not_compared() {
+    let row = row(digest("a", ROUNDS), Digest { unit: Some("ms".into()), ..digest("a", ROUNDS) });
+    assert_eq!((row.verdict, row.change), (Verdict::Inconclusive, None));
+}
+
+#[test]
+fn rows_that_scatter_are_drift_unless_the_rounds_alternated() {
+    let baseline: Vec<Digest> = (0..13).map(|id| digest(id, ROUNDS)).collect();
+    let regressed = |factor: &dyn Fn(f64) -> f64, alternated| {
+        let moved = baseline.iter().zip(0..).map(|(row, index)| scaled(row, factor(index.into())));
+        let rows = judge(&baseline, &moved.collect::<Vec<_>>(), 0.02, alternated).rows;
+        rows.iter().filter(|row| row.verdict == Verdict::Regressed).count()
+    };
+    let scattered = |index| 0.94 + index / 100.0;
+    assert_eq!([false, true].map(|alternated| regressed(&scattered, alternated)), [0, 3]);
+    assert_eq!(regressed(&|_| 1.05, false), 13);
+}

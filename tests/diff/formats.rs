@@ -1,0 +1,150 @@
+//! One comparison with every verdict, in each format.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::desk::{And, Desk, check, run, time};
+
+fn desk() -> Desk {
+    let launch =
+        |value| time("graph/launch_call", value).and(json!({"params": {"graph": "graph_3"}}));
+    let rate = |value| time("pcie/d2d", value).and(json!({"unit": "GB/s", "better": "higher"}));
+    let once = |value| time("graph/once", 1.0).and(json!({"rounds": [[value]]}));
+    let checks = |statuses: [&str; 4]| {
+        let ids = ["coherency/a", "coherency/b", "coherency/c", "coherency/d"];
+        ids.into_iter().zip(statuses).map(|(id, status)| check(id, status)).collect::<Vec<_>>()
+    };
+    let a = [launch(8.2), rate(50.0), once(4.0), time("host/memcpy", 3.0), time("graph/old", 1.0)];
+    let b = [launch(9.1), rate(60.0), once(5.0), time("host/memcpy", 3.0), time("graph/new", 2.0)];
+    let newer = json!({"runtime": {"platform": "rocm", "version": "7.2"}});
+    Desk::with([
+        run("a", 1, a.into_iter().chain(checks(["ok", "failed", "failed", "ok"]))),
+        run("b", 2, b.into_iter().chain(checks(["failed", "ok", "failed", "skipped"]))).and(newer),
+    ])
+}
+
+#[test]
+fn each_text_format_matches_its_snapshot() {
+    let desk = desk();
+    for format in ["text", "markdown", "jira", "junit"] {
+        assert_snapshot!(format, desk.output(&format!("diff a b --format {format}")));
+    }
+}
+
+#[test]
+fn json_follows_the_contract() {
+    let diff = desk().json("diff a b");
+    let rows = diff["rows"].as_array().unwrap();
+    let verdicts: Vec<&str> = rows.iter().map(|row| row["verdict"].as_str().unwrap()).collect();
+    assert_eq!(
+        verdicts.join(" "),
+        "broken regressed fixed improved failing removed added inconclusive skipped unchanged"
+    );
+    let launch = &rows[1];
+    assert_eq!(launch["id"], "graph/launch_call[graph=graph_3]");
+    assert_eq!((&launch["statistic"], &launch["unit"]), (&json!("median"), &json!("us")));
+    assert_eq!(launch["change"], 9.1 / 8.2 - 1.0);
+    assert!(
+        launch["interval"][0].as_f64() > Some(0.09) && launch["interval"][1].as_f64() < Some(0.13)
+    );
+    assert_eq!(
+        (rows[6].get("baseline"), rows[6].get("interval")),
+        (Some(&Value::Null), Some(&Value::Null))
+    );
+    assert_eq!(
+        diff["environment"],
+        json!([{"key": "runtime.version", "baseline": "7.1", "candidate": "7.2"}])
+    );
+    assert_eq!(diff["warnings"], json!([]));
+}
+
+#[test]
+fn csv_has_a_line_a_row_and_goes_to_a_file() {
+    let desk = desk();
+    assert_eq!(desk.output("diff a b --format csv -o out/diff.csv"), "");
+    let csv = desk.read("out/diff.csv");
+    assert_eq!(csv.lines().count(), 11);
+    assert!(csv.contains("\ngraph/once,median,us,lower,4.0,5.0,0.25,,,inconclusive,3,"), "{csv}");
+}
+
+#[test]
+fn the_headline_names_the_change_and_what_else_differs() {
+    let side = |id, value, sdma| {
+        let environment = json!({"environment": {"env.HSA_ENABLE_SDMA": sdma}});
+        run(id, 1, [time("graph/launch_call", value)]).and(environment)
+    };
+    assert_eq!(
+        Desk::with([side("a", 8.0, "1"), side("b", 10.0, "0")]).json("diff a b")["headline"],
+        "Graph launch is 25% slower (24 to 26%) with HSA_ENABLE_SDMA=0 than with \
+         HSA_ENABLE_SDMA=1. Nothing else differs."
+    );
+}
+
+#[test]
+fn a_slower_tail_is_found_in_a_row_of_its_own() {
+    let side = |id, tail: f64| {
+        let samples: Vec<f64> =
+            (0..1000).map(|index| if index < 20 { tail } else { 8.0 }).collect();
+        run(id, 1, [time("graph/launch_call", 1.0).and(json!({"rounds": vec![samples; 5]}))])
+    };
+    let rows = &Desk::with([side("a", 9.0), side("b", 18.0)]).json("diff a b")["rows"];
+    assert_eq!([&rows[0]["statistic"], &rows[0]["verdict"]], ["p99", "regressed"]);
+    assert_eq!([&rows[1]["statistic"], &rows[1]["verdict"]], ["median", "unchanged"]);
+}
+
+#[test]
+fn other_hosts_other_devices_and_a_moved_control_are_warned_of() {
+    let elsewhere = json!({"host": "node8", "device": {"name": "AMD Instinct MI250"}});
+    let desk = Desk::with([
+        run("a", 1, [time("host/memcpy", 3.0)]),
+        run("b", 2, [time("host/memcpy", 4.0)]).and(elsewhere),
+    ]);
+    let warnings = desk.json("diff a b")["warnings"].to_string();
+    for words in ["different hosts", "different devices", "host control moved"] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
+}
+
+#[test]
+fn every_format_says_that_a_run_is_simulated() {
+    let simulated = run("b", 2, [time("a/b", 1.0)]).and(json!({"source": {"kind": "simulated"}}));
+    let desk = Desk::with([run("a", 1, [time("a/b", 1.0)]), simulated]);
+    for format in ["text", "json", "markdown", "jira", "csv", "junit", "html"] {
+        let output = desk.output(&format!("diff a b --format {format}"));
+        assert!(output.split("<script").next().unwrap().contains("simulated"), "{format}");
+    }
+}
+
+#[test]
+fn long_ids_fit_a_narrow_terminal() {
+    let params = json!({"params": {"direction": "h2d_pageable".repeat(9), "pattern": "broadcast"}});
+    let side = |id, value| run(id, 1, [time("batch/copy", value).and(params.clone())]);
+    let desk = Desk::with([side("a", 1.0), side("b", 2.0)]);
+    for output in [desk.output("diff a b"), desk.output("show b --all")] {
+        assert!(output.lines().all(|line| line.chars().count() <= 80), "{output}");
+    }
+}
+
+#[test]
+fn one_run_is_summed_up() {
+    assert_snapshot!("show", desk().output("show b"));
+}
+
+#[test]
+fn the_simulators_scaling_is_written_as_its_own_program_does() {
+    let on = |threads: u32, result: Value| {
+        result.and(json!({"params": {"n": 64, "sim_threads": threads}}))
+    };
+    let results = [
+        on(2, check("scaling/vector_add", "failed")),
+        on(2, time("scaling/matmul_matrix", 900.0)),
+        on(1, time("scaling/vector_add", 12_340.0)),
+        on(1, time("scaling/matmul_tiled", 2e6)),
+    ];
+    let desk = Desk::with([run("a", 1, results), run("b", 2, [])]);
+    assert_eq!(
+        desk.output("show a --format rocjitsu-csv"),
+        "threads,vector_add,matmul_tiled,matmul_mfma\n1,12.34,2000,\n2,,,0.9\n"
+    );
+    desk.refuses("show b --format rocjitsu-csv", "--simulator");
+}

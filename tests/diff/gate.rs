@@ -1,0 +1,65 @@
+//! The exit status of `diff --fail-on-regression`.
+
+use serde_json::json;
+
+use crate::desk::{And, Desk, check, run, time};
+
+const GATE: &str = "diff a b --fail-on-regression";
+
+fn slower_by(factor: f64) -> Desk {
+    Desk::with([
+        run("a", 1, [time("graph/x", 10.0)]),
+        run("b", 2, [time("graph/x", 10.0 * factor)]),
+    ])
+}
+
+#[test]
+fn only_a_regression_under_the_flag_fails() {
+    slower_by(1.1).run(GATE).code(1);
+    slower_by(1.1).run("diff a b").code(0);
+    slower_by(1.0).run(GATE).code(0);
+    slower_by(0.9).run(GATE).code(0);
+}
+
+#[test]
+fn a_check_fails_the_gate_when_it_starts_to_fail() {
+    for (before, code) in [("ok", 1), ("failed", 0)] {
+        let side = |id, status| run(id, 1, [time("graph/x", 1.0), check("coherency/y", status)]);
+        Desk::with([side("a", before), side("b", "failed")]).run(GATE).code(code);
+    }
+}
+
+#[test]
+fn the_smallest_change_comes_from_the_flag_and_then_from_the_settings() {
+    let desk = slower_by(1.1);
+    desk.write("hipsight.toml", "smallest_change = '20%'");
+    desk.run(GATE).code(0);
+    desk.run(&format!("{GATE} --smallest-change 5%")).code(1);
+    desk.refuses(&format!("{GATE} --smallest-change 0.05"), "percentage");
+}
+
+#[test]
+fn a_filter_narrows_the_gate_and_must_match_something() {
+    let side = |id, value| run(id, 1, [time("graph/x", value), time("pcie/y", 1.0)]);
+    let desk = Desk::with([side("a", 1.0), side("b", 2.0)]);
+    desk.run(&format!("{GATE} --filter pcie/*")).code(0);
+    desk.refuses(&format!("{GATE} --filter pcei/*"), "no result's id matches");
+}
+
+#[test]
+fn a_gate_that_could_not_have_failed_does_not_pass() {
+    let (control, gpu) = (time("host/memcpy", 1.0), time("graph/x", 1.0));
+    let two_rounds = gpu.clone().and(json!({"rounds": [[1.0], [1.0]]}));
+    let baseline = run("a", 1, [control.clone(), gpu.clone(), check("coherency/y", "ok")]);
+    let candidates = [
+        (run("b", 2, [control.clone(), gpu]).and(json!({"run": {"partial": true}})), "partial"),
+        (run("b", 2, [control.clone()]), "GPU results"),
+        (run("b", 2, [control, check("graph/x", "skipped")]), "GPU results"),
+        (run("b", 2, [two_rounds, check("coherency/y", "ok")]), "rounds"),
+    ];
+    for (candidate, reason) in candidates {
+        let desk = Desk::with([baseline.clone(), candidate]);
+        desk.refuses(GATE, reason);
+        assert_eq!(desk.json("diff a b")["gate"], "cannot_judge");
+    }
+}

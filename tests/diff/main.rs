@@ -1,0 +1,9 @@
+//! `diff`, `report`, `show` and `list`, through the real binary.
+
+mod desk;
+mod faults;
+mod formats;
+mod gate;
+mod hostile_text;
+mod report;
+mod selecting;

@@ -1,0 +1,184 @@
+//! The report: what it shows, and that its bundles come back.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use predicates::str::contains;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::desk::{And, Desk, run, time};
+
+fn version(id: &str, version: &str, launch: f64) -> Value {
+    run(id, 1, [time("graph/launch_call", launch), time("pcie/h2d_single", 70.0)]).and(json!({
+        "runtime": {"platform": "rocm", "version": version},
+        "run": {"command": ["hipsight", "run", "--rocm", format!("/home/ada/rocm {version}")]},
+    }))
+}
+
+fn desk() -> Desk {
+    Desk::with([version("a", "7.0", 8.0), version("b", "7.1", 10.0), version("c", "7.2", 10.0)])
+}
+
+/// What a reader sees, without the embedded bundles.
+fn page(desk: &Desk) -> String {
+    desk.read("r.html")
+        .split("<script")
+        .next()
+        .unwrap()
+        .replace("&#39;", "'")
+        .replace("&#34;", "\"")
+}
+
+#[track_caller]
+fn assert_in_order(text: &str, parts: &[&str]) {
+    parts
+        .iter()
+        .fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no {part}")).1);
+}
+
+#[test]
+fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
+    let desk = desk();
+    desk.write("hipsight.toml", "ticket_link = 'https://tracker.example/{ticket}'");
+    let summary = desk.output("report a b -o r.html --ticket ROCM-1 --title Launches --note Hello");
+    let finding = "Graph launch is 25% slower (24 to 26%) on ROCm 7.1 than on ROCm 7.0.";
+    assert_in_order(&summary, &["### ROCM-1: Launches", finding, "Hello", "+25%", "`r.html`"]);
+    let parts = [
+        "https://tracker.example/ROCM-1",
+        "Hello",
+        finding,
+        "<svg",
+        "<table",
+        "runtime.version",
+        "hipsight run --rocm '/home/ada/rocm 7.1'",
+        "Performance_PyFR_Couette_IndividualGraphs",
+    ];
+    assert_in_order(&page(&desk), &parts);
+    assert!(desk.output("report a b -o r.html --summary jira").contains("||Result||"));
+}
+
+#[test]
+fn a_series_names_the_first_run_that_changed() {
+    let desk = desk();
+    assert!(desk.output("report a b c -o r.html").contains("The change first shows at ROCm 7.1."));
+    assert_in_order(
+        &page(&desk),
+        &["1 metric first changes at ROCm 7.1", "Nothing first changes at ROCm 7.2"],
+    );
+}
+
+#[test]
+fn a_filter_shapes_the_page_and_leaves_the_bundles_whole() {
+    let desk = desk();
+    desk.output("report a b -o r.html --filter graph/*");
+    assert!(!page(&desk).contains("h2d_single"));
+    assert_eq!(desk.json("diff r.html")["rows"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_report_is_a_run() {
+    let desk = desk();
+    desk.output("diff a b --format html -o r.html");
+    assert_eq!(desk.json("diff r.html#1 r.html#2 --results none"), desk.json("diff a b"));
+    assert_eq!(desk.json("diff r.html latest"), desk.json("diff b c"));
+    desk.refuses("diff r.html#3 latest", "r.html#2  b");
+    let html = desk.read("r.html");
+    desk.write("cut.html", &html[..html.len() - 100]);
+    desk.refuses("diff cut.html latest", "cut off");
+}
+
+#[test]
+fn the_chart_is_a_png_with_text_in_it() {
+    let desk = desk();
+    desk.write("renamed.json", version("b", "8.1", 10.0).to_string());
+    let charts = ["a", "a b", "a renamed.json", "a b c"].map(|runs| {
+        desk.output(&format!("report {runs} -o r.html --chart c.png"));
+        fs::read(desk.path("c.png")).unwrap()
+    });
+    assert!(charts.iter().all(|chart| chart.starts_with(b"\x89PNG")));
+    assert!(charts[1] != charts[2], "only a label differs, so labels must be drawn");
+}
+
+#[test]
+fn attachments_are_included_only_from_the_trace_folder() {
+    let names = ["a.trace/log", "../secret", "a.trace/../../secret", "a.trace/link", "beside"];
+    let desk = Desk::with([version("a", "7.0", 8.0).and(json!({"attachments": names}))]);
+    desk.write("results/a.trace/log", "hipGraphLaunch returned");
+    desk.write("results/beside", "PRIVATE");
+    desk.write("secret", "PRIVATE");
+    symlink(desk.path("secret"), desk.path("results/a.trace/link")).unwrap();
+    desk.run("report a -o r.html").success().stderr(contains("is left out").count(4));
+    assert!(page(&desk).contains("hipGraphLaunch returned") && !page(&desk).contains("PRIVATE"));
+}
+
+#[test]
+fn redaction_reaches_everything_and_the_command_survives() {
+    let uuid = "8f6b2a1c-77aa-4bde-9c01-0123456789ab";
+    let private = json!({
+        "label": "on node7",
+        "attachments": ["a.trace/log"],
+        "environment": {"gpu.serial": "PCB052715", "env.CUDA_VISIBLE_DEVICES": format!("GPU-{uuid}")},
+        "later": {"launcher": "ssh grace@login2", "board_serial": 1650123456},
+    });
+    let elsewhere = json!({"host": "node8.lab.example"});
+    let desk = Desk::with([
+        version("a", "7.0", 8.0).and(private),
+        version("b", "7.1", 9.0).and(elsewhere),
+    ]);
+    desk.write("results/a.trace/log", "NODE8 opened /scratch/ada/x on PCB052715");
+    let summary = desk.output("report a b -o r.html --redact --note 'Ask ada'");
+    let shared = (desk.read("r.html") + &summary).to_lowercase();
+    for name in
+        ["node7", "node8", "/ada", " ada", "grace", "login2", "pcb052715", "1650123456", uuid]
+    {
+        assert!(!shared.contains(name), "{name}");
+    }
+    assert!(page(&desk).contains("<pre>hipsight run --rocm \"$HOME\"/'rocm 7.0'"));
+    let [redacted, original] = ["diff r.html", "diff a b"].map(|command| desk.json(command));
+    assert_eq!(
+        (&redacted["rows"], &redacted["warnings"]),
+        (&original["rows"], &original["warnings"])
+    );
+}
+
+#[test]
+fn two_full_runs_in_which_everything_changed_stay_under_three_megabytes() {
+    let side = |id, factor: f64| {
+        let result = |index: usize| {
+            let count = if index < 3 { 1000 } else { 30 };
+            let samples: Vec<f64> =
+                (0..count).map(|n| factor * f64::from(1000 + n) / 100.0).collect();
+            let params = json!({"bytes": 4096 << (index % 5), "case": index / 5});
+            time("mine/copy", 1.0).and(json!({"params": params, "rounds": vec![samples; 7]}))
+        };
+        run(id, 1, (0..400).map(result))
+    };
+    let desk = Desk::with([side("a", 1.0), side("b", 2.0)]);
+    desk.output("report a b -o r.html");
+    assert!(desk.read("results/b.json").len() > 600_000);
+    assert!(desk.read("r.html").len() < 3_000_000, "{}", desk.read("r.html").len());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn report_then_import_gives_the_same_bundle(
+        text in r"(\PC|</script>|<!--|\\|\\u003c|\n|\x00)*",
+        rounds in prop::collection::vec(prop::collection::vec(1e-9..1e12, 1..4), 1..5),
+    ) {
+        let result = time("a/b", 1.0).and(json!({"rounds": rounds, "params": {"k": text}, "later": [text]}));
+        let bundle = run("a", 1, [result]).and(json!({"label": text, "later": {"n": u64::MAX}}));
+        let desk = Desk::with([bundle.clone()]);
+        desk.output("report a -o r.html");
+        desk.output("import r.html --results theirs");
+        prop_assert_eq!(serde_json::from_str::<Value>(&desk.read("theirs/a.json")).unwrap(), bundle);
+    }
+}

@@ -1,0 +1,93 @@
+//! Every form of RUN.
+
+use serde_json::{Value, json};
+
+use crate::desk::{And, Desk, run, time};
+
+fn desk() -> Desk {
+    let rocm = |version| json!({"platform": "rocm", "version": version});
+    let variant =
+        |index| json!({"experiment": {"id": "e", "index": index, "variant": format!("A={index}")}});
+    let runs = [
+        ("full-1", json!({"label": "nightly", "runtime": rocm("7.2.4")})),
+        ("full-2", json!({"label": "nightly", "runtime": rocm("7.20")})),
+        ("other-host", json!({"host": "node8", "runtime": rocm("7.2.1")})),
+        ("quick-1", json!({"run": {"mode": "quick"}})),
+        ("full-3", json!({})),
+        ("quick-2", json!({"run": {"mode": "quick"}})),
+        ("variant-0", variant(0)),
+        ("variant-1", variant(1)),
+        ("imported", json!({"source": {"kind": "imported"}})),
+    ];
+    Desk::with(
+        runs.into_iter()
+            .zip(1..)
+            .map(|((id, more), day)| run(id, day, [time("a/b", 1.0)]).and(more)),
+    )
+}
+
+fn sides(desk: &Desk, names: &str) -> [Value; 2] {
+    let diff = desk.json(&format!("diff {names}"));
+    ["baseline", "candidate"].map(|side| diff[side]["id"].clone())
+}
+
+#[test]
+fn each_form_finds_its_run() {
+    let desk = desk();
+    for (name, id) in [
+        ("results/full-1.json", "full-1"),
+        ("quick-1", "quick-1"),
+        ("oth", "other-host"),
+        ("nightly", "full-2"),
+        ("latest", "full-3"),
+        ("latest~1", "full-2"),
+        ("latest~2", "full-1"),
+        ("rocm=7.2", "other-host"),
+        ("host=node7,rocm=7.2", "full-1"),
+        ("device=mi300x,source=imported", "imported"),
+        ("variant=A=0", "variant-0"),
+        ("os.kernel=6.8.0,host=node8", "other-host"),
+    ] {
+        assert_eq!(sides(&desk, &format!("{name} full-1"))[0], id, "{name}");
+    }
+}
+
+#[test]
+fn one_run_is_compared_with_the_one_before_it() {
+    let desk = desk();
+    assert_eq!(sides(&desk, "latest"), ["full-2", "full-3"]);
+    assert_eq!(sides(&desk, "quick-2"), ["full-3", "quick-2"]);
+    assert_eq!(sides(&desk, "variant-1"), ["variant-0", "variant-1"]);
+    desk.refuses("diff other-host", "name a baseline too");
+}
+
+#[test]
+fn what_is_ambiguous_or_unknown_is_refused() {
+    let desk = desk();
+    desk.refuses("diff quick latest", "quick-2  AMD Instinct MI300X");
+    desk.refuses("diff latest~3 latest", "goes back to `latest~2`");
+    desk.refuses("diff host=node9 latest", "matches no run");
+    desk.refuses("diff latest --results nowhere", "nowhere holds no runs");
+}
+
+#[test]
+fn another_tools_output_is_a_run() {
+    let desk = Desk::with([]);
+    desk.write("old.csv", "name,value,unit\ndecode,10,ms\n");
+    desk.write("new.csv", "name,value,unit\ndecode,15,ms\n");
+    let row = &desk.json("diff old.csv new.csv")["rows"][0];
+    assert_eq!((&row["change"], &row["verdict"]), (&json!(0.5), &json!("inconclusive")));
+    assert!(!desk.path("results").exists());
+}
+
+#[test]
+fn runs_are_listed_newest_first() {
+    let desk = desk();
+    let text = desk.output("list");
+    assert_eq!(text.lines().count(), 9);
+    assert!(text.starts_with(
+        "imported    2026-01-09 10:00  AMD Instinct MI300X, ROCm 7.1, node7, imported\n"
+    ));
+    let oldest = &desk.json("list")[8];
+    assert_eq!([&oldest["path"], &oldest["label"]], ["results/full-1.json", "nightly"]);
+}
