@@ -8,6 +8,7 @@ use anstream::{eprintln, println};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
+use super::output::warn;
 use super::{Exit, ResultsDir};
 use crate::bundle::{self, Bundle, Document, Runtime};
 use crate::import::{self, Contents, Facts};
@@ -70,7 +71,8 @@ pub fn execute(args: Args) -> Result<Exit> {
             }
         });
         if let Err(error) = imported {
-            eprintln!("error: cannot import {name}: {error:#}");
+            let lines: Vec<_> = format!("{error:#}").lines().map(plain).collect();
+            eprintln!("error: cannot import {name}: {}", lines.join("\n"));
             exit = Exit::Unable;
         }
     }
@@ -102,12 +104,15 @@ fn name(file: &Path) -> String {
 
 /// The file's contents with the user's facts filled in, after warning of what it lacks.
 fn read(file: &Path, name: &str, facts: &Facts) -> Result<Contents> {
-    let text = if file == "-" { bundle::read_limited(io::stdin()) } else { bundle::read_text(file) };
+    let text =
+        if file == "-" { bundle::read_limited(io::stdin()) } else { bundle::read_text(file) };
     let mut contents = import::contents(&text?)?;
-    let warn = |sentence: &str| eprintln!("warning: {name}: {}", plain(sentence));
+    let warn = |sentence: &str| warn(format_args!("{name}: {sentence}"));
     match &mut contents {
         Contents::Own(_) if *facts == Facts::default() => {}
-        Contents::Own(_) => warn("hipsight's own bundles are stored unchanged, without the options."),
+        Contents::Own(_) => {
+            warn("hipsight's own bundles are stored unchanged, without the options.")
+        }
         Contents::Foreign(bundles) => {
             for bundle in bundles {
                 let contradictions = facts.fill(bundle);
@@ -132,7 +137,7 @@ impl Rounds {
             self.bundles.append(&mut bundles);
         } else {
             // A copy would pass for a round with no noise, and make any change look certain.
-            eprintln!("warning: {name}: An earlier file has the same figures; they count once.");
+            warn(format_args!("{name}: An earlier file has the same figures; they count once."));
         }
         Ok(())
     }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::date::{self, Date};
+use super::limits;
 use super::number::Unit;
 use super::text::{Line, Text};
 use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
 /// A damaged file can have a fault on every line, and the first few tell the story.
 const MAX_NOTES: usize = 20;
+const MAX_FACTS: usize = 1000;
 
 pub struct Draft {
     /// The tool's name, without its version.
@@ -72,12 +74,18 @@ impl Draft {
     }
 
     pub fn add(&mut self, result: Measurement) {
-        self.bundle.results.push(result);
+        // One more than the limit is enough to have the file refused.
+        if self.bundle.results.len() <= limits::RESULTS.most {
+            self.bundle.results.push(result);
+        }
     }
 
     /// Adds a repetition from the same process, which is a sample of its round and not a round.
     pub fn add_sample(&mut self, result: Measurement) {
         let results = &mut self.bundle.results;
+        if results.len() > limits::RESULTS.most {
+            return;
+        }
         let place = *self.places.entry(result.id()).or_insert(results.len());
         let Some(earlier) = results.get_mut(place).filter(|earlier| earlier.unit == result.unit)
         else {
@@ -125,7 +133,9 @@ impl Draft {
     }
 
     pub fn set_fact(&mut self, key: &str, value: &str) {
-        self.bundle.environment.insert(key.into(), value.into());
+        if self.bundle.environment.len() < MAX_FACTS {
+            self.bundle.environment.insert(key.into(), value.into());
+        }
     }
 
     pub fn note(&mut self, sentence: String) {
@@ -155,7 +165,8 @@ impl Draft {
     pub fn add_context(&mut self, text: &Text) {
         self.rank.clone_from(&text.rank);
         let date = text.lines.first().and_then(|line| date::from_date_command(&line.flat));
-        if let Some(date) = date.filter(|_| self.bundle.started.is_none()) {
+        if let Some(date) = date.filter(|_| self.bundle.started.is_none() && self.has_measurement())
+        {
             self.set_date(date);
         }
         if let Some(fault) = &text.fault

@@ -1,8 +1,10 @@
 //! Finds JSON objects in a log, with the liberties that real tools take: bare `NaN` and
 //! `Infinity`, other output in between, and an end that never came.
 
+use anyhow::Result;
 use serde_json::Value;
 
+use super::limits;
 use super::text::Line;
 
 pub struct Object {
@@ -11,21 +13,22 @@ pub struct Object {
     pub is_cut: bool,
 }
 
-pub fn objects(lines: &[Line]) -> Vec<Object> {
+pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {
     let mut scanner = Scanner::default();
     for line in lines {
-        // A message on standard error, which no JSON line resembles.
-        if !line.is(pattern!(r#"^(?:[a-z*]|\[[a-z])[^"{}]*[^"{},]$"#)) {
-            scanner.scan(&line.text);
+        // A message on standard error, which no line of JSON resembles.
+        if !pattern!(r#"^\s*(?:[a-z*]|\[[a-z])[^"{}]*[^"{},\s]\s*$"#).is_match(&line.text) {
+            scanner.scan(&line.text)?;
         }
     }
     scanner.break_off();
-    scanner.objects
+    Ok(scanner.objects)
 }
 
 #[derive(Default)]
 struct Scanner {
     objects: Vec<Object>,
+    tokens: usize,
     /// The current object so far, as strict JSON.
     json: String,
     /// The brackets that would close it, innermost last.
@@ -38,21 +41,26 @@ struct Scanner {
 const MAX_DEPTH: usize = 128;
 
 impl Scanner {
-    fn scan(&mut self, mut rest: &str) {
+    fn scan(&mut self, mut rest: &str) -> Result<()> {
         let token = pattern!(r#"^(?:"(?:[^"\\]|\\.)*"|[{}\[\]:,]|-?\d[\d.e+-]*|-?[a-z]+)"#);
         loop {
             if self.closers.is_empty() {
-                let Some(start) = rest.find('{') else { return };
+                let Some(start) = rest.find('{') else { return Ok(()) };
                 rest = &rest[start..];
             }
             rest = rest.trim_start();
             match token.find(rest) {
                 Some(found) if self.push(found.as_str()) => rest = &rest[found.end()..],
-                // A string that is never closed runs to the end of the line.
-                _ if rest.starts_with('"') && !token.is_match(rest) => return self.break_off(),
-                _ if rest.is_empty() => return,
+                None if rest.is_empty() => return Ok(()),
+                // A string that is never closed takes the rest of the line with it.
+                None if rest.starts_with('"') => {
+                    self.break_off();
+                    return Ok(());
+                }
                 _ => self.break_off(),
             }
+            self.tokens += 1;
+            limits::JSON_TOKENS.check(self.tokens)?;
         }
     }
 

@@ -70,6 +70,10 @@ impl Matrix {
         self.rows.is_empty()
     }
 
+    pub fn is_square(&self) -> bool {
+        self.rows.len() == self.columns.len()
+    }
+
     /// For a square matrix: the columns that have had no row.
     pub fn missing_rows(&self) -> Vec<&str> {
         let missing = self.columns.iter().filter(|column| !self.rows.contains(*column));

@@ -6,22 +6,19 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::draft::{Draft, add_note};
-use super::facts;
+use super::{facts, limits};
 use crate::bundle::{Bundle, Measurement, Status};
-
-/// Keeps the search for a run's machine linear.
-const MAX_MACHINES: usize = 1000;
 
 /// The runs in one file, as a bundle for each machine that they name.
 pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     tell_ranks_apart(&mut drafts);
     let mut machines: Vec<Merged> = Vec::new();
+    let mut failed = Vec::new();
     let mut seen = HashSet::new();
     for draft in drafts {
         if !draft.has_measurement() {
-            if let Some(latest) = machines.last_mut() {
-                latest.add_failed_run(draft);
-            }
+            // A run that failed before any good one was tried again, and the file is whole.
+            failed.push((!machines.is_empty(), draft));
             continue;
         }
         // The same output pasted twice would pass for two rounds with no noise.
@@ -33,7 +30,14 @@ pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
             Some(merged) => merged.add(draft.bundle)?,
             None => machines.push(Merged::new(draft.bundle)?),
         }
-        ensure!(machines.len() <= MAX_MACHINES, "it names more than {MAX_MACHINES} machines");
+        limits::MACHINES.check(machines.len())?;
+    }
+    if let Some(Merged { bundle, .. }) = machines.last_mut() {
+        for (is_late, draft) in failed {
+            bundle.run.partial |= is_late;
+            add_note(bundle, format!("A run of {} in the file gave no figures.", draft.tool));
+            draft.bundle.notes.into_iter().for_each(|note| add_note(bundle, note));
+        }
     }
     Ok(machines.into_iter().map(Merged::into_file_bundle).collect())
 }
@@ -147,12 +151,6 @@ impl Merged {
             (earlier.status, earlier.reason) = (result.status, result.reason);
         }
         Ok(())
-    }
-
-    fn add_failed_run(&mut self, draft: Draft) {
-        self.bundle.run.partial = true;
-        add_note(&mut self.bundle, format!("A later run of {} gave no figures.", draft.tool));
-        draft.bundle.notes.into_iter().for_each(|note| add_note(&mut self.bundle, note));
     }
 
     fn into_file_bundle(mut self) -> Bundle {

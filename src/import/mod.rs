@@ -18,11 +18,14 @@ mod draft;
 mod facts;
 mod formats;
 mod json;
+mod limits;
 mod matrix;
 mod merge;
 mod notation;
 mod number;
 mod prefix;
+#[cfg(test)]
+mod properties;
 mod refusal;
 mod table;
 mod text;
@@ -45,15 +48,8 @@ pub enum Contents {
     Foreign(Vec<Bundle>),
 }
 
-/// The bundles in a file of any format that `hipsight import` reads; at least one.
-/// Their `notes` say what the file lacks, and should be shown as warnings.
-pub fn read(bytes: &[u8]) -> Result<Vec<Bundle>> {
-    Ok(match contents(&bundle::decode(bytes))? {
-        Contents::Own(documents) => documents.into_iter().map(|own| own.bundle).collect(),
-        Contents::Foreign(bundles) => bundles,
-    })
-}
-
+/// Reads a file of any format that `hipsight import` knows, and stores nothing. A foreign bundle's
+/// `notes` say what the file lacks, and should be shown as warnings.
 pub fn contents(file: &str) -> Result<Contents> {
     if let Ok(bundle) = bundle::parse(file) {
         return Ok(Contents::Own(vec![Document { bundle, json: file.into() }]));
@@ -92,13 +88,15 @@ fn pasted_bundles(streams: &[Text]) -> Result<Vec<Document>> {
 
 fn read_streams(streams: &[Text]) -> Result<Vec<Draft>> {
     let mut drafts = Vec::new();
+    let mut results = 0;
     for stream in streams {
-        for read in formats::READERS {
-            for mut draft in read(stream)? {
-                draft.add_context(stream);
-                drafts.push(draft);
-            }
-        }
+        let mut found = |mut draft: Draft| {
+            results += draft.bundle.results.len();
+            draft.add_context(stream);
+            drafts.push(draft);
+            limits::RESULTS.check(results).and(limits::RUNS.check(drafts.len()))
+        };
+        formats::READERS.iter().try_for_each(|read| read(stream, &mut found))?;
     }
     Ok(drafts)
 }

@@ -21,7 +21,7 @@ fn decoration() -> &'static Regex {
           | \[[^\[\]]*\d\d:\d\d:\d\d[^\[\]]*\]:?\x20?
           | \[\x20*\d+\.\d+s?\]\x20 | \#\d+\x20\d+\.\d+\x20       # dmesg, docker build
           | \[(?:info|debug|stdout|[\w.]+:\d+)\x20*\]:?\x20?
-          | (?:info|debug)(?::root:|:\x20|\x20[-|]\x20|\x20)
+          | (?-i:INFO|DEBUG)(?::root:|:\x20|\x20[-|]\x20|\x20)
         )"
     )
 }
@@ -47,21 +47,33 @@ pub struct Prefixes {
     has_hosts: bool,
     /// No label comes twice, so they number lines and not processes.
     is_numbered: bool,
+    /// The field separators in the line before, if it had no prefix.
+    separators_above: usize,
 }
 
 impl Prefixes {
     pub fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
-        let trial = Self { has_hosts: true, is_numbered: false };
-        let labels: Vec<_> = lines.map(|line| trial.strip(line).0).collect();
+        let trial = Self { has_hosts: true, is_numbered: false, separators_above: 0 };
+        let labels: Vec<_> = lines.map(|line| trial.split(line).0).collect();
         let is_host = |label: &&&str| label.starts_with(char::is_alphabetic);
         let has_hosts = labels.iter().flatten().filter(is_host).count() * 2 > labels.len();
         let mut seen = HashSet::new();
         let is_numbered = labels.iter().flatten().all(|label| seen.insert(label));
-        Self { has_hosts: has_hosts && !is_numbered, is_numbered }
+        Self { has_hosts: has_hosts && !is_numbered, is_numbered, ..trial }
     }
 
     /// The rank or host that wrote `line`, and the line as it was printed.
-    pub fn strip<'a>(&self, mut line: &'a str) -> (Option<&'a str>, &'a str) {
+    ///
+    /// A CSV row may start with anything, so it stays whole under a header that had no prefix.
+    pub fn strip<'a>(&mut self, line: &'a str) -> (Option<&'a str>, &'a str) {
+        let separators = line.matches([',', ';', '\t']).count();
+        let is_row = separators >= 2 && separators == self.separators_above;
+        let (label, text) = if is_row { (None, line) } else { self.split(line) };
+        self.separators_above = if text.len() == line.len() { separators } else { 0 };
+        (label, text)
+    }
+
+    fn split<'a>(&self, mut line: &'a str) -> (Option<&'a str>, &'a str) {
         let mut label = None;
         for _ in 0..MAX_DEPTH {
             if let Some(found) = decoration().find(line) {
@@ -109,6 +121,13 @@ mod tests {
             assert_eq!(stripped(&format!("{prefix}0 12.50")), (Some("3"), "0 12.50"), "{prefix}");
         }
         assert_eq!(stripped("node7: Copy"), (Some("node7"), "Copy"));
+    }
+
+    #[test]
+    fn a_row_under_a_bare_header_keeps_its_start() {
+        let lines = ["name,value,unit", "1: small,2,us", "> 1 MiB,3,us", "DEBUG build,4,us"];
+        let mut prefixes = Prefixes::of(lines.into_iter());
+        assert_eq!(lines.map(|line| prefixes.strip(line)), lines.map(|line| (None, line)));
     }
 
     #[test]

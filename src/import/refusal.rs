@@ -28,7 +28,10 @@ fn appearance(file: &str) -> String {
         (pattern!(r"\APK\x03\x04"), "looks like a zip archive or a workbook; save it as CSV"),
         (pattern!(r"\A\x1f|[\x01-\x06]"), "looks like a binary or compressed file"),
         (pattern!(r"<!doctype html|<html"), "looks like a web page; save its text"),
-        (pattern!(r"\d ?GT/s"), "looks like the state of a PCIe link, from sysfs or lspci"),
+        (
+            pattern!(r"(?m)^[\d:. ]+GT/s|Lnk(?:Sta|Cap):"),
+            "looks like the state of a PCIe link, from sysfs or lspci",
+        ),
         (pattern!(r"invalid array size"), "looks like BabelStream refusing an invalid array size"),
         (pattern!(r#""nvbandwidth""#), "looks like nvbandwidth's JSON, cut off or damaged"),
         (

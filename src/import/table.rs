@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::draft::{Draft, excerpt};
+use super::limits;
 use super::notation::{Notation, is_number};
 use super::text::Line;
 
@@ -12,6 +13,7 @@ pub struct Table<'a> {
     /// The column names in lower case, with `_` for a space.
     pub header: Vec<String>,
     pub rows: Vec<Row<'a>>,
+    separator: u8,
     notation: Notation,
 }
 
@@ -24,14 +26,7 @@ pub struct Row<'a> {
 impl Row<'_> {
     /// Whether the file ends in this cell, so that nothing shows it to be whole.
     pub fn may_be_cut(&self, column: usize) -> bool {
-        let is_closed = self.line.text.ends_with(['"', ' ', ',', ';', '\t']);
-        self.line.is_open && column + 1 == self.cells.len() && (!is_closed || self.ends_in_mark())
-    }
-
-    /// 12,5 cut after its comma, or 1 234 after its space.
-    fn ends_in_mark(&self) -> bool {
-        self.cells.last().is_some_and(|cell| cell.is_empty() || cell.ends_with(','))
-            || self.line.text.ends_with(' ')
+        self.line.is_open && column + 1 == self.cells.len() && !self.line.text.ends_with('"')
     }
 }
 
@@ -68,12 +63,15 @@ impl<'a> Table<'a> {
                 rows.push(row);
             }
         }
-        // A line that is cut off is no evidence: 1.234,5 may have become 1.23.
-        let whole = rows.iter().flat_map(|row| {
-            row.cells.iter().enumerate().filter(|(column, _)| !row.may_be_cut(*column))
-        });
-        let notation = Notation::of(whole.map(|(_, cell)| cell.as_str()), separator);
-        Ok(Self { header, rows, notation })
+        let notation = notation(&rows, separator, |_| true);
+        Ok(Self { header, rows, separator, notation })
+    }
+
+    /// Lets only one column say how numbers are written, where the others hold any text.
+    pub fn with_numbers_in(mut self, name: &str) -> Self {
+        let wanted = self.column(name);
+        self.notation = notation(&self.rows, self.separator, |column| Some(column) == wanted);
+        self
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -96,6 +94,14 @@ impl<'a> Table<'a> {
     }
 }
 
+fn notation(rows: &[Row], separator: u8, is_numeric: impl Fn(usize) -> bool) -> Notation {
+    // A cell that is cut off is no evidence: 1.234,5 may have become 1.23.
+    let cells = rows.iter().flat_map(|row| {
+        row.cells.iter().enumerate().filter(|(at, _)| is_numeric(*at) && !row.may_be_cut(*at))
+    });
+    Notation::of(cells.map(|(_, cell)| cell.as_str()), separator)
+}
+
 /// The sentence for a row that [`Row::may_be_cut`].
 pub fn unended(row: &Row) -> String {
     format!(
@@ -107,10 +113,14 @@ pub fn unended(row: &Row) -> String {
 
 /// The separator under which `line` is a header with the `required` columns.
 fn separator(line: &Line, required: &[&str]) -> Option<u8> {
+    // Most lines of a large file are spared the splitting.
+    let first_word = required[0].split('_').next()?;
+    if !line.flat.to_ascii_lowercase().contains(first_word) {
+        return None;
+    }
     SEPARATORS.into_iter().find(|&separator| {
         let names = || line.text.split(char::from(separator)).map(column_name);
-        line.text.contains(char::from(separator))
-            && required.iter().all(|wanted| names().any(|name| name == *wanted))
+        required.iter().all(|wanted| names().any(|name| name == *wanted))
     })
 }
 
@@ -131,6 +141,7 @@ fn records<'a>(span: &'a [Line], separator: u8, draft: &mut Draft) -> Result<Vec
         }
     }
     let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    limits::CSV_FIELDS.check(text.matches(char::from(separator)).count())?;
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
     let mut reader = builder.from_reader(text.as_bytes());

@@ -4,15 +4,13 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use regex::{Captures, Regex};
 
 use super::draft::excerpt;
 use super::json::{self, Object};
+use super::limits;
 use super::prefix::Prefixes;
-
-/// Bounds memory: a line costs about 100 bytes besides its text.
-const MAX_LINES: usize = 2_000_000;
 
 /// What one process printed.
 #[derive(Default)]
@@ -55,6 +53,13 @@ impl Line {
         self.fields(pattern).filter(|_| !self.is_open)
     }
 
+    /// Whether it tells of a crash or an error. A key in JSON does not.
+    pub fn is_fault(&self) -> bool {
+        self.is(pattern!(
+            r#"^HIP |^what\(\)|^[^"]*(?-u:\b)(?:fault|error|invalid|aborted|killed)(?-u:\b)"#
+        ))
+    }
+
     pub fn words(&self) -> Vec<&str> {
         self.flat.split(' ').collect()
     }
@@ -70,57 +75,76 @@ impl Text {
         self.lines.chunk_by(|_, next| !next.is(banner))
     }
 
-    fn finish(&mut self) {
+    fn finish(&mut self) -> Result<()> {
         if let Some(line) = self.lines.last_mut() {
             line.is_last = true;
         }
-        self.objects = json::objects(&self.lines);
-        let fault =
-            pattern!(r#"^HIP |^[^"]*(?-u:\b)(?:fault|error|invalid|aborted|killed)(?-u:\b)"#);
-        self.fault = self.lines.iter().find(|line| line.is(fault)).map(|line| excerpt(&line.flat));
+        self.objects = json::objects(&self.lines)?;
+        self.fault = self.lines.iter().find(|line| line.is_fault()).map(|line| excerpt(&line.flat));
+        Ok(())
     }
 }
 
 /// A file's lines, apart for each rank that wrote to it.
 pub fn streams(file: &str) -> Result<Vec<Text>> {
-    let line_end = if file.contains('\n') { '\n' } else { '\r' };
-    let cleaned: Vec<_> = (file.split(line_end).zip(1..))
-        .map(|(line, number)| (number, without_terminal_codes(line)))
-        .filter(|(_, line)| !line.trim().is_empty())
-        .take(MAX_LINES + 1)
-        .collect();
-    ensure!(cleaned.len() <= MAX_LINES, "it has more than {MAX_LINES} lines");
-    let prefixes = Prefixes::of(cleaned.iter().map(|(_, line)| line.as_ref()));
-    let final_number = file.split(line_end).count();
+    let pieces: Vec<_> = pieces(file).take(limits::LINES.most + 1).collect();
+    limits::LINES.check(pieces.len())?;
+    let mut prefixes = Prefixes::of(pieces.iter().map(|piece| piece.text.as_ref()));
 
     let mut streams: Vec<Text> = Vec::new();
     let mut places = HashMap::new();
-    for (number, line) in &cleaned {
-        let mut rank = None;
-        // A progress display rewrites its line after a carriage return.
-        let mut pieces = line.split('\r').peekable();
-        while let Some(piece) = pieces.next() {
-            let (own_rank, text) = prefixes.strip(piece);
-            rank = own_rank.or(rank);
-            let flat = flatten(text);
-            if flat.is_empty() {
-                continue;
-            }
-            let is_open = *number == final_number && pieces.peek().is_none();
-            let place = *places.entry(rank).or_insert_with(|| {
-                streams.push(Text { rank: rank.map(String::from), ..Text::default() });
-                streams.len() - 1
-            });
-            let line = Line { number: *number, text: text.into(), flat, is_last: false, is_open };
-            streams[place].lines.push(line);
+    let mut previous = (0, None);
+    for &Piece { number, ref text, is_open } in &pieces {
+        let (rank, text) = prefixes.strip(text);
+        // A launcher labels a line once, however often it is rewritten.
+        let rank = rank.or(previous.1.filter(|_| previous.0 == number));
+        previous = (number, rank);
+        let flat = flatten(text);
+        if flat.is_empty() {
+            continue;
         }
+        let place = *places.entry(rank).or_insert_with(|| {
+            streams.push(Text { rank: rank.map(String::from), ..Text::default() });
+            streams.len() - 1
+        });
+        limits::RANKS.check(place)?;
+        let line = Line { number, text: text.into(), flat, is_last: false, is_open };
+        streams[place].lines.push(line);
     }
-    streams.iter_mut().for_each(Text::finish);
+    streams.iter_mut().try_for_each(Text::finish)?;
     Ok(streams)
 }
 
+/// What stands between two line ends or carriage returns.
+struct Piece<'a> {
+    number: usize,
+    text: Cow<'a, str>,
+    is_open: bool,
+}
+
+fn pieces(file: &str) -> impl Iterator<Item = Piece<'_>> {
+    let line_end = if file.contains('\n') { '\n' } else { '\r' };
+    let lines = file.split_inclusive(line_end).zip(1..);
+    let pieces = lines.flat_map(|(line, number)| {
+        // Thousands of "[12/1000]" can rewrite one line. The first may carry its prefix.
+        let is_progress = |piece: &str| pattern!(r"\[\d+/\d+\]\s*\r$").is_match(piece);
+        let pieces = line.split_inclusive('\r').enumerate();
+        pieces.filter(move |(index, piece)| *index == 0 || !is_progress(piece)).map(
+            move |(_, piece)| {
+                let text = piece.trim_end_matches(['\r', '\n']);
+                Piece {
+                    number,
+                    text: without_terminal_codes(text),
+                    is_open: text.len() == piece.len(),
+                }
+            },
+        )
+    });
+    pieces.filter(|piece| !piece.text.trim().is_empty())
+}
+
 fn without_terminal_codes(line: &str) -> Cow<'_, str> {
-    if line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t' | b'\r') && byte != b'[') {
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t') && byte != b'[') {
         return line.into();
     }
     let plain = anstream::adapter::strip_str(line).to_string();
@@ -131,6 +155,9 @@ fn without_terminal_codes(line: &str) -> Cow<'_, str> {
 }
 
 fn flatten(text: &str) -> String {
+    if text.len() > limits::ROW_BYTES {
+        return "…".into();
+    }
     let mut text = Cow::from(text.trim().trim_start_matches('#').trim_matches('`'));
     if text.contains(['&', '\\']) {
         let unescaped = pattern!(r"\\([\\_*#|<>\[\]])").replace_all(&text, "$1");

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::{Measurement, Status};
 use crate::import::draft::{Draft, without_figure};
 use crate::import::number::figure;
@@ -20,9 +21,11 @@ const CHECKS: [(&str, &str); 5] = [
     ("peer_kernel", "av0.kernel->gpu1"),
 ];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let runs = text.runs(pattern!(r"buffer size = \S+ MB$"));
-    Ok(runs.filter(|run| run.iter().any(|line| check(line).is_some())).map(read_run).collect())
+    runs.filter(|run| run.iter().any(|line| check(line).is_some()))
+        .map(read_run)
+        .try_for_each(found)
 }
 
 fn check(line: &Line) -> Option<&'static str> {

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use serde_json::Value;
 
+use super::Found;
 use crate::bundle::{Better, Measurement};
 use crate::import::date;
 use crate::import::draft::{Draft, Quantity, excerpt};
@@ -21,12 +22,12 @@ const COUNTERS: [(&str, Unit); 2] = [
     ("items_per_second", Unit::new("items/s", Better::Higher)),
 ];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let is_ours = |Object { value, .. }: &&Object| {
         value["context"]["num_cpus"] != Value::Null
             || value["benchmarks"][0].get("real_time").is_some()
     };
-    Ok(text.objects.iter().filter(is_ours).map(read_object).collect())
+    text.objects.iter().filter(is_ours).map(read_object).try_for_each(found)
 }
 
 fn read_object(object: &Object) -> Draft {

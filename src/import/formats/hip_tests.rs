@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, binary_size, figure};
@@ -13,29 +14,27 @@ use crate::import::text::{Line, Text, groups};
 /// Two pointer patterns of five shapes.
 const BATCH_CASES_A_DIRECTION: usize = 10;
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let is_ours = pattern!(r"Average time: \S+ ms, Standard|^Performance_\w+/");
-    let mut drafts = Vec::new();
-    let mut seen = HashSet::new();
-    for line in text.lines.iter().filter(|line| line.is(is_ours)) {
-        let result = read_line(line);
+    let is_progress = |line: &Line| line.is(pattern!(r"\[\d+ ?/ ?\d+\]$")) && !line.is_last;
+    let mut lines =
+        text.lines.iter().filter(|line| line.is(is_ours) && !is_progress(line)).peekable();
+    while lines.peek().is_some() {
+        let mut draft = Draft::new("hip-tests");
         // The harness has no banner: a case that comes again starts the next run.
-        if drafts.is_empty() || result.as_ref().is_some_and(|result| seen.contains(&result.id())) {
-            drafts.push(Draft::new("hip-tests"));
-            seen.clear();
-        }
-        let Some(draft) = drafts.last_mut() else { continue };
-        match result {
-            Some(result) => {
-                seen.insert(result.id());
-                draft.add(result);
+        let mut seen = HashSet::new();
+        while let Some(line) =
+            lines.next_if(|line| read_line(line).is_none_or(|result| seen.insert(result.id())))
+        {
+            match read_line(line) {
+                Some(result) => draft.add(result),
+                None => draft.leave_out(line),
             }
-            None if line.is(pattern!(r"\[\d+ ?/ ?\d+\]|warmup")) && !line.is_last => {}
-            None => draft.leave_out(line),
         }
+        note_missing_batch_cases(&mut draft);
+        found(draft)?;
     }
-    drafts.iter_mut().for_each(note_missing_batch_cases);
-    Ok(drafts)
+    Ok(())
 }
 
 fn read_line(line: &Line) -> Option<Measurement> {

@@ -18,9 +18,12 @@ use anyhow::Result;
 use super::draft::Draft;
 use super::text::Text;
 
-/// Gives a draft for each run of its tool, even one with no figures, and none for other text.
+/// Hands over a draft for each run of its tool, even one with no figures, and none for other text.
 /// Every reader sees every file, because one log often holds the output of several tools.
-type Reader = fn(&Text) -> Result<Vec<Draft>>;
+type Reader = fn(&Text, Found) -> Result<()>;
+
+/// Takes each draft as it is finished, and fails once the file is over a limit.
+type Found<'a> = &'a mut dyn FnMut(Draft) -> Result<()>;
 
 pub const READERS: [Reader; 11] = [
     pcie_probe::read,

@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, figures};
@@ -12,9 +13,9 @@ use crate::units::{self, MIB};
 const SIZES: [usize; 7] =
     [2_459_136, 3 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, 1024 * MIB, 2048 * MIB];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let header = pattern!(r"^size H2D async 1x xfer pageable");
-    Ok(text.runs(header).filter(|lines| lines[0].is(header)).map(read_table).collect())
+    text.runs(header).filter(|lines| lines[0].is(header)).map(read_table).try_for_each(found)
 }
 
 fn read_table(lines: &[Line]) -> Draft {

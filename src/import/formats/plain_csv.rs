@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::Found;
 use crate::bundle::{Better, Measurement};
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
@@ -15,13 +16,13 @@ const REQUIRED: [&str; 3] = ["name", "value", "unit"];
 /// Every other column is a param, so that rows which differ in it are never pooled.
 const OPTIONAL: [&str; 3] = ["suite", "better", "round"];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
-    Table::spans(&text.lines, &REQUIRED).into_iter().map(read_table).collect()
+pub fn read(text: &Text, found: Found) -> Result<()> {
+    Table::spans(&text.lines, &REQUIRED).into_iter().try_for_each(|span| found(read_table(span)?))
 }
 
 fn read_table(span: &[Line]) -> Result<Draft> {
     let mut draft = Draft::new("plain CSV");
-    let table = Table::read(span, &REQUIRED, &mut draft)?;
+    let table = Table::read(span, &REQUIRED, &mut draft)?.with_numbers_in("value");
     let mut names = HashSet::new();
     if let Some(name) = table.header.iter().find(|name| !name.is_empty() && !names.insert(*name)) {
         bail!("line {} has two columns called {name:?}", span[0].number);
@@ -34,10 +35,12 @@ fn read_table(span: &[Line]) -> Result<Draft> {
         }
         // By length first, so that round 10 follows round 9.
         let round = table.cell(row, "round");
-        rounds.entry((round.len(), round)).or_default().push(sample(&table, row)?);
+        rounds.entry((round.len(), round)).or_default().push(row);
     }
-    for samples in rounds.into_values() {
-        samples.into_iter().for_each(|sample| draft.add_sample(sample));
+    for rows in rounds.into_values() {
+        for row in rows {
+            draft.add_sample(sample(&table, row)?);
+        }
         draft.next_round();
     }
     Ok(draft)

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, figure, figures};
@@ -20,13 +21,13 @@ const REPEATED: [(&str, Option<&str>); 6] = [
     ("device_time", Some("mean")),
 ];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let title = pattern!(r"PyFR Couette-Flow (?:Graph Launch|Step Sim|Single Iter)");
     let is_ours =
-        |line: &Line| line.is(title) || line.is(pattern!(r"^graph_\d+ \(|^Per-launch ?:"));
+        |line: &Line| line.is(title) || line.is(pattern!(r"^graph_\d+ \(|^Per-launch ?:.*target"));
     // Each run of the program starts with this section, so a pasted copy of a run is recognised.
     let runs = text.runs(pattern!(r"PyFR Couette-Flow Graph Launch"));
-    let drafts = runs.filter(|run| run.iter().any(is_ours)).map(|run| {
+    let mut drafts = runs.filter(|run| run.iter().any(is_ours)).map(|run| {
         let mut draft = Draft::new("hipGraphPyFRCouette");
         for section in run.chunk_by(|_, next| !next.is(title)) {
             read_graphs(section, &mut draft);
@@ -34,7 +35,7 @@ pub fn read(text: &Text) -> Result<Vec<Draft>> {
         }
         draft
     });
-    Ok(drafts.collect())
+    drafts.try_for_each(found)
 }
 
 /// A case of the suite. Kernels of another length than its 4 µs are other work, with another id.
@@ -86,9 +87,10 @@ fn read_graphs(section: &[Line], draft: &mut Draft) {
 
 fn read_step(section: &[Line], draft: &mut Draft) {
     let per_launch = pattern!(r"^Per-launch ?: (\S+) us(?: \(target: < (\S+) us\))?");
-    let mut is_missing = section[0].is(pattern!("Couette-Flow Step Sim"));
+    let is_titled = section[0].is(pattern!("Couette-Flow Step Sim"));
+    let mut is_missing = is_titled;
     for [time, target] in section.iter().filter_map(|line| line.fields(per_launch)) {
-        let Some(time) = figure(time) else { continue };
+        let Some(time) = figure(time).filter(|_| is_titled || !target.is_empty()) else { continue };
         let case = case("rk4_launch", section).with_param("method", "graph");
         let result = Quantity::new(case, Unit::US).reduced_to("mean").measured(time);
         draft.add(Measurement { target: figure(target), ..result });

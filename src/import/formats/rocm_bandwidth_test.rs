@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::matrix::Matrix;
@@ -17,10 +18,10 @@ const TOOL: &str = "rocm-bandwidth-test";
 /// Where a sweep ends, unless `-m` or `-l` chose its sizes.
 const LAST_SIZE: u64 = 512 * MIB as u64;
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let banner = pattern!(r"RocmBandwidthTest Version:");
     let is_ours = |line: &Line| line.is(banner) || matrix_title(line).is_some() || is_sweep(line);
-    Ok(text.runs(banner).filter(|run| run.iter().any(is_ours)).map(read_run).collect())
+    text.runs(banner).filter(|run| run.iter().any(is_ours)).map(read_run).try_for_each(found)
 }
 
 /// Some versions spell it "Bdirectional".
@@ -48,7 +49,10 @@ fn read_run(lines: &[Line]) -> Draft {
         matrix_title(line).is_some()
             || line.is(pattern!(r"Benchmark Result|^Inter-Device|^Data Path"))
     };
-    for section in lines.chunk_by(|_, next| !is_heading(next)) {
+    let is_untitled_sweep =
+        |line: &Line, next: &Line| next.is(pattern!(r"Src \w+ Id:")) && !is_heading(line);
+    for section in lines.chunk_by(|line, next| !is_heading(next) && !is_untitled_sweep(line, next))
+    {
         match matrix_title(&section[0]) {
             Some(title) => read_matrix(title, &section[1..], &mut draft),
             None => read_sweeps(section, command, &mut draft),
@@ -101,6 +105,9 @@ fn read_matrix([prefix, statistic]: [&str; 2], lines: &[Line], draft: &mut Draft
     let columns = table[0].words()[1..].iter().map(ToString::to_string).collect();
     let mut matrix = Matrix::new(columns, 3..=6);
     for line in table.iter().filter(|line| line.is(pattern!(r"^\d{1,3} (?:N/A|\d+[.,])"))) {
+        if matrix.is_square() {
+            break;
+        }
         let words = line.words();
         for (to, rate) in matrix.row(words[0], &words[1..], line, draft) {
             let case = Measurement::new(TOOL, &name).with_param("from", words[0]);
@@ -119,8 +126,8 @@ fn read_sweeps(section: &[Line], command: Option<&str>, draft: &mut Draft) {
         let [index, kind] = section.iter().find_map(|line| line.fields(pattern))?;
         Some(format!("{}{index}", kind.to_ascii_lowercase()))
     };
-    let from = end(pattern!(r"Src Device Id: (\d+) Src Device Type: ([CG]pu)"));
-    let to = end(pattern!(r"Dst Device Id: (\d+) Dst Device Type: ([CG]pu)"));
+    let from = end(pattern!(r"Src \w+ Id: (\d+) Src \w+ Type: ([CG]pu)"));
+    let to = end(pattern!(r"Dst \w+ Id: (\d+) Dst \w+ Type: ([CG]pu)"));
     let path = from.zip(to).map(|(from, to)| format!("{from}-{to}"));
     let stated = section[0].fields(pattern!(r"(Uni|Bi)directional Benchmark Result"));
 

@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
@@ -18,8 +19,8 @@ const KERNELS: [(&str, &str, u32); 3] = [
     ("matmul_mfma", "matmul_matrix", 64),
 ];
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
-    Table::spans(&text.lines, &REQUIRED).into_iter().map(read_table).collect()
+pub fn read(text: &Text, found: Found) -> Result<()> {
+    Table::spans(&text.lines, &REQUIRED).into_iter().try_for_each(|span| found(read_table(span)?))
 }
 
 fn read_table(span: &[Line]) -> Result<Draft> {

@@ -22,7 +22,7 @@ fn read_run(lines: &[Line]) -> Draft {
         read_test(section, &mut draft);
     }
     for line in lines {
-        if let Some([name]) = line.whole_fields(pattern!(r"^Waiving (?:\w+ )?(\w+_\w+)")) {
+        if let Some([name]) = line.whole_fields(pattern!(r"^Waiv(?:ing|ed) (?:\w+ )?(\w+_\w+)")) {
             draft.add(whole_test(name).skipped(WAIVED));
         }
     }

@@ -5,6 +5,7 @@ mod log;
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
@@ -13,9 +14,9 @@ use crate::import::text::{Text, groups};
 const TOOL: &str = "nvbandwidth";
 const WAIVED: &str = "nvbandwidth waived it";
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let objects = text.objects.iter().filter_map(json::read);
-    Ok(objects.chain(log::read(text)).collect())
+    objects.chain(log::read(text)).try_for_each(found)
 }
 
 fn new_draft() -> Draft {

@@ -6,6 +6,7 @@ mod transfers;
 
 use anyhow::Result;
 
+use super::Found;
 use crate::bundle::Measurement;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
@@ -13,9 +14,9 @@ use crate::import::text::{Line, Text};
 
 const SUITE: &str = "transferbench";
 
-pub fn read(text: &Text) -> Result<Vec<Draft>> {
+pub fn read(text: &Text, found: Found) -> Result<()> {
     let banner = pattern!(r"(?:^|\()TransferBench v\.? ?(\d[\w.]*)");
-    let mut drafts = Vec::new();
+
     for lines in text.runs(banner) {
         let lines: Vec<_> = lines.iter().map(without_separators).collect();
         let mut draft = Draft::new("TransferBench");
@@ -33,9 +34,9 @@ pub fn read(text: &Text) -> Result<Vec<Draft>> {
         for [name, value] in lines.iter().filter_map(|line| line.fields(setting)) {
             draft.set_fact(&format!("env.{name}"), value);
         }
-        drafts.push(draft);
+        found(draft)?;
     }
-    Ok(drafts)
+    Ok(())
 }
 
 /// `OUTPUT_TO_CSV` keeps the layout, and puts a comma beside the padding between its columns.

@@ -10,6 +10,8 @@ use crate::import::text::Line;
 /// What the lines above a matrix say of it.
 #[derive(Default)]
 struct Heading {
+    /// The size of a copy in both matrices of `p2p`, and in the other presets.
+    p2p_bytes: String,
     bytes: String,
     /// `gfx` or `dma`.
     executor: String,
@@ -22,14 +24,16 @@ struct Heading {
 
 impl Heading {
     fn update(&mut self, line: &Line) {
-        let size = pattern!(
-            r"^Bytes Per Direction[ ,](\d+)$|(?:\[|^- Copying |each direction of )(\d+) bytes(?: per| between| from GPU (\d+) |$)"
-        );
+        let p2p_size =
+            pattern!(r"^(?:Bytes Per Direction[ ,]|Performing copies in each direction of )(\d+)");
+        let size = pattern!(r"(?:\[|^- Copying )(\d+) bytes (?:per|between|from GPU (\d+) )");
         let title = pattern!(
             r"^(Uni|Bi)directional copy peak bandwidth GB/s \[(Local|Remote) read[^(]*(?:\(GPU-Executor: (\w+)\))?"
         );
-        if let Some([alone, within, source]) = line.fields(size) {
-            self.bytes = [alone, within].concat();
+        if let Some([bytes]) = line.fields(p2p_size) {
+            self.p2p_bytes = bytes.into();
+        } else if let Some([bytes, source]) = line.fields(size) {
+            self.bytes = bytes.into();
             self.source = source.into();
         } else if let Some([direction, read, executor]) = line.fields(title) {
             self.is_bidirectional = Some(direction.eq_ignore_ascii_case("bi"));
@@ -108,7 +112,8 @@ fn read_rows(
     let is_p2p = name != "a2a";
     let executor = if is_p2p { heading.executor.as_str() } else { "" };
     let read = if is_p2p && heading.is_remote_read { "remote" } else { "" };
-    let params = [("bytes", heading.bytes.as_str()), ("executor", executor), ("read", read)];
+    let bytes = if is_p2p { &heading.p2p_bytes } else { &heading.bytes };
+    let params = [("bytes", bytes.as_str()), ("executor", executor), ("read", read)];
     // The rows of SHOW_ITERATIONS (min, max, sd) do not match.
     let row = pattern!(r"^([CG]PU \d+) ?(->|<->|<-)?[ ,]((?:N/A|\d).*)");
     let rows = table.iter().take_while(|line| !line.is(pattern!("^(?:Averages|RTotal)")));

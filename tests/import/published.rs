@@ -1,0 +1,141 @@
+//! Published output of the real tools, and the bundles that were imported from it.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use predicates::str::contains;
+
+use crate::folder::{Bundle, Folder, import, in_project};
+
+/// The result that each file's `spot` in `SOURCES.tsv` means, by the start of the file's path, and
+/// the factor from the unit that it is quoted in. The first match counts.
+const SPOTS: &str = "\
+babelstream/ | 1e-3 | babelstream/triad[
+google-benchmark/2018_commscope_cuda_pinned_h2d_numa0_gpu0 | 1e-9 | google-benchmark/NUMA_Memcpy_PinnedToGPU/33/0/0/manual_time/bytes_per_second
+google-benchmark/2018_commscope_cuda_pinned_h2d_numa0_gpu2 | 1e-9 | google-benchmark/NUMA_Memcpy_PinnedToGPU/33/0/2/manual_time/bytes_per_second
+google-benchmark/2023 | 1e6 | google-benchmark/ViewDeepCopy_Rank1<Kokkos::LayoutLeft, Kokkos::LayoutLeft>/N:10/manual_time
+google-benchmark/202 | 1 | google-benchmark/ReductionCheapScalarResult<double>/10000/iterations:10
+nvbandwidth/ | 1 | nvbandwidth/host_to_device_memcpy_ce[from=cpu0,to=gpu0]
+rocm-bandwidth-test/2018 | 1 | rocm-bandwidth-test/unidirectional_sweep[bytes=134217728,path=cpu0-gpu2]
+rocm-bandwidth-test/v2.6.0_2x_mi100 | 1 | rocm-bandwidth-test/unidirectional[from=3,to=0]
+rocm-bandwidth-test/v2.6.0_6x_mi25 | 1 | rocm-bandwidth-test/bidirectional[from=0,to=1]
+rocm-bandwidth-test/v2.6.0_bidir_8gpu | 1 | rocm-bandwidth-test/bidirectional[from=0,to=2]
+rocm-bandwidth-test/v2.6.0_mi50 | 1 | rocm-bandwidth-test/bidirectional_sweep[bytes=536870912,
+rocm-bandwidth-test/v2.6.0_strix | 1 | rocm-bandwidth-test/unidirectional[from=0,to=1]
+rocm-bandwidth-test/v2.6.0_sweep | 1 | rocm-bandwidth-test/unidirectional_sweep[bytes=536870912,
+transferbench/2023 | 1 | transferbench/transfer[bytes=67108864,path=G0->G0:4->G1,test=1,transfer=0]
+transferbench/docs1.71 | 1 | transferbench/p2p_unidirectional[bytes=268435456,executor=gfx,from=cpu0,to=gpu0]
+transferbench/mi300x_a2a | 1 | transferbench/a2a_total[timer=gpu]
+transferbench/mi300x_example | 1 | transferbench/transfer[bytes=67108864,path=G0->D0:1->G1,test=2,transfer=0]
+transferbench/mi300x_p2p | 1 | transferbench/p2p_unidirectional[bytes=67108864,executor=gfx,from=cpu0,to=gpu0]
+transferbench/v1.50 | 1 | transferbench/p2p_unidirectional[bytes=4194304,executor=gfx,from=cpu0,to=gpu0]
+transferbench/v1.60 | 1 | transferbench/a2a_total[bytes=67108864,timer=gpu]
+transferbench/v1.62 | 1 | transferbench/transfer[bytes=268435456,path=G0->D0:1->G1,test=2,transfer=0]";
+
+const REFUSALS: [(&str, &str); 4] = [
+    ("babelstream/v3.4_sycl_mi50_gpu_fault", "Memory access fault"),
+    ("babelstream/v5.0_error", "invalid array size"),
+    ("pcie-link/", "PCIe link"),
+    ("rocm-bandwidth-test/v2.6.0_enumerate", "listing of devices"),
+];
+
+fn shared(path: &str) -> PathBuf {
+    let folder = env::var_os("HIPSIGHT_SHARED").map_or(in_project("../shared"), PathBuf::from);
+    folder.join(path)
+}
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn every_sample_gives_its_listed_value_or_the_right_refusal() {
+    let sources = fs::read_to_string(shared("outputs/SOURCES.tsv")).unwrap();
+    let rows: Vec<Vec<_>> = sources.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert!(rows.len() > 40);
+    for row in rows {
+        let (file, spot) = (row[0], row[6]);
+        let contents = fs::read(shared("outputs").join(file)).unwrap();
+        if let Some((_, reason)) = REFUSALS.iter().find(|(start, _)| file.starts_with(start)) {
+            let folder = Folder::new();
+            folder.write("file", contents).import(&["file"]).code(2).stderr(contains(*reason));
+            assert_eq!(folder.bundles(), []);
+            continue;
+        }
+        let bundle = import(contents);
+        assert!(!bundle.is_partial(), "{file}: {}", bundle.notes());
+        match file {
+            _ if file.contains("error_row") => check_error_row(&bundle),
+            _ if file.contains("aggregates_cv") => check_cv_row(&bundle, listed_value(spot)),
+            _ if file.contains("nan_inf") => check_odd_rows(&bundle),
+            _ => check_spot(&bundle, file, spot),
+        }
+    }
+}
+
+fn listed_value(spot: &str) -> f64 {
+    spot.split_once(" = ").unwrap().1.split(' ').next().unwrap().parse().unwrap()
+}
+
+fn check_spot(bundle: &Bundle, file: &str, spot: &str) {
+    let mut spots = SPOTS.lines().map(|line| line.split(" | ").collect::<Vec<_>>());
+    let known = spots.find(|known| file.starts_with(known[0])).expect(file);
+    let id = bundle.results.keys().find(|id| id.starts_with(known[2])).expect(file);
+    let samples = bundle.rounds(id).concat();
+    let mean = samples.iter().sum::<f64>() / samples.len() as f64;
+    let found = if spot.contains("_mean") { mean } else { samples[0] };
+    let expected = listed_value(spot) * known[1].parse::<f64>().unwrap();
+    assert!((found / expected - 1.0).abs() < 1e-12, "{file}: {found}, not {expected}");
+}
+
+fn with_status(bundle: &Bundle, status: &str) -> Vec<String> {
+    let results = bundle.results.values().filter(|result| result["status"] == status);
+    results.map(|result| result["name"].as_str().unwrap().into()).collect()
+}
+
+fn check_error_row(bundle: &Bundle) {
+    let name = "UM_Prefetch_GPUToGPU/8/0/1/min_time:0.100/manual_time";
+    assert_eq!(with_status(bundle, "failed"), [name]);
+    assert_eq!(bundle.result(&format!("google-benchmark/{name}")).get("rounds"), None);
+}
+
+/// The listed value is a coefficient of variation: it must follow from the samples and not be one.
+fn check_cv_row(bundle: &Bundle, listed: f64) {
+    let id = "google-benchmark/Int8RowMajorTensorConversionFixture<Int32Type>/ConvertToSparseCOOTensorInt32";
+    let times = bundle.rounds(id).concat();
+    let mean = times.iter().sum::<f64>() / 3.0;
+    let deviation = (times.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / 2.0).sqrt();
+    assert!(times.len() == 3 && (deviation / mean / listed - 1.0).abs() < 1e-6);
+    assert!(!bundle.results.keys().any(|id| id.contains("_cv")));
+}
+
+fn check_odd_rows(bundle: &Bundle) {
+    assert_eq!(with_status(bundle, "failed"), ["Err", "ZeroTime/iterations:10/manual_time"]);
+    assert_eq!(with_status(bundle, "skipped"), ["Skip"]);
+    assert_eq!(with_status(bundle, "ok").len(), 5);
+}
+
+#[test]
+#[ignore = "needs the reference programs' logs, at $HIPSIGHT_SHARED or ../shared"]
+fn the_reference_programs_logs_give_their_figures() {
+    let batch = "batch/copy[bytes=4096,copies=4096,direction=d2d,method=batch,pattern=base]";
+    let h2d = "nvbandwidth/host_to_device_memcpy_ce[from=cpu0,to=gpu0]";
+    for (file, count, id, value) in [
+        ("pcie_probe.1.txt", 28, "pcie/h2d_async[bytes=2459136]", 38.57),
+        ("hipGraphPyFRCouette.1.txt", 31, "graph/launch_call[graph=graph_3]", 7.4),
+        ("hipMemcpyBatchAsync.1.txt", 50, batch, 18894.9),
+        ("nvbandwidth.txt", 18, h2d, 38.95),
+        ("nvbandwidth.json", 6, h2d, 38.8599),
+    ] {
+        let bundle = import(fs::read(shared("reference/measured/h100").join(file)).unwrap());
+        assert_eq!((bundle.results.len(), bundle.rounds(id)), (count, vec![vec![value]]), "{file}");
+    }
+}
+
+#[test]
+fn the_imported_results_link_to_their_sources() {
+    let bundles = Bundle::all_in(&in_project("results/imported"));
+    assert!(bundles.len() >= 5);
+    for Bundle { json, .. } in bundles {
+        assert_eq!(json["source"]["kind"], "imported");
+        assert!(json["source"]["url"].as_str().unwrap().starts_with("https://"), "{}", json["id"]);
+        assert!(json["device"]["name"].is_string(), "{}", json["id"]);
+    }
+}
