@@ -4,6 +4,8 @@ pub mod compare;
 pub mod derived;
 pub mod figure;
 pub mod findings;
+pub mod group;
+pub mod history;
 pub mod label;
 pub mod onset;
 pub mod order;

@@ -139,6 +139,15 @@ impl Spread {
         Self { value, low: value, high: value }
     }
 
+    pub fn among<'a>(value: f64, rounds: impl IntoIterator<Item = &'a f64>) -> Self {
+        let widen = |spread: Self, &round: &f64| Self {
+            value,
+            low: spread.low.min(round),
+            high: spread.high.max(round),
+        };
+        rounds.into_iter().fold(Self::exact(value), widen)
+    }
+
     /// How far an axis should go for it. One wild round may not squash the rest of a chart.
     pub fn reach(self) -> f64 {
         self.high.min(self.value * 1.5).max(self.value)

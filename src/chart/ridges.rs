@@ -10,8 +10,7 @@ use super::{Ink, Scale, WIDTH, shorten, text_width};
 use crate::units::significant;
 
 const BINS: usize = 64;
-/// With fewer samples, a histogram would be noise and p99 would be the largest.
-const FEWEST_FOR_HISTOGRAM: usize = 30;
+/// From this many samples up, the axis ends at p99 and not at p97.5.
 const FEWEST_FOR_P99: usize = 1000;
 
 #[derive(Clone, Debug)]
@@ -38,7 +37,8 @@ impl Ridges {
     }
 
     fn row_height(&self) -> i32 {
-        let dense = self.ridges.iter().any(|ridge| ridge.samples.len() >= FEWEST_FOR_HISTOGRAM);
+        let dense =
+            self.ridges.iter().any(|ridge| ridge.samples.len() >= Ridge::FEWEST_FOR_HISTOGRAM);
         match (dense, self.ridges.len()) {
             (true, 1) => 150,
             (true, _) => 88,
@@ -58,6 +58,9 @@ impl Ridges {
 }
 
 impl Ridge {
+    /// With fewer samples, a histogram would be noise.
+    pub const FEWEST_FOR_HISTOGRAM: usize = 30;
+
     /// What the axis must hold. A long tail is cut, or one stall would flatten everything else.
     fn bounds(&self) -> Vec<f64> {
         let mut samples = self.samples.clone();
@@ -82,7 +85,7 @@ impl Ridge {
 
         let range = scale.range();
         frame::stroke(area, (x(range.start), base), (x(range.end), base), Ink::Grid.solid(1))?;
-        if self.samples.len() >= FEWEST_FOR_HISTOGRAM {
+        if self.samples.len() >= Ridge::FEWEST_FOR_HISTOGRAM {
             let width = (range.end - range.start) / BINS as f64;
             let mut counts = [0usize; BINS];
             for sample in self.samples.iter().filter(|sample| range.contains(sample)) {

@@ -14,6 +14,7 @@ mod shapes;
 use std::collections::HashMap;
 
 use super::{Chart, Ink, Limit, Spread};
+use crate::analysis::group::group_by;
 use crate::analysis::summary;
 use crate::bundle::{Better, Measurement, Status};
 
@@ -73,9 +74,7 @@ pub fn limit(result: &Measurement) -> Option<Limit> {
 pub fn spread(result: &Measurement) -> Option<Spread> {
     let rounds = summary::round_medians(result);
     let value = summary::median(&rounds).filter(|_| result.status == Status::Ok)?;
-    let (low, high) =
-        rounds.iter().fold((value, value), |(low, high), &round| (low.min(round), high.max(round)));
-    Some(Spread { value, low, high })
+    Some(Spread::among(value, &rounds))
 }
 
 /// The measured results of a suite that no chart has taken yet.
@@ -145,21 +144,4 @@ impl Entry<'_> {
         };
         Self { by_run: self.by_run.iter().enumerate().map(invert).collect(), ..self.clone() }
     }
-}
-
-/// `items` by `key`, with the groups in the order of their first items.
-pub fn group_by<T, K: Eq + std::hash::Hash + Clone>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<(K, Vec<T>)> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
-    let mut positions = HashMap::new();
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
-            groups.push((key.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[position].1.push(item);
-    }
-    groups
 }

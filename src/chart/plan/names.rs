@@ -20,6 +20,13 @@ pub fn direction(result: &Measurement) -> &'static str {
     }
 }
 
+pub fn id_and_direction(result: &Measurement) -> String {
+    match direction(result) {
+        "" => result.id(),
+        direction => format!("{} · {direction}", result.id()),
+    }
+}
+
 pub fn params(result: &Measurement) -> String {
     params_without(result, &[])
 }

@@ -7,11 +7,12 @@ use askama::Template;
 use super::run::MOST_ROWS;
 use super::{Cell, Figure, Table, Tag, Tone, overlays};
 use crate::analysis::compare::{Comparison, Difference, Row, Statistic, Verdict};
-use crate::analysis::label;
+use crate::analysis::group::group_by;
 use crate::bundle::{Bundle, Measurement};
 use crate::chart::Chart;
-use crate::chart::plan::{self, Overlay, Planned, names};
-use crate::units::{percent, signed_percent};
+use crate::chart::plan::{self, Overlay, Planned};
+use crate::render::text::Cells;
+use crate::units::percent;
 
 /// How many charts a comparison gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,14 +56,14 @@ impl<'a> ComparisonBody<'a> {
         let mut seen = HashSet::new();
         let changed = changes.iter().filter(|row| row.change.is_some() && seen.insert(&row.id));
         let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
-        let charts = charts(&runs, &changes, detail).into_iter().take(most_charts);
+        let charts = overlaid_charts(&runs, &changes, detail).into_iter().take(most_charts);
 
         let rest = comparison.ranked().split_off(changes.len());
         let share = |rows: usize| (MOST_ROWS * rows).div_ceil(comparison.rows.len().max(1));
-        let mut suites = plan::group_by(rest, |row| row.suite());
+        let mut suites = group_by(rest, |row| row.suite());
         suites.sort_by_key(|&(suite, _)| suite);
         let folded = |(suite, rows): (&str, Vec<&Row>)| {
-            let tally = plan::group_by(&rows, |row| row.verdict);
+            let tally = group_by(&rows, |row| row.verdict);
             let tally: Vec<_> =
                 tally.iter().map(|(verdict, rows)| format!("{} {verdict}", rows.len())).collect();
             (
@@ -89,13 +90,12 @@ impl<'a> ComparisonBody<'a> {
 }
 
 /// The overlaid charts, with those that hold a change first, in the order of the changes.
-pub fn charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Vec<Chart> {
+pub fn overlaid_charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Vec<Chart> {
     let ranks: HashMap<&str, usize> =
         changes.iter().enumerate().rev().map(|(rank, row)| (&*row.id, rank)).collect();
     let rank =
         |planned: &Planned| planned.ids.iter().filter_map(|id| ranks.get(&**id)).min().copied();
-    let suites =
-        plan::group_by(runs.iter().flat_map(|run| run.results), |result| result.suite.as_str());
+    let suites = group_by(runs.iter().flat_map(|run| run.results), |result| result.suite.as_str());
     let mut charts = Vec::new();
     for (suite, _) in suites.into_iter().take(MOST_ROWS / 10) {
         for (index, planned) in plan::suite(suite, runs).into_iter().enumerate() {
@@ -124,26 +124,19 @@ pub fn verdict_tag(verdict: Verdict) -> Tag {
 /// `about` finds the result that lends a row its name.
 pub fn change_table<'a>(rows: &[&Row], about: impl Fn(&Row) -> Option<&'a Measurement>) -> Table {
     let row = |row: &&Row| {
-        let unit = row.unit.as_deref().unwrap_or_default();
-        let tail = if row.statistic == Statistic::P99 { " at p99" } else { "" };
-        let name = match about(row) {
-            Some(result) => {
-                let note = [&row.id, names::direction(result)].join(" · ");
-                Cell::new(label::result(result) + tail).note(note.trim_end_matches([' ', '·']))
-            }
-            None => Cell::new(row.name()),
+        let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
+        let name = match (about(row), row.statistic) {
+            (Some(result), Statistic::Median) => Cell::result(result),
+            (Some(result), Statistic::P99) => Cell::result(result).tags([Tone::Plain.tag("p99")]),
+            (None, _) => Cell::new(row.name()),
         };
         let verdict = verdict_tag(row.verdict);
-        let interval = row.interval.map(|ends| ends.map(signed_percent).join(" to "));
-        let change = Cell::new(row.change.map(signed_percent).unwrap_or_default());
-        let needs = row.rounds_needed.map(|rounds| format!("needs {rounds} rounds"));
-        let why: Vec<String> = row.reason.iter().cloned().chain(needs).collect();
         vec![
             name,
-            change.note(interval.unwrap_or_default()).tone(verdict.tone),
-            Cell::quantity(row.baseline, unit),
-            Cell::quantity(row.candidate, unit),
-            Cell::default().tags([verdict]).note(why.join("; ")),
+            Cell::new(change).note(interval).tone(verdict.tone),
+            Cell::new(baseline),
+            Cell::new(candidate),
+            Cell::default().tags([verdict]).note(remark),
         ]
     };
     let table = Table::default().text(["Result"]).numbers(["Change", "Baseline", "Candidate"]);
@@ -151,11 +144,8 @@ pub fn change_table<'a>(rows: &[&Row], about: impl Fn(&Row) -> Option<&'a Measur
 }
 
 pub fn difference_table(differences: &[Difference], sides: [&str; 2]) -> Table {
-    let side = |value: &Option<String>| {
-        value.as_ref().map_or_else(|| Cell::default().note("not set"), Cell::new)
-    };
     let row =
-        |fact: &Difference| vec![Cell::new(&fact.key), side(&fact.baseline), side(&fact.candidate)];
+        |fact: &Difference| [&*fact.key].into_iter().chain(fact.values()).map(Cell::new).collect();
     Table::default()
         .text(["Fact"])
         .text(sides)

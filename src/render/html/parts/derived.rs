@@ -4,8 +4,9 @@
 use super::{Cell, Table, Tone};
 use crate::analysis::derived::{Derived, Distribution, THREAD_PARAMS, bandwidth};
 use crate::analysis::figure::Figure;
+use crate::analysis::group::group_by;
 use crate::bundle::Bundle;
-use crate::chart::plan::{group_by, names};
+use crate::chart::plan::names;
 use crate::units::{percent, significant, size};
 
 const LAUNCHES_PER_STEP: f64 = 12.0;

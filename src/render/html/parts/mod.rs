@@ -10,8 +10,9 @@ mod run;
 mod table;
 mod words;
 
-pub use comparison::{ComparisonBody, Detail, change_table, difference_table, verdict_tag};
-pub use comparison::charts as overlaid_charts;
+pub use comparison::{
+    ComparisonBody, Detail, change_table, difference_table, overlaid_charts, verdict_tag,
+};
 pub use figure::Figure;
 pub use key_figures::KeyFigure;
 pub use run::RunBody;

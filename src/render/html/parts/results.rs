@@ -2,6 +2,7 @@
 
 use super::{Cell, Table, Tag, Tone};
 use crate::analysis::figure::Figure;
+use crate::analysis::group::group_by;
 use crate::analysis::label;
 use crate::bundle::{Better, FlagKind, Measurement, Status};
 use crate::chart::plan::{self, names};
@@ -76,7 +77,7 @@ fn remarks(result: &Measurement) -> Cell {
     };
     tags.extend(is_impossible(result).then(|| Tone::Bad.tag("beyond its physical limit")));
     let mut notes: Vec<String> = result.reason.iter().cloned().collect();
-    for (word, flags) in plan::group_by(&result.flags, |flag| flag_word(flag.kind)) {
+    for (word, flags) in group_by(&result.flags, |flag| flag_word(flag.kind)) {
         tags.push(Tone::Warn.tag(word));
         let rounds: Vec<String> =
             flags.iter().map(|flag| flag.round.saturating_add(1).to_string()).collect();

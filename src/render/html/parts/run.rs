@@ -5,6 +5,7 @@ use askama::Template;
 use super::{Cell, Figure, KeyFigure, Table, derived, results};
 use crate::analysis::figure::headline_figures;
 use crate::analysis::findings::{Finding, findings};
+use crate::analysis::group::group_by;
 use crate::analysis::{compare, label};
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
 use crate::chart::plan::{self, Overlay};
@@ -40,7 +41,7 @@ impl<'a> RunBody<'a> {
     pub fn new(run: &'a Bundle) -> Self {
         let attention: Vec<_> =
             run.results.iter().filter(|r| results::needs_attention(r)).collect();
-        let suites = plan::group_by(&run.results, |result| result.suite.as_str());
+        let suites = group_by(&run.results, |result| result.suite.as_str());
         let share = suites.len().clamp(1, MOST_SUITES);
         let suite = |(name, results): (_, Vec<_>)| {
             let rows = (MOST_ROWS * results.len()).div_ceil(run.results.len());
@@ -50,9 +51,7 @@ impl<'a> RunBody<'a> {
             run,
             prefix: String::new(),
             answer: tally(run),
-            findings: plan::group_by(findings(run).into_iter().take(MOST_SUITES), |f| {
-                f.suite.clone()
-            }),
+            findings: group_by(findings(run).into_iter().take(MOST_SUITES), |f| f.suite.clone()),
             key_figures: headline_figures(run).into_iter().map(KeyFigure::new).collect(),
             attention: results::states(&attention)
                 .at_most(MOST_ROWS / 10)

@@ -2,17 +2,26 @@
 
 use askama::Template;
 
+use crate::analysis::label;
+use crate::bundle::Measurement;
 use crate::chart::Ink;
+use crate::chart::plan::names;
 use crate::units;
 
 /// A table of up to this many rows is shown unfolded.
 const SHORT: usize = 12;
+/// The site's script shows this many rows of a collapsible table at first. See `static/site.css`.
+const COLLAPSED: usize = 15;
+/// A longer text is cut, so that no bundle can make a page huge.
+const LONGEST_TEXT: usize = 600;
 
 #[derive(Template, Default)]
 #[template(path = "partials/table.html")]
 pub struct Table {
     caption: String,
     summary: Option<String>,
+    is_closed: bool,
+    is_collapsible: bool,
     columns: Vec<Column>,
     rows: Vec<Vec<Cell>>,
     /// Rows that were left out, to keep the page small.
@@ -102,6 +111,16 @@ impl Table {
         Self { summary: Some(summary.into()), ..self }
     }
 
+    /// Closes a folded table however short it is.
+    pub fn closed(self) -> Self {
+        Self { is_closed: true, ..self }
+    }
+
+    /// Lets the site's script hide all but the first rows behind a button.
+    pub fn collapsible(self) -> Self {
+        Self { is_collapsible: self.rows.len() > COLLAPSED, ..self }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -129,7 +148,12 @@ impl Table {
 
 impl Cell {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self { text: clipped(text.into()), ..Self::default() }
+    }
+
+    /// A result's name, over its id and the way in which it is better.
+    pub fn result(result: &Measurement) -> Self {
+        Self::new(label::result(result)).note(names::id_and_direction(result))
     }
 
     /// A figure with its unit, or an empty cell.
@@ -138,7 +162,7 @@ impl Cell {
     }
 
     pub fn note(self, note: impl Into<String>) -> Self {
-        Self { note: note.into(), ..self }
+        Self { note: clipped(note.into()), ..self }
     }
 
     pub fn link(self, link: Option<String>) -> Self {
@@ -172,4 +196,12 @@ impl Cell {
         let classes: Vec<&str> = classes.into_iter().filter(|class| !class.is_empty()).collect();
         (!classes.is_empty()).then(|| classes.join(" "))
     }
+}
+
+fn clipped(mut text: String) -> String {
+    if text.len() > LONGEST_TEXT {
+        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
+        text.push('…');
+    }
+    text
 }

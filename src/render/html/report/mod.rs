@@ -7,6 +7,7 @@ use askama::Template;
 
 use super::parts::{self, Cell, ComparisonBody, Detail, RunBody, Table};
 use crate::analysis::findings::{Finding, findings};
+use crate::analysis::group::group_by;
 use crate::analysis::story::Story;
 use crate::analysis::{label, reproduce};
 use crate::bundle::{self, Document};
@@ -70,7 +71,7 @@ impl<'a> Report<'a> {
     /// Those of the last run, by suite. The body of a single run has its own.
     fn findings(&self) -> Vec<(String, Vec<Finding>)> {
         let shown = self.story.runs[1..].last().map(findings).unwrap_or_default();
-        plan::group_by(shown, |finding| finding.suite.clone())
+        group_by(shown, |finding| finding.suite.clone())
     }
 
     fn commands(&self) -> Vec<String> {

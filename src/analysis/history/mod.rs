@@ -1,0 +1,15 @@
+//! Many runs at once: a series over time, a device over versions, a fleet of one model.
+//!
+//! These work on [`Record`]s, which are runs without their samples, so that years of them fit in
+//! memory.
+
+mod events;
+pub mod fleet;
+mod record;
+mod steps;
+mod track;
+pub mod versions;
+
+pub use events::{Event, worst_first};
+pub use record::{Catalogue, Metric, Reading, Record};
+pub use track::{History, Track};

@@ -1,0 +1,199 @@
+//! Finds where a series of values changes its level.
+//!
+//! All work is on logarithms, so that a step is a ratio.
+//!
+//! 1. Lone wild runs are set aside: a busy night is not a step.
+//! 2. Splits are proposed by seeded binary segmentation (Kovács, Bühlmann, Li and Munk, Biometrika
+//!    110, 2023), which also finds a short excursion in a long history.
+//! 3. Each split is moved to its best place between its neighbours, and the weakest is dropped
+//!    until all that are left are both certain and large enough to matter.
+
+use std::ops::Range;
+
+use crate::analysis::summary::median;
+
+/// A new level must hold for this many runs, or one fewer at either end of the series.
+const RUNS_TO_HOLD: usize = 4;
+/// The runs that a lone one is held against.
+const NEIGHBOURHOOD: usize = 11;
+/// How many standard deviations from its level a run may lie.
+const WILD: f64 = 4.0;
+/// Runs that agree better than this show a coarse timer, not a perfect machine.
+const LEAST_NOISE: f64 = 0.001;
+/// The score, in standard errors, from which a split is looked at more closely.
+const PROPOSE: f64 = 3.0;
+/// The squared normal score that a split needs where there is one place for it: p = 0.0005.
+const CERTAIN: f64 = 12.0;
+/// How far from its best place a step may be said to lie, in runs and in log-likelihood.
+const LEEWAY: (usize, f64) = (2, 2.0);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// The position of the first value at the new level.
+    pub at: usize,
+    /// Positions nearby that fit almost as well.
+    pub alternatives: Vec<usize>,
+    pub before: f64,
+    pub after: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct Levels {
+    pub steps: Vec<Step>,
+    /// The standard deviation of a run's logarithm.
+    pub noise: f64,
+}
+
+impl Step {
+    pub fn change(&self) -> f64 {
+        self.after / self.before - 1.0
+    }
+}
+
+/// `values` are positive. Steps smaller than the fraction `smallest_change` are not reported.
+pub fn find(values: &[f64], smallest_change: f64) -> Levels {
+    let logs: Vec<f64> = values.iter().map(|value| value.ln()).collect();
+    let noise = noise(&logs);
+    let kept = tame(&logs, noise);
+    let sums = Sums::new(kept.iter().map(|&index| logs[index] - logs[0]));
+
+    let mut bounds = vec![0, kept.len()];
+    sums.propose(0..kept.len(), (PROPOSE * noise).powi(2), &mut bounds);
+    bounds.sort_unstable();
+    let noise = sums.settle(&mut bounds, smallest_change.ln_1p()).unwrap_or(noise);
+
+    let level = |from: usize, to: usize| {
+        median(&kept[from..to].iter().map(|&index| values[index]).collect::<Vec<_>>())
+    };
+    let step = |window: &[usize]| {
+        let [from, at, to] = *window else { return None };
+        let fits = |&other: &usize| {
+            let loss = sums.gain(from, at, to) - sums.gain(from, other, to);
+            other != at && loss < 2.0 * LEEWAY.1 * noise * noise
+        };
+        let nearby = at.saturating_sub(LEEWAY.0).max(from + 1)..(at + LEEWAY.0 + 1).min(to);
+        let alternatives = nearby.filter(fits).map(|other| kept[other]).collect();
+        Some(Step { at: kept[at], alternatives, before: level(from, at)?, after: level(at, to)? })
+    };
+    Levels { steps: bounds.windows(3).filter_map(step).collect(), noise }
+}
+
+/// Whether `value` lies too far from `level` for `noise` to explain.
+pub fn is_wild(value: f64, level: f64, noise: f64) -> bool {
+    (value / level).ln().abs() > WILD * noise
+}
+
+/// From the differences between neighbours, which steps and wild runs hardly touch.
+fn noise(logs: &[f64]) -> f64 {
+    const MEDIAN_DIFFERENCE: f64 = 0.954; // of two standard normal values
+    let differences: Vec<f64> = logs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
+    (median(&differences).unwrap_or(0.0) / MEDIAN_DIFFERENCE).max(LEAST_NOISE)
+}
+
+/// The positions of the runs that agree with their neighbourhood, or hold a level of their own.
+fn tame(logs: &[f64], noise: f64) -> Vec<usize> {
+    let count = logs.len();
+    let agrees = |index: usize| {
+        let from = index.saturating_sub(NEIGHBOURHOOD / 2).min(count.saturating_sub(NEIGHBOURHOOD));
+        let around = &logs[from..count.min(from + NEIGHBOURHOOD)];
+        let near = around.iter().filter(|log| (*log - logs[index]).abs() <= WILD * noise);
+        near.count() * 2 > around.len()
+    };
+    let is_level = |stretch: Range<usize>| {
+        let Some(logs) = logs.get(stretch) else { return false };
+        logs.iter().all(|a| logs.iter().all(|b| a - b <= 1.5 * WILD * noise))
+    };
+    let at_end = RUNS_TO_HOLD - 1;
+    let holds = |index: usize| {
+        (index.saturating_sub(at_end)..=index).any(|from| is_level(from..from + RUNS_TO_HOLD))
+            || (index < at_end && is_level(0..at_end))
+            || (index + at_end >= count && is_level(count.saturating_sub(at_end)..count))
+    };
+    (0..count).filter(|&index| agrees(index) || holds(index)).collect()
+}
+
+/// Running totals, from which any stretch's mean and variance follow at once.
+struct Sums {
+    values: Vec<f64>,
+    squares: f64,
+}
+
+impl Sums {
+    const SHORTEST: usize = RUNS_TO_HOLD - 1;
+
+    fn new(logs: impl Iterator<Item = f64>) -> Self {
+        let mut sums = Self { values: vec![0.0], squares: 0.0 };
+        for log in logs {
+            sums.values.push(sums.values[sums.values.len() - 1] + log);
+            sums.squares += log * log;
+        }
+        sums
+    }
+
+    fn mean(&self, from: usize, to: usize) -> f64 {
+        (self.values[to] - self.values[from]) / (to - from) as f64
+    }
+
+    /// By how much a split at `at` lowers the sum of squared residuals.
+    fn gain(&self, from: usize, at: usize, to: usize) -> f64 {
+        let weight = ((at - from) * (to - at)) as f64 / (to - from) as f64;
+        weight * (self.mean(at, to) - self.mean(from, at)).powi(2)
+    }
+
+    fn best_split(&self, Range { start, end }: Range<usize>) -> Option<(f64, usize)> {
+        let places = start + Self::SHORTEST..=end.checked_sub(Self::SHORTEST)?;
+        places.map(|at| (self.gain(start, at, end), at)).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// Splits `whole` at the best place in any of its halves, quarters and so on, then each part.
+    fn propose(&self, whole: Range<usize>, least_gain: f64, bounds: &mut Vec<usize>) {
+        let lengths = std::iter::successors(Some(whole.len()), |length| Some(length / 2));
+        let stretches =
+            lengths.take_while(|&length| length >= 2 * Self::SHORTEST).flat_map(|length| {
+                (whole.start..=whole.end - length)
+                    .step_by(length / 2)
+                    .map(move |from| from..from + length)
+            });
+        let best = stretches
+            .filter_map(|stretch| self.best_split(stretch))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((_, at)) = best.filter(|&(gain, _)| gain > least_gain) {
+            bounds.push(at);
+            self.propose(whole.start..at, least_gain, bounds);
+            self.propose(at..whole.end, least_gain, bounds);
+        }
+    }
+
+    /// Leaves in `bounds` the splits that stand, and returns the noise about their levels.
+    fn settle(&self, bounds: &mut Vec<usize>, least_shift: f64) -> Option<f64> {
+        let count = *bounds.last().filter(|&&count| count >= 2 * Self::SHORTEST)?;
+        loop {
+            for index in 1..bounds.len() - 1 {
+                bounds[index] = self.best_split(bounds[index - 1]..bounds[index + 1])?.1;
+            }
+            let explained =
+                bounds.windows(2).map(|b| self.mean(b[0], b[1]).powi(2) * (b[1] - b[0]) as f64);
+            let freedom = (count + 1 - bounds.len()) as f64;
+            let variance =
+                ((self.squares - explained.sum::<f64>()) / freedom).max(LEAST_NOISE.powi(2));
+
+            // Allows for the places that were tried, then for the noise being only an estimate.
+            let normal = CERTAIN + 2.0 * ((count + 1 - 2 * Self::SHORTEST) as f64).ln();
+            let least_gain = variance * freedom * (normal / (freedom - 0.5)).exp_m1();
+            let least_shift = least_shift.max(variance.sqrt());
+            let splits = bounds.windows(3).zip(1..).map(|(b, index)| {
+                let shift = self.mean(b[1], b[2]) - self.mean(b[0], b[1]);
+                (self.gain(b[0], b[1], b[2]), shift.abs(), index)
+            });
+            let failing =
+                splits.filter(|&(gain, shift, _)| gain < least_gain || shift < least_shift);
+            match failing.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some((.., weakest)) => bounds.remove(weakest),
+                None => return Some(variance.sqrt()),
+            };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,147 @@
+//! One device across the versions of its runtime, and the first version at which each metric changed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{Metric, Reading, Record, worst_first};
+use crate::analysis::compare::{Digest, Row, Statistic, judge};
+use crate::analysis::group::group_by;
+use crate::analysis::order;
+use crate::analysis::series::{DeviceIdentity, alternated};
+use crate::bundle::Status;
+
+/// From this many runs up, the run and not the round is the unit of replication.
+const RUNS_TO_REPLICATE: usize = 5;
+
+/// The versions of one runtime on one model of device. Simulated, imported and measured runs are
+/// never in one lineage.
+pub struct Lineage<'a> {
+    /// Oldest first.
+    pub versions: Vec<Version<'a>>,
+    /// Runs with a locally built library, which stand for no version.
+    pub local_builds: usize,
+}
+
+pub struct Version<'a> {
+    pub name: &'a str,
+    /// The runs that are pooled, all from one host. Oldest first.
+    pub runs: Vec<&'a Record>,
+    pub results: Vec<(&'a Metric, Digest)>,
+    /// The results that differ from the first version that has them, worst first.
+    pub changes: Vec<Row>,
+    /// Those of `changes` that no earlier version shows.
+    pub first_changes: Vec<Row>,
+}
+
+/// `runs` are oldest first.
+pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a>> {
+    // Variants that share a version differ in a variable or a wrapper, so only the first counts.
+    let mut variants = HashSet::new();
+    let versioned = runs.iter().copied().filter(|run| {
+        let (runtime, experiment) = (&run.head.runtime, run.head.experiment.as_ref());
+        runtime.version.is_some()
+            && (runtime.local_build
+                || experiment.is_none_or(|e| variants.insert((&e.id, &runtime.version))))
+    });
+    let mut groups = group_by(versioned, |run| {
+        (run.head.source.kind, DeviceIdentity::of(&run.head.device), &run.head.runtime.platform)
+    });
+    groups.sort_by(|a, b| a.0.cmp(&b.0));
+    let lineages = groups.into_iter().map(|(_, runs)| Lineage::new(runs, smallest_change));
+    lineages.filter(|lineage| !lineage.versions.is_empty()).collect()
+}
+
+impl<'a> Lineage<'a> {
+    fn new(runs: Vec<&'a Record>, smallest_change: f64) -> Self {
+        let (local, stock): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|run| run.head.runtime.local_build);
+        let mut groups =
+            group_by(stock, |run| run.head.runtime.version.as_deref().unwrap_or_default());
+        groups.sort_by(|a, b| order::natural(a.0, b.0));
+
+        let mut coverage: BTreeMap<&Option<String>, usize> = BTreeMap::new();
+        for (_, runs) in &mut groups {
+            if runs.iter().any(|run| run.head.is_full()) {
+                runs.retain(|run| run.head.is_full());
+            }
+            for host in runs.iter().map(|run| &run.head.host).collect::<HashSet<_>>() {
+                *coverage.entry(host).or_default() += 1;
+            }
+        }
+        // Hosts differ by more than versions do, so each version is taken on the host that has most.
+        let version = |(name, mut runs): (&'a str, Vec<&'a Record>)| {
+            let host =
+                runs.iter().map(|run| &run.head.host).max_by_key(|host| (coverage[host], *host));
+            runs.retain(|run| Some(&run.head.host) == host);
+            Version {
+                name,
+                results: pool(&runs),
+                runs,
+                changes: Vec::new(),
+                first_changes: Vec::new(),
+            }
+        };
+        let mut lineage =
+            Self { versions: groups.into_iter().map(version).collect(), local_builds: local.len() };
+        lineage.compare(smallest_change);
+        lineage
+    }
+
+    fn compare(&mut self, smallest_change: f64) {
+        let Some(first) = self.versions.first().map(|version| version.runs.clone()) else { return };
+        let mut reference: Vec<Digest> = Vec::new();
+        let (mut known, mut changed) = (HashSet::new(), HashSet::new());
+        for version in &mut self.versions {
+            let digests: Vec<Digest> =
+                version.results.iter().map(|(_, digest)| digest.clone()).collect();
+            let took_turns = matches!((&first[..], &version.runs[..]), ([a], [b]) if alternated(&a.head, &b.head));
+            let mut rows = judge(&reference, &digests, smallest_change, took_turns).rows;
+            rows.retain(|row| row.verdict.is_change() && row.statistic == Statistic::Median);
+            rows.sort_by(worst_first);
+            version.first_changes =
+                rows.iter().filter(|row| changed.insert(row.id.clone())).cloned().collect();
+            version.changes = rows;
+            let tried = digests.into_iter().filter(|digest| digest.status != Status::Skipped);
+            reference.extend(tried.filter(|digest| known.insert(digest.id.clone())));
+        }
+    }
+
+    /// The newest run of the newest version, to name the device and the platform by.
+    pub fn latest(&self) -> &'a Record {
+        let runs = &self.versions[self.versions.len() - 1].runs;
+        runs[runs.len() - 1]
+    }
+
+    pub fn hosts_differ(&self) -> bool {
+        self.versions.iter().any(|version| version.runs[0].head.host != self.latest().head.host)
+    }
+}
+
+/// A digest for each metric over all of `runs`. It works if it did in most runs that tried it.
+fn pool<'a>(runs: &[&'a Record]) -> Vec<(&'a Metric, Digest)> {
+    let pooled = |(_, results): (_, Vec<&'a (Metric, Reading)>)| {
+        let mut counts = HashMap::new();
+        for (_, reading) in results.iter().filter(|(_, reading)| reading.status != Status::Skipped)
+        {
+            *counts.entry(reading.status == Status::Ok).or_insert(0) += 1;
+        }
+        let works = counts.get(&true) > counts.get(&false);
+        let status = if works {
+            Status::Ok
+        } else if counts.is_empty() {
+            Status::Skipped
+        } else {
+            Status::Failed
+        };
+        let (metric, newest) = results.iter().rfind(|(_, reading)| reading.status == status)?;
+        let alike =
+            results.iter().filter(|(other, reading)| other == metric && reading.status == status);
+        let medians = if alike.clone().count() >= RUNS_TO_REPLICATE {
+            alike.filter_map(|(_, reading)| reading.value).collect()
+        } else {
+            alike.flat_map(|(_, reading)| &reading.medians).copied().collect()
+        };
+        Some((metric, Digest { medians, p99s: Vec::new(), ..newest.digest(metric) }))
+    };
+    let results = runs.iter().flat_map(|run| &run.results);
+    group_by(results, |(metric, _)| metric.id.as_str()).into_iter().filter_map(pooled).collect()
+}
