@@ -1,17 +1,60 @@
 //! `hipsight site`.
 
-use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
 
-use super::Exit;
+use anstream::{eprintln, println};
+use anyhow::{Result, ensure};
 
+use super::{Exit, ResultsDir};
+use crate::analysis::label;
+use crate::config::Config;
+use crate::render::html::site::{self, Built};
+use crate::render::text::plain;
+
+/// Renders the stored runs as a static site
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  hipsight site --out /srv/www/gpu --keep-pages 60")]
+pub struct Args {
+    #[command(flatten)]
+    results: ResultsDir,
+    /// The folder to write the site into
+    #[arg(long, value_name = "DIR", default_value = "site")]
+    out: PathBuf,
+    /// Give only the newest N runs a run page and a diff page; histories keep every run
+    #[arg(long, value_name = "N")]
+    keep_pages: Option<usize>,
+    /// Open the site in a browser
+    #[arg(long)]
+    open: bool,
+}
 
-pub fn execute(_args: Args) -> Result<Exit> {
-    bail!("`site` is not written yet")
+pub fn execute(args: Args) -> Result<Exit> {
+    let built = build(&args.results.path, &args.out, args.keep_pages)?;
+    println!("{}: {}", built.index.display(), label::count(built.runs, "run"));
+    if args.open
+        && let Err(error) = open::that_detached(&built.index)
+    {
+        eprintln!("warning: cannot open a browser: {error}");
+    }
+    Ok(Exit::Done)
 }
 
 /// Renders the site as `hipsight site` would, and returns the path of its first page.
-pub fn update(_results: &std::path::Path, _out: &std::path::Path) -> Result<std::path::PathBuf> {
-    bail!("`site` is not written yet")
+pub fn update(results: &Path, out: &Path) -> Result<PathBuf> {
+    Ok(build(results, out, None)?.index)
+}
+
+fn build(results: &Path, out: &Path, keep_pages: Option<usize>) -> Result<Built> {
+    // A mistyped `--results` must not replace a published site with an empty one.
+    ensure!(
+        results.is_dir() || !site::exists(out),
+        "{} is not a folder, so the site in {} is left as it is",
+        results.display(),
+        out.display()
+    );
+    let built = site::build(results, out, &Config::load(results)?, keep_pages)?;
+    for warning in &built.warnings {
+        eprintln!("warning: {}", plain(warning));
+    }
+    Ok(built)
 }

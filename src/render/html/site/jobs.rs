@@ -1,0 +1,135 @@
+//! Every file of the site, and what it is made from.
+
+use std::hash::{Hash, Hasher};
+
+use anyhow::Result;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::model::{Run, Series, Site};
+use super::pages::{
+    self, Links, devices, diff, feed, fleet, history, overview, picker, run, versions,
+};
+use crate::analysis::history::Record;
+use crate::bundle;
+use crate::render::html::parts;
+use crate::render::text::csv;
+
+const ASSETS: [(&str, &str); 5] = [
+    ("assets/icon.svg", include_str!("../../../../static/icon.svg")),
+    ("assets/site.js", include_str!("../../../../static/site.js")),
+    ("assets/verdict.js", include_str!("../../../../static/verdict.js")),
+    ("assets/student.js", include_str!("../../../../static/student.js")),
+    ("assets/picker.js", include_str!("../../../../static/picker.js")),
+];
+
+pub struct Job<'a> {
+    pub paths: Vec<String>,
+    /// A hash of all that the files depend on. Without one, they are written by every build.
+    pub inputs: Option<u64>,
+    /// Gives the contents for each of `paths`.
+    pub render: Box<dyn Fn() -> Result<Vec<String>> + Sync + Send + 'a>,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        path: impl Into<String>,
+        render: impl Fn() -> Result<String> + Sync + Send + 'a,
+    ) -> Self {
+        Self {
+            paths: vec![path.into()],
+            inputs: None,
+            render: Box::new(move || Ok(vec![render()?])),
+        }
+    }
+
+    fn made_from(self, inputs: impl Hash) -> Self {
+        let mut hasher = Xxh3::new();
+        inputs.hash(&mut hasher);
+        Self { inputs: Some(hasher.finish()), ..self }
+    }
+}
+
+pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
+    let settings = format!("{:?}", site.config);
+    let stylesheet = || Ok(parts::stylesheet() + include_str!("../../../../static/site.css"));
+    let mut jobs = vec![
+        Job::new(pages::OVERVIEW, || overview::render(site)),
+        Job::new(pages::HISTORY, || history::render_index(site)),
+        Job::new(pages::DEVICES, || devices::render(site)),
+        Job::new(pages::FLEET, || fleet::render(site)),
+        Job::new(pages::COMPARE, || picker::render(site)),
+        Job::new(pages::FEED, || feed::render(site)),
+        Job::new(pages::CHANGES, || feed::changes(site)),
+        Job::new("assets/site.css", stylesheet),
+    ];
+    jobs.extend(ASSETS.map(|(path, text)| Job::new(path, move || Ok(text.into()))));
+    jobs.extend(
+        (1..pages::runs::page_count(site))
+            .map(|page| Job::new(pages::runs::path(page), move || pages::runs::render(site, page))),
+    );
+
+    let lineages = versions::Versions::new(site);
+    jobs.push(Job {
+        paths: lineages.paths(),
+        inputs: None,
+        render: Box::new(move || lineages.render()),
+    });
+
+    for series in &site.series {
+        jobs.extend(series_jobs(site, series, &settings));
+    }
+    for (id, variants) in &site.experiments {
+        let Some(path) = Links::from_top(site).experiment(id, variants) else { continue };
+        let job = Job::new(path, || diff::render_experiment(site, variants));
+        jobs.push(job.made_from((&settings, identities(site, variants))));
+    }
+    jobs.extend(site.runs.iter().map(|run| run_job(site, run, &settings)));
+    jobs
+}
+
+fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Job<'a>> {
+    let inputs = (settings, &series.place, series.ink.class(), identities(site, &series.runs));
+    let page =
+        |page| Job::new(history::path(series, page), move || history::render(site, series, page));
+    let mut jobs: Vec<Job> = (0..history::page_count(series)).map(page).collect();
+    if let (Some(path), Some(pinned)) = (Links::from_top(site).pinned(series), series.pinned) {
+        let (baseline, latest) = (site.run(pinned), site.run(series.latest));
+        jobs.push(Job::new(path, move || {
+            diff::render(site, baseline, latest, &latest.stored.read()?)
+        }));
+    }
+    jobs.into_iter().map(|job| job.made_from(&inputs)).collect()
+}
+
+/// A run's files share a job, so that its bundle is parsed once for all of them.
+fn run_job<'a>(site: &'a Site, run: &'a Run, settings: &str) -> Job<'a> {
+    let links = Links::from_top(site);
+    let record = &run.stored.record;
+    let mut paths = vec![picker::data_path(run)];
+    if run.has_page {
+        paths.extend(["html", "csv", "json"].map(|ending| format!("runs/{}.{ending}", run.slug)));
+        paths.extend(links.diff(record));
+    }
+    let render = move || {
+        let mut files = vec![picker::data(record)?];
+        if run.has_page {
+            let text = bundle::read_text(&run.stored.path)?;
+            let bundle = bundle::parse(&text)?;
+            files.extend([run::render(site, run, &bundle)?, csv::run(&bundle)?, text]);
+            if let Some(baseline) = run.baseline {
+                files.push(diff::render(site, site.run(baseline), run, &bundle)?);
+            }
+        }
+        Ok(files)
+    };
+    let shown: Vec<&Record> = run.baseline.into_iter().chain([record]).collect();
+    let inputs = (settings, identities(site, &shown), run::neighbours(site, run));
+    Job { paths, inputs: None, render: Box::new(render) }.made_from(inputs)
+}
+
+/// All about these runs that a page can show: their contents, and whether it may link to them.
+fn identities(site: &Site, records: &[&Record]) -> Vec<impl Hash + use<>> {
+    let identity =
+        |run: &Run| (run.stored.hash, run.has_page, run.excluded.is_some(), run.notes.len());
+    records.iter().map(|record| identity(site.run(record))).collect()
+}

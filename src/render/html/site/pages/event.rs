@@ -1,0 +1,147 @@
+//! An event as a card: what changed, what changed with it, and what the team has noted.
+
+use askama::Template;
+
+use super::{Link, Links, existing};
+use crate::analysis::compare::{Difference, Row, Verdict};
+use crate::analysis::history::Event;
+use crate::analysis::label;
+use crate::render::html::parts::{Table, Tag, change_table, date, difference_table, verdict_tag};
+use crate::render::html::site::model::{Run, Site};
+use crate::units;
+
+/// More differences than this are counted in the sentence, and named in a table.
+const NAMED_DIFFERENCES: usize = 3;
+
+#[derive(Template)]
+#[template(path = "site/event.html")]
+pub struct EventCard {
+    pub anchor: Option<String>,
+    pub heading: String,
+    pub tags: Vec<Tag>,
+    pub links: Vec<Link>,
+    tone: &'static str,
+    sentence: String,
+    cause: String,
+    notes: Vec<NoteView>,
+    changes: Table,
+    differences: Table,
+}
+
+pub struct NoteView {
+    pub text: String,
+    /// The ticket's id, and its address if a tracker is set.
+    pub ticket: Option<(String, Option<String>)>,
+}
+
+impl EventCard {
+    /// Lists at most `rows` of the event's changes.
+    pub fn new(links: Links, event: &Event, rows: usize) -> Self {
+        let changes: Vec<&Row> = event.rows.iter().take(rows).collect();
+        let unnamed =
+            if event.environment.len() > NAMED_DIFFERENCES { &event.environment[..] } else { &[] };
+        let mut verdicts: Vec<Verdict> = event.rows.iter().map(|row| row.verdict).collect();
+        verdicts.dedup();
+        let count = |verdict| {
+            let count = event.rows.iter().filter(|row| row.verdict == verdict).count();
+            Tag { text: format!("{count} {verdict}"), ..verdict_tag(verdict) }
+        };
+        let summary = match changes.len() {
+            shown if shown < event.rows.len() => {
+                format!("The worst {shown} of {} results", event.rows.len())
+            }
+            all => label::count(all, "result"),
+        };
+        Self {
+            anchor: None,
+            heading: date(&event.run.head),
+            tone: if verdicts.first().is_some_and(|worst| worst.is_regression()) {
+                "bad"
+            } else {
+                "good"
+            },
+            tags: verdicts.into_iter().map(count).collect(),
+            sentence: sentence(event),
+            cause: cause(&event.environment),
+            notes: notes(links.site, links.site.run(event.run)),
+            changes: change_table(&changes, |row| event.run.about(&row.id))
+                .folded(summary)
+                .closed(),
+            differences: difference_table(unnamed, ["Before", "After"])
+                .at_most(40)
+                .folded("What else changed")
+                .closed(),
+            links: existing([
+                ("The run", links.run(event.run)),
+                ("Its diff", links.diff(event.run)),
+            ]),
+        }
+    }
+}
+
+pub fn notes(site: &Site, run: &Run) -> Vec<NoteView> {
+    let view = |note: &&crate::config::Note| NoteView {
+        text: note.text.clone().unwrap_or_default(),
+        ticket: note.ticket.as_ref().map(|ticket| (ticket.clone(), site.config.ticket_url(ticket))),
+    };
+    run.notes.iter().map(view).collect()
+}
+
+/// `Graph launch (graph_3) became 11% slower, from 8.20 µs to 9.10 µs.`
+pub fn sentence(event: &Event) -> String {
+    event
+        .rows
+        .first()
+        .map(|row| describe(row, event.run.about(&row.id).map(label::result)))
+        .unwrap_or_default()
+}
+
+/// `name` stands for the row's id where it is known.
+pub fn describe(row: &Row, name: Option<String>) -> String {
+    let name = name.unwrap_or_else(|| row.id.clone());
+    let tail = if row.name() == row.id { "" } else { " at p99" };
+    let unit = row.unit.as_deref().unwrap_or_default();
+    let (Some(change), Some(before), Some(after)) = (row.change, row.baseline, row.candidate)
+    else {
+        return match (row.verdict, &row.reason) {
+            (Verdict::Fixed, _) => format!("{name} works again."),
+            (_, Some(reason)) => format!(
+                "{name} broke: {}.",
+                reason.chars().take(200).collect::<String>().trim_end_matches('.')
+            ),
+            (_, None) => format!("{name} broke."),
+        };
+    };
+    let amount = units::percent(change.abs());
+    let moved = match (units::is_time(unit), change > 0.0) {
+        (true, true) => format!("became {amount} slower"),
+        (true, false) => format!("became {amount} faster"),
+        (false, true) => format!("rose by {amount}"),
+        (false, false) => format!("fell by {amount}"),
+    };
+    format!(
+        "{name}{tail} {moved}, from {} to {}.",
+        units::significant(before),
+        units::quantity(after, unit)
+    )
+}
+
+pub fn cause(differences: &[Difference]) -> String {
+    let named = |difference: &Difference| {
+        let [before, after] =
+            difference.values().map(|value| value.chars().take(48).collect::<String>());
+        format!("{} from {before} to {after}", difference.key)
+    };
+    let version = differences.iter().find(|difference| difference.key == "runtime.version");
+    match (differences.len(), version) {
+        (0, _) => "Nothing changed in the recorded environment.".into(),
+        (..=NAMED_DIFFERENCES, _) => format!(
+            "Changed with it: {}.",
+            label::list(&differences.iter().map(named).collect::<Vec<_>>())
+        ),
+        (count, Some(version)) => {
+            format!("Changed with it: {}, and {} other facts.", named(version), count - 1)
+        }
+        (count, None) => format!("{count} facts of the environment changed with it."),
+    }
+}

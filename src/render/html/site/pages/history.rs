@@ -1,0 +1,207 @@
+//! A series over time: its events and telling charts on one page, and every metric on those after.
+
+use anyhow::Result;
+use askama::Template;
+
+use super::event::{self, EventCard};
+use super::trend::Trends;
+use super::{HISTORY, Link, Links, existing};
+use crate::analysis::group::group_by;
+use crate::analysis::history::{Event, Track};
+use crate::analysis::label;
+use crate::render::html::parts::{Cell, Figure, Table, date};
+use crate::render::html::site::model::{Series, Site};
+
+const CHARTS_ON_A_PAGE: usize = 150;
+/// On the first page: of metrics with a step, and of all metrics in a series that has few.
+const CHARTS_IN_FRONT: usize = 24;
+const MOST_EVENTS: usize = 150;
+const MOST_EVENT_ROWS: usize = 1500;
+/// Two runs are better seen in their diff.
+const RUNS_FOR_CHARTS: usize = 3;
+
+#[derive(Template)]
+#[template(path = "site/history.html")]
+struct HistoryPage<'a> {
+    series: &'a Series<'a>,
+    byline: String,
+    answer: Option<String>,
+    links: Vec<Link>,
+    /// The other pages of this history, or none in place of the link to this one.
+    pages: Vec<(String, Option<String>)>,
+    events: Vec<EventCard>,
+    older_events: usize,
+    sections: Vec<(String, Vec<Figure>)>,
+}
+
+#[derive(Template)]
+#[template(path = "site/histories.html")]
+struct Index {
+    answer: String,
+    series: Table,
+}
+
+pub fn path(series: &Series, page: usize) -> String {
+    format!("history/{}", file_name(series, page))
+}
+
+pub fn page_count(series: &Series) -> usize {
+    1 + further_pages(series).len()
+}
+
+fn file_name(series: &Series, page: usize) -> String {
+    if page == 0 { format!("{}.html", series.slug) } else { format!("{}-{page}.html", series.slug) }
+}
+
+fn charted<'a>(series: &'a Series) -> impl Iterator<Item = &'a Track<'a>> {
+    let is_long = series.history.runs.len() >= RUNS_FOR_CHARTS;
+    series.history.tracks.iter().filter(move |track| is_long && track.values().next().is_some())
+}
+
+/// The title and the metrics of each page after the first. Small suites share a page.
+fn further_pages<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
+    if charted(series).count() <= CHARTS_IN_FRONT {
+        return Vec::new();
+    }
+    let mut pages: Vec<(Vec<String>, Vec<&Track>)> = Vec::new();
+    for (suite, tracks) in group_by(charted(series), |track| &track.metric.about.suite) {
+        let parts = tracks.len().div_ceil(CHARTS_ON_A_PAGE);
+        for (part, tracks) in tracks.chunks(tracks.len().div_ceil(parts)).enumerate() {
+            let name = if parts > 1 { format!("{suite} {}", part + 1) } else { suite.clone() };
+            match pages.last_mut() {
+                Some((names, page)) if page.len() + tracks.len() <= CHARTS_IN_FRONT * 2 => {
+                    names.push(name);
+                    page.extend(tracks);
+                }
+                _ => pages.push((vec![name], tracks.to_vec())),
+            }
+        }
+    }
+    pages.into_iter().map(|(names, tracks)| (label::list(&names), tracks)).collect()
+}
+
+pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
+    let (links, trends) = (Links::from_folder(site), Trends::new(site, series));
+    let further = further_pages(series);
+    let sections = match page.checked_sub(1) {
+        Some(index) => {
+            group_by(further[index].1.iter().copied(), |track| track.metric.about.suite.clone())
+        }
+        None => front_sections(series),
+    };
+    let draw = |(title, tracks): (String, Vec<&Track>)| {
+        (title, tracks.into_iter().map(|track| Figure::new(trends.chart(track))).collect())
+    };
+    let titles = ["Events"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
+    let tab = |(index, title): (usize, &str)| {
+        (title.to_string(), (index != page).then(|| file_name(series, index)))
+    };
+
+    let events = if page == 0 { &series.history.events[..] } else { &[] };
+    let rows = MOST_EVENT_ROWS / events.len().clamp(1, MOST_EVENTS);
+    let card = |event: &Event| {
+        let mut card = EventCard::new(links, event, rows);
+        card.anchor = Some(anchor(site, event));
+        card
+    };
+    let runs = &series.history.runs;
+    let body = HistoryPage {
+        series,
+        byline: format!(
+            "{} from {} to {}",
+            label::count(runs.len(), "run"),
+            date(&runs[0].head),
+            date(&runs[runs.len() - 1].head)
+        ),
+        answer: (page == 0).then(|| answer(series)),
+        links: existing([
+            ("Latest run", links.run(series.latest)),
+            ("Against the run before", links.diff(series.latest)),
+            ("Against the pinned baseline", links.pinned(series)),
+        ]),
+        pages: titles.enumerate().map(tab).collect(),
+        events: events.iter().rev().take(MOST_EVENTS).map(card).collect(),
+        older_events: events.len().saturating_sub(MOST_EVENTS),
+        sections: sections.into_iter().map(draw).collect(),
+    };
+    links.page(HISTORY, &format!("History of {}", series.name()), body)
+}
+
+/// Names an event's card on its history's first page.
+pub fn anchor(site: &Site, event: &Event) -> String {
+    format!("at-{}", site.run(event.run).slug)
+}
+
+/// The metrics that stepped, the largest step first; then the headline ones, or all if they are few.
+fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
+    let is_short = charted(series).count() <= CHARTS_IN_FRONT;
+    let (mut stepped, mut steady): (Vec<&Track>, Vec<&Track>) =
+        charted(series).partition(|track| !track.steps.is_empty());
+    let largest = |track: &Track| {
+        track.steps.iter().map(|step| step.change().ln_1p().abs()).fold(0.0, f64::max)
+    };
+    stepped.sort_by(|a, b| largest(b).total_cmp(&largest(a)));
+    let title =
+        if stepped.len() > CHARTS_IN_FRONT { "The largest steps" } else { "Metrics with a step" };
+    stepped.truncate(CHARTS_IN_FRONT);
+    steady.retain(|track| {
+        is_short || series.latest.headline().any(|(metric, _)| metric == track.metric)
+    });
+    let sections = [
+        (title, stepped),
+        (if is_short { "Steady metrics" } else { "Steady headline figures" }, steady),
+    ];
+    sections
+        .into_iter()
+        .filter(|(_, tracks)| !tracks.is_empty())
+        .map(|(title, tracks)| (title.into(), tracks))
+        .collect()
+}
+
+fn answer(series: &Series) -> String {
+    let history = &series.history;
+    match history.events.last() {
+        Some(last) if history.events.len() == 1 => {
+            format!("One event, on {}: {}", date(&last.run.head), event::sentence(last))
+        }
+        Some(last) => format!(
+            "{} events. The last, on {}: {}",
+            history.events.len(),
+            date(&last.run.head),
+            event::sentence(last)
+        ),
+        None if history.is_long_enough() => "No step has been found, and nothing broke.".into(),
+        None => "There are too few runs yet to tell a step from noise.".into(),
+    }
+}
+
+pub fn render_index(site: &Site) -> Result<String> {
+    let links = Links::from_top(site);
+    let row = |series: &Series| {
+        let last = series.history.events.last();
+        vec![
+            Cell::new(&series.place)
+                .link(Some(links.history(series)))
+                .note(&series.device)
+                .key(Some(series.ink)),
+            Cell::new(series.history.runs.len().to_string()),
+            Cell::new(series.history.events.len().to_string()),
+            last.map(|event| Cell::new(event::sentence(event)).note(date(&event.run.head)))
+                .unwrap_or_default(),
+        ]
+    };
+    let events: usize = site.series.iter().map(|series| series.history.events.len()).sum();
+    let answer = match site.series.len() {
+        0 => "There is no history yet: it is made of measured runs outside experiments.".into(),
+        count => format!(
+            "{} in {count} series.",
+            if events == 0 { "No event".into() } else { label::count(events, "event") }
+        ),
+    };
+    let table = Table::default().text(["Series"]).numbers(["Runs", "Events"]).text(["Last event"]);
+    links.page(
+        HISTORY,
+        "History",
+        Index { answer, series: table.rows(site.series.iter().map(row)).at_most(3000) },
+    )
+}

@@ -1,0 +1,56 @@
+//! The page of one run.
+
+use anyhow::Result;
+use askama::Template;
+
+use super::event::{NoteView, notes};
+use super::{Link, Links, existing, news};
+use crate::bundle::Bundle;
+use crate::render::html::parts::{RunBody, Table, Tag, byline, caveat_tags, device_name};
+use crate::render::html::site::model::{Run, Site};
+
+#[derive(Template)]
+#[template(path = "site/run.html")]
+struct RunPage<'a> {
+    run: &'a Run<'a>,
+    tags: Vec<Tag>,
+    links: Vec<Link>,
+    notes: Vec<NoteView>,
+    over_budget: Table,
+    body: RunBody<'a>,
+}
+
+pub fn render(site: &Site, run: &Run, bundle: &Bundle) -> Result<String> {
+    let page = RunPage {
+        run,
+        tags: caveat_tags(bundle),
+        links: neighbours(site, run),
+        notes: notes(site, run),
+        over_budget: news::over_budget(site, &run.stored.record),
+        body: RunBody::new(bundle),
+    };
+    Links::from_folder(site).page(
+        "",
+        &format!("{} · {}", device_name(bundle), byline(bundle)),
+        page,
+    )
+}
+
+/// The pages that a reader goes on to. These are all that the page takes from other runs.
+pub fn neighbours(site: &Site, run: &Run) -> Vec<Link> {
+    let (links, record) = (Links::from_folder(site), &run.stored.record);
+    let own = run.head.experiment.as_ref().map(|experiment| experiment.id.as_str());
+    let experiment = own.and_then(|own| site.experiments.iter().find(|(id, _)| *id == own));
+    let variants = experiment.and_then(|(id, variants)| {
+        links
+            .experiment(id, variants)
+            .or_else(|| links.diff(variants.get(1)?).filter(|_| run.baseline.is_none()))
+    });
+    let against =
+        if own.is_some() { "Against the first variant" } else { "Against the run before" };
+    existing([
+        (against, links.diff(record)),
+        ("The experiment", variants),
+        ("History", site.series_of(record).map(|series| links.history(series))),
+    ])
+}

@@ -1,0 +1,120 @@
+//! The chart of one metric over a series' runs.
+
+use crate::analysis::history::{Reading, Track};
+use crate::analysis::label;
+use crate::analysis::summary::median;
+use crate::chart::plan::{self, names};
+use crate::chart::{Chart, Ink, Limit, Line, Lines, Plot, Point, Scale, Spread, StepMark};
+use crate::render::html::parts::date;
+use crate::render::html::site::model::{Series, Site};
+use crate::units;
+
+/// A longer history is drawn in this many stretches of runs: more would be narrower than a line.
+const MOST_POINTS: usize = 110;
+const DATE_TICKS: usize = 4;
+
+/// What the charts of one series share.
+pub struct Trends<'a> {
+    site: &'a Site<'a>,
+    series: &'a Series<'a>,
+    x: Scale,
+    dates: Vec<String>,
+    runs_in_a_point: usize,
+}
+
+impl<'a> Trends<'a> {
+    pub fn new(site: &'a Site, series: &'a Series) -> Self {
+        let runs = &series.history.runs;
+        let last = runs.len() - 1;
+        let days = runs[last]
+            .head
+            .started
+            .zip(runs[0].head.started)
+            .map(|(end, start)| (end - start).num_days());
+        let format = match days {
+            Some(..2) => "%H:%M",
+            Some(..300) => "%b %-d",
+            _ => "%b %Y",
+        };
+        let tick = |index: usize| {
+            let run = index * last / DATE_TICKS;
+            let label = runs[run].head.started.map(|time| time.format(format).to_string());
+            (run as f64, label.unwrap_or_else(|| format!("run {}", run + 1)))
+        };
+        let mut ticks: Vec<_> = (0..=DATE_TICKS).map(tick).collect();
+        ticks.dedup_by(|a, b| a.1 == b.1);
+        Self {
+            site,
+            series,
+            x: Scale::labelled("runs, in order of time", 0.0..last as f64, ticks),
+            dates: runs.iter().map(|run| date(&run.head)).collect(),
+            runs_in_a_point: runs.len().div_ceil(MOST_POINTS),
+        }
+    }
+
+    pub fn chart(&self, track: &Track) -> Chart {
+        let (metric, unit) = (track.metric, names::unit(&track.metric.about));
+        // No point straddles a step, which would smear it.
+        let stretch = |run: usize| {
+            (run / self.runs_in_a_point, track.steps.partition_point(|step| step.at <= run))
+        };
+        let stretches = track.readings.chunk_by(|a, b| stretch(a.0) == stretch(b.0));
+        let points: Vec<Point> =
+            stretches.filter_map(|readings| self.point(readings, &unit)).collect();
+
+        let pinned = self
+            .series
+            .pinned
+            .and_then(|run| Some(Limit::new("baseline", run.reading(metric)?.value?)));
+        let budget = self.site.config.budget(&metric.id).map(|budget| Limit::new("budget", budget));
+        let values = || points.iter().map(|point| point.y.value);
+        // A distant ceiling would flatten the line, and it is the line that this chart is for.
+        let is_near =
+            |limit: &Limit| values().any(|value| (0.75..1.33).contains(&(limit.value / value)));
+        let own =
+            track.readings.last().and_then(|(_, reading)| plan::limit(&reading.result(metric)));
+        let limits: Vec<Limit> =
+            [pinned, budget, own.filter(is_near)].into_iter().flatten().collect();
+
+        let reaches = points.iter().flat_map(|point| {
+            [point.y.low.max(point.y.value * 0.9), point.y.high.min(point.y.value * 1.1)]
+        });
+        let y = Scale::around(&unit, reaches.chain(limits.iter().map(|limit| limit.value)));
+        let steps = track.steps.iter().map(|step| StepMark {
+            x: step.at as f64 - 0.5,
+            label: units::signed_percent(step.change()),
+            ink: if metric.sign() * step.change() > 0.0 { Ink::Bad } else { Ink::Good },
+        });
+        let lines =
+            vec![Line { label: String::new(), ink: self.series.ink, dashed: false, points }];
+        Chart {
+            title: label::result(&metric.about),
+            note: names::id_and_direction(&metric.about),
+            plot: Plot::Lines(Lines {
+                x: self.x.clone(),
+                y,
+                lines,
+                limits,
+                steps: steps.collect(),
+            }),
+        }
+    }
+
+    /// The median of a stretch of runs, between the lowest and the highest of their rounds.
+    fn point(&self, readings: &[(usize, &Reading)], unit: &str) -> Option<Point> {
+        let measured =
+            || readings.iter().filter_map(|(_, reading)| Some((reading.value?, &reading.medians)));
+        let value = median(&measured().map(|(value, _)| value).collect::<Vec<_>>())?;
+        let y = Spread::among(value, measured().flat_map(|(_, rounds)| rounds));
+        let (first, last) = (readings.first()?.0, readings.last()?.0);
+        let tip = match readings.len() {
+            1 => format!("{} {unit} · {}", units::significant(value), self.dates[first]),
+            runs => format!(
+                "{} {unit} · {runs} runs from {}",
+                units::significant(value),
+                self.dates[first]
+            ),
+        };
+        Some(Point { x: (first + last) as f64 / 2.0, y, tip })
+    }
+}

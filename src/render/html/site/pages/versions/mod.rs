@@ -1,0 +1,256 @@
+//! Each device across the versions of its runtime: a summary of all, and a page of every metric.
+
+mod across;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::{Links, VERSIONS, event};
+use crate::analysis::compare::Row;
+use crate::analysis::group::group_by;
+use crate::analysis::history::versions::{Lineage, Version, lineages};
+use crate::analysis::label;
+use crate::analysis::series::DeviceIdentity;
+use crate::bundle::{Runtime, SourceKind};
+use crate::chart::Ink;
+use crate::render::html::parts::{
+    Cell, Figure, Table, Tag, caveat_tags, change_table, device_name, verdict_tag,
+};
+use crate::render::html::site::model::{Site, hashed_slug};
+use across::Across;
+
+/// On the summary, for each device; and on a device's own page.
+const MOST_CHARTS: (usize, usize) = (6, 90);
+const MOST_SECTIONS: usize = 20;
+const MOST_CELLS: usize = 14_000;
+
+pub struct Versions<'a> {
+    site: &'a Site<'a>,
+    /// Those with two versions or more.
+    compared: Vec<Lineage<'a>>,
+    single: Vec<Lineage<'a>>,
+}
+
+#[derive(Template)]
+#[template(path = "site/versions.html")]
+struct Summary {
+    answer: String,
+    sections: Vec<Section>,
+    others: Table,
+}
+
+#[derive(Template)]
+#[template(path = "site/lineage.html")]
+struct Section {
+    /// Leads to the device's own page, unless this is it.
+    link: Option<String>,
+    title: String,
+    tags: Vec<Tag>,
+    answer: String,
+    warnings: Vec<String>,
+    versions: Table,
+    charts: Vec<Figure>,
+    tables: Vec<Table>,
+}
+
+impl<'a> Versions<'a> {
+    pub fn new(site: &'a Site) -> Self {
+        let lineages = lineages(&site.records(), site.smallest_change).into_iter();
+        let (compared, single) = lineages.partition(|lineage| lineage.versions.len() > 1);
+        Self { site, compared, single }
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        [VERSIONS.into()].into_iter().chain(self.compared.iter().map(path)).collect()
+    }
+
+    pub fn render(&self) -> Result<Vec<String>> {
+        let own_page = |lineage| {
+            let links = Links::from_folder(self.site);
+            links.page(VERSIONS, &title(lineage), Section::new(links, lineage, None))
+        };
+        [self.summary()].into_iter().chain(self.compared.iter().map(own_page)).collect()
+    }
+
+    fn summary(&self) -> Result<String> {
+        let links = Links::from_top(self.site);
+        let (shown, beyond) = self.compared.split_at(self.compared.len().min(MOST_SECTIONS));
+        let other = |lineage: &Lineage| {
+            let names: Vec<_> =
+                lineage.versions.iter().map(|version| name(lineage, version)).collect();
+            let link = (names.len() > 1).then(|| path(lineage));
+            vec![
+                links.run_cell(lineage.latest()),
+                Cell::new(names.join(", ")).link(link).note(warnings(lineage).join(" ")),
+            ]
+        };
+        let changed =
+            self.compared.iter().filter(|lineage| first_changes(lineage).next().is_some()).count();
+        let answer = match (self.compared.len(), changed) {
+            (0, _) => "No device has run on two versions of its runtime yet.".into(),
+            (count, 0) => format!(
+                "No result is found to change with the version, on {}.",
+                label::count(count, "device")
+            ),
+            (count, _) => format!(
+                "Results change with the version on {changed} of {}.",
+                label::count(count, "device")
+            ),
+        };
+        let page = Summary {
+            answer,
+            sections: shown
+                .iter()
+                .map(|lineage| Section::new(links, lineage, Some(path(lineage))))
+                .collect(),
+            others: Table::default()
+                .text(["Device", "Version"])
+                .rows(beyond.iter().chain(&self.single).map(other))
+                .at_most(1000),
+        };
+        links.page(VERSIONS, "Versions", page)
+    }
+}
+
+fn path(lineage: &Lineage) -> String {
+    let head = &lineage.latest().head;
+    let identity = (head.source.kind, DeviceIdentity::of(&head.device), &head.runtime.platform);
+    format!("versions/{}.html", hashed_slug(&device_name(head), &format!("{identity:?}")))
+}
+
+fn title(lineage: &Lineage) -> String {
+    let head = &lineage.latest().head;
+    let platform = label::runtime(&Runtime { version: None, ..head.runtime.clone() });
+    format!("{} by {} version", device_name(head), platform.unwrap_or("runtime".into()))
+}
+
+/// `ROCm 7.2`.
+fn name(lineage: &Lineage, version: &Version) -> String {
+    let runtime =
+        Runtime { version: Some(version.name.into()), ..lineage.latest().head.runtime.clone() };
+    label::runtime(&runtime).unwrap_or_default()
+}
+
+/// Each metric's first change, with the position of its version.
+fn first_changes<'a>(lineage: &'a Lineage) -> impl Iterator<Item = (usize, &'a Row)> {
+    let versions = lineage.versions.iter().enumerate();
+    versions.flat_map(|(index, version)| version.first_changes.iter().map(move |row| (index, row)))
+}
+
+fn warnings(lineage: &Lineage) -> Vec<String> {
+    let local = format!(
+        "Left out: {} with a locally built library.",
+        label::count(lineage.local_builds, "run")
+    );
+    let warnings = [
+        (
+            lineage.latest().head.source.kind == SourceKind::Simulated,
+            "These runs are simulated: their times are the simulator's, not a real GPU's.",
+        ),
+        (
+            lineage.hosts_differ(),
+            "The hosts differ too, so a change may be the host's and not the version's.",
+        ),
+        (lineage.local_builds > 0, &local),
+    ];
+    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()).collect()
+}
+
+impl Section {
+    fn new(links: Links, lineage: &Lineage, link: Option<String>) -> Self {
+        let (latest, all) = (lineage.latest(), Across::all(lineage));
+        let is_headline =
+            |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
+        let charted =
+            all.iter().filter(|across| across.first_change.is_some() || is_headline(across));
+        let ink = links.site.series_of(latest).map_or(Ink::Muted, |series| series.ink);
+        let charts = charted.filter_map(|across| across.chart(lineage, ink));
+        let answer =
+            match all.first().and_then(|across| Some((across.metric, across.first_change?))) {
+                Some((metric, (index, row))) => format!(
+                    "At {}: {}",
+                    name(lineage, &lineage.versions[index]),
+                    event::describe(row, Some(label::result(&metric.about)))
+                ),
+                None => format!(
+                    "No result is found to differ from {}.",
+                    name(lineage, &lineage.versions[0])
+                ),
+            };
+        Self {
+            title: title(lineage),
+            tags: caveat_tags(&latest.head),
+            answer,
+            warnings: warnings(lineage),
+            versions: version_table(links, lineage),
+            charts: charts
+                .take(if link.is_some() { MOST_CHARTS.0 } else { MOST_CHARTS.1 })
+                .map(Figure::new)
+                .collect(),
+            tables: if link.is_some() {
+                onset_tables(lineage)
+            } else {
+                metric_tables(lineage, &all)
+            },
+            link,
+        }
+    }
+}
+
+fn version_table(links: Links, lineage: &Lineage) -> Table {
+    let row = |version: &Version| {
+        let newest = version.runs[version.runs.len() - 1];
+        let verdicts = group_by(&version.first_changes, |row| row.verdict).into_iter();
+        vec![
+            Cell::new(name(lineage, version))
+                .link(links.run(newest))
+                .tags(caveat_tags(&newest.head)),
+            Cell::new(newest.head.host.clone().unwrap_or_default()),
+            Cell::new(version.runs.len().to_string()),
+            Cell::default().tags(verdicts.map(|(verdict, rows)| Tag {
+                text: format!("{} {verdict}", rows.len()),
+                ..verdict_tag(verdict)
+            })),
+        ]
+    };
+    let table = Table::default()
+        .text(["Version", "Host"])
+        .numbers(["Runs pooled"])
+        .text(["First changed here"]);
+    table.rows(lineage.versions.iter().map(row)).at_most(200)
+}
+
+/// For each version, the worst of the results that first changed there.
+fn onset_tables(lineage: &Lineage) -> Vec<Table> {
+    let changed = lineage.versions.iter().filter(|version| !version.first_changes.is_empty());
+    let rows = (100 / changed.clone().count().max(1)).min(20);
+    let table = |version: &Version| {
+        let about = |row: &Row| version.runs.iter().find_map(|run| run.about(&row.id));
+        let table = change_table(&version.first_changes.iter().collect::<Vec<_>>(), about);
+        table.at_most(rows).folded(format!("First changed at {}", name(lineage, version))).closed()
+    };
+    changed.map(table).collect()
+}
+
+fn metric_tables(lineage: &Lineage, all: &[Across]) -> Vec<Table> {
+    let shown = all.iter().take(MOST_CELLS / (lineage.versions.len() + 5));
+    let groups = group_by(shown, |across| {
+        across.first_change.is_none().then_some(&across.metric.about.suite)
+    });
+    let table = |(suite, metrics): (Option<&String>, Vec<&Across>)| {
+        let table = Table::default()
+            .text(["Result", "First changed at"])
+            .numbers(lineage.versions.iter().map(|v| v.name));
+        let table = table.rows(metrics.iter().map(|across| across.row(lineage)));
+        match suite {
+            Some(suite) => table
+                .folded(format!(
+                    "{suite}: {} with no change found",
+                    label::count(metrics.len(), "result")
+                ))
+                .closed(),
+            None => table.caption("What changed, against the first version that has it"),
+        }
+    };
+    groups.into_iter().map(table).collect()
+}
