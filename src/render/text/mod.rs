@@ -95,13 +95,15 @@ impl Cells {
             }
             None => None,
         };
+        let tense = if row.verdict == Verdict::Fixed { "before: " } else { "" };
+        let reason = row.reason.as_ref().map(|reason| format!("{tense}{reason}"));
         let interval = row.interval.map(|ends| ends.map(units::signed_percent).join(" to "));
         Self {
             baseline: value(row.baseline),
             candidate: value(row.candidate),
             change: row.change.map(units::signed_percent).unwrap_or_default(),
             interval: interval.unwrap_or_default(),
-            remark: [row.reason.clone(), advice]
+            remark: [reason, advice]
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
