@@ -9,8 +9,8 @@ const OPENING: &str = r#"<script type="application/json" class="hipsight-bundle"
 const CLOSING: &str = "</script>";
 
 /// The same JSON, with no character that could end the element or start another.
-pub fn embeddable(document: &Document) -> String {
-    document.json.replace('<', "\\u003c").replace('>', "\\u003e")
+pub fn embeddable(json: &str) -> String {
+    json.replace('<', "\\u003c").replace('>', "\\u003e")
 }
 
 /// The bundles of a report that hipsight wrote, whole and in order. `None` for any other text.

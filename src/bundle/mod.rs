@@ -14,6 +14,7 @@ mod tests;
 
 pub use embedded::{embeddable, embedded};
 pub use folder::{Loaded, TRACE_SUFFIX, find, load};
+pub use limits::MAX_BYTES;
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{
     Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,

@@ -9,7 +9,7 @@ use askama::Template;
 use super::output::{emit, warn};
 use super::report::attachments;
 use super::scope::Scope;
-use super::select::{RUN_HELP, Run, Selector};
+use super::select::{RUN_HELP, Run, Selector, unpack};
 use super::{Exit, ResultsDir};
 use crate::analysis::compare::Gate;
 use crate::analysis::story::Story;
@@ -65,7 +65,9 @@ enum Format {
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     let runs = select(&args.runs, &Selector::new(&args.results.path))?;
-    let shown = args.scope.narrow(runs.iter().map(Run::bundle))?;
+    let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
+    let (bundles, sources) = unpack(runs);
+    let shown = args.scope.narrow(bundles)?;
     let story = Story::new(&shown, args.scope.smallest_change(&config));
     let comparison = story.comparison.as_ref().context("a comparison takes two runs")?;
     let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
@@ -78,7 +80,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         Format::Jira => ticket::comparison(diff, detail, &Jira),
         Format::Csv => csv::comparison(diff)?,
         Format::Junit => junit::comparison(diff)?,
-        Format::Html => html(&args, &story, &runs)?,
+        Format::Html => Report::new(&story, &args.cover(), &sources, &attachments).render()?,
     };
     emit(&text, args.output.as_deref())?;
     // The text has the warnings in it, and a person at a terminal need not read them twice.
@@ -92,16 +94,15 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
 }
 
-/// The report that `hipsight report` writes, with nothing added.
-fn html(args: &Args, story: &Story, runs: &[Run; 2]) -> Result<String> {
-    let name = args.output.as_deref().and_then(Path::file_name);
-    let cover = Cover {
-        file_name: name.map(|name| name.to_string_lossy().into()),
-        filter: args.scope.filter.clone(),
-        ..Cover::default()
-    };
-    let documents = runs.each_ref().map(|run| &run.document);
-    Ok(Report::new(story, &cover, &documents, &attachments(runs)).render()?)
+impl Args {
+    fn cover(&self) -> Cover {
+        let name = self.output.as_deref().and_then(Path::file_name);
+        Cover {
+            file_name: name.map(|name| name.to_string_lossy().into()),
+            filter: self.scope.filter.clone(),
+            ..Cover::default()
+        }
+    }
 }
 
 /// The baseline and the candidate. A report of several runs brings its own baseline.

@@ -7,7 +7,7 @@ use askama::Template;
 
 use super::output::{emit, warn, write};
 use super::scope::Scope;
-use super::select::{RUN_HELP, Run, Selector};
+use super::select::{RUN_HELP, Run, Selector, unpack};
 use super::{Exit, ResultsDir};
 use crate::analysis::story::Story;
 use crate::bundle::{self, Author, Document, Redactor};
@@ -79,10 +79,13 @@ pub fn execute(args: Args) -> Result<Exit> {
         redact(&mut runs, &mut cover, &mut attachments)?;
     }
 
-    let shown = args.scope.narrow(runs.iter().map(Run::bundle))?;
+    let (bundles, sources) = unpack(runs);
+    let shown = args.scope.narrow(bundles)?;
     let story = Story::new(&shown, args.scope.smallest_change(&config));
-    let documents: Vec<&Document> = runs.iter().map(|run| &run.document).collect();
-    let html = Report::new(&story, &cover, &documents, &attachments).render()?;
+    let html = Report::new(&story, &cover, &sources, &attachments).render()?;
+    if html.len() > bundle::MAX_BYTES {
+        warn("the report is too large for `diff` and `import` to read back: name fewer runs");
+    }
     write(&args.output, html.as_bytes())?;
     story.comparison.iter().flat_map(|comparison| &comparison.warnings).for_each(warn);
 

@@ -24,8 +24,7 @@ impl Scope {
     }
 
     /// The runs with only the results that the filter lets through.
-    pub fn narrow<'a>(&self, runs: impl IntoIterator<Item = &'a Bundle>) -> Result<Vec<Bundle>> {
-        let mut runs: Vec<Bundle> = runs.into_iter().cloned().collect();
+    pub fn narrow(&self, mut runs: Vec<Bundle>) -> Result<Vec<Bundle>> {
         if self.filter.is_empty() {
             return Ok(runs);
         }

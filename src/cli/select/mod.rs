@@ -30,6 +30,11 @@ impl Run {
     }
 }
 
+/// Each run's bundle, and the text that it came from.
+pub fn unpack(runs: impl IntoIterator<Item = Run>) -> (Vec<Bundle>, Vec<String>) {
+    runs.into_iter().map(|run| (run.document.bundle, run.document.json)).unzip()
+}
+
 /// Reads the results folder only when a RUN needs it, and only once.
 pub struct Selector<'a> {
     results: &'a Path,

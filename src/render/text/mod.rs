@@ -103,11 +103,7 @@ impl Cells {
             candidate: value(row.candidate),
             change: row.change.map(units::signed_percent).unwrap_or_default(),
             interval: interval.unwrap_or_default(),
-            remark: [reason, advice]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("; "),
+            remark: [reason, advice].into_iter().flatten().collect::<Vec<_>>().join("; "),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::analysis::findings::{Finding, findings};
 use crate::analysis::group::group_by;
 use crate::analysis::story::Story;
 use crate::analysis::{label, reproduce};
-use crate::bundle::{self, Document};
+use crate::bundle::{self, Bundle};
 use crate::chart::{Chart, plan};
 use crate::config::is_web_link;
 use crate::render::Cover;
@@ -28,8 +28,8 @@ pub struct Attachment {
 pub struct Report<'a> {
     story: &'a Story<'a>,
     cover: &'a Cover,
-    /// Whole, even where the story is about a part of each.
-    documents: &'a [&'a Document],
+    /// Each run's JSON: whole, even where the story is about a part of it.
+    sources: &'a [String],
     attachments: &'a [Attachment],
     /// A short name for each run.
     names: Vec<String>,
@@ -46,7 +46,7 @@ impl<'a> Report<'a> {
     pub fn new(
         story: &'a Story<'a>,
         cover: &'a Cover,
-        documents: &'a [&'a Document],
+        sources: &'a [String],
         attachments: &'a [Attachment],
     ) -> Self {
         let body = match (story.runs, &story.comparison) {
@@ -57,7 +57,7 @@ impl<'a> Report<'a> {
             (_, None) => Body::Run(RunBody::new(story.first())),
         };
         let names = parts::run_names(&story.runs.iter().collect::<Vec<_>>());
-        Self { story, cover, documents, attachments, names, body }
+        Self { story, cover, sources, attachments, names, body }
     }
 
     fn title(&self) -> String {
@@ -83,8 +83,7 @@ impl<'a> Report<'a> {
     }
 
     fn run_table(&self) -> Table {
-        let row = |(index, document): (usize, &&Document)| {
-            let run = &document.bundle;
+        let row = |(index, run): (usize, &Bundle)| {
             let link = run.source.url.clone().filter(|url| is_web_link(url));
             vec![
                 Cell::new(&run.id).note(run.notes.join(" ")),
@@ -95,8 +94,8 @@ impl<'a> Report<'a> {
                 Cell::new(label::outcome(run)),
             ]
         };
-        let table = Table::default().text(["Run", "As a RUN", "Source", "Holds"]);
-        table.rows(self.documents.iter().enumerate().map(row))
+        let table = Table::default().text(["Run", "As a RUN", "Source", "Shown here"]);
+        table.rows(self.story.runs.iter().enumerate().map(row))
     }
 }
 
