@@ -1,6 +1,7 @@
 mod noise;
 mod properties;
 mod rule;
+mod shapes;
 
 use super::Digest;
 use crate::bundle::Better;

@@ -20,26 +20,35 @@ const RUNS: usize = 8;
 
 type Run = Vec<Digest>;
 
-/// Eight runs of seven processes in a row, after the first `skipped` processes.
-fn cut(recording: &str, skipped: usize) -> Vec<Run> {
-    let mut metrics: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+/// Each metric's median in each process.
+pub type Metrics = BTreeMap<String, Vec<f64>>;
+
+fn read(recording: &str) -> Metrics {
+    let mut metrics = Metrics::new();
     for line in recording.lines() {
         let cells: Vec<&str> = line.split(',').collect();
         let samples: Vec<f64> = cells[2..].iter().map(|cell| cell.parse().unwrap()).collect();
-        metrics.entry(cells[1]).or_default().push(median(&samples).unwrap());
+        metrics.entry(cells[1].into()).or_default().push(median(&samples).unwrap());
     }
+    metrics
+}
+
+/// Eight runs of seven processes in a row, after the first `skipped` processes.
+pub fn cut(metrics: &Metrics, skipped: usize) -> Vec<Run> {
     let run = |start: usize| {
         metrics.iter().map(|(id, rounds)| digest(id, &rounds[start..start + ROUNDS])).collect()
     };
     (0..RUNS).map(|index| run(skipped + index * ROUNDS)).collect()
 }
 
-/// Every ordered pair of runs within a recording.
-fn pairs(skipped: usize) -> Vec<(Run, Run)> {
+/// Every ordered pair of one machine's runs.
+pub fn ordered_pairs(runs: Vec<Run>) -> impl Iterator<Item = (Run, Run)> {
     let indices = (0..RUNS).flat_map(|a| (0..RUNS).map(move |b| (a, b))).filter(|(a, b)| a != b);
-    let within =
-        |runs: Vec<Run>| indices.clone().map(move |(a, b)| (runs[a].clone(), runs[b].clone()));
-    RECORDINGS.iter().flat_map(|recording| within(cut(recording, skipped))).collect()
+    indices.map(move |(a, b)| (runs[a].clone(), runs[b].clone()))
+}
+
+fn pairs(skipped: usize) -> Vec<(Run, Run)> {
+    RECORDINGS.iter().flat_map(|text| ordered_pairs(cut(&read(text), skipped))).collect()
 }
 
 fn rows(baseline: &[Digest], candidate: &[Digest]) -> Vec<Row> {
@@ -52,7 +61,7 @@ fn percentage(outcomes: impl Iterator<Item = bool>) -> f64 {
 }
 
 /// False alarms, and slowdowns of 10% and of 25% found, in percent of rows.
-fn score(pairs: &[(Run, Run)]) -> [f64; 3] {
+pub fn score(pairs: &[(Run, Run)]) -> [f64; 3] {
     let verdicts = |factor: f64| {
         pairs.iter().flat_map(move |(a, b)| {
             let slowed: Run = b.iter().map(|row| scaled(row, factor)).collect();

@@ -1,0 +1,73 @@
+//! Scores the rule on generated noise, of shapes that the recordings do not have.
+
+use std::f64::consts::TAU;
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+
+use super::noise::{Metrics, cut, ordered_pairs, score};
+
+/// Of each metric's logarithm, over the range that the recordings show.
+const SPREADS: [f64; 10] = [0.003, 0.005, 0.01, 0.01, 0.015, 0.02, 0.02, 0.03, 0.05, 0.1];
+const MACHINES: usize = 6;
+const PROCESSES: usize = 56;
+
+/// A process's logarithm, from its metric's spread and the logarithm of the process before it.
+type Shape = fn(&mut ChaCha8Rng, f64, f64) -> f64;
+
+fn exponential(random: &mut ChaCha8Rng) -> f64 {
+    -(1.0 - random.random::<f64>()).ln()
+}
+
+/// By the transform of Box and Muller.
+fn normal(random: &mut ChaCha8Rng) -> f64 {
+    (2.0 * exponential(random)).sqrt() * (TAU * random.random::<f64>()).cos()
+}
+
+fn chance(random: &mut ChaCha8Rng, probability: f64) -> f64 {
+    random.random_bool(probability).into()
+}
+
+fn score_shape(name: &str, shape: Shape) -> [f64; 3] {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut metric = |(id, spread): (usize, f64)| {
+        let mut log = spread * normal(&mut random);
+        let values = (0..PROCESSES).map(|_| {
+            log = shape(&mut random, spread, log);
+            log.exp()
+        });
+        (id.to_string(), values.collect())
+    };
+    let machine = |_| {
+        let metrics: Metrics = SPREADS.into_iter().enumerate().map(&mut metric).collect();
+        ordered_pairs(cut(&metrics, 0))
+    };
+    let scores = score(&(0..MACHINES).flat_map(machine).collect::<Vec<_>>());
+    println!("{name}: {scores:.1?}");
+    scores
+}
+
+#[test]
+fn the_score_holds_for_noise_of_other_shapes() {
+    let shapes: [(&str, Shape); 6] = [
+        ("normal", |r, spread, _| spread * normal(r)),
+        ("skewed", |r, spread, _| spread * exponential(r)),
+        ("two modes", |r, spread, _| spread * (0.3 * normal(r) + 3.0 * chance(r, 0.3))),
+        ("stalls", |r, spread, _| spread * normal(r) + chance(r, 0.03)),
+        ("coarse timer", |r, spread, _| 0.03 * (spread * normal(r) / 0.03 + 0.3).round()),
+        ("mild drift", |r, spread, last| 0.5 * last + 0.87 * spread * normal(r)),
+    ];
+    for (name, shape) in shapes {
+        let [false_alarms, small, large] = score_shape(name, shape);
+        assert!(false_alarms <= 0.5 && small >= 78.0 && large >= 90.0, "{name}");
+    }
+}
+
+/// Here a run's rounds hardly show how far the next run will lie, and some false alarms are certain.
+#[test]
+fn strong_drift_raises_few_alarms() {
+    let shape: Shape = |r, spread, last| 0.8 * last + 0.6 * spread * normal(r);
+    let [false_alarms, small, large] = score_shape("strong drift", shape);
+    assert!(false_alarms <= 2.0 && small >= 78.0 && large >= 90.0);
+}
