@@ -1,7 +1,8 @@
 //! Finding and loading the bundles of a results folder.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -22,36 +23,49 @@ pub struct Loaded<T> {
 
 /// Every `*.json` under `results`, in path order. A folder that does not exist holds none.
 ///
-/// Links are followed, except in a circle. Hidden folders and attachments are passed over.
+/// Links are followed, and what several lead to is found once. Hidden names and attachments are
+/// passed over.
 pub fn find(results: &Path) -> Vec<PathBuf> {
-    let passed_over = |entry: &DirEntry| {
+    walk(results).flatten().collect()
+}
+
+/// The same, with a sentence in place of each folder that may not be read.
+fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, String>> {
+    let is_passed_over = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let is_attachments = entry.file_type().is_dir() && name.ends_with(TRACE_SUFFIX);
-        entry.depth() > 0 && (name.starts_with('.') || is_attachments)
+        let is_unwanted = match entry.file_type().is_dir() {
+            true => name.ends_with(TRACE_SUFFIX),
+            false => !name.ends_with(".json"),
+        };
+        entry.depth() > 0 && (name.starts_with('.') || is_unwanted)
     };
-    WalkDir::new(results)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| !passed_over(entry))
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-        .map(DirEntry::into_path)
-        .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-        .collect()
+    // Folders that all link to each other have more paths than could ever be walked.
+    let mut seen = HashSet::new();
+    let mut is_new =
+        move |entry: &DirEntry| entry.path().canonicalize().map_or(true, |real| seen.insert(real));
+    let entries = WalkDir::new(results).follow_links(true).sort_by_file_name().into_iter();
+    let wanted = entries.filter_entry(move |entry| !is_passed_over(entry) && is_new(entry));
+    wanted.filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        Err(error) => {
+            let cause = error.io_error().filter(|io| io.kind() == ErrorKind::PermissionDenied)?;
+            Some(Err(format!("cannot read {}: {cause}", error.path()?.display())))
+        }
+    })
 }
 
 /// Reads every bundle under `results` in parallel, and holds on only to what `keep` makes of it.
 ///
 /// A file that cannot be read is left out with a warning, as is a second file with the same id.
 pub fn load<T: Send>(results: &Path, keep: impl Fn(&Path, Bundle) -> T + Sync) -> Loaded<T> {
-    let paths = find(results);
+    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new() };
+    let found = walk(results).map(|path| path.map_err(|fault| loaded.warnings.push(fault)));
+    let paths: Vec<PathBuf> = found.flatten().collect();
     let read_one = |path: &PathBuf| {
         read(path).map(|bundle| (bundle.id.clone(), bundle.doubt(), keep(path, bundle)))
     };
     let outcomes: Vec<_> = paths.par_iter().map(read_one).collect();
 
-    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new() };
     let mut first_paths = HashMap::new();
     for (path, outcome) in paths.iter().zip(outcomes) {
         let path = path.display();

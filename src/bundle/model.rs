@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Not, Range};
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Measurement;
 
@@ -27,9 +27,9 @@ pub struct Bundle {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     pub source: Source,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "is_default")]
     pub device: Device,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "is_default")]
     pub runtime: Runtime,
     #[serde(default, skip_serializing_if = "is_default")]
     pub run: RunInfo,
@@ -41,7 +41,7 @@ pub struct Bundle {
     /// A traced run's log and graph dumps, as paths relative to the bundle's folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<String, String>,
     pub results: Vec<Measurement>,
 }
@@ -163,4 +163,11 @@ impl Bundle {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// Scripts write `null` for what they do not know.
+pub(super) fn or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }

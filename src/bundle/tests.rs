@@ -52,3 +52,18 @@ fn the_least_that_the_schema_allows_is_read() {
     assert_eq!(validator()(&least.to_string()), Ok(()));
     assert_eq!(parse(&least.to_string()).unwrap().results[0].id(), "a/b");
 }
+
+#[test]
+fn null_is_read_as_absent() {
+    let result = json!({"suite": "a", "name": "b", "status": "ok"});
+    let least =
+        json!({"schema": 1, "id": "x", "source": {"kind": "imported"}, "results": [result]});
+    let mut nulls = least.clone();
+    for member in ["started", "label", "host", "device", "runtime", "environment"] {
+        nulls[member] = Value::Null;
+    }
+    for member in ["params", "unit", "better", "rounds"] {
+        nulls["results"][0][member] = Value::Null;
+    }
+    assert_eq!(parse(&nulls.to_string()).unwrap(), parse(&least.to_string()).unwrap());
+}

@@ -32,11 +32,12 @@ pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
 /// Whole or not at all, so that a full disk does not cost the file that was there.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
+        let is_bundle = path.is_file() && bundle::read(path).is_ok();
+        ensure!(!is_bundle, "it is a bundle, and bundles are never replaced");
         // A device, a pipe or a link is written through, not replaced.
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return Ok(fs::write(path, bytes)?);
         }
-        ensure!(bundle::read(path).is_err(), "it is a bundle, and bundles are never replaced");
         let folder = std::path::absolute(path)?.with_file_name("");
         fs::create_dir_all(&folder)?;
         let mut file = tempfile::Builder::new()

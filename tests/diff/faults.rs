@@ -65,6 +65,11 @@ fn loops_of_links_and_attachments_are_passed_over() {
     desk.write("results/good.trace/graph.json", "{}");
     symlink(".", desk.path("results/again")).unwrap();
     symlink("self.json", desk.path("results/self.json")).unwrap();
+    symlink("good.json", desk.path("results/newest.json")).unwrap();
+    for (from, to) in (0..16).flat_map(|from| (0..16).map(move |to| (from, to))) {
+        fs::create_dir_all(desk.path(&format!("results/{from}"))).unwrap();
+        symlink(format!("../{to}"), desk.path(&format!("results/{from}/{to}"))).unwrap();
+    }
     desk.run("list").success().stdout(contains("good").count(1)).stderr("");
 }
 
@@ -81,7 +86,9 @@ fn an_id_cannot_lead_out_of_the_results_folder() {
 #[test]
 fn output_never_replaces_a_bundle() {
     let desk = Desk::with([good()]);
+    symlink("results/good.json", desk.path("link")).unwrap();
     desk.refuses("diff good good -o results/good.json", "never replaced");
+    desk.refuses("diff good good -o link", "never replaced");
     assert_eq!(desk.read("results/good.json"), good().to_string());
 }
 
