@@ -12,12 +12,15 @@ pub struct Onset<'a> {
     pub name: String,
     /// The rows that differ from the first run's here, and in no run before. Worst first.
     pub rows: Vec<Row>,
+    /// Its figures had too few rounds for any verdict, so an empty `rows` says nothing.
+    lacks_rounds: bool,
 }
 
 impl Onset<'_> {
     pub fn sentence(&self) -> String {
         let run = &self.name;
         match self.rows.len() {
+            0 if self.lacks_rounds => format!("There are too few rounds for a verdict on {run}."),
             0 => format!("Nothing first changes at {run}."),
             1 => format!("1 metric first changes at {run}."),
             count => format!("{count} metrics first change at {run}."),
@@ -26,15 +29,24 @@ impl Onset<'_> {
 }
 
 /// One [`Onset`] for each run but the first, which is the baseline of all.
-pub fn onsets(runs: &[Bundle], smallest_change: f64) -> Vec<Onset<'_>> {
-    let names = label::run_names(&runs.iter().collect::<Vec<_>>());
+pub fn onsets<'a>(
+    runs: impl IntoIterator<Item = &'a Bundle>,
+    smallest_change: f64,
+) -> Vec<Onset<'a>> {
+    let runs: Vec<&Bundle> = runs.into_iter().collect();
+    let names = label::run_names(&runs);
     let mut seen = HashSet::new();
     let onset = |(run, name)| {
-        let comparison = compare(&runs[0], run, smallest_change);
+        let comparison = compare(runs[0], run, smallest_change);
         let changes = comparison.changes().into_iter().filter(|row| seen.insert(row.name()));
-        Onset { run, name, rows: changes.cloned().collect() }
+        Onset {
+            run,
+            name,
+            rows: changes.cloned().collect(),
+            lacks_rounds: comparison.lacks_rounds(),
+        }
     };
-    runs.iter().zip(names).skip(1).map(onset).collect()
+    runs.iter().copied().zip(names).skip(1).map(onset).collect()
 }
 
 #[cfg(test)]
@@ -48,5 +60,13 @@ mod tests {
             .map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
         let ids = |onset: &Onset| onset.rows.iter().map(Row::name).collect::<Vec<_>>().join(" ");
         assert_eq!(onsets(&runs, 0.02).iter().map(ids).collect::<Vec<_>>(), ["", "s/a", "s/b"]);
+    }
+
+    #[test]
+    fn single_rounds_do_not_pass_for_no_change() {
+        let mut runs = [1.0, 2.0].map(|value| run([time("s/a", value)]));
+        runs[1].results[0].rounds.truncate(1);
+        let sentence = onsets(&runs, 0.02)[0].sentence();
+        assert_eq!(sentence, "There are too few rounds for a verdict on run 2.");
     }
 }

@@ -27,6 +27,20 @@ impl<'a> Story<'a> {
         Self { runs, comparison, onsets }
     }
 
+    /// Keeps to what `parts` hold: the same runs, with fewer results. The verdicts stay those of
+    /// the whole runs, so that no choice of filter can make or unmake one.
+    pub fn about(mut self, parts: &'a [Bundle]) -> Self {
+        self.runs = parts;
+        let (shown, first, last) = (self.results(), self.first(), self.last());
+        let is_shown = |row: &Row| shown.contains_key(&row.id);
+        self.onsets.iter_mut().for_each(|onset| onset.rows.retain(is_shown));
+        if let Some(comparison) = &mut self.comparison {
+            comparison.rows.retain(is_shown);
+            comparison.conclude(first, last);
+        }
+        self
+    }
+
     pub fn first(&self) -> &'a Bundle {
         &self.runs[0]
     }

@@ -67,8 +67,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     let runs = select(&args.runs, &Selector::new(&args.results.path))?;
     let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
     let (bundles, sources) = unpack(runs);
-    let shown = args.scope.narrow(bundles)?;
-    let story = Story::new(&shown, args.scope.smallest_change(&config));
+    let shown = args.scope.narrow(&bundles)?;
+    let story = Story::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
     let comparison = story.comparison.as_ref().context("a comparison takes two runs")?;
     let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
 

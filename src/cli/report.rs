@@ -1,8 +1,8 @@
 //! `hipsight report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use askama::Template;
 
 use super::output::{emit, warn, write};
@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(long, visible_alias = "format", value_enum, default_value_t = Summary::Markdown)]
     summary: Summary,
     /// Also write the headline chart
-    #[arg(long, value_name = "FILE.png")]
+    #[arg(long, value_name = "FILE.png", value_parser = png_path)]
     chart: Option<PathBuf>,
     #[command(flatten)]
     scope: Scope,
@@ -68,6 +68,7 @@ enum Summary {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
+    ensure!(args.output != Path::new("-"), "-o takes a file: the summary goes to standard output");
     let selector = Selector::new(&args.results.path);
     let mut runs = Vec::new();
     for name in &args.runs {
@@ -80,8 +81,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
 
     let (bundles, sources) = unpack(runs);
-    let shown = args.scope.narrow(bundles)?;
-    let story = Story::new(&shown, args.scope.smallest_change(&config));
+    let shown = args.scope.narrow(&bundles)?;
+    let story = Story::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
     let html = Report::new(&story, &cover, &sources, &attachments).render()?;
     if html.len() > bundle::MAX_BYTES {
         warn("the report is too large for `diff` and `import` to read back: name fewer runs");
@@ -114,6 +115,11 @@ impl Args {
             is_redacted: self.redact,
         }
     }
+}
+
+fn png_path(text: &str) -> Result<PathBuf> {
+    ensure!(text.to_lowercase().ends_with(".png"), "the chart is a PNG, so end its name in .png");
+    Ok(text.into())
 }
 
 /// Those of every run. One that cannot be had costs a warning, not the report.

@@ -1,5 +1,7 @@
 //! The flags that say what a comparison covers, which `diff` and `report` share.
 
+use std::borrow::Cow;
+
 use anyhow::{Result, ensure};
 use wildmatch::WildMatch;
 
@@ -24,10 +26,11 @@ impl Scope {
     }
 
     /// The runs with only the results that the filter lets through.
-    pub fn narrow(&self, mut runs: Vec<Bundle>) -> Result<Vec<Bundle>> {
+    pub fn narrow<'a>(&self, runs: &'a [Bundle]) -> Result<Cow<'a, [Bundle]>> {
         if self.filter.is_empty() {
-            return Ok(runs);
+            return Ok(runs.into());
         }
+        let mut runs = runs.to_vec();
         let globs: Vec<_> = self.filter.iter().map(|glob| WildMatch::new(glob)).collect();
         for run in &mut runs {
             run.results.retain(|result| globs.iter().any(|glob| glob.matches(&result.id())));
@@ -37,6 +40,6 @@ impl Scope {
             "no result's id matches `{}`",
             self.filter.join("` or `")
         );
-        Ok(runs)
+        Ok(runs.into())
     }
 }

@@ -81,6 +81,25 @@ fn the_headline_names_the_change_and_what_else_differs() {
 }
 
 #[test]
+fn the_headline_names_a_variant_and_not_the_control() {
+    let side = |id, index: u32, variant: &str, environment: Value| {
+        let factor = f64::from(index + 1);
+        let results = [time("graph/launch_call", factor), time("host/memcpy", factor * factor)];
+        let experiment = json!({"id": "e", "index": index, "variant": variant});
+        run(id, 1, results).and(json!({"experiment": experiment, "environment": environment}))
+    };
+    let desk = Desk::with([
+        side("a", 0, "no --wrap, X=0", json!({"env.X": "0", "cpu.affinity": "0-7"})),
+        side("b", 1, "--wrap pin, X=1", json!({"env.X": "1", "run.wrap": "pin"})),
+    ]);
+    assert_eq!(
+        desk.json("diff b")["headline"],
+        "Graph launch is 100% slower (99 to 101%) with --wrap pin, X=1 than with no --wrap, X=0. \
+         Of 2 rows: 2 regressed. Also different: cpu.affinity."
+    );
+}
+
+#[test]
 fn a_slower_tail_is_found_in_a_row_of_its_own() {
     let side = |id, tail: f64| {
         let samples: Vec<f64> =

@@ -63,3 +63,18 @@ fn a_gate_that_could_not_have_failed_does_not_pass() {
         assert_eq!(desk.json("diff a b")["gate"], "cannot_judge");
     }
 }
+
+#[test]
+fn a_filter_changes_no_verdict_and_hides_no_warning() {
+    let side = |id, factor: f64| {
+        let steady = (0..300).map(|index| time(&format!("pcie/{index}"), 1.0));
+        run(id, 1, steady.chain([time("graph/x", factor), time("host/memcpy", factor.powi(9))]))
+    };
+    // Alone, 3.2% would count as a change. Among 300 rows it does not.
+    let desk = Desk::with([side("a", 1.0), side("b", 1.032)]);
+    let [whole, part] = ["diff a b", "diff a b --filter graph/*"].map(|line| desk.json(line));
+    assert_eq!(part["rows"], json!([whole["rows"][1]]));
+    assert_eq!([&part["rows"][0]["verdict"], &part["gate"]], ["inconclusive", "passed"]);
+    assert!(part["warnings"][0].as_str().unwrap().contains("host control"));
+    slower_by(1.032).run(GATE).code(1);
+}

@@ -91,3 +91,9 @@ fn runs_are_listed_newest_first() {
     let oldest = &desk.json("list")[8];
     assert_eq!([&oldest["path"], &oldest["label"]], ["results/full-1.json", "nightly"]);
 }
+
+#[test]
+fn a_newer_run_that_cannot_be_latest_is_mentioned() {
+    let message = "warning: `latest` is full-3, since the newer variant-1 is a variant\n";
+    desk().run("show latest").success().stderr(message);
+}

@@ -45,11 +45,10 @@ impl Sides {
                 keys: keys.iter().map(|&key| key.into()).collect(),
             })
         };
-        let variant = |run: &Bundle| Some(run.experiment.as_ref()?.variant.clone());
         by("on", &["device.", "gpu."], &|run| run.device.name.clone())
             .or_else(|| by("on", &["runtime.", "lib."], &|run| label::runtime(&run.runtime)))
+            .or_else(|| Self::by_variant(a, b, differences))
             .or_else(|| Self::by_variable(differences))
-            .or_else(|| by("with", &[], &variant).filter(|_| series::alternated(a, b)))
             .or_else(|| by("on", &["host"], &|run| run.host.clone()))
             .unwrap_or_else(|| Self {
                 baseline: "in the baseline".into(),
@@ -68,6 +67,22 @@ impl Sides {
         };
         let keys = vec![only.key.clone()];
         Some(Self { baseline: with(&only.baseline), candidate: with(&only.candidate), keys })
+    }
+
+    /// A variant's name holds the flags and variables that made it.
+    fn by_variant(a: &Bundle, b: &Bundle, differences: &[Difference]) -> Option<Self> {
+        let (x, y) = (&a.experiment.as_ref()?.variant, &b.experiment.as_ref()?.variant);
+        let is_named = |key: &String| match key.strip_prefix("env.") {
+            Some(variable) => x.split([' ', '=']).any(|word| word == variable),
+            None if key == "run.wrap" => x.contains("--wrap"),
+            None => key.starts_with("lib.") && (x.contains("--rocm") || x.contains("--hip-lib")),
+        };
+        let keys = differences.iter().map(|difference| difference.key.clone());
+        (series::alternated(a, b) && x != y).then(|| Self {
+            baseline: format!("with {x}"),
+            candidate: format!("with {y}"),
+            keys: keys.filter(is_named).collect(),
+        })
     }
 
     fn explains(&self, difference: &Difference) -> bool {
@@ -118,10 +133,9 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
     let unchanged = comparison.count(Verdict::Unchanged);
     let inconclusive = comparison.count(Verdict::Inconclusive);
     let margin = units::percent(comparison.smallest_change);
-    let is_judged = comparison.is_judged();
     match (unchanged, inconclusive) {
         (0, 0) => "The runs have no working result in common.".into(),
-        _ if inconclusive > 0 && !is_judged => {
+        _ if comparison.lacks_rounds() => {
             "The runs have too few usable rounds for a verdict.".into()
         }
         _ => {

@@ -56,21 +56,27 @@ pub fn compare_digests(
         headline: String::new(),
         environment: differences(baseline, candidate),
         warnings: context::warnings(baseline, candidate, &rows, drift),
-        gate: Gate::of(&rows, baseline.run.partial || candidate.run.partial),
+        gate: Gate::Passed,
         rows,
         smallest_change,
     };
-    comparison.headline = headline::headline(&comparison, baseline, candidate);
+    comparison.conclude(baseline, candidate);
     comparison
 }
 
 impl Comparison {
-    /// All rows, worst verdict first, and the largest change first within a verdict.
+    /// Sets the gate and the headline from the rows.
+    pub(super) fn conclude(&mut self, baseline: &Bundle, candidate: &Bundle) {
+        self.gate = Gate::of(&self.rows, baseline.run.partial || candidate.run.partial);
+        self.headline = headline::headline(self, baseline, candidate);
+    }
+
+    /// All rows, worst verdict first. Within a verdict the largest change is first, and the control
+    /// comes last: it is never the news while anything else is.
     pub fn ranked(&self) -> Vec<&Row> {
         let mut rows: Vec<&Row> = self.rows.iter().collect();
-        rows.sort_by(|a, b| {
-            a.verdict.cmp(&b.verdict).then(b.magnitude().total_cmp(&a.magnitude()))
-        });
+        let rank = |row: &Row| (row.verdict, row.suite() == CONTROL_SUITE);
+        rows.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude())));
         rows
     }
 
@@ -82,6 +88,11 @@ impl Comparison {
     /// Whether any row had the rounds for an interval.
     pub fn is_judged(&self) -> bool {
         self.rows.iter().any(|row| row.interval.is_some())
+    }
+
+    /// Whether there are figures to compare, and none had the rounds for it.
+    pub fn lacks_rounds(&self) -> bool {
+        !self.is_judged() && self.count(Verdict::Inconclusive) > 0
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {

@@ -71,13 +71,6 @@ pub enum Statistic {
 }
 
 impl Statistic {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Median => "median",
-            Self::P99 => "p99",
-        }
-    }
-
     /// Its value in each round.
     pub fn rounds(self, digest: &Digest) -> &[f64] {
         match self {

@@ -54,7 +54,7 @@ impl Stored {
         let folder = self.folder.display();
         ensure!(!self.heads.is_empty(), "`{name}` is not a file, and {folder} holds no runs");
         if name == "latest" {
-            return self.latest();
+            return self.latest().inspect(|latest| self.mention_newer_than(latest));
         }
         if let Some(steps) = name.strip_prefix("latest~") {
             return self.before_latest(steps);
@@ -82,8 +82,21 @@ impl Stored {
             })
     }
 
+    /// Whoever has just made a quick run would otherwise read an older one's figures as its own.
+    fn mention_newer_than(&self, latest: &Bundle) {
+        let newest = self.heads.iter().rfind(|run| run.source.kind == SourceKind::Measured);
+        if let Some(newest) = newest.filter(|newest| newest.id != latest.id) {
+            let why = match newest.experiment {
+                Some(_) => "a variant".into(),
+                None => format!("a {} run", label::caveats(newest).join(", ")),
+            };
+            warn(format_args!("`latest` is {}, since the newer {} is {why}", latest.id, newest.id));
+        }
+    }
+
     fn before_latest(&self, steps: &str) -> Result<&Bundle> {
-        let count: usize = steps.parse().with_context(|| format!("in `latest~{steps}`"))?;
+        let count: usize =
+            steps.parse().ok().context("write `latest~N` with a number, as in `latest~1`")?;
         (0..count).try_fold(self.latest()?, |run, taken| {
             self.before(run).with_context(|| {
                 format!("there is no `latest~{count}`: its series goes back to `latest~{taken}`")

@@ -63,6 +63,7 @@ pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
             entry
         };
         page.table(&onset.rows.iter().map(with_verdict).collect::<Vec<_>>());
+        page.paragraph("  ", &format!("`hipsight diff {}` has the rest", onset.run.id), FAINT);
     }
     page.finish()
 }
