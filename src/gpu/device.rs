@@ -1,0 +1,142 @@
+//! One GPU.
+
+use std::cell::Cell;
+use std::ffi::{c_char, c_int, c_uint};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::table::{Shared, Symbol, text_in};
+use super::{CallError, Memory, Runtime, Span, Unavailable};
+
+thread_local! {
+    /// Both runtimes keep a current device for each thread.
+    static SELECTED: Cell<Option<c_int>> = const { Cell::new(None) };
+}
+
+#[derive(Clone, Copy)]
+pub struct Gpu {
+    pub(super) runtime: &'static Runtime,
+    pub(super) index: c_int,
+    pub(super) device: c_int,
+}
+
+/// What the runtime says of a GPU. Whatever it does not say is `None`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Properties {
+    pub name: Option<String>,
+    pub architecture: Option<String>,
+    pub pci_address: Option<String>,
+    pub memory_bytes: Option<usize>,
+    pub compute_units: Option<u32>,
+    pub clock_khz: Option<u32>,
+    pub memory_clock_khz: Option<u32>,
+    pub memory_bus_bits: Option<u32>,
+    pub spin_clock_khz: Option<u32>,
+    /// It shares the host's memory, and has no link.
+    pub integrated: bool,
+}
+
+impl Gpu {
+    pub(super) fn new(runtime: &'static Runtime, index: c_int) -> Result<Self> {
+        let mut device = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(runtime.vendor, runtime.table.device, &raw mut device, index) }?;
+        Ok(Self { runtime, index, device })
+    }
+
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// The function table, with this GPU made the calling thread's device.
+    pub(super) fn table(self) -> Result<&'static Shared> {
+        if SELECTED.get() != Some(self.index) {
+            self.runtime.vendor.select(self)?;
+            SELECTED.set(Some(self.index));
+        }
+        Ok(&self.runtime.table)
+    }
+
+    pub(super) fn check(self, function: &'static str, code: c_int) -> Result<()> {
+        self.runtime.vendor.check(function, code)
+    }
+
+    pub(super) fn attribute(self, attribute: c_uint) -> Result<c_int> {
+        let (symbol, mut value) = (self.runtime.table.attribute, 0);
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self, symbol, &raw mut value, attribute, self.device) }?;
+        Ok(value)
+    }
+
+    fn text(
+        self,
+        symbol: Symbol<unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int>,
+    ) -> Option<String> {
+        let mut buffer = [0u8; 256];
+        // SAFETY: the buffer is longer than the length that is passed.
+        unsafe { call!(self, symbol, buffer.as_mut_ptr().cast(), 255, self.device) }.ok()?;
+        Some(text_in(&buffer)).filter(|text| !text.is_empty())
+    }
+
+    /// All but the architecture, which is [`Self::architecture`]'s. It creates no context.
+    pub fn properties(self) -> Properties {
+        let (table, constants) = (&self.runtime.table, self.runtime.vendor.constants());
+        let positive = |attribute| {
+            u32::try_from(self.attribute(attribute).ok()?).ok().filter(|&value| value > 0)
+        };
+        let mut memory = 0;
+        // SAFETY: the pointer is to a live integer.
+        let has_memory = unsafe { call!(self, table.total_memory, &raw mut memory, self.device) };
+        Properties {
+            name: self.text(table.device_name),
+            architecture: None,
+            pci_address: self.text(table.pci_address).map(|address| address.to_lowercase()),
+            memory_bytes: has_memory.ok().map(|()| memory),
+            compute_units: positive(constants.compute_units),
+            clock_khz: positive(constants.clock_khz),
+            memory_clock_khz: positive(constants.memory_clock_khz),
+            memory_bus_bits: positive(constants.memory_bus_bits),
+            spin_clock_khz: positive(constants.spin_clock_khz),
+            integrated: positive(constants.integrated).is_some(),
+        }
+    }
+
+    /// `gfx942` or `sm_90`. The call behind it crashes the process on at least one ROCm build.
+    pub fn architecture(self) -> Result<String> {
+        self.runtime.vendor.architecture(self)
+    }
+
+    /// Waits for all of this GPU's streams.
+    pub fn synchronize(self) -> Result<()> {
+        // SAFETY: it takes no arguments.
+        unsafe { call!(self, self.table()?.synchronize) }
+    }
+
+    /// A blocking copy between the host and this GPU. An upload from pageable memory may return
+    /// once its last bytes are staged.
+    pub fn copy(self, to: Span, from: Span) -> Result<()> {
+        let (table, bytes) = (self.table()?, to.same_length(from));
+        let symbol = match (to.memory, from.memory) {
+            (Memory::Device, Memory::Pinned | Memory::Pageable) => table.upload,
+            (Memory::Pinned | Memory::Pageable, Memory::Device) => table.download,
+            _ => bail!("a blocking copy must cross the link"),
+        };
+        // SAFETY: both spans borrow live buffers of that length.
+        unsafe { call!(self, symbol, to.address, from.address, bytes) }
+    }
+
+    /// Lets this GPU's copies and kernels reach the memory of `peer`.
+    pub fn enable_peer(self, peer: Self) -> Result<()> {
+        let (table, mut possible) = (self.table()?, 0);
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self, table.can_access_peer, &raw mut possible, self.device, peer.device) }?;
+        if possible == 0 {
+            bail!(Unavailable(format!("GPU {} cannot reach GPU {}", self.index, peer.index)));
+        }
+        self.runtime.vendor.enable_peer(peer).or_else(|error| match CallError::code_of(&error) {
+            Some(CallError::PEER_ACCESS_ALREADY_ENABLED) => Ok(()),
+            _ => Err(error),
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Graphs, built node by node.
+
+use std::ffi::CString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr::null_mut;
+
+use anyhow::Result;
+
+use super::runtime::Placement;
+use super::table::Handle;
+use super::{Gpu, Launch, Memory, Span, Stream};
+
+/// Nodes are numbered in the order in which they are added, and `after` lists such numbers.
+pub struct Graph {
+    gpu: Gpu,
+    handle: Handle,
+    nodes: Vec<Handle>,
+}
+
+impl Graph {
+    pub fn new(gpu: Gpu) -> Result<Self> {
+        let mut handle = null_mut();
+        // SAFETY: the pointer is to a live handle.
+        unsafe { call!(gpu, gpu.table()?.graph_create, &raw mut handle, 0) }?;
+        Ok(Self { gpu, handle, nodes: Vec::new() })
+    }
+
+    fn add(
+        &mut self,
+        after: &[usize],
+        add: impl FnOnce(Placement) -> Result<Handle>,
+    ) -> Result<()> {
+        self.gpu.table()?;
+        let after: Vec<Handle> = after.iter().map(|&node| self.nodes[node]).collect();
+        self.nodes.push(add(Placement { graph: self.handle, after: &after })?);
+        Ok(())
+    }
+
+    pub fn add_kernel(&mut self, after: &[usize], launch: &Launch) -> Result<()> {
+        let vendor = &self.gpu.runtime.vendor;
+        // SAFETY: the handles are this graph's; see `Launch` for the kernel's memory.
+        self.add(after, |at| unsafe { vendor.add_kernel(at, launch) })
+    }
+
+    /// Both buffers must outlive the graph's launches.
+    pub fn add_copy(&mut self, after: &[usize], to: Span, from: Span) -> Result<()> {
+        assert_eq!((to.memory, from.memory), (Memory::Device, Memory::Device));
+        let (gpu, bytes) = (self.gpu, to.same_length(from));
+        let vendor = &gpu.runtime.vendor;
+        // SAFETY: the handles are this graph's, and both spans are device memory of that length.
+        self.add(after, |at| unsafe { vendor.add_copy(gpu, at, to.address, from.address, bytes) })
+    }
+
+    pub fn add_empty(&mut self, after: &[usize]) -> Result<()> {
+        let gpu = self.gpu;
+        self.add(after, |at| {
+            let (mut node, (after, count)) = (null_mut(), at.dependencies());
+            // SAFETY: the handles are this graph's.
+            unsafe {
+                call!(gpu, gpu.table()?.graph_add_empty, &raw mut node, at.graph, after, count)
+            }?;
+            Ok(node)
+        })
+    }
+
+    /// The borrow keeps the graph for as long as it can be launched, which every runtime allows.
+    pub fn instantiate(&self) -> Result<Executable<'_>> {
+        let (symbol, mut handle) = (self.gpu.table()?.graph_instantiate, null_mut());
+        // SAFETY: the graph is live, and the pointer is to a live handle.
+        unsafe { call!(self.gpu, symbol, &raw mut handle, self.handle, 0) }?;
+        Ok(Executable { graph: self, handle })
+    }
+
+    /// Has the runtime write the graph in Graphviz's format.
+    pub fn dump(&self, path: &Path) -> Result<()> {
+        const VERBOSE: u32 = 1;
+        let path = CString::new(path.as_os_str().as_bytes())?;
+        // SAFETY: the graph is live, and the path is a C string.
+        unsafe {
+            call!(self.gpu, self.gpu.table()?.graph_dump, self.handle, path.as_ptr(), VERBOSE)
+        }
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        if let Ok(table) = self.gpu.table() {
+            // SAFETY: the graph is live, and not used again.
+            let _ = unsafe { call!(self.gpu, table.graph_destroy, self.handle) };
+        }
+    }
+}
+
+pub struct Executable<'a> {
+    graph: &'a Graph,
+    handle: Handle,
+}
+
+impl Executable<'_> {
+    pub fn launch(&self, stream: &Stream) -> Result<()> {
+        let gpu = self.graph.gpu;
+        // SAFETY: both handles are live.
+        unsafe { call!(gpu, gpu.table()?.graph_launch, self.handle, stream.handle) }
+    }
+}
+
+impl Drop for Executable<'_> {
+    fn drop(&mut self) {
+        let gpu = self.graph.gpu;
+        if let (Ok(()), Ok(table)) = (gpu.synchronize(), gpu.table()) {
+            // SAFETY: its launches have ended, and it is not used again.
+            let _ = unsafe { call!(gpu, table.executable_destroy, self.handle) };
+        }
+    }
+}

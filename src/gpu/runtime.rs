@@ -1,0 +1,159 @@
+//! A loaded runtime: the shared table, and the few calls that differ between the vendors.
+
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::table::{Address, Handle, Shared};
+use super::{Batch, CallError, Compiler, Gpu, Launch, cuda, hip};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Backend {
+    Hip,
+    Cuda,
+}
+
+impl Backend {
+    /// The name of its platform in a bundle.
+    pub fn platform(self) -> &'static str {
+        match self {
+            Self::Hip => "rocm",
+            Self::Cuda => "cuda",
+        }
+    }
+}
+
+/// Which runtime to load.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Choice {
+    pub backend: Backend,
+    pub rocm: Option<PathBuf>,
+    /// One locally built library that replaces its namesake in the install.
+    pub overlay: Option<PathBuf>,
+}
+
+/// A vendor's numbers for the same things.
+pub(super) struct Constants {
+    pub clock_khz: c_uint,
+    pub memory_clock_khz: c_uint,
+    pub memory_bus_bits: c_uint,
+    pub compute_units: c_uint,
+    pub integrated: c_uint,
+    /// The rate of the clock that a spinning kernel reads.
+    pub spin_clock_khz: c_uint,
+    /// The event flags of a marker that orders work on one device and flushes nothing to the host.
+    pub device_scope_event: c_uint,
+}
+
+/// Where a new graph node goes.
+pub(super) struct Placement<'a> {
+    pub graph: Handle,
+    pub after: &'a [Handle],
+}
+
+impl Placement<'_> {
+    /// The array and its length. An empty one is null, as the headers ask.
+    pub fn dependencies(&self) -> (*const Handle, usize) {
+        let array = if self.after.is_empty() { std::ptr::null() } else { self.after.as_ptr() };
+        (array, self.after.len())
+    }
+}
+
+/// The calls whose arguments differ between the vendors.
+pub(super) trait Vendor: Sync {
+    fn constants(&self) -> &'static Constants;
+    fn missing(&self) -> Vec<&'static str>;
+    fn error_name(&self, code: c_int) -> *const c_char;
+    /// The release that people know, and the version that the library reports where that differs.
+    fn versions(&self, reported: c_int) -> (String, Option<String>);
+    fn compiler(&self, reported_version: c_int) -> Result<Compiler>;
+    fn architecture(&self, gpu: Gpu) -> Result<String>;
+    /// Makes `gpu` the calling thread's device.
+    fn select(&self, gpu: Gpu) -> Result<()>;
+    /// Lets the calling thread's device reach the memory of `peer`.
+    fn enable_peer(&self, peer: Gpu) -> Result<()>;
+
+    /// # Safety
+    /// `at` must hold live handles, and the launch's memory must outlive the graph's launches.
+    unsafe fn add_kernel(&self, at: Placement, launch: &Launch) -> Result<Handle>;
+
+    /// # Safety
+    /// As for `add_kernel`; `to` and `from` must each hold `bytes` of `gpu`'s memory.
+    unsafe fn add_copy(
+        &self,
+        gpu: Gpu,
+        at: Placement,
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<Handle>;
+
+    /// # Safety
+    /// `stream` must be a live stream other than the null stream.
+    unsafe fn queue_batch(&self, batch: &Batch, stream: Handle) -> Result<()>;
+
+    fn check(&self, function: &'static str, code: c_int) -> Result<()> {
+        if code == 0 {
+            return Ok(());
+        }
+        let name = self.error_name(code);
+        let name = if name.is_null() {
+            "an unknown error".into()
+        } else {
+            // SAFETY: both runtimes name errors with static C strings.
+            unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned()
+        };
+        Err(CallError { function, code, name }.into())
+    }
+}
+
+pub struct Runtime {
+    pub(super) table: Shared,
+    pub(super) vendor: Box<dyn Vendor>,
+}
+
+impl Runtime {
+    /// Loads the libraries, which needs no GPU. Two ROCm versions in one process would silently
+    /// share the first one's HSA runtime, so a process loads one runtime and keeps it.
+    pub fn load(choice: &Choice) -> Result<&'static Self> {
+        let runtime = match choice.backend {
+            Backend::Hip => hip::load(choice)?,
+            Backend::Cuda => cuda::load()?,
+        };
+        Ok(Box::leak(Box::new(runtime)))
+    }
+
+    /// The functions that this runtime lacks.
+    pub fn missing(&self) -> Vec<&'static str> {
+        [self.table.missing(), self.vendor.missing()].concat()
+    }
+
+    fn reported_version(&self) -> Result<c_int> {
+        let mut version = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self.vendor, self.table.version, &raw mut version) }?;
+        Ok(version)
+    }
+
+    /// The ROCm or CUDA release, and HIP's own version.
+    pub fn versions(&self) -> Result<(String, Option<String>)> {
+        Ok(self.vendor.versions(self.reported_version()?))
+    }
+
+    pub fn compiler(&self) -> Result<Compiler> {
+        self.vendor.compiler(self.reported_version()?)
+    }
+
+    /// Starts the runtime and lists its devices.
+    pub fn devices(&'static self) -> Result<Vec<Gpu>> {
+        let mut count = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe {
+            call!(self.vendor, self.table.init, 0)?;
+            call!(self.vendor, self.table.device_count, &raw mut count)?;
+        }
+        (0..count).map(|index| Gpu::new(self, index)).collect()
+    }
+}
