@@ -5,6 +5,7 @@ mod bundle;
 mod chart;
 mod cli;
 mod config;
+mod environment;
 mod gpu;
 mod import;
 mod render;

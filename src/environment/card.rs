@@ -1,0 +1,140 @@
+//! A GPU as the operating system sees it.
+
+use std::path::PathBuf;
+
+use super::system::{entries, name, number, read};
+use super::{Facts, Link, System, amd, known, machine, nvidia};
+use crate::bundle::FlagKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    Amd,
+    Nvidia,
+}
+
+/// A GPU on the PCI bus.
+pub struct Slot {
+    pub address: String,
+    pub vendor: Vendor,
+}
+
+impl Slot {
+    /// Every display controller or accelerator of the two vendors, with or without a driver.
+    pub fn all(system: &System) -> Vec<Self> {
+        let slot = |device: PathBuf| {
+            let vendor = match read(&device.join("vendor"))?.as_str() {
+                "0x1002" => Vendor::Amd,
+                "0x10de" => Vendor::Nvidia,
+                _ => return None,
+            };
+            let class = read(&device.join("class"))?;
+            (class.starts_with("0x03") || class.starts_with("0x12"))
+                .then(|| Self { address: name(&device), vendor })
+        };
+        entries(&system.path("sys/bus/pci/devices")).into_iter().filter_map(slot).collect()
+    }
+
+    /// A virtual machine may hide the bus and still pass a GPU through.
+    pub fn any(system: &System, vendor: Vendor) -> bool {
+        let node = if vendor == Vendor::Amd { "dev/kfd" } else { "dev/nvidia0" };
+        system.path(node).exists() || Self::all(system).iter().any(|slot| slot.vendor == vendor)
+    }
+}
+
+/// What only the vendor's driver can tell.
+pub(super) trait Driver: Send {
+    fn facts(&self) -> Facts;
+    /// Why the GPU runs below its clocks right now.
+    fn throttling(&self) -> Option<String>;
+    /// The processes that hold memory on the GPU.
+    fn processes(&self) -> Option<usize>;
+    fn partition(&self) -> Option<String> {
+        None
+    }
+    fn architecture(&self) -> Option<String> {
+        None
+    }
+    /// For a machine whose sysfs does not show the link.
+    fn link(&self) -> Option<Link> {
+        None
+    }
+}
+
+pub struct Card {
+    system: System,
+    device: PathBuf,
+    driver: Box<dyn Driver>,
+}
+
+impl Card {
+    /// `address` is the runtime's. It gives each partition of an MI300 a function number that the
+    /// bus does not have, and those share function 0's files.
+    pub fn new(system: &System, vendor: Vendor, address: &str) -> Self {
+        let devices = system.path("sys/bus/pci/devices");
+        let device = Some(devices.join(address))
+            .filter(|device| device.exists())
+            .unwrap_or_else(|| devices.join(format!("{}.0", Self::package(address))));
+        let driver: Box<dyn Driver> = match vendor {
+            Vendor::Amd => Box::new(amd::Amdgpu::new(system, &device, address)),
+            Vendor::Nvidia => Box::new(nvidia::Nvidia::new(address)),
+        };
+        Self { system: system.clone(), device, driver }
+    }
+
+    /// The address without its function: what the partitions of one GPU have in common.
+    pub fn package(address: &str) -> &str {
+        address.split('.').next().unwrap_or(address)
+    }
+
+    pub fn facts(&self) -> Facts {
+        let id = |file| Some(read(&self.device.join(file))?.trim_start_matches("0x").to_owned());
+        let errors = |file| {
+            let counters = read(&self.device.join(file))?;
+            Some(
+                counters.lines().find(|line| line.starts_with("TOTAL"))?.rsplit(' ').next()?.into(),
+            )
+        };
+        let mut facts = known([
+            ("gpu.pci_id", id("vendor").zip(id("device")).map(|(a, b)| format!("{a}:{b}"))),
+            ("gpu.numa_node", self.numa_node().map(|node| node.to_string())),
+            ("reading.pcie_errors_corrected", errors("aer_dev_correctable")),
+            ("reading.pcie_errors_nonfatal", errors("aer_dev_nonfatal")),
+            ("reading.pcie_errors_fatal", errors("aer_dev_fatal")),
+        ]);
+        facts.extend(self.driver.facts());
+        facts
+    }
+
+    pub fn link(&self) -> Option<Link> {
+        let is_virtual = machine::is_virtual(&self.system).unwrap_or(false);
+        Link::read(&self.device, is_virtual).or_else(|| self.driver.link())
+    }
+
+    pub fn numa_node(&self) -> Option<u32> {
+        number(&self.device.join("numa_node")).filter(|&node| node >= 0.0).map(|node| node as u32)
+    }
+
+    /// Such as `CPX/NPS4`.
+    pub fn partition(&self) -> Option<String> {
+        self.driver.partition()
+    }
+
+    /// The kernel's word for it, for a runtime that cannot be asked.
+    pub fn architecture(&self) -> Option<String> {
+        self.driver.architecture()
+    }
+
+    /// What spoils a measurement right now, given how many of the GPU's processes are `ours`.
+    pub fn disturbances(&self, ours: usize) -> Vec<(FlagKind, String)> {
+        let others = self.driver.processes().unwrap_or(0).saturating_sub(ours);
+        let shared = match others {
+            0 => None,
+            1 => Some("another process uses the GPU".to_owned()),
+            _ => Some(format!("{others} other processes use the GPU")),
+        };
+        [(FlagKind::Throttled, self.driver.throttling()), (FlagKind::Shared, shared)]
+            .into_iter()
+            .filter_map(|(kind, detail)| Some((kind, detail?)))
+            .collect()
+    }
+}

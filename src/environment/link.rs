@@ -1,0 +1,112 @@
+//! The PCIe link between a GPU and the processor.
+
+use std::fmt;
+use std::path::Path;
+
+use super::system::{name, number, read};
+use super::{Facts, known};
+
+/// A speed in GT/s and a number of lanes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rate {
+    pub speed: f64,
+    pub lanes: u32,
+}
+
+impl Rate {
+    pub fn of_generation(generation: u32, lanes: u32) -> Option<Self> {
+        let speed = *[2.5, 5.0, 8.0, 16.0, 32.0, 64.0].get(generation.checked_sub(1)? as usize)?;
+        Some(Self { speed, lanes })
+    }
+
+    /// One direction's ceiling in GB/s, after line coding.
+    pub fn ceiling(self) -> f64 {
+        let coding = match self.speed {
+            ..=5.0 => 8.0 / 10.0,
+            ..=32.0 => 128.0 / 130.0,
+            _ => 242.0 / 256.0,
+        };
+        self.speed * f64::from(self.lanes) * coding / 8.0
+    }
+
+    fn read(device: &Path, which: &str) -> Option<Self> {
+        let speed = number(&device.join(format!("{which}_link_speed")))?;
+        let lanes = number(&device.join(format!("{which}_link_width")))? as u32;
+        // A function without a link of its own says 0, 63 or 255 lanes.
+        (speed > 0.0 && (1..=32).contains(&lanes)).then_some(Self { speed, lanes })
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} GT/s x{}", self.speed, self.lanes)
+    }
+}
+
+/// A port on the way to the processor.
+#[derive(Clone, Debug)]
+pub struct Hop {
+    pub address: String,
+    pub now: Rate,
+    pub most: Rate,
+}
+
+/// Never empty. The GPU comes first, and the root port last.
+#[derive(Clone, Debug)]
+pub struct Link(pub Vec<Hop>);
+
+impl Link {
+    /// A Radeon or an Instinct reports the link to a switch on its own card, so every bridge above
+    /// `device` is read too. In a virtual machine, other vendors' bridges are emulated and report
+    /// made-up rates.
+    pub fn read(device: &Path, is_virtual: bool) -> Option<Self> {
+        let device = device.canonicalize().ok()?;
+        let vendor = |port: &Path| read(&port.join("vendor"));
+        let ports = device.ancestors().take_while(|port| port.join("vendor").exists());
+        let hops: Vec<Hop> = ports
+            .filter(|port| !is_virtual || vendor(port) == vendor(&device))
+            .filter_map(|port| {
+                let now = Rate::read(port, "current")?;
+                Some(Hop { address: name(port), now, most: Rate::read(port, "max").unwrap_or(now) })
+            })
+            .collect();
+        (!hops.is_empty()).then_some(Self(hops))
+    }
+
+    /// The slowest hop. An idle link slows down to save power, so unless it is `loaded`, a hop
+    /// counts with the speed that it can reach.
+    pub fn slowest(&self, loaded: bool) -> Rate {
+        let rate =
+            |hop: &Hop| if loaded { hop.now } else { Rate { speed: hop.most.speed, ..hop.now } };
+        let slower = |a: Rate, b: Rate| if b.ceiling() < a.ceiling() { b } else { a };
+        self.0.iter().map(rate).fold(rate(&self.0[0]), slower)
+    }
+
+    /// What the GPU itself could do.
+    pub fn capability(&self) -> Rate {
+        self.0[0].most
+    }
+
+    /// For a link under load.
+    pub fn facts(&self) -> Facts {
+        let slowest = self.slowest(true);
+        let hops: Vec<String> = self.0.iter().map(|hop| hop.now.to_string()).collect();
+        known([
+            ("link.speed", Some(format!("{} GT/s", slowest.speed))),
+            ("link.width", Some(format!("x{}", slowest.lanes))),
+            ("link.hops", Some(hops.join(", "))),
+        ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_generation_has_its_coding() {
+        let ceiling = |generation| Rate::of_generation(generation, 16).unwrap().ceiling();
+        let tenths = [2, 3, 5, 6].map(|generation| (ceiling(generation) * 10.0).round());
+        assert_eq!(tenths, [80.0, 158.0, 630.0, 1210.0]);
+    }
+}

@@ -1,0 +1,30 @@
+//! Facts about the machine, from sysfs, procfs and NVIDIA's management library. A fact that cannot
+//! be read is left out, and never fails a run.
+
+pub mod advice;
+mod amd;
+mod card;
+pub mod chip;
+pub mod libraries;
+mod link;
+pub mod machine;
+pub mod numa;
+mod nvidia;
+mod system;
+#[cfg(test)]
+mod trees;
+pub mod variables;
+
+use std::collections::BTreeMap;
+
+pub use card::{Card, Slot, Vendor};
+pub use link::Link;
+pub use system::System;
+
+/// Part of a bundle's `environment`.
+pub type Facts = BTreeMap<String, String>;
+
+/// The entries that have a value.
+fn known<K: Into<String>>(entries: impl IntoIterator<Item = (K, Option<String>)>) -> Facts {
+    entries.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}

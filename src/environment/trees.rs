@@ -1,0 +1,188 @@
+//! Tests on sysfs trees that are built here, each in the shape of a real machine.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use super::numa::Placement;
+use super::*;
+use crate::bundle::FlagKind;
+
+const GPU: &str = "0000:03:00.0";
+
+/// A vendor, then the speed and lanes now, then at most.
+type Port = (&'static str, (u32, u32), (u32, u32));
+const OWN_SWITCH: Port = ("0x1002", (32, 16), (32, 16));
+
+struct Tree(tempfile::TempDir);
+
+impl Tree {
+    /// A GPU below `ports`, which go from the root port down to the GPU itself.
+    fn new(ports: &[Port]) -> Self {
+        let tree = Self(tempfile::tempdir().unwrap());
+        let mut folder = "sys/devices/pci0000:00".to_owned();
+        for (index, &(vendor, now, most)) in ports.iter().enumerate() {
+            folder += &format!("/0000:{:02x}:00.0", index + 4 - ports.len());
+            tree.write(&format!("{folder}/vendor"), vendor);
+            for (which, (speed, lanes)) in [("current", now), ("max", most)] {
+                tree.write(
+                    &format!("{folder}/{which}_link_speed"),
+                    &format!("{speed}.0 GT/s PCIe"),
+                );
+                tree.write(&format!("{folder}/{which}_link_width"), &lanes.to_string());
+            }
+        }
+        let devices = tree.0.path().join("sys/bus/pci/devices");
+        fs::create_dir_all(&devices).unwrap();
+        symlink(tree.0.path().join(folder), devices.join(GPU)).unwrap();
+        tree.gpu_file("class", "0x120000");
+        tree.write("proc/cpuinfo", "model name\t: EPYC 9654\nflags\t\t: fpu sse2");
+        tree
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        let path = self.0.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, format!("{text}\n")).unwrap();
+    }
+
+    fn gpu_file(&self, name: &str, text: &str) {
+        self.write(&format!("sys/bus/pci/devices/{GPU}/{name}"), text);
+    }
+
+    fn system(&self) -> System {
+        System::at(self.0.path())
+    }
+
+    fn card(&self) -> Card {
+        Card::new(&self.system(), Vendor::Amd, GPU)
+    }
+
+    fn warnings(&self) -> String {
+        advice::on_card(&self.system(), &self.card(), true).join("\n")
+    }
+}
+
+#[test]
+fn a_card_with_its_own_switch_gets_the_slot_s_rate() {
+    let slot = [("0x1022", (16, 8), (16, 8)), ("0x1002", (16, 8), (32, 16))];
+    let tree = Tree::new(&[slot[0], slot[1], OWN_SWITCH, OWN_SWITCH]);
+    let facts = tree.card().link().unwrap().facts();
+    assert_eq!((&*facts["link.speed"], &*facts["link.width"]), ("16 GT/s", "x8"));
+    assert_eq!(facts["link.hops"], "32 GT/s x16, 32 GT/s x16, 16 GT/s x8, 16 GT/s x8");
+    assert!(tree.warnings().contains("narrowed to 16 GT/s x8 of the GPU's 32 GT/s x16"));
+}
+
+#[test]
+fn an_idle_link_is_not_called_narrowed() {
+    let tree = Tree::new(&[("0x1022", (5, 16), (32, 16)), ("0x1002", (5, 16), (32, 16))]);
+    let link = tree.card().link().unwrap();
+    assert_eq!((link.slowest(true).speed, link.slowest(false).speed), (5.0, 32.0));
+    assert_eq!(tree.warnings(), "");
+}
+
+#[test]
+fn a_virtual_machine_s_emulated_port_is_ignored() {
+    let tree = Tree::new(&[("0x1b36", (2, 1), (2, 1)), OWN_SWITCH]);
+    tree.write("proc/cpuinfo", "flags\t: fpu hypervisor sse2");
+    assert_eq!(tree.card().link().unwrap().facts()["link.hops"], "32 GT/s x16");
+    assert_eq!(machine::facts(&tree.system())["os.virtual"], "yes");
+}
+
+#[test]
+fn an_apu_has_no_link_and_unknown_values_are_left_out() {
+    let tree = Tree::new(&[("0x1002", (16, 255), (16, 255))]);
+    tree.gpu_file("numa_node", "-1");
+    tree.gpu_file("pcie_replay_count", "18446744073709551615");
+    tree.gpu_file("hwmon/hwmon2/power1_cap", "4294967295");
+    assert!(tree.card().link().is_none());
+    assert_eq!(tree.card().facts(), Facts::new());
+    assert_eq!(Slot::all(&tree.system()).len(), 1);
+}
+
+#[test]
+fn a_partition_of_an_mi300_reads_the_whole_card_s_files() {
+    let tree = Tree::new(&[OWN_SWITCH]);
+    for (file, text) in [
+        ("device", "0x74a1"),
+        ("current_compute_partition", "CPX"),
+        ("current_memory_partition", "NPS4"),
+        ("vbios_version", "113-M3000100-102"),
+        ("fw_version/mec_fw_version", "0x000000a4"),
+        ("fw_version/uvd_fw_version", "0x00000000"),
+        ("aer_dev_correctable", "RxErr 2\nBadTLP 1\nTOTAL_ERR_COR 3"),
+        ("hwmon/hwmon5/power1_cap", "750000000"),
+        ("hwmon/hwmon5/power1_input", "749000000"),
+        ("hwmon/hwmon5/temp2_input", "61000"),
+    ] {
+        tree.gpu_file(file, text);
+    }
+    let kfd = "sys/class/kfd/kfd";
+    let properties = "gfx_target_version 90402\nlocation_id 773\ndomain 0";
+    tree.write(&format!("{kfd}/topology/nodes/7/properties"), properties);
+    tree.write(&format!("{kfd}/topology/nodes/7/gpu_id"), "4242");
+    for (process, bytes) in [(10, "900000000"), (11, "80000000"), (12, "0")] {
+        tree.write(&format!("{kfd}/proc/{process}/vram_4242"), bytes);
+    }
+
+    let card = Card::new(&tree.system(), Vendor::Amd, "0000:03:00.5");
+    assert_eq!(card.partition().as_deref(), Some("CPX/NPS4"));
+    assert_eq!(card.architecture().as_deref(), Some("gfx942"));
+    let facts: Vec<String> = card.facts().iter().map(|(k, v)| format!("{k}={v}")).collect();
+    let expected = "gpu.firmware.mec=0x000000a4 gpu.pci_id=1002:74a1 gpu.power_cap=750 W \
+        gpu.vbios=113-M3000100-102 reading.pcie_errors_corrected=3 reading.power=749 W \
+        reading.temperature=61 °C";
+    assert_eq!(facts.join(" "), expected);
+    let kinds = |ours| card.disturbances(ours).into_iter().map(|(k, _)| k).collect::<Vec<_>>();
+    assert_eq!(kinds(1), [FlagKind::Throttled, FlagKind::Shared]);
+    assert_eq!(kinds(2), [FlagKind::Throttled]);
+    assert!(advice::on_card(&tree.system(), &card, true)[1].starts_with("2 other processes"));
+}
+
+#[test]
+fn on_two_sockets_a_free_process_moves_and_a_pinned_one_stays() {
+    let tree = Tree::new(&[OWN_SWITCH]);
+    tree.gpu_file("numa_node", "1");
+    tree.write("sys/devices/system/cpu/online", "0-7");
+    tree.write("sys/devices/system/node/node1/cpulist", "2-3,6-7");
+    let placed = |allowed: &str| {
+        tree.write("proc/self/status", &format!("Cpus_allowed_list:\t{allowed}"));
+        numa::placement(&tree.system(), tree.card().numa_node())
+    };
+    assert_eq!(placed("0-255"), Placement::Move([2, 3, 6, 7].into()));
+    assert_eq!(placed("6"), Placement::Pinned { is_far: false });
+    assert_eq!(placed("0-1"), Placement::Pinned { is_far: true });
+    assert!(tree.warnings().contains("numactl --cpunodebind=1"));
+}
+
+#[test]
+fn the_kernel_s_settings_and_a_memory_limit_are_read() {
+    let tree = Tree::new(&[OWN_SWITCH]);
+    tree.write("proc/cmdline", "ro amd_iommu=on iommu=pt pcie_aspm=off");
+    tree.write("sys/kernel/iommu_groups/0/name", "");
+    tree.write("sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never");
+    let facts = machine::facts(&tree.system());
+    let values = ["os.iommu", "os.pcie_aspm_option", "os.huge_pages", "cpu.model"];
+    assert_eq!(values.map(|key| &*facts[key]), ["passthrough", "off", "madvise", "EPYC 9654"]);
+
+    tree.write("proc/meminfo", "MemAvailable:    1000 kB");
+    assert_eq!(machine::available_memory(&tree.system()), Some(1_024_000.0));
+    tree.write("proc/self/cgroup", "0::/job/step");
+    tree.write("sys/fs/cgroup/job/memory.max", "5000");
+    tree.write("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 3000");
+    assert_eq!(machine::available_memory(&tree.system()), Some(4000.0));
+}
+
+#[test]
+fn a_missing_device_is_explained() {
+    let tree = Tree::new(&[OWN_SWITCH]);
+    let why = |vendor, variables: &Facts| advice::on_no_device(&tree.system(), vendor, variables);
+    assert_eq!(why(Vendor::Nvidia, &Facts::new()), "this machine has no NVIDIA GPU");
+    assert!(why(Vendor::Amd, &Facts::new()).starts_with("there is no /dev/kfd"));
+    // A folder cannot be opened for writing, even by root.
+    tree.write("dev/kfd/x", "");
+    assert!(why(Vendor::Amd, &Facts::new()).contains("`render` group"));
+    fs::remove_dir_all(tree.0.path().join("dev/kfd")).unwrap();
+    tree.write("dev/kfd", "");
+    let hidden = Facts::from([("env.HIP_VISIBLE_DEVICES".into(), "9".into())]);
+    assert!(why(Vendor::Amd, &hidden).starts_with("HIP_VISIBLE_DEVICES=9"));
+}
