@@ -9,6 +9,8 @@ mod environment;
 mod gpu;
 mod import;
 mod render;
+mod suite;
+mod topology;
 mod units;
 
 fn main() -> std::process::ExitCode {

@@ -1,0 +1,176 @@
+//! Many small copies: a loop of calls, one batch call, or one gather kernel.
+
+use anyhow::Result;
+
+use super::case::time;
+use super::contents::{array, pattern_word, scramble};
+use super::sampling::wall_time;
+use super::{Bench, Case, Plan, Samples, Source, pcie};
+use crate::bundle::Measurement;
+use crate::gpu::Memory::{self, Device, Pageable, Pinned};
+use crate::gpu::{Batch, Buffer, Gpu, Launch, Span, Stream};
+use crate::units::{KIB, MIB};
+
+/// Bytes a copy, and copies.
+const SHAPES: [(usize, usize); 5] =
+    [(4 * KIB, 4096), (16 * KIB, 1024), (64 * KIB, 256), (256 * KIB, 64), (MIB, 16)];
+const PEER: &str = "p2p";
+const DIRECTIONS: [(&str, Memory, Memory); 6] = [
+    ("d2d", Device, Device),
+    (PEER, Device, Device),
+    ("h2d_pageable", Pageable, Device),
+    ("h2d_pinned", Pinned, Device),
+    ("d2h_pageable", Device, Pageable),
+    ("d2h_pinned", Device, Pinned),
+];
+const METHODS: [(&str, Method); 3] =
+    [("loop", Method::Loop), ("batch", Method::Batch), ("gather", Method::Gather)];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Loop,
+    Batch,
+    Gather,
+}
+
+#[derive(Clone, Copy)]
+struct Work {
+    from: Memory,
+    to: Memory,
+    is_peer: bool,
+    is_broadcast: bool,
+    bytes: usize,
+    copies: usize,
+}
+
+pub fn cases(plan: &Plan) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (direction, from, to) in DIRECTIONS {
+        for (pattern, is_broadcast) in [("base", false), ("broadcast", true)] {
+            for &(bytes, copies) in plan.pick(&SHAPES[..], &SHAPES[2..3], &[(256, 2)]) {
+                let work =
+                    Work { from, to, is_peer: direction == PEER, is_broadcast, bytes, copies };
+                let result = time("batch", "copy")
+                    .with_param("direction", direction)
+                    .with_param("pattern", pattern)
+                    .with_param("bytes", bytes)
+                    .with_param("copies", copies);
+                cases.extend(METHODS.into_iter().filter_map(|method| work.case(&result, method)));
+            }
+        }
+    }
+    let ragged = Case::check(Measurement::new("batch", "gather_any_alignment"), gather_ragged);
+    cases.push(ragged.with_kernels(Source::Gather));
+    cases
+}
+
+impl Work {
+    fn case(self, result: &Measurement, (name, method): (&str, Method)) -> Option<Case> {
+        let result = result.clone().with_param("method", name);
+        let mut case = Case::new(result, move |bench| self.measure(bench, method));
+        // The GPU may cache a broadcast's one source, and 16 MiB fit in its caches altogether.
+        if self.from != self.to && !(self.is_broadcast && self.to == Device) {
+            case = case.with_ceiling(pcie::floor(self.bytes * self.copies));
+        }
+        match method {
+            Method::Gather if [self.from, self.to].contains(&Pageable) => None,
+            Method::Gather => Some(case.with_kernels(Source::Gather)),
+            _ => Some(case),
+        }
+    }
+
+    fn measure(self, bench: &Bench, method: Method) -> Result<Samples> {
+        let Self { bytes, copies, is_broadcast, .. } = self;
+        let (gpu, receiver) =
+            if self.is_peer { bench.with_neighbour()? } else { (bench.gpu()?, bench.gpu()?) };
+        let source = bench.source(gpu, self.from, bytes * copies)?;
+        let mut destination = bench.cleared(receiver, self.to, bytes * copies)?;
+        let pair = |copy: usize| {
+            let from = if is_broadcast { 0 } else { copy * bytes };
+            (destination.span(copy * bytes, bytes), source.span(from, bytes))
+        };
+        let pairs: Vec<_> = (0..copies).map(pair).collect();
+
+        let stream = Stream::new(gpu)?;
+        let queue: Box<dyn Fn(&Stream) -> Result<()>> = match method {
+            Method::Loop => {
+                Box::new(|on| pairs.iter().try_for_each(|&(to, from)| on.copy(to, from)))
+            }
+            Method::Batch => {
+                let batch = Batch::new(&pairs);
+                Box::new(move |on| on.copy_batch(&batch))
+            }
+            Method::Gather => {
+                let gather = Gather::new(bench, gpu, &pairs, bytes)?;
+                Box::new(move |on| gather.queue(on))
+            }
+        };
+        let once = || queue(&stream).and_then(|()| stream.synchronize());
+        bench.warm_up(1, once)?;
+        let samples = bench.sample(3..=10, || wall_time(once))?;
+        drop(queue);
+
+        // Sizes are powers of two, so a mask repeats the first copy's words.
+        let mask = if is_broadcast { bytes / 8 - 1 } else { usize::MAX };
+        bench.verify(&mut destination, &array(|word| pattern_word(word & mask)))?;
+        Ok(samples)
+    }
+}
+
+/// The gather kernel with its list of copies. Like the batch call, it starts from a list in host
+/// memory, so uploading the list is part of its time.
+struct Gather {
+    list: Buffer,
+    uploaded: Buffer,
+    launch: Launch,
+}
+
+impl Gather {
+    const THREADS: usize = 256;
+    const BYTES_A_BLOCK: usize = 16 * KIB;
+
+    /// For pairs of destination and source, none longer than `longest`.
+    fn new(bench: &Bench, gpu: Gpu, pairs: &[(Span, Span)], longest: usize) -> Result<Self> {
+        let kernel = bench.kernel(gpu, Source::Gather, "gather")?;
+        let entry = |(to, from): &(Span, Span)| [to.pointer(), from.pointer(), to.bytes() as u64];
+        let entries: Vec<[u64; 3]> = pairs.iter().map(entry).collect();
+        let entries: &[u8] = bytemuck::cast_slice(&entries);
+        let mut list = Buffer::new(gpu, Pinned, entries.len())?;
+        list.host().unwrap_or_default().copy_from_slice(entries);
+        let uploaded = Buffer::new(gpu, Device, entries.len())?;
+        let blocks = [pairs.len(), longest.div_ceil(Self::BYTES_A_BLOCK)];
+        let launch = kernel.over(blocks, Self::THREADS, &[uploaded.all().pointer()]);
+        Ok(Self { list, uploaded, launch })
+    }
+
+    fn queue(&self, stream: &Stream) -> Result<()> {
+        stream.copy(self.uploaded.all(), self.list.all())?;
+        stream.launch(&self.launch)
+    }
+}
+
+/// Copies of odd sizes between odd offsets, each within a slot whose other bytes must stay zero.
+fn gather_ragged(bench: &Bench) -> Result<()> {
+    const SLOT: usize = 512;
+    const LENGTHS: [usize; 8] = [0, 1, 3, 15, 16, 17, 100, 471];
+    /// The destination's offset, the source's, and the length.
+    fn copy(slot: usize) -> (usize, usize, usize) {
+        let (start, skew) = (scramble(slot) as usize % 16, [0, 4, 1][slot % 3]);
+        (slot * SLOT + start, slot * SLOT + start + skew, LENGTHS[slot % LENGTHS.len()])
+    }
+
+    let (gpu, slots) = (bench.gpu()?, 3 * LENGTHS.len());
+    let source = bench.source(gpu, Device, slots * SLOT)?;
+    let mut destination = bench.cleared(gpu, Device, slots * SLOT)?;
+    let spans = |(to, from, bytes)| (destination.span(to, bytes), source.span(from, bytes));
+    let pairs: Vec<_> = (0..slots).map(copy).map(spans).collect();
+    let (gather, stream) = (Gather::new(bench, gpu, &pairs, SLOT)?, Stream::new(gpu)?);
+    gather.queue(&stream)?;
+    let expected = array(|offset| {
+        let (to, from, bytes) = copy(offset / SLOT);
+        let at = offset + from - to;
+        let is_copied = (to..to + bytes).contains(&offset);
+        if is_copied { pattern_word(at / 8).to_ne_bytes()[at % 8] } else { 0 }
+    });
+    bench.verify(&mut destination, &expected)
+}

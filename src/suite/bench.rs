@@ -1,0 +1,195 @@
+//! What a case works with: the GPUs, kernels, buffers and ways to check their contents.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::contents::{self, Contents, Differences};
+use super::shelf::{Lease, Role, Shelf};
+use super::{Code, Samples, Source};
+use crate::gpu::{Buffer, Gpu, Kernel, Memory, Module, Properties, Stream, Unavailable};
+use crate::units::{KIB, MIB};
+
+/// The GPU under test, among its neighbours.
+pub struct Target {
+    pub gpus: Vec<Gpu>,
+    pub index: usize,
+    pub properties: Properties,
+    pub code: BTreeMap<Source, Code>,
+}
+
+pub struct Bench {
+    target: Option<Target>,
+    /// Everything is done once, and as small as can be.
+    is_smoke: bool,
+    modules: RefCell<BTreeMap<(usize, Source), Module>>,
+    shelf: Shelf,
+}
+
+impl Bench {
+    pub fn new(target: Option<Target>, is_smoke: bool) -> Self {
+        Self { target, is_smoke, modules: RefCell::default(), shelf: Shelf::default() }
+    }
+
+    pub(super) fn target(&self) -> Result<&Target> {
+        self.target.as_ref().ok_or_else(|| Unavailable("there is no GPU".into()).into())
+    }
+
+    pub fn gpu(&self) -> Result<Gpu> {
+        self.target().map(|target| target.gpus[target.index])
+    }
+
+    /// Two GPUs, each able to reach the other's memory.
+    pub(super) fn pair(&self, first: usize, second: usize) -> Result<(Gpu, Gpu)> {
+        let gpus = &self.target()?.gpus;
+        let (Some(&first), Some(&second)) = (gpus.get(first), gpus.get(second)) else {
+            bail!(Unavailable("it needs two GPUs, and there is one".into()));
+        };
+        first.enable_peer(second)?;
+        second.enable_peer(first)?;
+        Ok((first, second))
+    }
+
+    /// The GPU under test and the next one.
+    pub(super) fn with_neighbour(&self) -> Result<(Gpu, Gpu)> {
+        let Target { gpus, index, .. } = self.target()?;
+        self.pair(*index, (index + 1) % gpus.len().max(2))
+    }
+
+    pub(super) fn kernel(&self, gpu: Gpu, source: Source, name: &str) -> Result<Kernel> {
+        let mut modules = self.modules.borrow_mut();
+        let module = match modules.entry((gpu.index(), source)) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(place) => place.insert(self.load(gpu, source)?),
+        };
+        module.kernel(name)
+    }
+
+    fn load(&self, gpu: Gpu, source: Source) -> Result<Module> {
+        match self.target()?.code.get(&source).context("its kernels were not compiled")? {
+            Code::Ready(code) => Module::load(gpu, BASE64_STANDARD.decode(code)?.leak()),
+            Code::Unavailable(reason) => bail!(Unavailable(reason.clone())),
+            Code::Failed(reason) => bail!("{reason}"),
+        }
+    }
+
+    /// How often to do what a full run does `count` times.
+    pub(super) fn times(&self, count: usize) -> usize {
+        if self.is_smoke { count.min(1) } else { count }
+    }
+
+    pub(super) fn warm_up<T>(
+        &self,
+        count: usize,
+        mut work: impl FnMut() -> Result<T>,
+    ) -> Result<()> {
+        (0..if self.is_smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
+    }
+
+    /// See [`Samples::within_budget`].
+    pub(super) fn sample<T: Into<Option<f64>>>(
+        &self,
+        count: RangeInclusive<usize>,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Samples> {
+        Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
+    }
+
+    /// A buffer that holds [`contents::pattern`]. It must not be written.
+    pub(super) fn source(&self, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Lease<'_>> {
+        let fill = |buffer: &mut Buffer| self.write(buffer, &contents::pattern());
+        self.shelf.lease(Role::Source, (gpu, memory, bytes), fill)
+    }
+
+    /// A buffer in which every byte is `byte`.
+    pub(super) fn filled(
+        &self,
+        gpu: Gpu,
+        memory: Memory,
+        bytes: usize,
+        byte: u8,
+    ) -> Result<Lease<'_>> {
+        let mut buffer = self.shelf.lease(Role::Scratch, (gpu, memory, bytes), |_| Ok(()))?;
+        match buffer.host() {
+            Some(host) => contents::write(host, 0, &|_, block: &mut [u8]| block.fill(byte)),
+            None => {
+                Stream::null(gpu).fill(buffer.all(), byte)?;
+                gpu.synchronize()?;
+            }
+        }
+        Ok(buffer)
+    }
+
+    /// A copy's destination.
+    pub(super) fn cleared(&self, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Lease<'_>> {
+        self.filled(gpu, memory, bytes, 0)
+    }
+
+    /// Pinned memory through which device memory is written and read, a part at a time.
+    pub(super) fn staging(&self, gpu: Gpu) -> Result<Lease<'_>> {
+        let bytes = if self.is_smoke { 64 * KIB } else { 64 * MIB };
+        self.shelf.lease(Role::Staging, (gpu, Memory::Pinned, bytes), |_| Ok(()))
+    }
+
+    pub(super) fn write(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
+        if let Some(host) = buffer.host() {
+            contents::write(host, 0, contents);
+            return Ok(());
+        }
+        let mut staging = self.staging(buffer.gpu())?;
+        for (offset, bytes) in parts(buffer.bytes(), staging.bytes()) {
+            contents::write(&mut staging.host().unwrap_or_default()[..bytes], offset, contents);
+            buffer.gpu().copy(buffer.span(offset, bytes), staging.span(0, bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Shows `visit` each part of the buffer with its offset, in order.
+    pub(super) fn read(
+        &self,
+        buffer: &mut Buffer,
+        mut visit: impl FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        buffer.gpu().synchronize()?;
+        if let Some(host) = buffer.host() {
+            visit(0, host);
+            return Ok(());
+        }
+        let mut staging = self.staging(buffer.gpu())?;
+        for (offset, bytes) in parts(buffer.bytes(), staging.bytes()) {
+            buffer.gpu().copy(staging.span(0, bytes), buffer.span(offset, bytes))?;
+            visit(offset, &staging.host().unwrap_or_default()[..bytes]);
+        }
+        Ok(())
+    }
+
+    /// Fails with the first wrong byte and the count. It needs no kernel.
+    pub(super) fn verify(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
+        let mut found = Differences::default();
+        self.read(buffer, |offset, part| {
+            found = std::mem::take(&mut found).then(Differences::between(part, offset, contents));
+        })?;
+        found.ensure_none(buffer.bytes())
+    }
+
+    /// Runs `look` while the link is busy, since an idle link slows down.
+    pub fn under_load<T>(&self, look: impl FnOnce() -> T) -> Result<T> {
+        let gpu = self.gpu()?;
+        let (from, stream) = (self.staging(gpu)?, Stream::new(gpu)?);
+        let to = Buffer::new(gpu, Memory::Device, from.bytes())?;
+        let queue = || (0..self.times(8)).try_for_each(|_| stream.copy(to.all(), from.all()));
+        queue()?;
+        stream.synchronize()?;
+        queue()?;
+        Ok(look())
+    }
+}
+
+/// The offset and length of each part, when `total` is cut into parts of at most `most`.
+pub(super) fn parts(total: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..total).step_by(most).map(move |offset| (offset, most.min(total - offset)))
+}

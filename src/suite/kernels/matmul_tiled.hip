@@ -1,0 +1,95 @@
+// C = A B in fp32, all n by n and row-major. A block computes a ROWS by COLS tile of C.
+//
+// Slices of A and B that are DEPTH deep pass through two shared buffers: the next slice is fetched
+// into registers while this one is multiplied. A thread owns (4 GROUPS)^2 results, in 4 by 4
+// groups spread across the tile, so that neighbouring threads read neighbouring 16 bytes.
+
+typedef unsigned long long u64;
+
+struct alignas(16) Four {
+  float at[4];
+};
+
+template <int ROWS, int COLS, int DEPTH, int GROUPS>
+__device__ __forceinline__ void multiply(const float* __restrict__ a, const float* __restrict__ b,
+                                         float* __restrict__ c, const int n, const int tile) {
+  constexpr int DOWN = ROWS / 4 / GROUPS, ACROSS = COLS / 4 / GROUPS, THREADS = DOWN * ACROSS;
+  constexpr int A_LOADS = ROWS * DEPTH / 4 / THREADS, B_LOADS = COLS * DEPTH / 4 / THREADS;
+  // A is stored transposed; the padding spreads those stores over the banks.
+  __shared__ Four a_slice[2][DEPTH][ROWS / 4 + 1];
+  __shared__ Four b_slice[2][DEPTH][COLS / 4];
+
+  const int thread = threadIdx.x;
+  // 32 neighbouring threads cover 4 by 8 groups, which asks least of shared memory.
+  const int x = thread / 32 % (ACROSS / 8) * 8 + thread % 8;
+  const int y = thread / 32 / (ACROSS / 8) * 4 + thread % 32 / 8;
+  const int first_row = tile / (n / COLS) * ROWS, first_col = tile % (n / COLS) * COLS;
+
+  constexpr int A_STEP = THREADS / (DEPTH / 4), B_STEP = THREADS / (COLS / 4);
+  const int a_row = thread / (DEPTH / 4), a_k = thread % (DEPTH / 4) * 4;
+  const int b_k = thread / (COLS / 4), b_col = thread % (COLS / 4);
+  a += (u64)(first_row + a_row) * n + a_k;
+  b += (u64)b_k * n + first_col + 4 * b_col;
+
+  Four a_next[A_LOADS], b_next[B_LOADS];
+  auto fetch = [&] {
+#pragma unroll
+    for (int i = 0; i < A_LOADS; ++i) a_next[i] = *(const Four*)(a + i * A_STEP * n);
+#pragma unroll
+    for (int i = 0; i < B_LOADS; ++i) b_next[i] = *(const Four*)(b + i * B_STEP * n);
+    a += DEPTH;
+    b += DEPTH * n;
+  };
+  auto publish = [&](const int buffer) {
+#pragma unroll
+    for (int i = 0; i < A_LOADS; ++i) {
+#pragma unroll
+      for (int k = 0; k < 4; ++k)
+        ((float*)a_slice[buffer][a_k + k])[a_row + i * A_STEP] = a_next[i].at[k];
+    }
+#pragma unroll
+    for (int i = 0; i < B_LOADS; ++i) b_slice[buffer][b_k + i * B_STEP][b_col] = b_next[i];
+    __syncthreads();
+  };
+
+  Four sums[4 * GROUPS][GROUPS] = {};
+  fetch();
+  publish(0);
+  for (int left = n / DEPTH - 1, buffer = 0; left >= 0; --left, buffer ^= 1) {
+    if (left) fetch();
+#pragma unroll
+    for (int k = 0; k < DEPTH; ++k) {
+      Four column[GROUPS], row[GROUPS];
+#pragma unroll
+      for (int g = 0; g < GROUPS; ++g) {
+        column[g] = a_slice[buffer][k][y + g * DOWN];
+        row[g] = b_slice[buffer][k][x + g * ACROSS];
+      }
+#pragma unroll
+      for (int i = 0; i < 4 * GROUPS; ++i) {
+#pragma unroll
+        for (int j = 0; j < 4 * GROUPS; ++j)
+          sums[i][j / 4].at[j % 4] += column[i / 4].at[i % 4] * row[j / 4].at[j % 4];
+      }
+    }
+    if (left) publish(buffer ^ 1);
+  }
+
+#pragma unroll
+  for (int i = 0; i < 4 * GROUPS; ++i) {
+    const u64 row = first_row + 4 * (y + i / 4 * DOWN) + i % 4;
+#pragma unroll
+    for (int g = 0; g < GROUPS; ++g)
+      *(Four*)(c + row * n + first_col + 4 * (x + g * ACROSS)) = sums[i][g];
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(64)
+    matmul_tiled(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
+  multiply<16, 64, 16, 1>(a, b, c, n, first_tile + blockIdx.x);
+}
+
+extern "C" __global__ void __launch_bounds__(256, 2)
+    matmul_tiled_full(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
+  multiply<128, 128, 16, 2>(a, b, c, n, first_tile + blockIdx.x);
+}

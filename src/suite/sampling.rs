@@ -1,0 +1,139 @@
+//! Taking samples, and the two clocks.
+
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use crate::gpu::{Event, Stream};
+
+/// Samples beyond the least are taken for as long as a case has cost no more than this.
+const CHEAP: Duration = Duration::from_millis(8);
+/// Not even the least number of samples may cost more, so that a slow card makes no slow run. Long
+/// samples are also the steady ones.
+const DEAR: Duration = Duration::from_millis(400);
+
+/// One round of a case.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Samples {
+    pub values: Vec<f64>,
+    /// How many the runtime's timer spoiled.
+    pub rejected: usize,
+}
+
+impl Samples {
+    pub(super) fn map(self, convert: impl Fn(f64) -> f64) -> Self {
+        Self { values: self.values.into_iter().map(convert).collect(), ..self }
+    }
+
+    /// From microseconds to GB/s.
+    pub(super) fn moving(self, bytes: usize) -> Self {
+        self.map(|micros| bytes as f64 / micros / 1e3)
+    }
+
+    /// From the time of `count` operations to the time of one.
+    pub(super) fn per(self, count: usize) -> Self {
+        self.map(|micros| micros / count as f64)
+    }
+
+    /// As many as `count` allows in the time that a case may cost, and at least one.
+    pub(super) fn within_budget<T: Into<Option<f64>>>(
+        count: RangeInclusive<usize>,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        Self::until(take, |taken| {
+            let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
+            let budget = if taken < *count.start() { DEAR } else { CHEAP };
+            taken >= *count.end() || with_another > budget
+        })
+    }
+
+    pub(super) fn exactly<T: Into<Option<f64>>>(
+        count: usize,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Self> {
+        Self::until(take, |taken| taken >= count)
+    }
+
+    fn until<T: Into<Option<f64>>>(
+        mut take: impl FnMut() -> Result<T>,
+        enough: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
+        let mut samples = Self { values: Vec::with_capacity(1024), rejected: 0 };
+        while samples.values.is_empty() || !enough(samples.values.len()) {
+            match take()?.into() {
+                Some(value) => samples.values.push(value),
+                None => samples.rejected += 1,
+            }
+            ensure!(
+                samples.rejected < samples.values.len() + 4,
+                "the runtime's event timer gave {} times that are negative or that the wall clock \
+                 contradicts",
+                samples.rejected
+            );
+        }
+        Ok(samples)
+    }
+}
+
+/// The microseconds that `work` takes on the host's clock.
+pub fn wall_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().max(Duration::from_nanos(1)).as_secs_f64() * 1e6)
+}
+
+/// Times work between two events on the stream that does it.
+pub struct EventTimer<'a> {
+    stream: &'a Stream,
+    start: Event,
+    end: Event,
+}
+
+impl<'a> EventTimer<'a> {
+    pub fn new(stream: &'a Stream) -> Result<Self> {
+        Ok(Self { stream, start: Event::new(stream.gpu())?, end: Event::new(stream.gpu())? })
+    }
+
+    /// Microseconds, or `None` for a time that cannot be true.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
+        self.stream.synchronize()?;
+        let mut events = 0.0;
+        let wall = wall_time(|| {
+            self.stream.record(&self.start)?;
+            work()?;
+            self.stream.record(&self.end)?;
+            events = self.end.micros_since(&self.start)?;
+            Ok(())
+        })?;
+        Ok(is_plausible(events, wall).then_some(events))
+    }
+}
+
+/// The wall time encloses the events. It may be far longer only by what a busy host adds.
+fn is_plausible(events: f64, wall: f64) -> bool {
+    const SCHEDULING: f64 = 100_000.0;
+    events > 0.0 && events <= 1.05 * wall + 20.0 && wall <= 4.0 * events + SCHEDULING
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn event_times_are_held_against_the_wall_clock() {
+        assert!(is_plausible(90.0, 100.0) && is_plausible(2.0, 5000.0));
+        for (events, wall) in [(-3.0, 10.0), (0.0, 10.0), (f64::NAN, 1.0), (2e3, 1e3), (9.0, 1e6)] {
+            assert!(!is_plausible(events, wall), "{events} in {wall}");
+        }
+    }
+
+    #[test]
+    fn rejected_samples_are_counted_and_made_up_for() {
+        let mut times = [Some(1.0), None, Some(2.0)].into_iter();
+        let samples = Samples::exactly(2, || Ok(times.next().unwrap())).unwrap();
+        assert_eq!((samples.values, samples.rejected), (vec![1.0, 2.0], 1));
+        assert!(Samples::exactly(2, || Ok(None)).is_err());
+    }
+}

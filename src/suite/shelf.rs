@@ -1,0 +1,93 @@
+//! Buffers kept from one case to the next, because pinning 2 GiB takes longer than copying it.
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+use anyhow::{Result, bail};
+
+use crate::environment::{System, machine};
+use crate::gpu::{Buffer, Gpu, Memory, Unavailable};
+use crate::units;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Holds the pattern, and is never written again.
+    Source,
+    Scratch,
+    /// Kept whatever the size that cases ask for.
+    Staging,
+}
+
+#[derive(Default)]
+pub struct Shelf(RefCell<Vec<(Role, Buffer)>>);
+
+/// A buffer that goes back on the shelf when it is dropped.
+pub struct Lease<'a> {
+    shelf: &'a Shelf,
+    entry: Option<(Role, Buffer)>,
+}
+
+impl Shelf {
+    /// A buffer from the shelf, or a new one that `prepare` has seen.
+    pub fn lease(
+        &self,
+        role: Role,
+        (gpu, memory, bytes): (Gpu, Memory, usize),
+        prepare: impl FnOnce(&mut Buffer) -> Result<()>,
+    ) -> Result<Lease<'_>> {
+        let mut kept = self.0.borrow_mut();
+        let found = kept.iter().position(|(kept_as, buffer)| {
+            (*kept_as, buffer.gpu().index(), buffer.memory(), buffer.bytes())
+                == (role, gpu.index(), memory, bytes)
+        });
+        if let Some(index) = found {
+            return Ok(Lease { shelf: self, entry: Some(kept.swap_remove(index)) });
+        }
+        if role != Role::Staging {
+            kept.retain(|(role, buffer)| *role == Role::Staging || buffer.bytes() == bytes);
+        }
+        let mut buffer = allocate(gpu, memory, bytes).or_else(|_| {
+            kept.clear();
+            allocate(gpu, memory, bytes)
+        })?;
+        drop(kept);
+        prepare(&mut buffer)?;
+        Ok(Lease { shelf: self, entry: Some((role, buffer)) })
+    }
+}
+
+fn allocate(gpu: Gpu, memory: Memory, bytes: usize) -> Result<Buffer> {
+    if memory != Memory::Device {
+        ensure_host_memory(bytes)?;
+    }
+    Buffer::new(gpu, memory, bytes)
+}
+
+/// Linux grants memory that it does not have, and kills the process that touches it.
+pub fn ensure_host_memory(bytes: usize) -> Result<()> {
+    let available = machine::available_memory(&System::current());
+    if available.is_some_and(|available| bytes as f64 > 0.9 * available) {
+        bail!(Unavailable(format!("{} of host memory does not fit", units::size(bytes as f64))));
+    }
+    Ok(())
+}
+
+impl Deref for Lease<'_> {
+    type Target = Buffer;
+
+    fn deref(&self) -> &Buffer {
+        &self.entry.as_ref().expect("only `drop` takes the entry").1
+    }
+}
+
+impl DerefMut for Lease<'_> {
+    fn deref_mut(&mut self) -> &mut Buffer {
+        &mut self.entry.as_mut().expect("only `drop` takes the entry").1
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.shelf.0.borrow_mut().extend(self.entry.take());
+    }
+}
