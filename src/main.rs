@@ -9,6 +9,7 @@ mod environment;
 mod gpu;
 mod import;
 mod render;
+mod runner;
 mod suite;
 mod topology;
 mod units;

@@ -1,23 +1,35 @@
 //! The command line: one file a command.
 
+mod completions;
 mod diff;
+mod doctor;
 mod import;
 mod list;
 mod output;
 mod report;
+mod run;
 mod scope;
 mod select;
 mod show;
 mod site;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-/// Benchmarks a GPU runtime, compares runs and renders them as a static site.
+const EXAMPLES: &str = "\
+With no command, hipsight does `run`.
+
+Examples:
+  hipsight
+  hipsight diff latest
+  hipsight report rocm=7.1 rocm=7.2 -o ROCM-25757.html --ticket ROCM-25757";
+
+/// Benchmarks a GPU runtime, compares runs and renders them as a static site
 #[derive(Parser)]
-#[command(version)]
+#[command(version, propagate_version = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -25,12 +37,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(Box<run::Args>),
     Diff(diff::Args),
-    Import(import::Args),
-    List(list::Args),
     Report(report::Args),
-    Show(show::Args),
     Site(site::Args),
+    List(list::Args),
+    Show(show::Args),
+    Import(import::Args),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
+    /// Does one job for `run` or `doctor`
+    #[command(hide = true)]
+    Worker,
 }
 
 /// The flag of every command that reads or writes stored runs.
@@ -42,7 +60,7 @@ struct ResultsDir {
 }
 
 /// How a command ended. The numbers are a contract with scripts.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Done = 0,
     /// A case failed, or the gate found a regression.
@@ -53,15 +71,30 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let exit = dispatch(Cli::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+    let exit = dispatch(Cli::parse_from(arguments())).unwrap_or_else(|error| {
+        output::complain(&error);
         Exit::Unable
     });
     ExitCode::from(exit as u8)
 }
 
+/// The command line, with `run` put in where it names no command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let first = arguments.get(1).map(|word| word.to_string_lossy());
+    let is_general = |word: &str| ["-h", "--help", "-V", "--version"].contains(&word);
+    if first.is_none_or(|word| word.starts_with('-') && !is_general(&word)) {
+        arguments.insert(arguments.len().min(1), "run".into());
+    }
+    arguments
+}
+
 fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
+        Command::Run(args) => run::execute(*args),
+        Command::Doctor(args) => doctor::execute(args),
+        Command::Completions(args) => completions::execute(args),
+        Command::Worker => crate::runner::worker::serve().map(|()| Exit::Done),
         Command::Diff(args) => diff::execute(args),
         Command::Import(args) => import::execute(args),
         Command::List(args) => list::execute(args),

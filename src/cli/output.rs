@@ -16,6 +16,12 @@ pub fn warn(message: impl Display) {
     anstream::eprintln!("warning: {}", plain(&message.to_string()));
 }
 
+/// An error with its causes. Its own line breaks stay.
+pub fn complain(error: &anyhow::Error) {
+    let lines: Vec<String> = format!("{error:#}").lines().map(plain).collect();
+    anstream::eprintln!("error: {}", lines.join("\n"));
+}
+
 /// To the file if there is one, else to standard output. Only a terminal gets colours.
 pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
     match file {

@@ -1,0 +1,164 @@
+//! Choosing a runtime, and learning from a worker what it offers.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::process::{Ending, Launcher};
+use super::protocol::{Event, Job, Loaded, Task};
+use super::variant::Variant;
+use super::worker::vendor;
+use crate::environment::{Facts, Slot, System, machine};
+use crate::gpu::{Backend, Choice, Properties};
+use crate::suite::{Code, Source};
+
+/// What workers have told of the machine, the runtime and one GPU.
+#[derive(Default)]
+pub struct Survey {
+    /// `None` for a run without a GPU.
+    pub choice: Option<Choice>,
+    pub host: Option<String>,
+    /// The machine has a GPU of this runtime's vendor, whether or not it works.
+    pub has_gpu: bool,
+    pub loaded: Option<Loaded>,
+    pub devices: Vec<Properties>,
+    /// The outer `None` until the worker has got past asking.
+    pub architecture: Option<Option<String>>,
+    /// Asking the runtime for the architecture has crashed it, so the kernel is asked instead.
+    avoids_asking: bool,
+    pub partition: Option<String>,
+    pub link_ceiling: Option<f64>,
+    pub facts: Facts,
+    pub code: BTreeMap<Source, Code>,
+    /// Why the GPU cannot be measured.
+    pub failure: Option<String>,
+}
+
+impl Survey {
+    pub fn note(&mut self, event: Event) {
+        match event {
+            Event::Host { name, boot_id, has_gpu } => {
+                // A container has a name of its own, but is no other machine.
+                let is_here = boot_id.is_some() && boot_id == machine::boot_id(&System::current());
+                self.host = if is_here { machine::host_name() } else { name };
+                self.has_gpu = has_gpu;
+            }
+            Event::Loaded(loaded) => self.loaded = Some(loaded),
+            Event::Devices(devices) => self.devices = devices,
+            Event::Architecture(architecture) => self.architecture = Some(architecture),
+            Event::Card { partition, link_ceiling } => {
+                (self.partition, self.link_ceiling) = (partition, link_ceiling);
+            }
+            Event::Facts(facts) => self.facts.extend(facts),
+            Event::Compiled(source, code) => drop(self.code.insert(source, code)),
+            _ => {}
+        }
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.is_simulated)
+    }
+
+    pub fn properties(&self, device: usize) -> Properties {
+        let properties = self.devices.get(device).cloned().unwrap_or_default();
+        Properties { architecture: self.architecture.clone().flatten(), ..properties }
+    }
+}
+
+pub struct Prober<'a> {
+    pub launcher: &'a Launcher,
+    pub device: usize,
+    pub sources: &'a [Source],
+    pub patience: Duration,
+}
+
+impl Prober<'_> {
+    /// The runtime that was asked for, else the one that works. Only a machine without any GPU
+    /// gets a survey without a runtime.
+    pub fn choose(&self, variant: &Variant, backend: Option<Backend>) -> Result<Survey> {
+        let (rocm, overlay) = (variant.rocm.clone(), variant.overlay.clone());
+        let asked = backend.or((rocm.is_some() || overlay.is_some()).then_some(Backend::Hip));
+        let mut backends = asked.map_or(vec![Backend::Hip, Backend::Cuda], |asked| vec![asked]);
+        let is_present = |backend| Slot::any(&System::current(), vendor(backend));
+        backends.sort_by_key(|&backend| !is_present(backend));
+
+        let mut failures = Vec::new();
+        for backend in backends {
+            let choice = Choice { backend, rocm: rocm.clone(), overlay: overlay.clone() };
+            let survey = self.survey(Some(choice))?;
+            let has_gpu = survey.has_gpu || !survey.devices.is_empty();
+            match survey.failure {
+                None => return Ok(survey),
+                Some(failure) if asked.is_some() || has_gpu => failures.push(failure),
+                Some(_) => {}
+            }
+        }
+        if !failures.is_empty() {
+            bail!("{}", failures.join("; and "));
+        }
+        self.without_gpu()
+    }
+
+    pub fn without_gpu(&self) -> Result<Survey> {
+        let mut survey = self.survey(None)?;
+        survey.failure.take().map_or(Ok(survey), |failure| bail!("{failure}"))
+    }
+
+    pub fn survey(&self, choice: Option<Choice>) -> Result<Survey> {
+        self.persevere(choice, |survey, sources| Task::Probe {
+            device: self.device,
+            sources,
+            asks_architecture: !survey.avoids_asking,
+        })
+    }
+
+    /// Compiles for an architecture that the machine need not have.
+    pub fn compile(&self, choice: Choice, architecture: &str) -> Result<BTreeMap<Source, Code>> {
+        let task =
+            |_: &Survey, sources| Task::Compile { architecture: architecture.into(), sources };
+        Ok(self.persevere(Some(choice), task)?.code)
+    }
+
+    /// Starts workers until one gets through, each leaving out what killed the one before.
+    fn persevere(
+        &self,
+        choice: Option<Choice>,
+        task: impl Fn(&Survey, Vec<Source>) -> Task,
+    ) -> Result<Survey> {
+        let mut survey = Survey { choice: choice.clone(), ..Survey::default() };
+        let variables: Vec<_> =
+            self.launcher.variables.iter().map(|(name, _)| name.clone()).collect();
+        let left = |survey: &Survey| -> Vec<Source> {
+            self.sources
+                .iter()
+                .copied()
+                .filter(|source| !survey.code.contains_key(source))
+                .collect()
+        };
+        loop {
+            let task = task(&survey, left(&survey));
+            let only_compiles = matches!(task, Task::Compile { .. });
+            let job = Job { runtime: choice.clone(), variables: variables.clone(), task };
+            let (ending, _) = self.launcher.run(&job, self.patience, |event| survey.note(event))?;
+            let Some(complaint) = ending.complaint(self.patience) else { return Ok(survey) };
+
+            let was_compiling = only_compiles || survey.architecture.is_some();
+            match (ending, left(&survey).first()) {
+                (Ending::Refused(_), _) => survey.failure = Some(complaint),
+                (_, Some(&source)) if was_compiling => {
+                    let reason = format!("compiling {} failed: {complaint}", source.file().0);
+                    survey.code.insert(source, Code::Failed(reason));
+                }
+                (_, None) if was_compiling => return Ok(survey),
+                _ if !survey.devices.is_empty() && !survey.avoids_asking => {
+                    survey.avoids_asking = true
+                }
+                _ => survey.failure = Some(format!("the runtime does not start: {complaint}")),
+            }
+            if survey.failure.is_some() {
+                return Ok(survey);
+            }
+        }
+    }
+}

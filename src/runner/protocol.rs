@@ -1,0 +1,102 @@
+//! What the runner and a worker say to each other: one job in, and a line for each event out.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::bundle::FlagKind;
+use crate::environment::Facts;
+use crate::gpu::{Choice, Properties};
+use crate::suite::{Code, Plan, Samples, Source};
+
+/// Starts each of our lines, since a wrapper may print its own on the same output.
+const MARK: &str = "@hipsight ";
+
+/// It begins with a line break, in case another's text lacks its last one.
+pub fn line(message: &impl Serialize) -> String {
+    format!("\n{MARK}{}\n", serde_json::to_string(message).expect("messages are plain data"))
+}
+
+/// A wrapper such as `srun --label` may put text before the mark.
+pub fn parse<T: DeserializeOwned>(line: &str) -> Option<T> {
+    serde_json::from_str(line.split_once(MARK)?.1).ok()
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    /// `None` for the `host` suite alone.
+    pub runtime: Option<Choice>,
+    /// Variables to record beside the runtimes' own.
+    pub variables: Vec<String>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Describes the machine and compiles for one device, without putting any load on it.
+    Probe {
+        device: usize,
+        sources: Vec<Source>,
+        asks_architecture: bool,
+    },
+    /// Compiles for an architecture that need not be present.
+    Compile {
+        architecture: String,
+        sources: Vec<Source>,
+    },
+    Measure(Box<Round>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Round {
+    pub plan: Plan,
+    /// Indices into the plan's cases.
+    pub cases: Vec<usize>,
+    pub device: usize,
+    pub properties: Properties,
+    pub code: BTreeMap<Source, Code>,
+    /// What is known already, so that no library is hashed twice.
+    pub facts: Facts,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Host {
+        name: Option<String>,
+        boot_id: Option<String>,
+        has_gpu: bool,
+    },
+    Loaded(Loaded),
+    Devices(Vec<Properties>),
+    Architecture(Option<String>),
+    Card {
+        partition: Option<String>,
+        link_ceiling: Option<f64>,
+    },
+    Facts(Facts),
+    Compiled(Source, Code),
+    Began(usize),
+    Ended(usize, Outcome),
+    /// It concerns these cases of the round.
+    Disturbed(Vec<usize>, FlagKind, String),
+    /// A file's name and text.
+    Attachment(String, String),
+    /// The job cannot be done; with the cause and the cure.
+    Refused(String),
+    Finished,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Loaded {
+    pub version: String,
+    pub missing: Vec<String>,
+    pub is_simulated: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    Measured(Samples),
+    Skipped(String),
+    Failed(String),
+}

@@ -1,0 +1,30 @@
+//! Which cases were asked for.
+
+use wildmatch::WildMatch;
+
+use crate::bundle::Measurement;
+
+/// An empty list allows everything.
+#[derive(Default)]
+pub struct Selection {
+    suites: Vec<String>,
+    filters: Vec<WildMatch>,
+}
+
+impl Selection {
+    pub fn new(suites: &[String], filters: &[String]) -> Self {
+        Self {
+            suites: suites.to_vec(),
+            filters: filters.iter().map(|f| WildMatch::new(f)).collect(),
+        }
+    }
+
+    pub fn includes(&self, result: &Measurement) -> bool {
+        (self.suites.is_empty() || self.suites.contains(&result.suite))
+            && (self.filters.is_empty() || self.filters.iter().any(|f| f.matches(&result.id())))
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        !self.suites.is_empty() || !self.filters.is_empty()
+    }
+}

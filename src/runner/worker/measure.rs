@@ -1,0 +1,106 @@
+//! One round.
+
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Channel, vendor};
+use crate::bundle::Mode;
+use crate::environment::{Card, Facts, System, libraries, numa};
+use crate::gpu::{CallError, Choice, Runtime, Unavailable};
+use crate::runner::protocol::{Event, Outcome, Round};
+use crate::suite::{self, Bench, Case, Target};
+
+/// Asking the driver about throttling and other processes is too slow to do after every case.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+
+pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Result<()> {
+    let Round { plan, cases: chosen, device, properties, code, facts } = round;
+    let system = System::current();
+    let address = properties.pci_address.as_deref().filter(|_| !libraries::is_simulated());
+    let card =
+        choice.zip(address).map(|(choice, at)| Card::new(&system, vendor(choice.backend), at));
+    // Before the runtime starts its threads and allocates its buffers.
+    let affinity = numa::settle(&system, card.as_ref().and_then(Card::numa_node));
+    channel
+        .send(Event::Facts(affinity.map(|at| ("cpu.affinity".into(), at)).into_iter().collect()));
+    // Runtimes write their graph dumps into the working folder.
+    let dumps = (plan.mode == Mode::Trace).then(tempfile::tempdir).transpose()?;
+
+    let has_link = !properties.integrated;
+    let target = match choice {
+        Some(choice) => {
+            let gpus = Runtime::load(choice)?.devices()?;
+            ensure!(device < gpus.len(), "GPU {device} has vanished");
+            Some(Target { gpus, index: device, properties, code })
+        }
+        None => None,
+    };
+    dumps.iter().try_for_each(env::set_current_dir)?;
+    let (bench, cases) = (Bench::new(target, plan.mode == Mode::Smoke), suite::cases(&plan));
+
+    let (mut unwatched, mut last_look) = (Vec::new(), Instant::now());
+    for (position, &index) in chosen.iter().enumerate() {
+        let case = cases.get(index).context("the worker is another version of hipsight")?;
+        channel.send(Event::Began(index));
+        let outcome = outcome(&bench, case);
+        // Some errors spoil the process for good. The runner starts another for the rest.
+        let is_spoiled = matches!(outcome, Outcome::Failed(_))
+            && bench.gpu().is_ok_and(|gpu| gpu.synchronize().is_err());
+        channel.send(Event::Ended(index, outcome));
+        if is_spoiled {
+            return Ok(());
+        }
+
+        unwatched.extend((case.result.suite != suite::HOST).then_some(index));
+        let next = chosen.get(position + 1).and_then(|&next| cases.get(next));
+        let ends_suite = next.is_none_or(|next| next.result.suite != case.result.suite);
+        if !unwatched.is_empty() && (ends_suite || last_look.elapsed() > BETWEEN_LOOKS) {
+            for (kind, detail) in card.iter().flat_map(|card| card.disturbances(1)) {
+                channel.send(Event::Disturbed(unwatched.clone(), kind, detail));
+            }
+            (unwatched, last_look) = (Vec::new(), Instant::now());
+        }
+    }
+
+    for dump in dumps.iter().flat_map(fs::read_dir).flatten().flatten() {
+        let text = String::from_utf8_lossy(&fs::read(dump.path())?).into_owned();
+        channel.send(Event::Attachment(dump.file_name().to_string_lossy().into_owned(), text));
+    }
+    if let Some(card) = card.filter(|_| plan.mode != Mode::Trace) {
+        describe(channel, &bench, &card, has_link);
+    }
+    let overlay = choice.and_then(|choice| choice.overlay.as_deref());
+    channel.send(Event::Facts(libraries::facts(overlay, &facts)));
+    // The process is about to end, which frees gigabytes faster than the runtime would.
+    std::mem::forget(bench);
+    Ok(())
+}
+
+fn outcome(bench: &Bench, case: &Case) -> Outcome {
+    match (case.measure)(bench) {
+        Ok(samples) => Outcome::Measured(samples),
+        Err(error) => {
+            let is_unsupported = CallError::code_of(&error) == Some(CallError::NOT_SUPPORTED);
+            let ending = if is_unsupported || error.is::<Unavailable>() {
+                Outcome::Skipped
+            } else {
+                Outcome::Failed
+            };
+            ending(format!("{error:#}"))
+        }
+    }
+}
+
+/// The link under load, and the readings of a GPU that has just worked.
+fn describe(channel: &Channel, bench: &Bench, card: &Card, has_link: bool) {
+    let link = has_link.then(|| bench.under_load(|| card.link()).ok()).flatten().flatten();
+    let mut facts: Facts = card.facts();
+    if let Some(link) = link {
+        facts.extend(link.facts());
+        let link_ceiling = Some(link.slowest(true).ceiling());
+        channel.send(Event::Card { partition: card.partition(), link_ceiling });
+    }
+    channel.send(Event::Facts(facts));
+}
