@@ -1,0 +1,132 @@
+// Faults, devices and memory.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "double.h"
+
+__thread int current_device;
+long copy_ns;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int is_set_to(const char* variable, const char* value) {
+  return getenv(variable) && !strcmp(getenv(variable), value);
+}
+
+int has_fault(const char* name) { return is_set_to("DOUBLE_FAULT", name); }
+
+long setting(const char* name, long otherwise) {
+  return getenv(name) ? atol(getenv(name)) : otherwise;
+}
+
+// Gives the number of lines that were there before.
+static int log_line(const char* word, long number) {
+  FILE* log = getenv("DOUBLE_LOG") ? fopen(getenv("DOUBLE_LOG"), "a+") : NULL;
+  if (!log) return 0;
+  int lines = 0;
+  for (int c; (c = fgetc(log)) != EOF;) lines += c == '\n';
+  fprintf(log, "%s %ld\n", word, number);
+  fclose(log);
+  return lines;
+}
+
+int enter(const char* function) {
+  if (is_set_to("DOUBLE_CRASH", function)) {
+    fprintf(stderr, "the double crashes in %s\n", function);
+    abort();
+  }
+  if (is_set_to("DOUBLE_HANG", function)) {
+    log_line("hang", getpid());
+    for (;;) pause();
+  }
+  pthread_mutex_lock(&lock);
+  return is_set_to("DOUBLE_FAIL", function) ? setting("DOUBLE_CODE", INVALID_VALUE) : OK;
+}
+
+void leave(__attribute__((unused)) int* unused) { pthread_mutex_unlock(&lock); }
+
+int hipInit(unsigned flags) {
+  ENTER;
+  // Real runtimes chatter on both outputs, and not always in whole lines.
+  printf("the double starts");
+  fflush(stdout);
+  if (getenv("AMD_LOG_LEVEL")) fprintf(stderr, "\nlog level %s\n", getenv("AMD_LOG_LEVEL"));
+  copy_ns = setting("DOUBLE_COPY_NS", 1000);
+  if (log_line("start", copy_ns) % 2) copy_ns += copy_ns * setting("DOUBLE_JITTER", 0) / 100;
+  return flags ? INVALID_VALUE : setting("DOUBLE_DEVICES", 2) ? OK : NO_DEVICE;
+}
+
+const char* hipGetErrorName(int code) { return code == NO_DEVICE ? "hipErrorNoDevice" : "hipError"; }
+
+int hipRuntimeGetVersion(int* version) { return *version = 70253211, OK; }
+int hipGetDeviceCount(int* count) { return *count = setting("DOUBLE_DEVICES", 2), OK; }
+int hipDeviceGet(int* device, int index) { return *device = index, OK; }
+int hipSetDevice(int device) { return current_device = device, OK; }
+int hipDeviceCanAccessPeer(int* can, int device, int peer) { return *can = device != peer, OK; }
+
+int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  ENTER;
+  static int is_enabled[8][8];
+  return flags ? INVALID_VALUE : is_enabled[current_device][peer]++ ? 704 : OK;
+}
+
+int hipDeviceGetName(char* name, int length, __attribute__((unused)) int device) {
+  return snprintf(name, length, "Test Double"), OK;
+}
+
+int hipDeviceGetPCIBusId(char* address, int length, int device) {
+  return snprintf(address, length, "0000:C%d:00.0", device), OK;
+}
+
+int hipDeviceTotalMem(size_t* bytes, __attribute__((unused)) int device) {
+  return *bytes = setting("DOUBLE_MEMORY", 1L << 30), OK;
+}
+
+int hipDeviceGetAttribute(int* value, unsigned attribute, __attribute__((unused)) int device) {
+  switch (attribute) {
+    case 5: return *value = 2100000, OK;
+    case 16: return *value = 0, OK;
+    case 59: return *value = 8192, OK;
+    case 60: return *value = 1300000, OK;
+    case 63: return *value = 304, OK;
+    case 10017: return *value = has_fault("zero_clock_rate") ? 0 : 100000, OK;
+    default: return INVALID_VALUE;
+  }
+}
+
+static int describe(char* properties, size_t size, size_t architecture_at) {
+  memset(properties, 0, size);
+  const char* architecture = getenv("DOUBLE_ARCH");
+  strcpy(properties + architecture_at, architecture ? architecture : "gfx942:sramecc+:xnack-");
+  return OK;
+}
+
+int hipGetDevicePropertiesR0600(char* properties, __attribute__((unused)) int device) {
+  ENTER;
+  return describe(properties, 1472, 1160);
+}
+
+int hipGetDeviceProperties(char* properties, __attribute__((unused)) int device) {
+  ENTER;
+  return describe(properties, 792, 396);
+}
+
+int hipMalloc(void** address, size_t bytes) {
+  ENTER;
+  if (bytes > (size_t)setting("DOUBLE_MEMORY", 1L << 30)) return OUT_OF_MEMORY;
+  return (*address = malloc(bytes)) ? OK : OUT_OF_MEMORY;
+}
+
+int hipHostMalloc(void** address, size_t bytes, __attribute__((unused)) unsigned flags) {
+  ENTER;
+  return (*address = malloc(bytes)) ? OK : OUT_OF_MEMORY;
+}
+
+int hipHostGetDevicePointer(void** mapped, void* host, unsigned flags) {
+  return *mapped = host, flags ? INVALID_VALUE : OK;
+}
+
+int hipFree(void* address) { return free(address), OK; }
+int hipHostFree(void* address) { return free(address), OK; }

@@ -1,0 +1,64 @@
+// A stand-in for HIP and hiprtc that runs on the processor, for tests. It has two devices.
+//
+// Work waits in its stream until something waits for it, so a missing wait gives wrong data every
+// time. Events read a made-up clock that only copies and kernels move, so their times repeat.
+//
+// Variables steer it:
+//   DOUBLE_CRASH, DOUBLE_HANG  a function that aborts, or never returns
+//   DOUBLE_FAIL                a function that returns DOUBLE_CODE
+//   DOUBLE_FAULT               corrupt_upload, misplace_batch, wrong_kernel, drop_wait, negative_time,
+//                              negative_time_once or zero_clock_rate
+//   DOUBLE_DEVICES, DOUBLE_MEMORY, DOUBLE_ARCH
+//   DOUBLE_COPY_NS             what a copy costs on the made-up clock
+//   DOUBLE_JITTER              the percentage by which that grows in every second process
+//   DOUBLE_LOG                 a file that gets a line for each process, and for each hang
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_HANDLE = 400 };
+enum { NOT_FOUND = 500, NOT_SUPPORTED = 801 };
+
+// Every function begins with this, which applies the faults and takes the one lock.
+#define ENTER                                                  \
+  __attribute__((cleanup(leave))) int code_ = enter(__func__); \
+  if (code_) return code_
+int enter(const char* function);
+void leave(int* unused);
+int has_fault(const char* name);
+long setting(const char* name, long otherwise);
+
+extern __thread int current_device;
+extern long copy_ns;
+
+typedef struct {
+  const char* name;
+  int arguments;
+  void (*run)(const uint64_t* arguments, const unsigned blocks[2]);
+} Kernel;
+
+typedef struct {
+  const Kernel* kernel;
+  int device;
+} Function;
+
+typedef struct Stream Stream;
+
+typedef struct Work {
+  enum { NOTHING, COPY, FILL, LAUNCH, RECORD, WAIT } kind;
+  char* to;
+  const char* from;
+  size_t bytes;
+  int is_corrupt, byte;
+  const Kernel* kernel;
+  uint64_t arguments[6];
+  unsigned blocks[2];
+  long* time;
+  // For WAIT: this stream must have done this much.
+  Stream* other;
+  long ticket;
+  struct Work* next;
+} Work;
+
+int enqueue(Stream* stream, Work work);
+Work launch_of(const Function* function, unsigned x, unsigned y, void** arguments);

@@ -1,0 +1,11 @@
+//! `run` and `doctor`, through the real binary: on a test double of HIP, and on real runtimes and a
+//! real Slurm where `.ci/run` has set them up.
+
+mod choosing;
+mod faults;
+mod job;
+mod lab;
+mod processes;
+mod runtimes;
+mod slurm;
+mod variants;

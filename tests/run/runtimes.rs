@@ -1,0 +1,79 @@
+//! Real runtimes on a machine without a GPU. `.ci/runtimes` unpacks them into `HIPSIGHT_RUNTIMES`.
+
+use std::path::PathBuf;
+
+use predicates::prelude::*;
+use predicates::str::contains;
+
+use crate::lab::Lab;
+
+const OLDER_TARGETS: &str = "gfx90a,gfx942,gfx1030,gfx1100";
+const SOURCES: usize = 5;
+
+fn prefix(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var("HIPSIGHT_RUNTIMES").expect("HIPSIGHT_RUNTIMES")).join(name)
+}
+
+/// Debian's later suites need their own loader, and their packages come and go.
+fn check_debian(name: &str, version: &str, has_batch: bool, targets: &str) {
+    let libraries = prefix(name).join("usr/lib/x86_64-linux-gnu");
+    if !libraries.exists() {
+        return eprintln!("{name} could not be had");
+    }
+    let wrap = format!("{0}/ld-linux-x86-64.so.2 --library-path {0}", libraries.display());
+    check(
+        &format!("--rocm {} --wrap '{wrap}'", prefix(name).display()),
+        version,
+        has_batch,
+        targets,
+    );
+}
+
+fn check(flags: &str, version: &str, has_batch: bool, targets: &str) {
+    let lab = Lab::new();
+    let said = compile(&lab, flags, targets);
+    assert!(said.contains(&format!("(HIP {version}")), "{said}");
+    let lacks = said.lines().find_map(|line| line.trim().strip_prefix("lacks "));
+    assert_eq!(lacks, (!has_batch).then_some("hipMemcpyBatchAsync"));
+
+    let no_device = contains("finds no device").and(contains("this machine has no AMD GPU"));
+    lab.run(&format!("run {flags}")).code(2).stderr(no_device);
+}
+
+/// Every source compiles for every target, but for the matrix cores that gfx1030 lacks.
+fn compile(lab: &Lab, flags: &str, targets: &str) -> String {
+    let doctor = lab.run(&format!("doctor {flags} --compile {targets}")).success();
+    let said = String::from_utf8_lossy(&doctor.get_output().stdout).into_owned();
+    let expected = SOURCES * targets.split(',').count() - targets.matches("gfx1030").count();
+    assert_eq!(said.matches(": compiles").count(), expected, "{said}");
+    said
+}
+
+#[test]
+#[ignore = "needs the runtimes that .ci/runtimes unpacks"]
+fn hip_5_7() {
+    check_debian("hip-5.7", "5.7.", false, OLDER_TARGETS);
+}
+
+#[test]
+#[ignore = "needs the runtimes that .ci/runtimes unpacks"]
+fn hip_6_3() {
+    let flags = format!("--rocm {}", prefix("hip-6.3").display());
+    check(&flags, "6.3.42134)", false, &format!("{OLDER_TARGETS},gfx908,gfx1201"));
+}
+
+#[test]
+#[ignore = "needs the runtimes that .ci/runtimes unpacks"]
+fn hip_7() {
+    check_debian("hip-7", "7.", true, &format!("{OLDER_TARGETS},gfx950,gfx1201"));
+}
+
+#[test]
+#[ignore = "needs the runtimes that .ci/runtimes unpacks"]
+fn nvrtc_12_and_13() {
+    for name in ["nvrtc-12", "nvrtc-13"] {
+        let home = prefix(name).display().to_string();
+        let lab = Lab::new().with("CUDA_HOME", &home).with("LD_LIBRARY_PATH", "");
+        assert!(compile(&lab, "", "sm_75,sm_90").contains(&home));
+    }
+}
