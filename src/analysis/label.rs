@@ -49,6 +49,9 @@ pub fn title(suite: &str, name: &str) -> String {
 pub fn param(key: &str, value: &Param) -> String {
     match value.as_number() {
         Some(bytes) if key == "bytes" => units::size(bytes),
+        Some(count) if (1e5..1e15).contains(&count) && count.fract() == 0.0 => {
+            format!("{key} {}", units::grouped(count as i64))
+        }
         Some(_) => format!("{key} {value}"),
         None => value.to_string(),
     }

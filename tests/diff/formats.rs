@@ -145,6 +145,15 @@ fn long_ids_fit_a_narrow_terminal() {
 }
 
 #[test]
+fn a_new_skip_is_not_lost_among_the_usual_ones() {
+    let side = |id, last| {
+        run(id, 1, (0..30).map(|index| check(&format!("a/{index}"), "skipped")).chain([last]))
+    };
+    let desk = Desk::with([side("a", time("z/z", 1.0)), side("b", check("z/z", "skipped"))]);
+    assert!(desk.output("diff a b").contains("skipped (31)\n  z/z"));
+}
+
+#[test]
 fn one_run_is_summed_up() {
     assert_snapshot!("show", desk().output("show b"));
 }

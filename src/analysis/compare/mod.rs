@@ -75,7 +75,10 @@ impl Comparison {
     /// comes last: it is never the news while anything else is.
     pub fn ranked(&self) -> Vec<&Row> {
         let mut rows: Vec<&Row> = self.rows.iter().collect();
-        let rank = |row: &Row| (row.verdict, row.suite() == CONTROL_SUITE);
+        let rank = |row: &Row| {
+            let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
+            (row.verdict, row.suite() == CONTROL_SUITE, was_always_skipped)
+        };
         rows.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude())));
         rows
     }

@@ -113,6 +113,11 @@ impl Row {
         }
     }
 
+    /// Whether either run has a figure for it.
+    pub fn has_value(&self) -> bool {
+        self.baseline.or(self.candidate).is_some()
+    }
+
     /// The size of the change, alike for a doubling and a halving.
     pub fn magnitude(&self) -> f64 {
         self.change.map_or(0.0, |change| change.ln_1p().abs())

@@ -1,5 +1,7 @@
 //! When does the batch call pay?
 
+use std::collections::BTreeSet;
+
 use super::{ALIKE, Finding, times};
 use crate::analysis::derived::Derived;
 use crate::analysis::figure::{Figure, most};
@@ -35,7 +37,7 @@ fn against_loop(copies: &[Figure], derived: &Derived) -> Option<Finding> {
         format!(
             "The batch call pays in {} of {cases}{}, and most for {}: {} as fast as a loop.",
             wins.len(),
-            extent(&wins).filter(|_| wins.len() < ratios.len()).unwrap_or_default(),
+            extent(&wins, &ratios.iter().map(|case| case.1).collect::<Vec<_>>()),
             case(best.1),
             times(best.0)
         )
@@ -47,14 +49,25 @@ fn against_loop(copies: &[Figure], derived: &Derived) -> Option<Finding> {
     Some(Finding::new(SUITE, text))
 }
 
-/// ` (d2d and h2d_pinned, copies up to 64 KiB)`.
-fn extent(wins: &[&Figure]) -> Option<String> {
-    let mut directions: Vec<&str> = wins.iter().filter_map(|win| win.text("direction")).collect();
-    directions.sort_unstable();
-    directions.dedup();
-    let largest = wins.iter().filter_map(|win| win.number("bytes")).reduce(f64::max)?;
-    (wins.len() > 1 && !directions.is_empty())
-        .then(|| format!(" ({}, copies up to {})", label::list(&directions), size(largest)))
+/// What sets the wins apart from all cases, if anything: ` (d2d, copies up to 64 KiB)`.
+fn extent(wins: &[&Figure], all: &[&Figure]) -> String {
+    fn directions<'a>(copies: &[&Figure<'a>]) -> Vec<&'a str> {
+        let distinct: BTreeSet<_> = copies.iter().filter_map(|c| c.text("direction")).collect();
+        distinct.into_iter().collect()
+    }
+    let largest =
+        |copies: &[&Figure]| copies.iter().filter_map(|c| c.number("bytes")).reduce(f64::max);
+    let limits = [
+        (directions(wins) != directions(all)).then(|| label::list(&directions(wins))),
+        (largest(wins).filter(|_| largest(wins) < largest(all)))
+            .map(|bytes| format!("copies up to {}", size(bytes))),
+    ];
+    let limits: Vec<String> = limits.into_iter().flatten().collect();
+    if limits.is_empty() || wins.len() == 1 {
+        String::new()
+    } else {
+        format!(" ({})", limits.join(", "))
+    }
 }
 
 /// `4 KiB × 4096 d2d`.

@@ -90,10 +90,13 @@ fn the_batch_call_is_held_against_the_loop_and_the_kernel_against_both() {
         [copy(1024, "batch", 25.0), copy(2048, "batch", 50.0), copy(4096, "batch", 154.0)];
     assert_eq!(
         said(&run(loops().chain(batches).chain([copy(1024, "gather", 1.0)]))),
-        "The batch call pays in 2 of 3 cases (d2d, copies up to 2 KiB), and most for 1 KiB × 16 d2d: \
+        "The batch call pays in 2 of 3 cases (copies up to 2 KiB), and most for 1 KiB × 16 d2d: \
          4.0 times as fast as a loop. It loses in 1, and most for 4 KiB × 16 d2d: 0.65 times as fast.\n\
          One gather kernel is up to 25 times as fast as the batch call (1 KiB × 16 d2d in 1.00 µs).\n"
     );
+    let uploads = ["loop", "batch"].map(|m| copy(1024, m, 100.0).with_param("direction", "h2d"));
+    let wins = [1024, 4096].map(|bytes| copy(bytes, "batch", 50.0));
+    assert_says(loops().chain(wins).chain(uploads), "pays in 2 of 3 cases (d2d), and");
     assert_says(loops().chain([copy(1024, "batch", 99.0)]), "pays in none of 1 case");
     let missing = stopped("batch/copy method=batch", Status::Skipped, "no such call");
     assert_says(loops().chain([missing]), "The batch call was not measured: no such call.");

@@ -52,6 +52,10 @@ impl<'a> Diff<'a> {
                 Verdict::Inconclusive if !is_judged => rows.len(),
                 Verdict::Unchanged if rows.len() > FEW => 0,
                 Verdict::Inconclusive if rows.len() > FEW => FEW / 2,
+                // A machine with one GPU skips dozens in every run. Only a new skip is news.
+                Verdict::Skipped if rows.len() > FEW => {
+                    rows.iter().filter(|row| row.has_value()).count().clamp(2, FEW)
+                }
                 _ => FEW,
             };
             Section { verdict, shown: rows.iter().copied().take(most).collect(), total: rows.len() }

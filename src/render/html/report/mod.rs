@@ -6,14 +6,17 @@ mod series;
 use askama::Template;
 
 use super::parts::{self, Cell, ComparisonBody, Detail, RunBody, Table};
+use crate::analysis::compare::Statistic;
 use crate::analysis::findings::{Finding, findings};
 use crate::analysis::group::group_by;
+use crate::analysis::series::alternated;
 use crate::analysis::story::Story;
 use crate::analysis::{label, reproduce};
 use crate::bundle::{self, Bundle};
 use crate::chart::{Chart, plan};
 use crate::config::is_web_link;
 use crate::render::Cover;
+use crate::render::text::{Cells, better};
 pub use png::png;
 use series::SeriesBody;
 
@@ -78,6 +81,12 @@ impl<'a> Report<'a> {
         reproduce::commands(self.story.runs)
     }
 
+    /// Whether the commands alone make every run, or the reader must also change the machine.
+    fn is_self_contained(&self) -> bool {
+        let (runs, first) = (self.story.runs, self.story.first());
+        self.commands().len() == runs.len() || runs.iter().all(|run| alternated(first, run))
+    }
+
     fn file(&self, suffix: &str) -> String {
         reproduce::quote(self.cover.file_name()) + suffix
     }
@@ -104,6 +113,15 @@ pub fn headline_chart(story: &Story) -> Option<Chart> {
     let (runs, results) =
         (parts::overlays(&story.runs.iter().collect::<Vec<_>>()), story.results());
     let mut changes = story.changes().into_iter().filter(|row| row.change.is_some());
-    let worst = changes.find_map(|row| plan::distribution(results.get(&row.id)?, &runs));
+    let worst = changes.find_map(|row| {
+        let mut chart = plan::distribution(results.get(&row.id)?, &runs)?;
+        // The picture travels without the page, so it states the change itself.
+        if let [_, _] = story.runs {
+            let Cells { change, interval, .. } = Cells::of(row);
+            let tail = if row.statistic == Statistic::P99 { " at p99" } else { "" };
+            chart.note = format!("{change}{tail} ({interval}); {} is better", better(row.better));
+        }
+        Some(chart)
+    });
     worst.or_else(|| series::charts(story).into_iter().next())
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use textwrap::core::display_width;
-use textwrap::{Options, WordSplitter};
+use textwrap::core::{Word, display_width};
+use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::render::text::plain;
 
@@ -66,6 +66,7 @@ impl Page {
         let prefix = plain(prefix);
         let indent = " ".repeat(display_width(&prefix));
         let options = Options::new(self.width)
+            .word_separator(WordSeparator::Custom(words))
             .word_splitter(WordSplitter::NoHyphenation)
             .initial_indent(&prefix)
             .subsequent_indent(&indent);
@@ -105,6 +106,19 @@ impl Page {
     }
 }
 
+/// A line may end after a space, unless a unit follows, and between the params of a long id.
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    const UNITS: [&str; 6] = ["µs", "GB/s", "TFLOP/s", "KiB", "MiB", "GiB"];
+    let may_break = |&(at, next): &(usize, char)| match line[..at].chars().next_back() {
+        Some(' ') => next != ' ' && !UNITS.iter().any(|unit| line[at..].starts_with(unit)),
+        Some(',') => next.is_alphabetic(),
+        _ => false,
+    };
+    let breaks = line.char_indices().filter(may_break).map(|(at, _)| at);
+    let bounds: Vec<usize> = [0].into_iter().chain(breaks).chain([line.len()]).collect();
+    Box::new((1..bounds.len()).map(move |end| Word::from(&line[bounds[end - 1]..bounds[end]])))
+}
+
 /// Each entry's cells as one string of a common width. A column that is all empty takes no room.
 fn align(entries: &[Entry]) -> Vec<String> {
     let mut lines = vec![String::new(); entries.len()];
@@ -126,4 +140,16 @@ pub fn pad(text: &str, width: usize, to_the_right: bool) -> String {
     let text = plain(text);
     let padding = " ".repeat(width.saturating_sub(display_width(&text)));
     if to_the_right { padding + &text } else { text + &padding }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_ends_between_params_and_never_before_a_unit() {
+        let mut page = Page::new(18);
+        page.paragraph("", "a/b[key=value,other=1] is 1,200 µs", PLAIN);
+        assert_eq!(page.finish(), "a/b[key=value,\nother=1] is\n1,200 µs\n");
+    }
 }
