@@ -67,10 +67,10 @@ impl<'a> Table<'a> {
         Ok(Self { header, rows, separator, notation })
     }
 
-    /// Lets only one column say how numbers are written, where the others hold any text.
-    pub fn with_numbers_in(mut self, name: &str) -> Self {
-        let wanted = self.column(name);
-        self.notation = notation(&self.rows, self.separator, |column| Some(column) == wanted);
+    /// Lets only some columns say how numbers are written, where the others hold any text.
+    pub fn with_numbers_in(mut self, names: &[&str]) -> Self {
+        let wanted: Vec<_> = names.iter().filter_map(|name| self.column(name)).collect();
+        self.notation = notation(&self.rows, self.separator, |column| wanted.contains(&column));
         self
     }
 

@@ -158,7 +158,10 @@ fn flatten(text: &str) -> String {
     if text.len() > limits::ROW_BYTES {
         return "…".into();
     }
-    let mut text = Cow::from(text.trim().trim_start_matches('#').trim_matches('`'));
+    // A spreadsheet pads a line of prose with separators, and may quote it.
+    let text = text.trim().trim_start_matches('#').trim_matches('`').trim_end_matches([',', ';']);
+    let unquoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    let mut text = Cow::from(unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text));
     if text.contains(['&', '\\']) {
         let unescaped = pattern!(r"\\([\\_*#|<>\[\]])").replace_all(&text, "$1");
         text = unescaped.replace("&gt;", ">").replace("&lt;", "<").replace("&nbsp;", " ").into();

@@ -105,6 +105,13 @@ fn a_row_that_lost_a_cell_is_left_out_and_not_shifted() {
 }
 
 #[test]
+fn a_matrix_without_its_title_is_left_out_with_a_note() {
+    let bundle = import(fixture("rocm_bandwidth_test_matrix.txt").replace("Unidirectional", ""));
+    assert_eq!(bundle.results.len(), 6);
+    assert!(bundle.notes().contains("no title"));
+}
+
+#[test]
 fn sweeps_and_early_layouts_are_read() {
     let sweep = [
         ("rocm-bandwidth-test/unidirectional_latency[bytes=1,path=cpu0-gpu2]", 4.875),

@@ -45,14 +45,15 @@ const TEXT: [Saving; 3] = [
     ("no-line-end", |text| text.trim_end().into()),
 ];
 
-const CSV: [Saving; 6] = [
+const CSV: [Saving; 7] = [
+    ("padded", |text| each_line(text, |line| format!("{line},"))),
     ("title", |text| format!("Nightly figures, week 9\n,,\n{text}").into()),
     ("semicolons", |text| text.replace(',', ";").into()),
     ("decimal-commas", |text| text.replace(',', ";").replace('.', ",").into()),
     ("tab-separated", |text| text.replace(',', "\t").into()),
     ("quoted", |text| {
         let quote = |line: &str| format!("\"{}\"", line.replace(',', "\",\""));
-        each_line(text, |line| if line.contains(',') { quote(line) } else { line.into() })
+        each_line(text, quote)
     }),
     ("header-case", |text| {
         let is_header = |line: &str| line.contains(',') && !line.contains(char::is_numeric);

@@ -22,7 +22,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 
 fn read_table(span: &[Line]) -> Result<Draft> {
     let mut draft = Draft::new("plain CSV");
-    let table = Table::read(span, &REQUIRED, &mut draft)?.with_numbers_in("value");
+    let table = Table::read(span, &REQUIRED, &mut draft)?.with_numbers_in(&["value", "bytes"]);
     let mut names = HashSet::new();
     if let Some(name) = table.header.iter().find(|name| !name.is_empty() && !names.insert(*name)) {
         bail!("line {} has two columns called {name:?}", span[0].number);
@@ -71,7 +71,7 @@ fn sample(table: &Table, row: &Row) -> Result<Measurement> {
     let line = || format!("line {}", row.line.number);
     let (unit, name) =
         unit(table.cell(row, "unit"), table.cell(row, "better")).with_context(line)?;
-    let quantity = Quantity::new(case(table, row).with_context(line)?, unit);
+    let quantity = Quantity::new(case(table, row)?, unit);
     let result = match table.cell(row, "value").to_ascii_lowercase().as_str() {
         "" | "nan" | "n/a" => quantity.failed(&format!("{} has no value", line())),
         _ => quantity.measured(table.number(row, "value")?),
@@ -81,12 +81,17 @@ fn sample(table: &Table, row: &Row) -> Result<Measurement> {
 
 fn case(table: &Table, row: &Row) -> Result<Measurement> {
     let (suite, name) = (table.cell(row, "suite"), table.cell(row, "name"));
-    ensure!(!name.is_empty(), "the name is empty");
-    let case = Measurement::new(if suite.is_empty() { "custom" } else { suite }, name);
-    let is_param = |column: &str| !REQUIRED.contains(&column) && !OPTIONAL.contains(&column);
-    let params = (table.header.iter().zip(&row.cells))
-        .filter(|(column, cell)| is_param(column) && !column.is_empty() && !cell.is_empty());
-    Ok(params.fold(case, |case, (column, cell)| case.with_param(column, cell.as_str())))
+    ensure!(!name.is_empty(), "line {}: the name is empty", row.line.number);
+    let mut case = Measurement::new(if suite.is_empty() { "custom" } else { suite }, name);
+    for (column, cell) in table.header.iter().zip(&row.cells) {
+        let is_param = !REQUIRED.contains(&column.as_str()) && !OPTIONAL.contains(&column.as_str());
+        if column == "bytes" && !cell.is_empty() {
+            case = case.with_param(column, table.number(row, column)?);
+        } else if is_param && !column.is_empty() && !cell.is_empty() {
+            case = case.with_param(column, cell.as_str());
+        }
+    }
+    Ok(case)
 }
 
 /// How to convert a value, and the name to store. A unit that is not known keeps the user's name.

@@ -20,13 +20,26 @@ const LAST_SIZE: u64 = 512 * MIB as u64;
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let banner = pattern!(r"RocmBandwidthTest Version:");
-    let is_ours = |line: &Line| line.is(banner) || matrix_title(line).is_some() || is_sweep(line);
+    let is_ours = |line: &Line| {
+        line.is(banner) || matrix_title(line).is_some() || is_sweep(line) || is_matrix_header(line)
+    };
     text.runs(banner).filter(|run| run.iter().any(is_ours)).map(read_run).try_for_each(found)
 }
 
-/// Some versions spell it "Bdirectional".
+/// Some versions spell it "Bdirectional". TransferBench has the same title, with brackets after it.
 fn matrix_title(line: &Line) -> Option<[&str; 2]> {
-    line.fields(pattern!(r"^(Uni|Bi?)directional (?:copy )?(peak|average) bandwidth GB/s$"))
+    line.fields(pattern!(
+        r"^\W*(Uni|Bi?)directional (?:copy )?(peak|average) bandwidth GB/s[^\[]*$"
+    ))
+}
+
+fn is_matrix_header(line: &Line) -> bool {
+    line.is(pattern!(r"^D/D(?: \d+)+$"))
+}
+
+/// A row of bandwidths. The matrices of access and distance hold whole numbers.
+fn is_matrix_row(line: &Line) -> bool {
+    line.is(pattern!(r"^\d{1,3}(?: N/A)*(?: \d+[.,]|$)"))
 }
 
 fn is_sweep(line: &Line) -> bool {
@@ -57,6 +70,7 @@ fn read_run(lines: &[Line]) -> Draft {
             Some(title) => read_matrix(title, &section[1..], &mut draft),
             None => read_sweeps(section, command, &mut draft),
         }
+        note_untitled_matrices(section, &mut draft);
     }
     let has = |name: &str| draft.bundle.results.iter().any(|result| result.name == name);
     if command.is_some_and(|command| command.contains("-a + ")) && !has("bidirectional") {
@@ -97,14 +111,13 @@ fn read_matrix([prefix, statistic]: [&str; 2], lines: &[Line], draft: &mut Draft
         true => (direction(prefix).to_string(), "peak"),
         false => (format!("{}_mean", direction(prefix)), "mean"),
     };
-    let is_header = |line: &Line| line.is(pattern!(r"^D/D(?: \d+)+$"));
-    let mut tables = lines.chunk_by(|_, next| !is_header(next));
-    let Some(table) = tables.find(|table| is_header(&table[0])) else {
+    let mut tables = lines.chunk_by(|_, next| !is_matrix_header(next));
+    let Some(table) = tables.find(|table| is_matrix_header(&table[0])) else {
         return draft.lacks(format!("The {name} matrix is missing."));
     };
     let columns = table[0].words()[1..].iter().map(ToString::to_string).collect();
     let mut matrix = Matrix::new(columns, 3..=6);
-    for line in table.iter().filter(|line| line.is(pattern!(r"^\d{1,3} (?:N/A|\d+[.,])"))) {
+    for line in table.iter().filter(|line| is_matrix_row(line)) {
         if matrix.is_square() {
             break;
         }
@@ -118,6 +131,19 @@ fn read_matrix([prefix, statistic]: [&str; 2], lines: &[Line], draft: &mut Draft
     let missing = matrix.missing_rows().join(", ");
     if !missing.is_empty() {
         draft.lacks(format!("The {name} matrix has no row for device {missing}."));
+    }
+}
+
+fn note_untitled_matrices(section: &[Line], draft: &mut Draft) {
+    let tables = section.chunk_by(|_, next| !is_matrix_header(next));
+    let titled = usize::from(matrix_title(&section[0]).is_some());
+    for table in tables.filter(|table| is_matrix_header(&table[0])).skip(titled) {
+        if table.iter().take(3).any(|line| is_matrix_row(line) && line.flat.contains('.')) {
+            let number = table[0].number;
+            draft.lacks(format!(
+                "The matrix at line {number} has no title to say which way it copied."
+            ));
+        }
     }
 }
 

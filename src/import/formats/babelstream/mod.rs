@@ -136,6 +136,9 @@ impl Run {
         for row in &table.rows {
             let kernel = table.cell(row, "function");
             if !is_kernel(kernel) {
+                if table.number(row, "sizeof").is_ok() {
+                    self.draft.leave_out(row.line);
+                }
                 continue;
             } else if table.may_be_cut(row, &[column, "n_elements"]) {
                 self.draft.lacks(unended(row));

@@ -41,7 +41,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 
 /// `OUTPUT_TO_CSV` keeps the layout, and puts a comma beside the padding between its columns.
 fn without_separators(line: &Line) -> Line {
-    let flat = pattern!(r"(?: ?, )+,?|(?: ,)+|,$").replace_all(&line.flat, " ");
+    let flat = pattern!(r"(?: ?, )+,?|(?: ,)+").replace_all(&line.flat, " ");
     Line { flat: flat.trim_end().into(), text: line.text.clone(), ..*line }
 }
 
@@ -58,4 +58,16 @@ fn case(name: &str, params: &[(&str, &str)]) -> Measurement {
 /// A number as its digits, without the zeros that some versions pad it with.
 fn unpadded(digits: &str) -> String {
     digits.parse::<u64>().map_or_else(|_| digits.into(), |number| number.to_string())
+}
+
+/// `GPU 03` as `gpu3`.
+fn device(printed: &str) -> String {
+    let name = printed.to_ascii_lowercase();
+    match name.split_at_checked(3) {
+        Some((kind @ ("cpu" | "gpu" | "dma"), index)) => {
+            format!("{kind}{}", unpadded(index.trim()))
+        }
+        Some(("nic", _)) => "nic".into(),
+        _ => name,
+    }
 }

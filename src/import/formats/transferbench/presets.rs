@@ -1,7 +1,7 @@
 //! The matrices of the `p2p`, `a2a` and `scaling` presets. Their row and column totals and their
 //! averages follow from the cells, and are not stored.
 
-use super::{case, rate, unpadded};
+use super::{case, device, rate};
 use crate::import::draft::Draft;
 use crate::import::matrix::Matrix;
 use crate::import::number::figure;
@@ -85,16 +85,6 @@ fn read_table(table: &[Line], heading: &mut Heading, draft: &mut Draft) {
     }
     if name == "a2a" {
         read_totals(table, heading, draft);
-    }
-}
-
-/// `GPU 03` as `gpu3`.
-fn device(printed: &str) -> String {
-    let name = printed.to_ascii_lowercase();
-    match name.split_at_checked(3) {
-        Some((kind @ ("cpu" | "gpu"), index)) => format!("{kind}{}", unpadded(index.trim())),
-        Some(("nic", _)) => "nic".into(),
-        _ => name,
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use regex::Captures;
 
-use super::{case, rate, unpadded};
+use super::{case, device, rate, unpadded};
 use crate::bundle::Measurement;
 use crate::import::draft::Draft;
 use crate::import::number::figure;
@@ -75,11 +75,17 @@ fn read_csv(span: &[Line], draft: &mut Draft) -> Result<()> {
     let table = Table::read(span, &CSV_COLUMNS, draft)?;
     for row in &table.rows {
         let cell = |name| table.cell(row, name);
-        let sized = [("test", cell("test")), ("bytes", cell("numbytes"))];
+        let Ok(bytes) = table.number(row, "numbytes").map(|bytes| bytes.to_string()) else {
+            draft.leave_out(row.line);
+            continue;
+        };
+        let sized = [("test", cell("test")), ("bytes", &bytes)];
         let path = format!("{}->{}:{}->{}", cell("src"), cell("exe"), cell("cus"), cell("dst"));
         let case = match (cell("transfer"), cell("exe")) {
             ("ALL", "ALL") => Some(case("total", &sized)),
-            ("ALL", executor) => Some(case("executor", &sized).with_param("executor", executor)),
+            ("ALL", executor) => {
+                Some(case("executor", &sized).with_param("executor", device(executor)))
+            }
             (index, _) => transfer(index, &path, &sized),
         };
         match case.filter(|_| !table.may_be_cut(row, &["bw(gb/s)"])) {
