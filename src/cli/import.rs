@@ -132,7 +132,7 @@ struct Rounds {
 
 impl Rounds {
     fn add(&mut self, name: &str, mut bundles: Vec<Bundle>) -> Result<()> {
-        ensure!(bundles.len() == 1, "it holds runs of several devices or versions, not one round");
+        ensure!(bundles.len() == 1, "it holds runs of several devices, versions or settings");
         if self.ids.insert(bundles[0].id.clone()) {
             self.bundles.append(&mut bundles);
         } else {

@@ -16,7 +16,7 @@ pub const RANKS: Limit = Limit { most: 10_000, things: "ranks" };
 pub const JSON_TOKENS: Limit = Limit { most: 4_000_000, things: "JSON tokens" };
 pub const CSV_FIELDS: Limit = Limit { most: 4_000_000, things: "CSV fields" };
 pub const RUNS: Limit = Limit { most: 10_000, things: "runs" };
-pub const MACHINES: Limit = Limit { most: 1000, things: "devices and versions" };
+pub const MACHINES: Limit = Limit { most: 1000, things: "devices, versions and settings" };
 pub const RESULTS: Limit = Limit { most: 100_000, things: "results" };
 
 /// A longer line is no row of a table, though it may be JSON.

@@ -1,7 +1,8 @@
 //! Joins runs into one bundle, in which each run of a case is a round.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -9,7 +10,12 @@ use super::draft::{Draft, add_note};
 use super::{facts, limits};
 use crate::bundle::{Bundle, Measurement, Status};
 
-/// The runs in one file, as a bundle for each machine that they name.
+/// The facts that change what a case measures, by the start of their keys.
+const SETTINGS: [&str; 4] = ["env.", "driver.", "babelstream.", "transferbench."];
+
+type Settings = BTreeMap<String, String>;
+
+/// The runs in one file, as a bundle for each machine and each choice of settings.
 pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     tell_ranks_apart(&mut drafts);
     let mut machines: Vec<Merged> = Vec::new();
@@ -25,7 +31,7 @@ pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
         if !seen.insert(facts::digest(&draft.bundle)) {
             continue;
         }
-        let fits = |merged: &&mut Merged| difference(&merged.bundle, &draft.bundle).is_none();
+        let fits = |merged: &&mut Merged| merged.difference(&draft.bundle).is_none();
         match machines.iter_mut().rev().find(fits) {
             Some(merged) => merged.add(draft.bundle)?,
             None => machines.push(Merged::new(draft.bundle)?),
@@ -48,7 +54,7 @@ pub fn as_rounds(mut bundles: Vec<Bundle>) -> Result<Bundle> {
     let mut bundles = bundles.into_iter();
     let mut merged = Merged::new(bundles.next().context("there is nothing to merge")?)?;
     for bundle in bundles {
-        if let Some(difference) = difference(&merged.bundle, &bundle) {
+        if let Some(difference) = merged.difference(&bundle) {
             bail!("the files are not rounds of one run: {difference}");
         }
         merged.add(bundle)?;
@@ -73,7 +79,7 @@ fn tell_ranks_apart(drafts: &mut [Draft]) {
 }
 
 /// Why two runs are not of one machine. What either leaves unknown is no difference.
-fn difference(a: &Bundle, b: &Bundle) -> Option<String> {
+fn machine_difference(a: &Bundle, b: &Bundle) -> Option<String> {
     let facts = [
         ("devices", &a.device.name, &b.device.name),
         ("platforms", &a.runtime.platform, &b.runtime.platform),
@@ -86,21 +92,41 @@ fn difference(a: &Bundle, b: &Bundle) -> Option<String> {
     })
 }
 
+fn settings(run: &Bundle) -> Rc<Settings> {
+    let is_setting = |key: &str| SETTINGS.iter().any(|start| key.starts_with(start));
+    let facts = run.environment.iter().filter(|(key, _)| is_setting(key));
+    Rc::new(facts.map(|(key, value)| (key.clone(), value.clone())).collect())
+}
+
 struct Merged {
     bundle: Bundle,
-    /// Where each id stands in the results.
-    places: HashMap<String, usize>,
+    /// Where each id stands in the results, and the settings of the run that first gave it.
+    places: HashMap<String, (usize, Rc<Settings>)>,
 }
 
 impl Merged {
     fn new(mut bundle: Bundle) -> Result<Self> {
         let results = std::mem::take(&mut bundle.results);
+        let settings = settings(&bundle);
         let mut merged = Self { bundle, places: HashMap::new() };
-        results.into_iter().try_for_each(|result| merged.add_result(result))?;
+        results.into_iter().try_for_each(|result| merged.add_result(result, &settings))?;
         Ok(merged)
     }
 
+    /// Why `run` cannot join. Settings count only where it would add a round to a case.
+    fn difference(&self, run: &Bundle) -> Option<String> {
+        machine_difference(&self.bundle, run).or_else(|| {
+            let (_, earlier) =
+                run.results.iter().find_map(|result| self.places.get(&result.id()))?;
+            run.environment.iter().find_map(|(key, value)| {
+                let first = earlier.get(key).filter(|first| *first != value)?;
+                Some(format!("they differ in {key} ({first:?} and {value:?})"))
+            })
+        })
+    }
+
     fn add(&mut self, run: Bundle) -> Result<()> {
+        let settings = settings(&run);
         let bundle = &mut self.bundle;
         bundle.started = bundle.started.into_iter().chain(run.started).min();
         bundle.host = bundle.host.take().or(run.host);
@@ -119,19 +145,19 @@ impl Merged {
         for (key, value) in run.environment {
             let first = bundle.environment.entry(key.clone()).or_insert_with(|| value.clone());
             if *first != value {
-                let sentence = format!("The rounds differ in {key}: {first} and {value}.");
+                let sentence = format!("The runs differ in {key}: {first} and {value}.");
                 add_note(bundle, sentence);
             }
         }
         run.notes.into_iter().for_each(|note| add_note(bundle, note));
-        run.results.into_iter().try_for_each(|result| self.add_result(result))
+        run.results.into_iter().try_for_each(|result| self.add_result(result, &settings))
     }
 
-    fn add_result(&mut self, result: Measurement) -> Result<()> {
+    fn add_result(&mut self, result: Measurement, settings: &Rc<Settings>) -> Result<()> {
         let earlier = match self.places.entry(result.id()) {
-            Entry::Occupied(place) => &mut self.bundle.results[*place.get()],
+            Entry::Occupied(place) => &mut self.bundle.results[place.get().0],
             Entry::Vacant(place) => {
-                place.insert(self.bundle.results.len());
+                place.insert((self.bundle.results.len(), Rc::clone(settings)));
                 self.bundle.results.push(result);
                 return Ok(());
             }

@@ -44,7 +44,7 @@ pub use merge::as_rounds;
 pub enum Contents {
     /// Bundles that hipsight wrote, which are never changed.
     Own(Vec<Document>),
-    /// Other tools' figures: one bundle, or one for each device or version that the file names.
+    /// Other tools' figures: one bundle, or one for each device, version or setting in it.
     Foreign(Vec<Bundle>),
 }
 

@@ -126,8 +126,8 @@ fn pieces(file: &str) -> impl Iterator<Item = Piece<'_>> {
     let line_end = if file.contains('\n') { '\n' } else { '\r' };
     let lines = file.split_inclusive(line_end).zip(1..);
     let pieces = lines.flat_map(|(line, number)| {
-        // Thousands of "[12/1000]" can rewrite one line. The first may carry its prefix.
-        let is_progress = |piece: &str| pattern!(r"\[\d+/\d+\]\s*\r$").is_match(piece);
+        // Thousands of "[12%]" or "[12/1000]" can rewrite one line. The first may carry its prefix.
+        let is_progress = |piece: &str| pattern!(r"\[\d+(?:%|/\d+)\]\s*\r$").is_match(piece);
         let pieces = line.split_inclusive('\r').enumerate();
         pieces.filter(move |(index, piece)| *index == 0 || !is_progress(piece)).map(
             move |(_, piece)| {

@@ -127,6 +127,21 @@ fn runs_of_two_devices_are_never_rounds_of_one() {
 }
 
 #[test]
+fn nor_are_runs_with_other_settings_or_other_work() {
+    let a = fixture("transferbench_tests.txt");
+    for (old, new, key) in [
+        ("4 : Using", "8 : Using", "env.GFX_UNROLL"),
+        ("-> G0G1", "-> G2", "transferbench.first_test"),
+    ] {
+        let (b, folder) = (a.replace(old, new), Folder::new());
+        folder.write("a", &a).write("b", &b).write("both", a.clone() + &b);
+        folder.import(&["--merge", "a", "b"]).code(2).stderr(contains(key));
+        folder.import(&["both"]).success();
+        assert_eq!(folder.bundles().len(), 2);
+    }
+}
+
+#[test]
 fn our_own_bundle_is_stored_unchanged_and_once() {
     let own = r#"{"schema": 1, "id": "own", "source": {"kind": "measured"}, "later": [1],
                   "results": [{"suite": "s", "name": "n", "status": "ok"}]}"#;

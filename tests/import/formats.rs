@@ -137,7 +137,10 @@ fn transferbench_spells_a_path_one_way_in_every_version() {
         ("transferbench/total[bytes=1048576,test=3]", 15.125),
     ];
     let bundle = check("transferbench_tests.txt", 7, &tests);
-    assert_eq!(bundle.json["environment"], json!({"env.GFX_UNROLL": "4"}));
+    assert_eq!(
+        bundle.json["environment"],
+        json!({"env.GFX_UNROLL": "4", "transferbench.first_test": "G0->G0:16->G0G1"})
+    );
     let csv = "transferbench/transfer[bytes=67108864,path=G0->G0:4->G1,test=1,transfer=0]";
     check("transferbench.csv", 2, &[(csv, 33.125)]);
 }
@@ -158,6 +161,44 @@ fn transferbench_presets_are_matrices() {
     let bundle = check("transferbench_presets.txt", 18, &figures);
     let with_commas = fixture("transferbench_presets.txt").replace("5   ", "5,  ");
     assert_eq!(import(with_commas), bundle);
+}
+
+#[test]
+fn transferbench_keeps_its_kinds_of_all_to_all_apart() {
+    let figures = [
+        ("transferbench/a2a[bytes=1048576,executor=dma,from=gpu1,to=gpu0]", 42.5),
+        ("transferbench/a2a[bytes=1048576,executor=nic,from=gpu1,to=gpu0]", 7.125),
+        ("transferbench/a2a_total[bytes=1048576,executor=nic,timer=tx_thread]", 26.5),
+        ("transferbench/a2a_rank_mean[bytes=1048576,from=gpu0,to=gpu1]", 47.25),
+        ("transferbench/schmoo_remote_write[bytes=1048576,cus=1,path=gpu0-gpu1]", 30.125),
+    ];
+    check("transferbench_newer_presets.txt", 20, &figures);
+    let quoted = import("Aggregate bandwidth (GPU Timed): 59.500 GB/s\n");
+    assert_eq!(quoted.rounds("transferbench/a2a_total[timer=gpu]"), [[59.5]]);
+}
+
+#[test]
+fn transferbench_tests_without_titles_are_not_rounds() {
+    let test = |rate: f64, to: u32| {
+        format!(
+            "  Transfer 0  ,{rate:8.3} GB/s , 1.000 ms , 4096 bytes , G0 -> G0:4 -> G{to},\n\
+             Aggregate (CPU) ,{rate:8.3} GB/s , 1.000 ms , 4096 bytes , Overhead 0.010 ms,\n"
+        )
+    };
+    let setting = "GFX_UNROLL          ,           4,Using GFX unroll factor of 4\n";
+    let bundle = import(format!("{setting}{}{}", test(1234.5, 0), test(45.5, 1)));
+    assert_eq!(bundle.rounds("transferbench/total[bytes=4096,test=1]"), [[1234.5]]);
+    assert_eq!(bundle.rounds("transferbench/total[bytes=4096,test=2]"), [[45.5]]);
+    assert_eq!(bundle.json["environment"]["env.GFX_UNROLL"], "4");
+    assert!(!bundle.is_partial());
+}
+
+#[test]
+fn a_test_that_nvbandwidth_waives_after_starting_is_skipped() {
+    let waived = "Running device_local_copy_tma.\nWaived: no such buffer\n";
+    let bundle = import(fixture("nvbandwidth.txt") + waived);
+    assert_eq!(bundle.result("nvbandwidth/device_local_copy_tma")["reason"], "no such buffer");
+    assert!(!bundle.is_partial());
 }
 
 #[test]
@@ -218,6 +259,16 @@ fn google_benchmark_takes_no_aggregate_or_error_for_a_sample() {
     assert_eq!(bundle.result("google-benchmark/broken")["reason"], "no device");
     assert_eq!(bundle.result("google-benchmark/peer")["status"], "skipped");
     assert_eq!(bundle.json["started"], "2026-03-01T10:15:00Z");
+}
+
+#[test]
+fn two_benchmarks_of_one_name_are_not_pooled() {
+    let bundle = import(
+        r#"{"benchmarks": [{"name": "a", "family_index": 0, "real_time": 1, "time_unit": "us"},
+                           {"name": "a", "family_index": 1, "real_time": 9, "time_unit": "us"}]}"#,
+    );
+    assert_eq!(bundle.rounds("google-benchmark/a"), [[1.0]]);
+    assert_eq!(bundle.rounds("google-benchmark/a[instance=2]"), [[9.0]]);
 }
 
 #[test]

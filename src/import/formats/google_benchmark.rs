@@ -37,14 +37,15 @@ fn read_object(object: &Object) -> Draft {
     let names: HashSet<_> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
     // The library had no other unit until it began to name one.
     let default_unit = rows.iter().all(|row| row.get("time_unit").is_none()).then_some("ns");
-    let rows: Vec<_> = rows.iter().map(|row| Row::new(row, &names, default_unit)).collect();
+    let mut rows: Vec<_> = rows.iter().map(|row| Row::new(row, &names, default_unit)).collect();
+    number_namesakes(&mut rows);
 
     let mut best = HashMap::new();
     for row in &rows {
-        let rank = best.entry(row.name).or_insert(usize::MAX);
+        let rank = best.entry((row.name, row.instance)).or_insert(usize::MAX);
         *rank = row.preference().map_or(*rank, |own| own.min(*rank));
     }
-    for row in rows.iter().filter(|row| row.preference() == Some(best[row.name])) {
+    for row in rows.iter().filter(|row| row.preference() == Some(best[&(row.name, row.instance)])) {
         row.add_to(&mut draft);
     }
     if object.is_cut {
@@ -52,6 +53,18 @@ fn read_object(object: &Object) -> Draft {
         draft.lacks(format!("The JSON is cut off after {last}."));
     }
     draft
+}
+
+/// Two benchmarks may be registered under one name, and are not each other's repetitions.
+fn number_namesakes(rows: &mut [Row]) {
+    let mut instances: HashMap<_, HashMap<_, _>> = HashMap::new();
+    for row in rows {
+        let place =
+            ["family_index", "per_family_instance_index"].map(|key| row.fields[key].as_u64());
+        let known = instances.entry(row.name).or_default();
+        let next = known.len() + 1;
+        row.instance = *known.entry(place).or_insert(next);
+    }
 }
 
 fn read_context(context: &Value, draft: &mut Draft) {
@@ -78,6 +91,8 @@ struct Row<'a> {
     fields: &'a Value,
     /// The benchmark's name, without an aggregate's suffix.
     name: &'a str,
+    /// Which of the benchmarks of that name it belongs to, from 1.
+    instance: usize,
     aggregate: Option<&'a str>,
     time_unit: Option<Unit>,
 }
@@ -95,7 +110,7 @@ impl<'a> Row<'a> {
         };
         let time_unit = fields["time_unit"].as_str().or(default_unit).and_then(Unit::parse);
         let name = aggregate.map_or(full_name, |(name, _)| name);
-        Self { fields, name, aggregate: aggregate.map(|(_, kind)| kind), time_unit }
+        Self { fields, name, instance: 1, aggregate: aggregate.map(|(_, kind)| kind), time_unit }
     }
 
     /// Samples come first. Old versions cut a mean to whole nanoseconds, so the median is next.
@@ -107,7 +122,10 @@ impl<'a> Row<'a> {
         let message = |key: &str| self.fields[key].as_str().unwrap_or("no reason is given");
         let quantity = |name: &str, unit| {
             let aggregate = self.aggregate.map(String::from);
-            Quantity::new(Measurement { aggregate, ..Measurement::new(SUITE, name) }, unit)
+            let mut case = Measurement { aggregate, ..Measurement::new(SUITE, name) };
+            case.params
+                .extend((self.instance > 1).then(|| ("instance".into(), self.instance.into())));
+            Quantity::new(case, unit)
         };
         let Some(unit) = self.time_unit.filter(|_| !self.name.is_empty()) else {
             let name = excerpt(self.name);

@@ -16,7 +16,7 @@ const BATCH_CASES_A_DIRECTION: usize = 10;
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let is_ours = pattern!(r"Average time: \S+ ms, Standard|^Performance_\w+/");
-    let is_progress = |line: &Line| line.is(pattern!(r"\[\d+ ?/ ?\d+\]$")) && !line.is_last;
+    let is_progress = |line: &Line| line.is(pattern!(r"\[\d+(?:%| ?/ ?\d+)\]$")) && !line.is_last;
     let mut lines =
         text.lines.iter().filter(|line| line.is(is_ours) && !is_progress(line)).peekable();
     while lines.peek().is_some() {

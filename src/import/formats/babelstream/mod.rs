@@ -65,7 +65,10 @@ fn read_run(lines: &[Line]) -> Result<Draft> {
         let check = Measurement::new(SUITE, "validation");
         run.draft.add(without_figure(check, Status::Failed, &excerpt(&line.flat)));
     }
-    run.note_missing_kernels();
+    // `--only Copy` asks for no other kernel.
+    if !lines.iter().any(|line| line.is(pattern!(r"^(?:Running )+Copy \d+ times"))) {
+        run.note_missing_kernels();
+    }
     Ok(run.draft)
 }
 

@@ -26,6 +26,9 @@ fn read_run(lines: &[Line]) -> Draft {
             draft.add(whole_test(name).skipped(WAIVED));
         }
     }
+    if lines.iter().any(|line| line.is(pattern!("^&&&& PERF nvbandwidth/"))) {
+        draft.note("Its perf format does not say which way a copy went; use text or JSON.".into());
+    }
     draft
 }
 
@@ -69,15 +72,19 @@ fn read_test(section: &[Line], draft: &mut Draft) {
         }
     }
     let Some(name) = announced.filter(|_| !has_table) else { return };
-    match section.iter().find(|line| line.is(pattern!("ERROR|ASSERT"))) {
-        Some(error) => draft.add(whole_test(name).failed(&excerpt(&error.flat))),
-        None => draft.lacks(format!("No figures were read for {}.", excerpt(name))),
+    let waiver = section.get(1).and_then(|line| line.whole_fields(pattern!("^Waived: (.+)")));
+    if let Some([reason]) = waiver {
+        draft.add(whole_test(name).skipped(&excerpt(reason)));
+    } else if let Some(error) = section.iter().find(|line| line.is(pattern!("ERROR|ASSERT"))) {
+        draft.add(whole_test(name).failed(&excerpt(&error.flat)));
+    } else {
+        draft.lacks(format!("No figures were read for {}.", excerpt(name)));
     }
 }
 
 fn read_matrix(name: &str, table: &[Line], draft: &mut Draft) -> Option<()> {
     let description = Description::parse(name, &table[0].flat)?;
-    let header = table.iter().position(|line| line.is(pattern!(r"^0(?: \d+)*$")))?;
+    let header = table.iter().position(|line| line.is(pattern!(r"^\d+(?: \d+)*$")))?;
     let columns = table[header].words().into_iter().map(String::from).collect();
     let mut matrix = Matrix::new(columns, 2..=2);
     let rows = table[header + 1..].iter().take_while(|line| !line.is(pattern!("^SUM ")));

@@ -1,7 +1,8 @@
-//! TransferBench: the tests of a configuration, and the `p2p`, `a2a` and `scaling` presets.
+//! TransferBench: the tests of a configuration, and the presets that print a matrix.
 //! Every figure is a mean over iterations, even under a title that says "peak".
 
 mod presets;
+mod scaling;
 mod transfers;
 
 use anyhow::Result;
@@ -16,27 +17,34 @@ const SUITE: &str = "transferbench";
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let banner = pattern!(r"(?:^|\()TransferBench v\.? ?(\d[\w.]*)");
-
     for lines in text.runs(banner) {
         let lines: Vec<_> = lines.iter().map(without_separators).collect();
         let mut draft = Draft::new("TransferBench");
         transfers::read(&lines, &mut draft)?;
         presets::read(&lines, &mut draft);
+        scaling::read(&lines, &mut draft);
         let version = lines[0].whole_fields(banner);
         if version.is_none() && draft.bundle.results.is_empty() && draft.bundle.notes.is_empty() {
             continue;
         }
         version.inspect(|[version]| draft.set_version(version));
         if !draft.has_measurement() {
-            draft.note("Of its presets, p2p, a2a and scaling are read.".into());
+            draft.note(
+                "Of its presets, p2p, a2a, a2a_n, scaling, schmoo and the sweeps are read.".into(),
+            );
         }
-        let setting = pattern!(r"^((?-i:[A-Z][A-Z0-9_]+)) = (\S+) : ");
-        for [name, value] in lines.iter().filter_map(|line| line.fields(setting)) {
+        for [name, value] in lines.iter().filter_map(setting) {
             draft.set_fact(&format!("env.{name}"), value);
         }
         found(draft)?;
     }
     Ok(())
+}
+
+/// The name and value of an environment variable, as text or under `OUTPUT_TO_CSV`.
+fn setting(line: &Line) -> Option<[&str; 2]> {
+    let text = pattern!(r"^((?-i:[A-Z][A-Z0-9_]+)) = (\S+) : ");
+    line.fields(text).or_else(|| line.fields(pattern!(r"^((?-i:[A-Z]+_[A-Z0-9_]+)) (-?\d+),\D")))
 }
 
 /// `OUTPUT_TO_CSV` keeps the layout, and puts a comma beside the padding between its columns.
@@ -60,14 +68,14 @@ fn unpadded(digits: &str) -> String {
     digits.parse::<u64>().map_or_else(|_| digits.into(), |number| number.to_string())
 }
 
-/// `GPU 03` as `gpu3`.
+/// `GPU 03` or `G03` as `gpu3`.
 fn device(printed: &str) -> String {
     let name = printed.to_ascii_lowercase();
-    match name.split_at_checked(3) {
-        Some((kind @ ("cpu" | "gpu" | "dma"), index)) => {
-            format!("{kind}{}", unpadded(index.trim()))
-        }
-        Some(("nic", _)) => "nic".into(),
-        _ => name,
+    let (kind, index) =
+        name.split_at(name.find(|c: char| !c.is_alphabetic()).unwrap_or(name.len()));
+    match ["cpu", "gpu", "dma"].into_iter().find(|known| [&known[..1], known].contains(&kind)) {
+        Some(kind) => format!("{kind}{}", unpadded(index.trim())),
+        None if kind == "nic" => kind.into(),
+        None => name,
     }
 }

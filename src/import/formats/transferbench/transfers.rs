@@ -5,7 +5,7 @@ use regex::Captures;
 
 use super::{case, device, rate, unpadded};
 use crate::bundle::Measurement;
-use crate::import::draft::Draft;
+use crate::import::draft::{Draft, excerpt};
 use crate::import::number::figure;
 use crate::import::table::Table;
 use crate::import::text::{Line, groups};
@@ -14,25 +14,44 @@ const CSV_COLUMNS: [&str; 6] = ["transfer", "numbytes", "src", "exe", "dst", "bw
 
 pub fn read(lines: &[Line], draft: &mut Draft) -> Result<()> {
     let title = pattern!(r"^Test (\d+):(?: \[(\d+) bytes\])?$");
-    let is_row =
-        pattern!(r"^(?:Transfer \d+|Link \d+|Executor:|Aggregate (?:Bandwidth )?\(CPU).* GB/s");
-    for block in lines.chunk_by(|_, next| !next.is(title)) {
-        let [test, bytes] = block[0].fields(title).unwrap_or_default();
-        let rows: Vec<_> = block.iter().filter(|line| line.is(is_row)).collect();
+    let is_row = pattern!(r"^(?:Transfer \d+|Link \d+|Executor:).* GB/s");
+    let is_total =
+        |line: &Line| line.is(pattern!(r"^Aggregate (?:Bandwidth )?\(CPU(?: timed)?\) .* GB/s"));
+    let mut count = 0;
+    for block in lines.chunk_by(|line, next| !next.is(title) && !is_total(line)) {
+        let [titled, bytes] = block[0].fields(title).unwrap_or_default();
+        let rows: Vec<_> = block.iter().filter(|line| line.is(is_row) || is_total(line)).collect();
+        count += usize::from(!rows.is_empty());
+        // `OUTPUT_TO_CSV` prints no titles, and its tests must not pass for rounds of one.
+        let is_csv = rows.first().is_some_and(|line| pattern!(r"GB/s\s*,").is_match(&line.text));
+        let is_counted = titled.is_empty() && (is_csv || count > 1);
+        let test = if is_counted { count.to_string() } else { titled.into() };
         for line in &rows {
-            match read_row(line, test, bytes) {
+            match read_row(line, &test, bytes) {
                 Some(result) => draft.add(result),
-                None if line.is(pattern!("^Aggregate bandwidth .*: ")) => {}
                 None => draft.leave_out(line),
             }
         }
-        let has_total = rows.iter().any(|line| line.is(pattern!("^Aggregate")));
-        if !test.is_empty() && !has_total && (!rows.is_empty() || !draft.bundle.results.is_empty())
-        {
+        let is_begun = !rows.is_empty() || (!titled.is_empty() && count > 0);
+        if rows.last().is_some_and(|line| is_total(line)) {
+            if count == 1 {
+                note_first_test(draft);
+            }
+        } else if is_begun && !test.is_empty() {
             draft.lacks(format!("Test {test} ends before its total."));
         }
     }
     Table::spans(lines, &CSV_COLUMNS).into_iter().try_for_each(|span| read_csv(span, draft))
+}
+
+/// Every configuration has a test 1 with a total. Its paths show whether two did the same work.
+fn note_first_test(draft: &mut Draft) {
+    let paths = draft.bundle.results.iter().filter_map(|result| result.params.get("path"));
+    let paths: Vec<_> = paths.map(|path| path.as_str()).collect();
+    if !paths.is_empty() {
+        let paths = excerpt(&paths.join(" "));
+        draft.set_fact("transferbench.first_test", &paths);
+    }
 }
 
 fn read_row(line: &Line, test: &str, test_bytes: &str) -> Option<Measurement> {
@@ -46,7 +65,7 @@ fn read_row(line: &Line, test: &str, test_bytes: &str) -> Option<Measurement> {
         // Early versions put the path first. At the end of a file, G0G1 may have become G0.
         let [index, early_path] = groups(&found);
         let path =
-            if early_path.is_empty() { (!line.is_last).then_some(tail)? } else { early_path };
+            if early_path.is_empty() { (!line.is_open).then_some(tail)? } else { early_path };
         transfer(index, path, &sized)?
     } else if let Some(found) = pattern!(r"^Executor: (?:Rank (\d+) )?(\w+) (\d+)").captures(head) {
         let [rank, kind, index] = groups(&found);
