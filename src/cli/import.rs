@@ -14,7 +14,7 @@ use crate::bundle::{self, Bundle, Document, Runtime};
 use crate::import::{self, Contents, Facts};
 use crate::render::text::plain;
 
-/// Store other tools' output as bundles
+/// Stores other tools' output as bundles
 ///
 /// Formats are recognised by content: rocm-bandwidth-test, TransferBench, nvbandwidth, BabelStream,
 /// Google Benchmark JSON, hip-tests, the five reference programs, a plain CSV (name, value, unit),

@@ -134,13 +134,21 @@ fn pieces(file: &str) -> impl Iterator<Item = Piece<'_>> {
                 let text = piece.trim_end_matches(['\r', '\n']);
                 Piece {
                     number,
-                    text: without_terminal_codes(text),
+                    text: without_terminal_codes(without_fences(text)),
                     is_open: text.len() == piece.len(),
                 }
             },
         )
     });
     pieces.filter(|piece| !piece.text.trim().is_empty())
+}
+
+/// Jira and HTML let a block open and close on the lines of its own text.
+fn without_fences(line: &str) -> &str {
+    let opening = pattern!(r"^(?:```|\{(?:code(?::[^}]*)?|noformat)\}|(?:<(?:pre|code)[^>]*>)+)");
+    let line = &line[opening.find(line).map_or(0, |found| found.end())..];
+    let closings = ["```", "{code}", "{noformat}", "</pre>", "</code>"];
+    closings.iter().fold(line, |line, closing| line.strip_suffix(closing).unwrap_or(line))
 }
 
 fn without_terminal_codes(line: &str) -> Cow<'_, str> {

@@ -129,6 +129,41 @@ fn the_reference_programs_logs_give_their_figures() {
     }
 }
 
+/// The sample behind each bundle in `results/imported`, by its label.
+const IMPORTED: [(&str, &str); 9] = [
+    ("mi50-babelstream", "babelstream/v3.4_ocl_mi50.txt"),
+    ("mi50-sweep", "rocm-bandwidth-test/v2.6.0_mi50_bidir_sweep_host_local_numa.txt"),
+    ("mi100-two-sockets", "rocm-bandwidth-test/v2.6.0_2x_mi100_2socket.txt"),
+    ("mi300a-babelstream", "babelstream/v5.0_hip_mi300a_rocm6.2.txt"),
+    ("mi300a-cpx-babelstream", "babelstream/v5.0_hip_mi300a_cpx_rocm6.3.txt"),
+    ("mi300x-a2a", "transferbench/mi300x_a2a_summary_collapsed_ws.txt"),
+    ("mi300x-babelstream", "babelstream/v5.0_hip_mi300x_8rank_interleaved.txt"),
+    ("mi300x-p2p", "transferbench/mi300x_p2p_collapsed_ws.txt"),
+    ("mi350x-p2p", "transferbench/docs1.71_mi350x_p2p_unidir.txt"),
+];
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn the_imported_results_are_what_their_sources_give() {
+    let stored = Bundle::all_in(&in_project("results/imported"));
+    assert_eq!(stored.len(), IMPORTED.len());
+    for Bundle { json, .. } in stored {
+        let (label, sample) = IMPORTED.iter().find(|(label, _)| json["label"] == *label).unwrap();
+        let mut args = vec!["file", "--label", label];
+        for (option, fact) in [
+            ("--source", &json["source"]["url"]),
+            ("--device-name", &json["device"]["name"]),
+            ("--partition", &json["device"]["partition"]),
+        ] {
+            args.extend(fact.as_str().into_iter().flat_map(|fact| [option, fact]));
+        }
+        let folder = Folder::new();
+        folder.write("file", fs::read(shared("outputs").join(sample)).unwrap());
+        folder.import(&args).success();
+        assert_eq!(folder.bundle().json, json, "{label}");
+    }
+}
+
 #[test]
 fn the_imported_results_link_to_their_sources() {
     let bundles = Bundle::all_in(&in_project("results/imported"));

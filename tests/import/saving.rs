@@ -20,7 +20,7 @@ fn words(line: &str, gap: &str) -> String {
     line.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(gap)
 }
 
-const ANY_FILE: [Saving; 16] = [
+const ANY_FILE: [Saving; 18] = [
     ("crlf", |text| text.replace('\n', "\r\n").into()),
     ("cr", |text| text.replace('\n', "\r").into()),
     ("bom", |text| format!("\u{feff}{text}").into()),
@@ -33,6 +33,8 @@ const ANY_FILE: [Saving; 16] = [
     ("open-mpi", |text| each_line(text, |line| format!("[1,0]<stdout>:{line}"))),
     ("srun", |text| each_line(text, |line| format!("[10:15:00] 0: {line}"))),
     ("fence", |text| format!("Results:\n```text\n{text}```\n").into()),
+    ("jira", |text| format!("{{code:none}}{}{{code}}\n", text.trim_end()).into()),
+    ("logger", |text| each_line(text, |line| format!("10:15:00 - bench - INFO - {line}"))),
     ("quote", |text| each_line(text, |line| format!("> {line}"))),
     ("collapsed", |text| each_line(text, |line| words(line, " "))),
     ("no-break-spaces", |text| text.replace(' ', "\u{a0}").into()),
@@ -140,6 +142,12 @@ fn an_ambiguous_csv_is_refused_with_its_line() {
 fn an_address_in_another_column_does_not_decide_the_decimal_mark() {
     let bundle = import("name,value,unit,peer\nping,1.234,us,192.168.100.200\n");
     assert_eq!(bundle.rounds("custom/ping[peer=192.168.100.200]"), [[1.234]]);
+}
+
+#[test]
+fn a_remark_does_not_split_a_case() {
+    let bundle = import("name,sample,value,unit,Notes\nhalo,1,2,us,cold\nhalo,2,3,us,\n");
+    assert_eq!(bundle.rounds("custom/halo"), [[2.0, 3.0]]);
 }
 
 #[test]

@@ -79,7 +79,9 @@ fn read_context(context: &Value, draft: &mut Draft) {
     }
     for (key, value) in context.as_object().into_iter().flatten() {
         let fact = match (key.as_str(), value) {
-            ("date" | "host_name", _) | (_, Value::Array(_) | Value::Object(_)) => continue,
+            ("date" | "host_name", _) | (_, Value::Null | Value::Array(_) | Value::Object(_)) => {
+                continue;
+            }
             ("mhz_per_cpu", _) => "reading.cpu_mhz".into(),
             _ => format!("context.{key}"),
         };

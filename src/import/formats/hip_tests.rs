@@ -39,7 +39,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 
 fn read_line(line: &Line) -> Option<Measurement> {
     // The harness ends a name with its counts of iterations and warm-ups.
-    let harness = pattern!(r"^(.+?)(?:/\d+/\d+)? ?Average time: (\S+) ms");
+    let harness = pattern!(r#"^(.+?)(?:/\d+/\d+)?[ ,;"]*Average time: (\S+) ms"#);
     let short = pattern!(r"^(Performance_\w+/.* copies) (\S+) ms");
     let [name, mean] = line.fields(harness).or_else(|| line.fields(short))?;
     // Progress text stays before the name where a log has lost the carriage return.

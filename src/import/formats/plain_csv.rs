@@ -13,8 +13,10 @@ use crate::import::text::{Line, Text};
 
 const REQUIRED: [&str; 3] = ["name", "value", "unit"];
 
-/// Every other column is a param, so that rows which differ in it are never pooled.
 const OPTIONAL: [&str; 3] = ["suite", "better", "round"];
+
+/// Every other column is a param, so that rows which differ in it are never pooled.
+const IGNORED: [&str; 7] = ["sample", "note", "notes", "comment", "comments", "remark", "remarks"];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     Table::spans(&text.lines, &REQUIRED).into_iter().try_for_each(|span| found(read_table(span)?))
@@ -51,7 +53,7 @@ fn may_be_cut(table: &Table, row: &Row) -> bool {
     let last = table.header.len() - 1;
     let cell = &row.cells[last];
     let is_known = match table.header[last].as_str() {
-        "" => true,
+        column if column.is_empty() || IGNORED.contains(&column) => true,
         "better" => direction(cell).is_some(),
         "unit" => Unit::parse(cell).is_some() && (cell != "s" || table.rows[0].cells[last] == "s"),
         _ => false,
@@ -73,7 +75,7 @@ fn sample(table: &Table, row: &Row) -> Result<Measurement> {
         unit(table.cell(row, "unit"), table.cell(row, "better")).with_context(line)?;
     let quantity = Quantity::new(case(table, row)?, unit);
     let result = match table.cell(row, "value").to_ascii_lowercase().as_str() {
-        "" | "nan" | "n/a" => quantity.failed(&format!("{} has no value", line())),
+        "" | "nan" | "inf" | "n/a" => quantity.failed(&format!("{} has no value", line())),
         _ => quantity.measured(table.number(row, "value")?),
     };
     Ok(result.with_unit(name, unit.better))
@@ -84,7 +86,8 @@ fn case(table: &Table, row: &Row) -> Result<Measurement> {
     ensure!(!name.is_empty(), "line {}: the name is empty", row.line.number);
     let mut case = Measurement::new(if suite.is_empty() { "custom" } else { suite }, name);
     for (column, cell) in table.header.iter().zip(&row.cells) {
-        let is_param = !REQUIRED.contains(&column.as_str()) && !OPTIONAL.contains(&column.as_str());
+        let is_param =
+            !REQUIRED.iter().chain(&OPTIONAL).chain(&IGNORED).any(|known| known == column);
         if column == "bytes" && !cell.is_empty() {
             case = case.with_param(column, table.number(row, column)?);
         } else if is_param && !column.is_empty() && !cell.is_empty() {

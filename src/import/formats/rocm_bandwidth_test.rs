@@ -62,10 +62,14 @@ fn read_run(lines: &[Line]) -> Draft {
         matrix_title(line).is_some()
             || line.is(pattern!(r"Benchmark Result|^Inter-Device|^Data Path"))
     };
-    let is_untitled_sweep =
-        |line: &Line, next: &Line| next.is(pattern!(r"Src \w+ Id:")) && !is_heading(line);
-    for section in lines.chunk_by(|line, next| !is_heading(next) && !is_untitled_sweep(line, next))
-    {
+    // A sweep's first banner may be missing, and then its source starts it.
+    let mut awaits_source = false;
+    let sections = lines.chunk_by(|line, next| {
+        awaits_source |= line.is(pattern!("Benchmark Result"));
+        let is_untitled = next.is(pattern!(r"Src \w+ Id:")) && !std::mem::take(&mut awaits_source);
+        !is_heading(next) && !is_untitled
+    });
+    for section in sections {
         match matrix_title(&section[0]) {
             Some(title) => read_matrix(title, &section[1..], &mut draft),
             None => read_sweeps(section, command, &mut draft),

@@ -63,6 +63,9 @@ impl Description {
             (pattern!("local"), Rows::Local),
         ];
         let (_, rows) = rows.into_iter().find(|(sign, _)| sign.is_match(text))?;
+        if rows != Rows::Local && !pattern!("->|<-").is_match(text) {
+            return None;
+        }
         let is_from_column = match before.contains("<->") {
             true => test.contains("_to_host"),
             false => before.contains("<-") || after.contains("->"),

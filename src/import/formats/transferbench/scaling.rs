@@ -11,7 +11,7 @@ const SCHMOO_COLUMNS: [&str; 6] =
 pub fn read(lines: &[Line], draft: &mut Draft) {
     let scaling = pattern!(r"^NumCUs [CG]PU ?\d");
     let schmoo =
-        pattern!("^Local Read Local Write Local Copy Remote Read Remote Write Remote Copy$");
+        pattern!("^Local Read Local Write Local Copy Remote Read Remote Write Remote Copy");
     let mut above: &[Line] = &[];
     for table in lines.chunk_by(|_, next| !next.is(scaling) && !next.is(schmoo)) {
         if table[0].is(scaling) {

@@ -94,18 +94,19 @@ fn read_csv(span: &[Line], draft: &mut Draft) -> Result<()> {
     let table = Table::read(span, &CSV_COLUMNS, draft)?;
     for row in &table.rows {
         let cell = |name| table.cell(row, name);
-        let Ok(bytes) = table.number(row, "numbytes").map(|bytes| bytes.to_string()) else {
+        let whole = |name| table.number(row, name).ok().map(|number| number.to_string());
+        let Some((test, bytes)) = whole("test").zip(whole("numbytes")) else {
             draft.leave_out(row.line);
             continue;
         };
-        let sized = [("test", cell("test")), ("bytes", &bytes)];
+        let sized = [("test", test.as_str()), ("bytes", &bytes)];
         let path = format!("{}->{}:{}->{}", cell("src"), cell("exe"), cell("cus"), cell("dst"));
         let case = match (cell("transfer"), cell("exe")) {
             ("ALL", "ALL") => Some(case("total", &sized)),
             ("ALL", executor) => {
                 Some(case("executor", &sized).with_param("executor", device(executor)))
             }
-            (index, _) => transfer(index, &path, &sized),
+            _ => whole("transfer").and_then(|index| transfer(&index, &path, &sized)),
         };
         match case.filter(|_| !table.may_be_cut(row, &["bw(gb/s)"])) {
             Some(case) => draft.add(rate(case, table.number(row, "bw(gb/s)")?)),
