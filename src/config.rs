@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer, de};
 use wildmatch::WildMatch;
 
 use crate::bundle::decode;
+use crate::units::parse_percent;
 
 const FILE_NAME: &str = "hipsight.toml";
 const TICKET_PLACEHOLDER: &str = "{ticket}";
@@ -69,6 +70,11 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Self> {
+        if let Some(index) =
+            text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+        {
+            bail!("line {} is not UTF-8: save the file as UTF-8", index + 1);
+        }
         let config: Self = toml::from_str(text)?;
         if let Some(link) = &config.ticket_link {
             ensure!(
@@ -88,6 +94,17 @@ impl Config {
         Some(self.ticket_link.as_ref()?.replace(TICKET_PLACEHOLDER, &ticket))
     }
 
+    /// The patterns of budgets that match none of `ids`.
+    pub fn idle_budgets<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a str> + Clone,
+    ) -> impl Iterator<Item = &String> {
+        self.budgets.keys().filter(move |glob| {
+            let glob = WildMatch::new(glob);
+            !ids.clone().any(|id| glob.matches(id))
+        })
+    }
+
     /// The budget of the longest pattern that matches `id`, so that the most specific one wins.
     pub fn budget(&self, id: &str) -> Option<f64> {
         let matching = self.budgets.iter().filter(|(glob, _)| WildMatch::new(glob).matches(id));
@@ -101,14 +118,11 @@ pub fn is_web_link(address: &str) -> bool {
     scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }
 
-/// A bare number is refused: `0.5` could mean a half or half a percent.
 fn percentage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
-    let digits = value.as_str().and_then(|text| text.trim().strip_suffix('%'));
-    match digits.and_then(|digits| digits.trim().parse::<f64>().ok()) {
-        Some(percent) if (0.0..100.0).contains(&percent) => Ok(Some(percent / 100.0)),
-        _ => Err(de::Error::custom("write a percentage below 100 in quotes, such as \"2.5%\"")),
-    }
+    let fraction = value.as_str().and_then(|text| parse_percent(text).ok());
+    let advice = "write a percentage below 100 in quotes, such as \"2.5%\"";
+    fraction.map(Some).ok_or_else(|| de::Error::custom(advice))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 "use strict";
 
-/* global element, enhanceTables, judge */
+/* global element, enhanceTables, judge, resultNames */
 /* exported hipsightRun */
 
 /**
@@ -77,7 +77,7 @@ const percent = (change) =>
   (change > 0 ? "+" : "") + (change * 100).toFixed(Math.abs(change) < 0.0995 ? 1 : 0) + "%";
 
 /** @param {Row} row */
-const nameOf = (row) => (row.statistic === "p99" ? `${row.id} p99` : row.id);
+const nameOf = (row) => (resultNames[row.id] ?? row.id) + (row.statistic === "p99" ? " at p99" : "");
 
 /** @param {Row} row */
 const isChange = (row) => VERDICTS.indexOf(row.verdict) < 4;
@@ -101,6 +101,9 @@ const tag = (verdict, text) => element("span", { className: `tag ${TONES[verdict
  * @param {HTMLTableCellElement[][]} rows
  */
 function table(titles, rows) {
+  const isUsed = titles.map((_, column) => rows.some((cells) => cells[column].textContent.trim()));
+  titles = titles.filter((_, column) => isUsed[column]);
+  rows = rows.map((cells) => cells.filter((_, column) => isUsed[column]));
   const headings = titles.map((title, column) => {
     const className = rows[0][column].classList.contains("n") ? "n" : "";
     return element("th", { scope: "col", className }, title);
@@ -116,7 +119,7 @@ function rowTable(rows) {
     const needs = row.rounds_needed && `needs ${row.rounds_needed} rounds`;
     const change = row.change === null ? "" : percent(row.change);
     return [
-      cell("", nameOf(row), row.better && `${row.better} is better`),
+      cell("", nameOf(row), row.id + (row.better ? ` · ${row.better} is better` : "")),
       cell(`n ${TONES[row.verdict] ?? ""}`, change, row.interval?.map(percent).join(" to ")),
       cell("n", quantity(row.baseline, row.unit)),
       cell("n", quantity(row.candidate, row.unit)),
@@ -145,8 +148,12 @@ function answerTo(rows) {
     return isJudged ? "No result is found to be better or worse." : "No figure can be judged.";
   }
   if (worst.change === null) return `${nameOf(worst)} is ${worst.verdict}.`;
-  const interval = worst.interval?.map(percent).join(" to ");
-  return `${nameOf(worst)} has ${worst.verdict}: ${percent(worst.change)} (${interval}).`;
+  const { change, interval, unit } = worst;
+  const isTime = /^[nuµm]?s$/.test(unit ?? "");
+  const word = change > 0 ? (isTime ? "slower" : "higher") : isTime ? "faster" : "lower";
+  const ends = (interval ?? []).map(Math.abs).sort((a, b) => a - b);
+  const [size, near, far] = [Math.abs(change), ...ends].map((share) => percent(share).slice(1));
+  return `${nameOf(worst)} is ${size} ${word} (${near.slice(0, -1)} to ${far}) in the candidate.`;
 }
 
 /**
@@ -181,11 +188,19 @@ function differences(a, b) {
 /**
  * @param {RunData} a
  * @param {RunData} b
- * @param {number} smallestChange
  */
-function compare(a, b, smallestChange) {
+function rowsOf(a, b) {
   const alternated = a.experiment !== null && a.experiment === b.experiment;
-  const rows = judge(digests(a), digests(b), smallestChange, alternated);
+  const smallestChange = Number(document.forms[0].dataset.smallestChange);
+  return judge(digests(a), digests(b), smallestChange, alternated);
+}
+
+/**
+ * @param {RunData} a
+ * @param {RunData} b
+ */
+function compare(a, b) {
+  const rows = rowsOf(a, b);
   /** @param {Row} row */
   const size = (row) => Math.abs(Math.log1p(row.change ?? 0));
   rows.sort((x, y) => VERDICTS.indexOf(x.verdict) - VERDICTS.indexOf(y.verdict) || size(y) - size(x));
@@ -217,7 +232,7 @@ function compare(a, b, smallestChange) {
  */
 function start(form, answer, output) {
   const [a, b] = form.querySelectorAll("select");
-  b.append(...[...a.options].map((option) => option.cloneNode(true)));
+  b.append(...[...a.children].map((group) => group.cloneNode(true)));
 
   const show = async () => {
     const address = location.hash;
@@ -231,7 +246,7 @@ function start(form, answer, output) {
       if (!a.value || !b.value) throw new Error("This address names a run that is not here.");
       const [baseline, candidate] = await Promise.all([a.value, b.value].map(load));
       if (location.hash !== address) return;
-      const shown = compare(baseline, candidate, Number(form.dataset.smallestChange));
+      const shown = compare(baseline, candidate);
       const pages = [a, b].flatMap((side) => {
         const link = element("a", { href: `runs/${side.value}.html` }, side === a ? "Baseline's page" : "Candidate's page");
         return "page" in side.selectedOptions[0].dataset ? [element("li", {}, link)] : [];

@@ -21,7 +21,7 @@ function element(name, properties, ...children) {
 
 /** Keeps the rows, charts and events that hold every word of the filter. */
 function addFilter() {
-  const items = "tbody tr, .chart, .event";
+  const items = "tbody tr, .charts > .chart, .event";
   if (!document.querySelector(`${items}, #comparison`)) return;
   const input = element("input", {
     type: "search",
@@ -39,7 +39,7 @@ function addFilter() {
       item.toggleAttribute("hidden", !words.every((word) => text.includes(word)));
     }
     for (const fold of document.querySelectorAll("details")) {
-      const hasMatch = words.length > 0 && fold.querySelector("tbody tr:not([hidden])") !== null;
+      const hasMatch = words.length > 0 && fold.querySelector(`:is(${items}):not([hidden])`) !== null;
       if (hasMatch && !fold.open) opened.add(fold);
       if (opened.has(fold)) fold.open = hasMatch;
       if (!hasMatch) opened.delete(fold);

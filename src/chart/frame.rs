@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use plotters::coord::Shift;
+use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -26,6 +27,11 @@ pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a,
         .y_label_area_size(y.widest_label() + 26)
         .build_cartesian_2d(x.clone(), y.clone())?;
     mesh(&mut frame, x, y)?;
+    // plotters leaves the labels out with the axis's line, which the grid makes needless.
+    for (value, label) in y.ticks() {
+        let (left, height) = frame.backend_coord(&(x.range().start, *value));
+        write(area, label, font(Ink::Muted), HPos::Right, (left - 6, height))?;
+    }
     Ok(frame)
 }
 

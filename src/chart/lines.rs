@@ -4,7 +4,7 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::frame::{self, Area, Drawn, Frame};
+use super::frame::{self, Area, Drawn, Frame, Pixel};
 use super::{Ink, Key, Limit, Scale, Spread, Tip};
 
 /// Longer lines are drawn thin and without markers.
@@ -82,15 +82,27 @@ impl Lines {
         Ok(tips)
     }
 
+    /// Each label goes to the end and the side of its line where it covers least.
     fn draw_limits(&self, area: &Area, frame: &Frame) -> Drawn {
-        let mut free_from = 0;
+        let points = self.lines.iter().flat_map(|line| &line.points);
+        let mut taken: Vec<Pixel> =
+            points.map(|p| frame.backend_coord(&(p.x, p.y.value))).collect();
         for limit in &self.limits {
-            let left = frame.backend_coord(&(self.x.range().start, limit.value));
-            let right = frame.backend_coord(&(self.x.range().end, limit.value));
-            frame::stroke(area, left, right, Ink::Limit.dashed(1))?;
-            let x = free_from.max(left.0 + 4);
-            frame::write(area, &limit.label, frame::font(Ink::Limit), HPos::Left, (x, left.1 - 8))?;
-            free_from = x + super::text_width(&limit.label) + 12;
+            let (left, y) = frame.backend_coord(&(self.x.range().start, limit.value));
+            let (right, _) = frame.backend_coord(&(self.x.range().end, limit.value));
+            frame::stroke(area, (left, y), (right, y), Ink::Limit.dashed(1))?;
+            let half = super::text_width(&limit.label) / 2;
+            let (left, right) = (left + half, right - half);
+            let covered = |&(x, y): &Pixel| {
+                taken
+                    .iter()
+                    .filter(|at| (at.0 - x).abs() < half + 8 && (at.1 - y).abs() < 11)
+                    .count()
+            };
+            let places = [(left, y - 8), (right, y - 8), (left, y + 9), (right, y + 9)];
+            let at = places.into_iter().min_by_key(covered).unwrap_or(places[0]);
+            frame::write(area, &limit.label, frame::font(Ink::Limit), HPos::Center, at)?;
+            taken.push(at);
         }
         Ok(())
     }

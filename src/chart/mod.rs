@@ -198,6 +198,17 @@ mod tests {
     }
 
     #[test]
+    fn both_axes_of_a_line_have_their_ticks_and_titles() {
+        let (x, y) = (Scale::swept("size", &[4096.0], true), Scale::zero_based("GB/s", [63.0]));
+        let lines = Lines { x, y, lines: Vec::new(), limits: Vec::new(), steps: Vec::new() };
+        let chart = Chart { title: String::new(), note: String::new(), plot: Plot::Lines(lines) };
+        let elements = chart.draw().elements;
+        for text in ["size", "4 KiB", "GB/s", "0", "60"] {
+            assert!(elements.contains(&format!(">{text}</text>")), "{text}");
+        }
+    }
+
+    #[test]
     fn a_long_label_keeps_both_its_ends() {
         assert_eq!(shorten("short", 100), "short");
         let short = shorten("BM_reduce<double>/threads:16/size:1048576", 150);

@@ -42,7 +42,7 @@ impl Ridges {
         match (dense, self.ridges.len()) {
             (true, 1) => 150,
             (true, _) => 88,
-            (false, _) => 52,
+            (false, _) => 50,
         }
     }
 
@@ -85,7 +85,8 @@ impl Ridge {
 
         let range = scale.range();
         frame::stroke(area, (x(range.start), base), (x(range.end), base), Ink::Grid.solid(1))?;
-        if self.samples.len() >= Ridge::FEWEST_FOR_HISTOGRAM {
+        let is_dense = self.samples.len() >= Ridge::FEWEST_FOR_HISTOGRAM;
+        if is_dense {
             let width = (range.end - range.start) / BINS as f64;
             let mut counts = [0usize; BINS];
             for sample in self.samples.iter().filter(|sample| range.contains(sample)) {
@@ -103,8 +104,10 @@ impl Ridge {
         }
         for (index, &(_, value)) in self.figures.iter().enumerate() {
             let style = if index == 0 { Ink::Text.solid(1) } else { Ink::Text.dashed(1) };
-            frame::stroke(area, (x(value), top + 22), (x(value), base), style)?;
+            let bottom = if is_dense { base } else { base + 9 };
+            frame::stroke(area, (x(value), top + 22), (x(value), bottom), style)?;
         }
-        self.marks.iter().try_for_each(|&mark| frame::marker(area, self.ink, (x(mark), base + 7)))
+        let y = if is_dense { base + 7 } else { base };
+        self.marks.iter().try_for_each(|&mark| frame::marker(area, self.ink, (x(mark), y)))
     }
 }

@@ -92,6 +92,10 @@ impl Scale {
         Self { title: String::new(), range, log: false, ticks: Vec::new() }
     }
 
+    pub(super) fn ticks(&self) -> &[(f64, String)] {
+        &self.ticks
+    }
+
     pub(super) fn widest_label(&self) -> i32 {
         self.ticks.iter().map(|(_, label)| super::text_width(label)).max().unwrap_or(0)
     }

@@ -206,6 +206,10 @@ fn explain(members: &mut [Member]) {
             }
         }
         odd.sort();
+        // Beside a fact that is known to slow a GPU, the others are mostly its echoes.
+        if odd.first().is_some_and(|&(rank, _)| rank < CAUSES.len()) {
+            odd.retain(|&(rank, _)| rank < CAUSES.len());
+        }
         member.causes.extend(odd.into_iter().map(|(_, cause)| cause).take(3));
     }
 }

@@ -8,6 +8,19 @@ pub fn title(result: &Measurement) -> String {
     label::title(&result.suite, &result.name)
 }
 
+/// What a suite of ours is about.
+pub fn subject(suite: &str) -> &'static str {
+    match suite {
+        "pcie" => "copies to, from and within the GPU",
+        "graph" => "what it costs to launch work",
+        "batch" => "many small copies",
+        "coherency" => "whether each reader sees what was written",
+        "scaling" => "more threads, and the whole chip",
+        "host" => "the CPU alone, as a control",
+        _ => "",
+    }
+}
+
 pub fn unit(result: &Measurement) -> String {
     units::symbol(result.unit.as_deref().unwrap_or_default()).into()
 }
@@ -31,9 +44,17 @@ pub fn params(result: &Measurement) -> String {
     params_without(result, &[])
 }
 
+/// `4 KiB × 4096, d2d`.
 pub fn params_without(result: &Measurement, hidden: &[&str]) -> String {
-    let shown = result.params.iter().filter(|(key, _)| !hidden.contains(&key.as_str()));
-    shown.map(|(key, value)| label::param(key, value)).collect::<Vec<_>>().join(", ")
+    let mut text = String::new();
+    for (key, value) in result.params.iter().filter(|(key, _)| !hidden.contains(&key.as_str())) {
+        text += &match text.as_str() {
+            "" => label::param(key, value),
+            _ if key == "copies" && result.params.contains_key("bytes") => format!(" × {value}"),
+            _ => format!(", {}", label::param(key, value)),
+        };
+    }
+    text
 }
 
 pub fn is_size(key: &str) -> bool {

@@ -1,6 +1,6 @@
 //! All that is shown of a comparison: the answer, charts, what changed, what else differs, the rest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use askama::Template;
 
@@ -56,28 +56,30 @@ impl<'a> ComparisonBody<'a> {
         let mut seen = HashSet::new();
         let changed = changes.iter().filter(|row| row.change.is_some() && seen.insert(&row.id));
         let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
-        let charts = overlaid_charts(&runs, &changes, detail).into_iter().take(most_charts);
+        let mut charts = overlaid_charts(&runs, &changes, detail);
+        charts.truncate(most_charts);
+        let distributions =
+            distributions.filter(|new| charts.iter().all(|chart| chart.title != new.title));
+        let distributions = distributions.take(most_distributions).map(Figure::new).collect();
 
         let rest = comparison.ranked().split_off(changes.len());
         let share = |rows: usize| (MOST_ROWS * rows).div_ceil(comparison.rows.len().max(1));
         let mut suites = group_by(rest, |row| row.suite());
         suites.sort_by_key(|&(suite, _)| suite);
         let folded = |(suite, rows): (&str, Vec<&Row>)| {
-            let tally = group_by(&rows, |row| row.verdict);
-            let tally: Vec<_> =
-                tally.iter().map(|(verdict, rows)| format!("{} {verdict}", rows.len())).collect();
+            let tally = tally(rows.iter().map(|row| row.verdict));
+            let tally: Vec<_> = tally.into_iter().map(|tag| tag.text).collect();
             (
                 format!("{suite}: {}", tally.join(", ")),
                 change_table(&rows, about).at_most(share(rows.len())),
             )
         };
-        let count =
-            |(verdict, count)| Tag { text: format!("{count} {verdict}"), ..verdict_tag(verdict) };
+
         Self {
             comparison,
-            counts: comparison.counts().into_iter().map(count).collect(),
-            charts: charts.map(Figure::new).collect(),
-            distributions: distributions.take(most_distributions).map(Figure::new).collect(),
+            counts: tally(comparison.rows.iter().map(|row| row.verdict)),
+            charts: charts.into_iter().map(Figure::new).collect(),
+            distributions,
             changes: change_table(&changes, about).at_most(share(changes.len())),
             differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
             rest: suites.into_iter().take(MOST_ROWS / 10).map(folded).collect(),
@@ -119,6 +121,18 @@ pub fn verdict_tag(verdict: Verdict) -> Tag {
         _ => Tone::Plain,
     };
     tone.tag(verdict.as_str())
+}
+
+/// A tag for each verdict that occurs, with its count, the worst first.
+pub fn tally(verdicts: impl IntoIterator<Item = Verdict>) -> Vec<Tag> {
+    let mut counts = BTreeMap::new();
+    for verdict in verdicts {
+        *counts.entry(verdict).or_insert(0) += 1;
+    }
+    counts
+        .into_iter()
+        .map(|(verdict, count)| Tag { text: format!("{count} {verdict}"), ..verdict_tag(verdict) })
+        .collect()
 }
 
 /// `about` finds the result that lends a row its name.

@@ -10,7 +10,7 @@ use crate::chart::{Chart, Drawing, Key};
 pub struct Figure {
     title: String,
     note: String,
-    anchor: Option<String>,
+    id: Option<String>,
     drawing: Drawing,
     legend: Vec<Key>,
 }
@@ -18,10 +18,11 @@ pub struct Figure {
 impl Figure {
     pub fn new(chart: Chart) -> Self {
         let (drawing, legend) = (chart.draw(), chart.legend());
-        Self { title: chart.title, note: chart.note, anchor: None, drawing, legend }
+        Self { title: chart.title, note: chart.note, id: None, drawing, legend }
     }
 
-    pub fn with_anchor(self, anchor: String) -> Self {
-        Self { anchor: Some(anchor), ..self }
+    /// Names the one result that it shows, to be pasted into a filter or a budget.
+    pub fn with_id(self, id: &str) -> Self {
+        Self { id: Some(id.into()), ..self }
     }
 }

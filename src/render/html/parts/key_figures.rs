@@ -12,17 +12,20 @@ pub struct KeyFigure {
     /// How it stands against its limit, or else which way is better.
     pub context: String,
     pub params: String,
+    /// The percentage of its ceiling that a rate reaches.
+    pub gauge: Option<u8>,
 }
 
 impl KeyFigure {
     pub fn new(figure: Figure) -> Self {
         let result = figure.result;
-        let context = match (result.target.zip(figure.meets_target()), figure.share_of_ceiling()) {
-            (Some((target, true)), _) => format!("meets its target of {}", figure.in_unit(target)),
+        let share = figure.share_of_ceiling().filter(|_| result.better == Some(Better::Higher));
+        let context = match (result.target.zip(figure.meets_target()), share) {
+            (Some((target, true)), _) => format!("meets its {} target", figure.in_unit(target)),
             (Some((target, false)), _) => {
-                format!("misses its target of {}", figure.in_unit(target))
+                format!("misses its {} target", figure.in_unit(target))
             }
-            (_, Some(share)) if result.better == Some(Better::Higher) => {
+            (_, Some(share)) => {
                 format!("{} of its ceiling", units::percent(share))
             }
             _ => names::direction(result).into(),
@@ -33,6 +36,7 @@ impl KeyFigure {
             unit: names::unit(result),
             context,
             params: names::params(result),
+            gauge: share.map(|share| (share.min(1.0) * 100.0).round() as u8),
         }
     }
 }

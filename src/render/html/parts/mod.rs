@@ -11,13 +11,13 @@ mod table;
 mod words;
 
 pub use comparison::{
-    ComparisonBody, Detail, change_table, difference_table, overlaid_charts, verdict_tag,
+    ComparisonBody, Detail, change_table, difference_table, overlaid_charts, tally, verdict_tag,
 };
 pub use figure::Figure;
 pub use key_figures::KeyFigure;
-pub use run::RunBody;
+pub use run::{RunBody, findings_by_suite};
 pub use table::{Cell, Table, Tag, Tone};
-pub use words::{byline, caveat_tags, date, device_name, overlays, run_names};
+pub use words::{byline, caveat_tags, date, day, device_name, overlays, place, run_names};
 
 pub fn stylesheet() -> String {
     [crate::chart::STYLESHEET, include_str!("../../../../static/page.css")].join("\n")

@@ -4,7 +4,9 @@ use super::{Cell, Table, Tag, Tone};
 use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
 use crate::analysis::label;
+use crate::analysis::summary::{mean, standard_deviation};
 use crate::bundle::{Better, FlagKind, Measurement, Status};
+use crate::chart::Spread;
 use crate::chart::plan::{self, names};
 use crate::units::{percent, significant};
 
@@ -26,13 +28,19 @@ pub fn quantities(results: &[&Measurement]) -> Table {
             name(result),
             figure,
             Cell::new(range.unwrap_or_default()),
+            samples(result).filter(|_| value.is_some()).unwrap_or_default(),
             Cell::new(better),
             limit.unwrap_or_default(),
             remarks(result),
         ]
     };
-    let table =
-        Table::default().text(["Result"]).numbers(["Median", "Range of rounds", "Better", "Limit"]);
+    let table = Table::default().text(["Result"]).numbers([
+        "Median",
+        "Range of rounds",
+        "Samples: mean ± sd, range",
+        "Better",
+        "Limit",
+    ]);
     table.text(["Remarks"]).rows(results.iter().map(row))
 }
 
@@ -49,6 +57,16 @@ pub fn needs_attention(result: &Measurement) -> bool {
 
 fn name(result: &Measurement) -> Cell {
     Cell::new(label::result(result)).note(result.id())
+}
+
+/// All samples of all rounds, as hip-tests reduces them.
+fn samples(result: &Measurement) -> Option<Cell> {
+    let all = result.rounds.concat();
+    let (mean, deviation) = (mean(&all)?, standard_deviation(&all).filter(|sd| sd.is_finite())?);
+    let Spread { low, high, .. } = Spread::among(mean, &all);
+    let [mean, deviation, low, high] = [mean, deviation, low, high].map(significant);
+    let has_samples = all.len() > result.rounds.len();
+    has_samples.then(|| Cell::new(format!("{mean} ± {deviation}")).note(format!("{low} – {high}")))
 }
 
 fn is_impossible(result: &Measurement) -> bool {

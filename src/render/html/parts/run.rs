@@ -8,7 +8,7 @@ use crate::analysis::findings::{Finding, findings};
 use crate::analysis::group::group_by;
 use crate::analysis::{compare, label};
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
-use crate::chart::plan::{self, Overlay};
+use crate::chart::plan::{self, Overlay, names};
 use crate::config::is_web_link;
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
@@ -21,8 +21,6 @@ const MOST_SUITES: usize = 200;
 #[template(path = "partials/run.html")]
 pub struct RunBody<'a> {
     run: &'a Bundle,
-    /// Starts the anchors of its sections, so that two bodies can share a page.
-    prefix: String,
     answer: String,
     findings: Vec<(String, Vec<Finding>)>,
     key_figures: Vec<KeyFigure>,
@@ -49,25 +47,18 @@ impl<'a> RunBody<'a> {
         };
         Self {
             run,
-            prefix: String::new(),
             answer: tally(run),
-            findings: group_by(findings(run).into_iter().take(MOST_SUITES), |f| f.suite.clone()),
+            findings: findings_by_suite(run),
             key_figures: headline_figures(run).into_iter().map(KeyFigure::new).collect(),
-            attention: results::states(&attention)
-                .at_most(MOST_ROWS / 10)
-                .folded(label::count(attention.len(), "result")),
+            attention: results::states(&attention).at_most(MOST_ROWS / 10).collapsible(),
             suites: suites.into_iter().take(MOST_SUITES).map(suite).collect(),
             facts: facts(run),
         }
     }
 
-    pub fn with_prefix(self, prefix: &str) -> Self {
-        Self { prefix: prefix.into(), ..self }
-    }
-
     fn anchor(&self, suite: &str) -> Option<String> {
         let position = self.suites.iter().position(|other| other.name == suite)?;
-        Some(format!("{}suite-{}", self.prefix, position + 1))
+        Some(format!("suite-{}", position + 1))
     }
 
     fn source_link(&self) -> Option<&str> {
@@ -96,9 +87,15 @@ impl<'a> Suite<'a> {
         tables.push(results::states(&checks).at_most(rows));
         let summary =
             format!("{} with ids, spread and limits", label::count(quantities.len(), "result"));
-        tables.push(results::quantities(&quantities).at_most(rows).folded(summary));
+        let all = results::quantities(&quantities).at_most(rows).folded(summary);
+        let is_tabulated = tables.iter().any(|table| !table.is_empty());
+        tables.push(if is_tabulated { all.closed() } else { all });
         Self { name, figures: planned.map(|planned| Figure::new(planned.chart)).collect(), tables }
     }
+}
+
+pub fn findings_by_suite(run: &Bundle) -> Vec<(String, Vec<Finding>)> {
+    group_by(findings(run).into_iter().take(MOST_SUITES), |finding| finding.suite.clone())
 }
 
 /// `412 results in 7 rounds: 2 failed and 34 were skipped.`

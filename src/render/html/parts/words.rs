@@ -23,6 +23,19 @@ pub fn date(run: &Bundle) -> String {
         .map_or_else(|| "date unknown".into(), |time| time.format("%Y-%m-%d %H:%M").to_string())
 }
 
+/// The date without the time.
+pub fn day(run: &Bundle) -> String {
+    run.started.map_or_else(|| "an unknown date".into(), |time| time.format("%Y-%m-%d").to_string())
+}
+
+/// `node12, GPU 3`.
+pub fn place(run: &Bundle) -> String {
+    let gpu =
+        run.device.index.map(|index| format!("GPU {index}")).or(run.device.pci_address.clone());
+    let host = run.host.clone().unwrap_or("unknown host".into());
+    [host].into_iter().chain(gpu).collect::<Vec<_>>().join(", ")
+}
+
 /// What is known of a run besides its device.
 pub fn byline(run: &Bundle) -> String {
     let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());

@@ -58,6 +58,7 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
         Job::new(pages::DEVICES, || devices::render(site)),
         Job::new(pages::FLEET, || fleet::render(site)),
         Job::new(pages::COMPARE, || picker::render(site)),
+        Job::new(picker::NAMES, || picker::names(site)),
         Job::new(pages::FEED, || feed::render(site)),
         Job::new(pages::CHANGES, || feed::changes(site)),
         Job::new("assets/site.css", stylesheet),

@@ -53,7 +53,7 @@ pub fn build(
     output.remove_stale()?;
     cache::put(&output, &stored, done.into_iter().flatten().collect())?;
 
-    let warnings = faults.into_iter().chain(site.unknown_runs()).collect();
+    let warnings = faults.into_iter().chain(site.idle_settings()).collect();
     Ok(Built { index: out.join(pages::OVERVIEW), runs: stored.len(), warnings })
 }
 

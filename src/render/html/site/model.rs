@@ -13,7 +13,7 @@ use crate::analysis::series;
 use crate::bundle::Bundle;
 use crate::chart::Ink;
 use crate::config::{Config, Note};
-use crate::render::html::parts::device_name;
+use crate::render::html::parts::{device_name, place};
 
 pub struct Site<'a> {
     pub config: &'a Config,
@@ -109,13 +109,19 @@ impl<'a> Site<'a> {
             .collect()
     }
 
-    /// A warning for each setting that names no run, or several.
-    pub fn unknown_runs(&self) -> Vec<String> {
+    /// A warning for each setting that names nothing, and so would silently do nothing.
+    pub fn idle_settings(&self) -> Vec<String> {
         let Config { baselines, notes, exclusions, .. } = self.config;
         let named = baselines.iter().map(|b| &b.run).chain(notes.iter().map(|n| &n.run));
         let unknown =
             named.chain(exclusions.iter().map(|e| &e.run)).filter(|name| self.find(name).is_none());
-        unknown.map(|name| format!("hipsight.toml: `{name}` is not the id, or the start of the id, of exactly one run")).collect()
+        let runs = unknown.map(|name| {
+            format!("`{name}` is not the id, or the start of the id, of exactly one run")
+        });
+        let ids = self.runs.iter().rev().flat_map(|run| &run.stored.record.results);
+        let budgets = self.config.idle_budgets(ids.map(|(metric, _)| metric.id.as_str()));
+        let budgets = budgets.map(|pattern| format!("the budget `{pattern}` matches no result"));
+        runs.chain(budgets).map(|warning| format!("hipsight.toml: {warning}")).collect()
     }
 
     /// The run with this id, or the only one whose id starts so.
@@ -199,9 +205,8 @@ impl<'a> Series<'a> {
     ) -> Self {
         let latest = latest(runs.iter().copied()).unwrap_or(runs[0]);
         let Bundle { host, device, .. } = &latest.head;
-        let gpu = device.index.map(|index| format!("GPU {index}")).or(device.pci_address.clone());
-        let place =
-            [Some(host.clone().unwrap_or("unknown host".into())), gpu.filter(|_| has_siblings)];
+
+        let host_name = || host.clone().unwrap_or("unknown host".into());
         let units = device.compute_units.map(|count| format!("{count} CUs"));
         let identity = [
             host.clone(),
@@ -212,7 +217,7 @@ impl<'a> Series<'a> {
         ];
         let full_name = identity.into_iter().flatten().collect::<Vec<_>>().join(", ");
         Self {
-            place: place.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            place: if has_siblings { place(&latest.head) } else { host_name() },
             device: device_name(&latest.head),
             slug: hashed_slug(&full_name, &format!("{:?}", series::Series::of(&latest.head))),
             full_name,

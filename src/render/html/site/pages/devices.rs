@@ -6,6 +6,7 @@ use anyhow::Result;
 use askama::Template;
 
 use super::{DEVICES, Links};
+use crate::analysis::compare::CONTROL_SUITE;
 use crate::analysis::figure::Figure as Measured;
 use crate::analysis::group::group_by;
 use crate::analysis::history::{Metric, Reading, Record};
@@ -27,6 +28,7 @@ const MOST_CELLS: usize = 12_000;
 #[template(path = "site/devices.html")]
 struct DevicesPage {
     answer: String,
+    hosts_differ: bool,
     measured: Lineup,
     imported: Lineup,
     simulated: usize,
@@ -55,7 +57,10 @@ pub fn render(site: &Site) -> Result<String> {
         !metric.about.params.contains_key("from") && values(&imported, metric).count() > 1
     });
     let page = DevicesPage {
-        answer: answer(&measured),
+        answer: answer(&measured, site.smallest_change),
+        hosts_differ: measured
+            .iter()
+            .any(|device| device.run.head.host != measured[0].run.head.host),
         measured: Lineup::new(links, &measured, &headline(&measured)).with_tables(&measured),
         imported: Lineup::new(links, &imported, &shared),
         simulated: records
@@ -137,34 +142,52 @@ fn share(metric: &Metric, reading: &Reading) -> Option<f64> {
     Measured { result: &reading.result(metric), value: reading.value? }.share_of_ceiling()
 }
 
+/// A device whose every round is better than every round of any other, by a change that matters.
+struct Lead<'a> {
+    device: &'a str,
+    metric: &'a Metric,
+    /// Its value, and the next best.
+    values: [f64; 2],
+}
+
+impl<'a> Lead<'a> {
+    fn of(devices: &'a [Device], metric: &'a Metric, smallest_change: f64) -> Option<Self> {
+        let mut ranked: Vec<_> = values(devices, metric).collect();
+        ranked.sort_by(|a, b| (metric.sign() * a.2).total_cmp(&(metric.sign() * b.2)));
+        let [(device, best, first), (_, next, second), ..] = ranked[..] else { return None };
+        let [best, next] =
+            [Spread::among(first, &best.medians), Spread::among(second, &next.medians)];
+        let lead = Self { device: &device.name, metric, values: [first, second] };
+        let is_clear = best.high < next.low || next.high < best.low;
+        (is_clear && lead.size() > smallest_change.ln_1p()).then_some(lead)
+    }
+
+    fn size(&self) -> f64 {
+        (self.values[0] / self.values[1]).ln().abs()
+    }
+}
+
 /// Names the device that leads most often, and its widest lead.
-fn answer(devices: &[Device]) -> String {
-    let leads = headline(devices)
-        .into_iter()
-        .filter(|metric| metric.about.suite != "host")
-        .filter_map(|metric| {
-            let mut ranked: Vec<_> =
-                values(devices, metric).map(|(device, _, value)| (device, value)).collect();
-            ranked.sort_by(|a, b| (metric.sign() * a.1).total_cmp(&(metric.sign() * b.1)));
-            let [(best, first), (_, second), ..] = ranked[..] else { return None };
-            Some((&best.name, metric, first, second))
-        });
-    let leads: Vec<_> = leads.collect();
-    let winner = group_by(&leads, |lead| lead.0).into_iter().max_by_key(|(_, leads)| leads.len());
-    let gap = |lead: &(_, _, f64, f64)| (lead.2 / lead.3).ln().abs();
-    let widest = winner.and_then(|(_, won)| {
-        Some((won.len(), *won.into_iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?))
+fn answer(devices: &[Device], smallest_change: f64) -> String {
+    let mut shared = headline(devices);
+    shared.retain(|metric| {
+        metric.about.suite != CONTROL_SUITE && values(devices, metric).count() > 1
     });
-    match (devices, widest) {
+    let leads = shared.iter().filter_map(|metric| Lead::of(devices, metric, smallest_change));
+    let most = group_by(leads, |lead| lead.device).into_iter().max_by_key(|(_, leads)| leads.len());
+    let won = most.map(|(_, leads)| leads).unwrap_or_default();
+    match (devices, won.iter().max_by(|a, b| a.size().total_cmp(&b.size()))) {
         ([], _) => "No device has been measured yet.".into(),
         ([only], _) => format!("One device has been measured so far: {}.", only.name),
-        (_, None) => "The devices have no headline figure in common.".into(),
-        (_, Some((won, (name, metric, first, second)))) => format!(
-            "{name} leads in {won} of {}. Its widest lead: {}, {} against {}.",
-            label::count(leads.len(), "headline figure"),
+        _ if shared.is_empty() => "The devices have no headline figure in common.".into(),
+        (_, None) => "No device clearly leads in any headline figure.".into(),
+        (_, Some(Lead { device, metric, values })) => format!(
+            "{device} leads in {} of {}. {} differs most: {} against {}.",
+            won.len(),
+            label::count(shared.len(), "headline figure"),
             label::result(&metric.about),
-            units::quantity(first, metric.unit()),
-            units::significant(second),
+            units::quantity(values[0], metric.unit()),
+            units::significant(values[1]),
         ),
     }
 }

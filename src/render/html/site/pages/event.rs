@@ -6,7 +6,7 @@ use super::{Link, Links, existing};
 use crate::analysis::compare::{Difference, Row, Verdict};
 use crate::analysis::history::Event;
 use crate::analysis::label;
-use crate::render::html::parts::{Table, Tag, change_table, date, difference_table, verdict_tag};
+use crate::render::html::parts::{Figure, Table, Tag, change_table, date, difference_table, tally};
 use crate::render::html::site::model::{Run, Site};
 use crate::units;
 
@@ -20,6 +20,7 @@ pub struct EventCard {
     pub heading: String,
     pub tags: Vec<Tag>,
     pub links: Vec<Link>,
+    pub chart: Option<Figure>,
     tone: &'static str,
     sentence: String,
     cause: String,
@@ -37,15 +38,11 @@ pub struct NoteView {
 impl EventCard {
     /// Lists at most `rows` of the event's changes.
     pub fn new(links: Links, event: &Event, rows: usize) -> Self {
+        // The sentence says all that there is to say of a lone row.
+        let rows = if event.rows.len() > 1 { rows } else { 0 };
         let changes: Vec<&Row> = event.rows.iter().take(rows).collect();
         let unnamed =
             if event.environment.len() > NAMED_DIFFERENCES { &event.environment[..] } else { &[] };
-        let mut verdicts: Vec<Verdict> = event.rows.iter().map(|row| row.verdict).collect();
-        verdicts.dedup();
-        let count = |verdict| {
-            let count = event.rows.iter().filter(|row| row.verdict == verdict).count();
-            Tag { text: format!("{count} {verdict}"), ..verdict_tag(verdict) }
-        };
         let summary = match changes.len() {
             shown if shown < event.rows.len() => {
                 format!("The worst {shown} of {} results", event.rows.len())
@@ -54,14 +51,11 @@ impl EventCard {
         };
         Self {
             anchor: None,
+            chart: None,
             heading: date(&event.run.head),
-            tone: if verdicts.first().is_some_and(|worst| worst.is_regression()) {
-                "bad"
-            } else {
-                "good"
-            },
-            tags: verdicts.into_iter().map(count).collect(),
-            sentence: sentence(event),
+            tone: if event.rows[0].verdict.is_regression() { "bad" } else { "good" },
+            tags: tally(event.rows.iter().map(|row| row.verdict)),
+            sentence: sentence(event, ""),
             cause: cause(&event.environment),
             notes: notes(links.site, links.site.run(event.run)),
             changes: change_table(&changes, |row| event.run.about(&row.id))
@@ -87,29 +81,26 @@ pub fn notes(site: &Site, run: &Run) -> Vec<NoteView> {
     run.notes.iter().map(view).collect()
 }
 
-/// `Graph launch (graph_3) became 11% slower, from 8.20 µs to 9.10 µs.`
-pub fn sentence(event: &Event) -> String {
-    event
-        .rows
-        .first()
-        .map(|row| describe(row, event.run.about(&row.id).map(label::result)))
-        .unwrap_or_default()
+/// The worst of an event: `Graph launch (graph_3) became 11% slower, from 8.20 to 9.10 µs.`
+pub fn sentence(event: &Event, place: &str) -> String {
+    let Some(row) = event.rows.first() else { return String::new() };
+    describe(row, event.run.about(&row.id).map(label::result), place)
 }
 
-/// `name` stands for the row's id where it is known.
-pub fn describe(row: &Row, name: Option<String>) -> String {
+/// `name` stands for the row's id where it is known. `place` is empty, or words such as ` on node7`.
+pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
     let name = name.unwrap_or_else(|| row.id.clone());
     let tail = if row.name() == row.id { "" } else { " at p99" };
     let unit = row.unit.as_deref().unwrap_or_default();
     let (Some(change), Some(before), Some(after)) = (row.change, row.baseline, row.candidate)
     else {
         return match (row.verdict, &row.reason) {
-            (Verdict::Fixed, _) => format!("{name} works again."),
+            (Verdict::Fixed, _) => format!("{name} works again{place}."),
             (_, Some(reason)) => format!(
-                "{name} broke: {}.",
+                "{name} broke{place}: {}.",
                 reason.chars().take(200).collect::<String>().trim_end_matches('.')
             ),
-            (_, None) => format!("{name} broke."),
+            (_, None) => format!("{name} broke{place}."),
         };
     };
     let amount = units::percent(change.abs());
@@ -120,7 +111,7 @@ pub fn describe(row: &Row, name: Option<String>) -> String {
         (false, false) => format!("fell by {amount}"),
     };
     format!(
-        "{name}{tail} {moved}, from {} to {}.",
+        "{name}{tail} {moved}{place}, from {} to {}.",
         units::significant(before),
         units::quantity(after, unit)
     )

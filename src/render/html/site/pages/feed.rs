@@ -52,7 +52,8 @@ fn events<'a>(site: &'a Site) -> Vec<(&'a Series<'a>, &'a Event<'a>)> {
 
 pub fn render(site: &Site) -> Result<String> {
     let entry = |(series, event): (&Series, &Event)| {
-        let rows = event.rows.iter().take(ROWS_IN_AN_ENTRY).map(|row| event::describe(row, None));
+        let rows =
+            event.rows.iter().take(ROWS_IN_AN_ENTRY).map(|row| event::describe(row, None, ""));
         let more = event.rows.len().checked_sub(ROWS_IN_AN_ENTRY).filter(|&more| more > 0);
         let more = more.map(|more| format!("And {}.", label::count(more, "more result")));
         let notes = event::notes(site, site.run(event.run)).into_iter();
@@ -60,7 +61,7 @@ pub fn render(site: &Site) -> Result<String> {
         let lines = rows.chain(more).chain([event::cause(&event.environment)]).chain(notes);
         Entry {
             id: format!("{}:{}", series.slug, site.run(event.run).slug),
-            title: plain(&format!("{}: {}", series.name(), event::sentence(event))),
+            title: plain(&format!("{}: {}", series.name(), event::sentence(event, ""))),
             link: format!(
                 "{}#{}",
                 Links::from_top(site).history(series),

@@ -5,13 +5,12 @@ use askama::Template;
 
 use super::{FLEET, Links};
 use crate::analysis::group::group_by;
-use crate::analysis::history::Record;
 use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Ink, Plot, Ridge, Ridges};
-use crate::render::html::parts::{Cell, Figure, Table, Tone, caveat_tags, device_name};
+use crate::render::html::parts::{Cell, Figure, Table, Tone, caveat_tags, device_name, place};
 use crate::render::html::site::model::Site;
 use crate::units;
 
@@ -59,7 +58,7 @@ pub fn render(site: &Site) -> Result<String> {
             let verb = if outliers == 1 { "stands" } else { "stand" };
             format!(
                 "{outliers} of {gpus} {verb} out. {}: {}.",
-                place(member.run),
+                place(&member.run.head),
                 complaint(fleet, member)
             )
         }
@@ -67,14 +66,6 @@ pub fn render(site: &Site) -> Result<String> {
     let model =
         |fleet: &Fleet| Model::new(links, fleet, (MOST_ROWS * fleet.members.len()).div_ceil(total));
     links.page(FLEET, "Fleet", FleetPage { answer, models: fleets.iter().map(model).collect() })
-}
-
-/// `node12, GPU 3`.
-fn place(run: &Record) -> String {
-    let device = &run.head.device;
-    let gpu = device.index.map(|index| format!("GPU {index}")).or(device.pci_address.clone());
-    let host = run.head.host.clone().unwrap_or("unknown host".into());
-    [host].into_iter().chain(gpu).collect::<Vec<_>>().join(", ")
 }
 
 /// `26.0 GB/s against the fleet's 53.0; its link is x8`.
@@ -116,7 +107,7 @@ impl Model {
         }
         let name = |member: &Member| {
             let tags = caveat_tags(&member.run.head);
-            Cell::new(place(member.run)).link(links.run(member.run)).tags(tags)
+            Cell::new(place(&member.run.head)).link(links.run(member.run)).tags(tags)
         };
         let host = |(host, members): (&Option<String>, Vec<&Member>)| {
             let outliers = members.iter().filter(|member| member.is_outlier()).count();

@@ -1,15 +1,18 @@
 //! A series over time: its events and telling charts on one page, and every metric on those after.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use askama::Template;
 
 use super::event::{self, EventCard};
-use super::trend::Trends;
+use super::trend::{Trends, charted};
 use super::{HISTORY, Link, Links, existing};
 use crate::analysis::group::group_by;
 use crate::analysis::history::{Event, Track};
 use crate::analysis::label;
-use crate::render::html::parts::{Cell, Figure, Table, date};
+use crate::analysis::order::natural;
+use crate::render::html::parts::{Cell, Figure, Table, day};
 use crate::render::html::site::model::{Series, Site};
 
 const CHARTS_ON_A_PAGE: usize = 150;
@@ -17,8 +20,8 @@ const CHARTS_ON_A_PAGE: usize = 150;
 const CHARTS_IN_FRONT: usize = 24;
 const MOST_EVENTS: usize = 150;
 const MOST_EVENT_ROWS: usize = 1500;
-/// Two runs are better seen in their diff.
-const RUNS_FOR_CHARTS: usize = 3;
+/// The newest events are shown with a chart, and the others are folded.
+const EVENTS_IN_FRONT: usize = 4;
 
 #[derive(Template)]
 #[template(path = "site/history.html")]
@@ -53,11 +56,6 @@ fn file_name(series: &Series, page: usize) -> String {
     if page == 0 { format!("{}.html", series.slug) } else { format!("{}-{page}.html", series.slug) }
 }
 
-fn charted<'a>(series: &'a Series) -> impl Iterator<Item = &'a Track<'a>> {
-    let is_long = series.history.runs.len() >= RUNS_FOR_CHARTS;
-    series.history.tracks.iter().filter(move |track| is_long && track.values().next().is_some())
-}
-
 /// The title and the metrics of each page after the first. Small suites share a page.
 fn further_pages<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
     if charted(series).count() <= CHARTS_IN_FRONT {
@@ -90,7 +88,7 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
         None => front_sections(series),
     };
     let draw = |(title, tracks): (String, Vec<&Track>)| {
-        (title, tracks.into_iter().map(|track| Figure::new(trends.chart(track))).collect())
+        (title, tracks.into_iter().map(|track| trends.figure(track)).collect())
     };
     let titles = ["Events"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
     let tab = |(index, title): (usize, &str)| {
@@ -99,9 +97,12 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
 
     let events = if page == 0 { &series.history.events[..] } else { &[] };
     let rows = MOST_EVENT_ROWS / events.len().clamp(1, MOST_EVENTS);
-    let card = |event: &Event| {
+    let card = |(index, event): (usize, &Event)| {
         let mut card = EventCard::new(links, event, rows);
         card.anchor = Some(anchor(site, event));
+        if index < EVENTS_IN_FRONT {
+            card.chart = event.rows.iter().find_map(|row| trends.of_row(row));
+        }
         card
     };
     let runs = &series.history.runs;
@@ -110,8 +111,8 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
         byline: format!(
             "{} from {} to {}",
             label::count(runs.len(), "run"),
-            date(&runs[0].head),
-            date(&runs[runs.len() - 1].head)
+            day(&runs[0].head),
+            day(&runs[runs.len() - 1].head)
         ),
         answer: (page == 0).then(|| answer(series)),
         links: existing([
@@ -120,7 +121,7 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
             ("Against the pinned baseline", links.pinned(series)),
         ]),
         pages: titles.enumerate().map(tab).collect(),
-        events: events.iter().rev().take(MOST_EVENTS).map(card).collect(),
+        events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
         older_events: events.len().saturating_sub(MOST_EVENTS),
         sections: sections.into_iter().map(draw).collect(),
     };
@@ -132,25 +133,26 @@ pub fn anchor(site: &Site, event: &Event) -> String {
     format!("at-{}", site.run(event.run).slug)
 }
 
-/// The metrics that stepped, the largest step first; then the headline ones, or all if they are few.
+/// Every metric of a series that has few. Else the headline ones, and those with the largest steps.
 fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
     let is_short = charted(series).count() <= CHARTS_IN_FRONT;
-    let (mut stepped, mut steady): (Vec<&Track>, Vec<&Track>) =
-        charted(series).partition(|track| !track.steps.is_empty());
+    let is_headline =
+        |track: &&Track| series.latest.headline().any(|(metric, _)| metric == track.metric);
+    let (first, mut stepped): (Vec<&Track>, Vec<&Track>) =
+        charted(series).partition(|track| is_short || is_headline(track));
+    stepped.retain(|track| !track.steps.is_empty());
     let largest = |track: &Track| {
         track.steps.iter().map(|step| step.change().ln_1p().abs()).fold(0.0, f64::max)
     };
     stepped.sort_by(|a, b| largest(b).total_cmp(&largest(a)));
-    let title =
-        if stepped.len() > CHARTS_IN_FRONT { "The largest steps" } else { "Metrics with a step" };
+    let title = if stepped.len() > CHARTS_IN_FRONT {
+        "The largest steps in other metrics"
+    } else {
+        "Other metrics with a step"
+    };
     stepped.truncate(CHARTS_IN_FRONT);
-    steady.retain(|track| {
-        is_short || series.latest.headline().any(|(metric, _)| metric == track.metric)
-    });
-    let sections = [
-        (title, stepped),
-        (if is_short { "Steady metrics" } else { "Steady headline figures" }, steady),
-    ];
+    let sections =
+        [(if is_short { "Every metric" } else { "Headline figures" }, first), (title, stepped)];
     sections
         .into_iter()
         .filter(|(_, tracks)| !tracks.is_empty())
@@ -160,19 +162,19 @@ fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
 
 fn answer(series: &Series) -> String {
     let history = &series.history;
-    match history.events.last() {
-        Some(last) if history.events.len() == 1 => {
-            format!("One event, on {}: {}", date(&last.run.head), event::sentence(last))
+    let Some(last) = history.events.last() else {
+        return if history.is_long_enough() {
+            "No step has been found, and nothing broke."
+        } else {
+            "There are too few runs yet to tell a step from noise."
         }
-        Some(last) => format!(
-            "{} events. The last, on {}: {}",
-            history.events.len(),
-            date(&last.run.head),
-            event::sentence(last)
-        ),
-        None if history.is_long_enough() => "No step has been found, and nothing broke.".into(),
-        None => "There are too few runs yet to tell a step from noise.".into(),
-    }
+        .into();
+    };
+    let which = match history.events.len() {
+        1 => "the only event".into(),
+        count => format!("the last of {count} events"),
+    };
+    format!("{} That is {which}.", event::sentence(last, &format!(" on {}", day(&last.run.head))))
 }
 
 pub fn render_index(site: &Site) -> Result<String> {
@@ -186,10 +188,16 @@ pub fn render_index(site: &Site) -> Result<String> {
                 .key(Some(series.ink)),
             Cell::new(series.history.runs.len().to_string()),
             Cell::new(series.history.events.len().to_string()),
-            last.map(|event| Cell::new(event::sentence(event)).note(date(&event.run.head)))
+            last.map(|event| Cell::new(event::sentence(event, "")).note(day(&event.run.head)))
                 .unwrap_or_default(),
         ]
     };
+    let mut newest_first: Vec<&Series> = site.series.iter().collect();
+    let last_event =
+        |series: &Series| Reverse(series.history.events.last().map(|event| event.run.head.started));
+    newest_first.sort_by(|a, b| {
+        last_event(a).cmp(&last_event(b)).then_with(|| natural(&a.place, &b.place))
+    });
     let events: usize = site.series.iter().map(|series| series.history.events.len()).sum();
     let answer = match site.series.len() {
         0 => "There is no history yet: it is made of measured runs outside experiments.".into(),
@@ -202,6 +210,6 @@ pub fn render_index(site: &Site) -> Result<String> {
     links.page(
         HISTORY,
         "History",
-        Index { answer, series: table.rows(site.series.iter().map(row)).at_most(3000) },
+        Index { answer, series: table.rows(newest_first.into_iter().map(row)).at_most(3000) },
     )
 }

@@ -1,14 +1,18 @@
 //! What the overview must tell about a series: recent events, creep, budgets, gaps.
 
+use std::collections::{HashMap, HashSet};
+
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::event::EventCard;
+use super::trend::Trends;
 use super::{Links, existing};
-use crate::analysis::compare::{Row, Verdict};
-use crate::analysis::history::{Event, Record};
+use crate::analysis::compare::{Row, Statistic};
+use crate::analysis::history::{Event, Metric, Reading, Record};
 use crate::analysis::label;
+use crate::analysis::series::chronological;
 use crate::bundle::Status;
-use crate::render::html::parts::{Cell, Table, Tag, Tone, date};
+use crate::render::html::parts::{Cell, Table, Tag, Tone, day};
 use crate::render::html::site::model::{Series, Site};
 
 /// An event is recent for this long, or for this many runs of its series, whichever is longer.
@@ -32,78 +36,91 @@ pub struct Story<'a> {
     kind: Kind,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Step,
     /// Seen in the latest run alone, which is too soon to call it a step.
     Latest,
+    LatestTwo,
     Creep,
 }
 
 impl<'a> News<'a> {
     /// `now` is when the newest run of all started, so that no page depends on the clock.
     pub fn of(site: &'a Site, series: &'a Series, now: Option<DateTime<Utc>>) -> Self {
-        let (history, latest) = (&series.history, series.latest);
-        let last_runs = &history.runs[history.runs.len().saturating_sub(RECENT.1)..];
-        let is_recent = |run: &Record| {
-            let age = now.zip(run.head.started).map(|(now, then)| now - then);
-            age.is_some_and(|age| age <= RECENT.0)
-                || last_runs.iter().any(|other| other.head.id == run.head.id)
-        };
-        let recent = history.events.iter().filter(|event| is_recent(event.run));
-        let mut events: Vec<_> = recent.map(|event| (event.clone(), Kind::Step)).collect();
-
-        let mut skipped = Vec::new();
-        if let Some(previous) = site.run(latest).baseline {
-            let rows = latest.compare_to(previous, site.smallest_change).rows;
-            let is_told = |row: &Row| {
-                let at_latest =
-                    events.iter().filter(|(event, _)| event.run.head.id == latest.head.id);
-                at_latest.flat_map(|(event, _)| &event.rows).any(|told| told.id == row.id)
-            };
-            let fresh = rows
-                .iter()
-                .filter(|row| row.verdict.is_change() && !is_told(row) && history.confirms(row));
-            let fresh = Event::new(previous, latest, fresh.cloned().collect());
-            events.push((fresh, Kind::Latest));
-            skipped = newly_skipped(previous, rows);
-        }
-        if let Some(pinned) = series.pinned {
-            let mut rows = latest.compare_to(pinned, site.smallest_change).rows;
-            rows.retain(|row| row.verdict.is_change());
-            events.push((Event::new(pinned, latest, rows), Kind::Creep));
-        }
-        events.retain(|(event, _)| !event.rows.is_empty());
-
-        let over_budget = over_budget(site, latest);
-        let failing =
-            latest.results.iter().filter(|(_, reading)| reading.status == Status::Failed).count();
+        let latest = series.latest;
+        let skipped = site.run(latest).baseline.map(|previous| newly_skipped(previous, latest));
+        let (skipped, over_budget) = (skipped.unwrap_or_default(), over_budget(site, latest));
+        let failing = latest.results.iter().filter(|(_, reading)| reading.status == Status::Failed);
         let counts = [
-            (failing, "failing", Tone::Bad),
+            (failing.count(), "failing", Tone::Bad),
             (over_budget.len(), "over budget", Tone::Bad),
             (skipped.len(), "newly skipped", Tone::Warn),
         ];
         let counts = counts.into_iter().filter(|&(count, ..)| count > 0);
         let flags = counts.map(|(count, what, tone)| tone.tag(format!("{count} {what}")));
-        let skipped = skipped
-            .into_iter()
-            .map(|row| vec![Cell::new(row.id), Cell::new(row.reason.unwrap_or_default())]);
         Self {
             series,
-            stories: events
-                .into_iter()
-                .map(|(event, kind)| Story { series, event, kind })
-                .collect(),
+            stories: stories(site, series, now),
             flags: now.and_then(|now| overdue(series, now)).into_iter().chain(flags).collect(),
-            newly_skipped: Table::default()
-                .text(["Result", "Reason"])
-                .rows(skipped)
-                .at_most(40)
-                .folded("Newly skipped")
-                .closed(),
+            newly_skipped: skipped,
             over_budget,
         }
     }
+}
+
+/// Recent events; then changes that are too young to be steps; then what has crept in besides.
+fn stories<'a>(site: &'a Site, series: &'a Series, now: Option<DateTime<Utc>>) -> Vec<Story<'a>> {
+    let (history, latest) = (&series.history, series.latest);
+    let last_runs = &history.runs[history.runs.len().saturating_sub(RECENT.1)..];
+    let is_recent = |run: &Record| {
+        let age = now.zip(run.head.started).map(|(now, then)| now - then);
+        age.is_some_and(|age| age <= RECENT.0)
+            || last_runs.iter().any(|other| other.head.id == run.head.id)
+    };
+    let recent = history.events.iter().filter(|event| is_recent(event.run));
+    let mut stories: Vec<Story> =
+        recent.map(|event| Story { series, event: event.clone(), kind: Kind::Step }).collect();
+
+    let changes = |baseline: &Record, candidate: &Record| {
+        let mut rows = candidate.compare_to(baseline, site.smallest_change).rows;
+        rows.retain(|row| row.verdict.is_change());
+        rows
+    };
+    let mut tell = |kind, baseline: &'a Record, run: &'a Record, mut rows: Vec<Row>| {
+        let since = stories
+            .iter()
+            .filter(|story| chronological(&story.event.run.head, &baseline.head).is_gt());
+        let mut told: HashMap<&str, f64> = HashMap::new();
+        for row in since.flat_map(|story| &story.event.rows) {
+            *told.entry(&row.id).or_default() += row.change.unwrap_or(0.0).ln_1p();
+        }
+        // Creep can make a small step or two, and still be news for its whole size.
+        let is_told = |row: &Row| match (told.get(&*row.id), row.change, row.statistic) {
+            (Some(told), Some(change), Statistic::Median) if kind == Kind::Creep => {
+                (change.ln_1p() - told).abs() <= site.smallest_change
+            }
+            (told, ..) => told.is_some(),
+        };
+        rows.retain(|row| !is_told(row) && (kind == Kind::Creep || history.confirms(row)));
+        if !rows.is_empty() {
+            stories.push(Story { series, event: Event::new(baseline, run, rows), kind });
+        }
+    };
+    if let Some(previous) = site.run(latest).baseline {
+        if let Some(earlier) = site.run(previous).baseline {
+            let first: HashSet<_> =
+                changes(earlier, previous).iter().map(|row| (row.name(), row.verdict)).collect();
+            let mut held = changes(earlier, latest);
+            held.retain(|row| first.contains(&(row.name(), row.verdict)));
+            tell(Kind::LatestTwo, earlier, previous, held);
+        }
+        tell(Kind::Latest, previous, latest, changes(previous, latest));
+    }
+    if let Some(pinned) = series.pinned {
+        tell(Kind::Creep, pinned, latest, changes(pinned, latest));
+    }
+    stories
 }
 
 impl Story<'_> {
@@ -118,28 +135,37 @@ impl Story<'_> {
         match kind {
             Kind::Step => {}
             Kind::Latest => card.tags.push(Tone::Plain.tag("in the latest run only")),
+            Kind::LatestTwo => card.tags.push(Tone::Plain.tag("in the latest two runs")),
             Kind::Creep => {
                 card.tags.push(
-                    Tone::Plain
-                        .tag(format!("since the baseline of {}", date(&event.previous.head))),
+                    Tone::Plain.tag(format!("since the baseline of {}", day(&event.previous.head))),
                 );
                 card.links = existing([("Against the pinned baseline", links.pinned(series))]);
             }
         }
+        let trends = Trends::new(links.site, series);
+        card.chart = event.rows.iter().find_map(|row| trends.of_row(row));
         card.links.push(("History".into(), links.history(series)));
         card
     }
 }
 
-fn newly_skipped(previous: &Record, mut rows: Vec<Row>) -> Vec<Row> {
-    let was_skipped = |row: &Row| {
-        previous
-            .results
-            .iter()
-            .any(|(metric, reading)| reading.status == Status::Skipped && metric.id == row.id)
-    };
-    rows.retain(|row| row.verdict == Verdict::Skipped && !was_skipped(row));
-    rows
+/// The results that `previous` tried and `latest` did not.
+fn newly_skipped(previous: &Record, latest: &Record) -> Table {
+    let is_skipped = |(_, reading): &&(Metric, Reading)| reading.status == Status::Skipped;
+    let tried = previous.results.iter().filter(|result| !is_skipped(result));
+    let tried: HashSet<&str> = tried.map(|(metric, _)| metric.id.as_str()).collect();
+    let skipped =
+        latest.results.iter().filter(is_skipped).filter(|(metric, _)| tried.contains(&*metric.id));
+    let rows = skipped.map(|(metric, reading)| {
+        vec![Cell::result(&metric.about), Cell::new(reading.reason.clone().unwrap_or_default())]
+    });
+    Table::default()
+        .text(["Result", "Reason"])
+        .rows(rows)
+        .at_most(40)
+        .folded("Newly skipped")
+        .closed()
 }
 
 fn overdue(series: &Series, now: DateTime<Utc>) -> Option<Tag> {

@@ -1,5 +1,8 @@
 //! The first page: what changed lately, where each series stands, and every run.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use askama::Template;
 use rayon::prelude::*;
@@ -7,17 +10,23 @@ use rayon::prelude::*;
 use super::event::{self, EventCard};
 use super::news::{News, Story};
 use super::{Link, Links, OVERVIEW, existing, runs};
-use crate::analysis::figure::Figure;
-use crate::analysis::history::worst_first;
+use crate::analysis::figure::headline_figures;
+use crate::analysis::findings::Finding;
+use crate::analysis::group::group_by;
+use crate::analysis::history::{Record, worst_first};
 use crate::analysis::label;
-use crate::render::html::parts::{Cell, KeyFigure, Table, byline, date};
+use crate::analysis::order::natural;
+use crate::render::html::parts::{
+    Cell, KeyFigure, Table, byline, caveat_tags, date, device_name, findings_by_suite, tally,
+};
 use crate::render::html::site::model::Site;
 
 const MOST_STORIES: usize = 20;
 /// Beyond this many series, each gets a row in place of a card.
 const MOST_CARDS: usize = 12;
 const MOST_ROWS: usize = 1500;
-const FIGURES_IN_A_ROW: usize = 3;
+const FIGURES_IN_A_ROW: usize = 5;
+const MOST_EXPERIMENTS: usize = 60;
 
 #[derive(Template)]
 #[template(path = "site/overview.html")]
@@ -29,6 +38,7 @@ struct Overview<'a> {
     untold: usize,
     cards: Vec<SeriesCard<'a>>,
     rows: Table,
+    experiments: Table,
     runs: runs::RunList,
 }
 
@@ -36,6 +46,7 @@ struct SeriesCard<'a> {
     news: &'a News<'a>,
     byline: String,
     figures: Vec<KeyFigure>,
+    findings: Vec<(String, Vec<Finding>)>,
     links: Vec<Link>,
 }
 
@@ -45,7 +56,10 @@ pub fn render(site: &Site) -> Result<String> {
     let now = newest.and_then(|run| run.head.started);
     let mut news: Vec<News> =
         site.series.par_iter().map(|series| News::of(site, series, now)).collect();
-    news.sort_by_key(|news| news.flags.is_empty());
+    let rank = |news: &News| (news.flags.is_empty(), news.series.latest.head.device.name.is_none());
+    news.sort_by(|a, b| {
+        rank(a).cmp(&rank(b)).then_with(|| natural(&a.series.place, &b.series.place))
+    });
 
     let mut stories: Vec<&Story> = news.iter().flat_map(|news| &news.stories).collect();
     stories.sort_by(|a, b| worst_first(&a.event.rows[0], &b.event.rows[0]));
@@ -58,7 +72,8 @@ pub fn render(site: &Site) -> Result<String> {
         answer: answer(site, &news, &stories),
         untold: stories.len().saturating_sub(MOST_STORIES),
         stories: stories.iter().take(MOST_STORIES).map(|story| story.card(links)).collect(),
-        cards: carded.iter().map(|news| card(links, news)).collect(),
+        cards: carded.iter().map(|news| card(links, news)).collect::<Result<_>>()?,
+        experiments: experiments(links),
         rows: table(links, listed),
         runs: runs::RunList::new(site, 0),
     };
@@ -81,54 +96,80 @@ fn answer(site: &Site, news: &[News], stories: &[&Story]) -> String {
             } else {
                 String::new()
             };
-            format!("On {}: {}{others}", worst.series.place, event::sentence(&worst.event))
+            event::sentence(&worst.event, &format!(" on {}", worst.series.place)) + &others
         }
         Some(_) => {
             "Nothing has regressed or broken lately, and some results have got better.".into()
         }
         None if has_history => "Nothing has regressed or broken lately.".into(),
-        None => "No GPU has been measured twice yet, so there is no change to report.".into(),
+        None => "Changes will show here once a GPU has been measured twice on one host.".into(),
     };
     answer + &flagged
 }
 
-fn key_figures(news: &News) -> Vec<KeyFigure> {
-    let figures = news.series.latest.headline().filter_map(|(metric, reading)| {
-        Some(KeyFigure::new(Figure { result: &reading.result(metric), value: reading.value? }))
-    });
-    figures.collect()
-}
-
-fn card<'a>(links: Links, news: &'a News) -> SeriesCard<'a> {
+fn card<'a>(links: Links, news: &'a News) -> Result<SeriesCard<'a>> {
     let series = news.series;
-    SeriesCard {
+    let bundle = links.site.run(series.latest).stored.read()?;
+    Ok(SeriesCard {
         news,
-        byline: byline(&series.latest.head),
-        figures: key_figures(news),
+        byline: byline(&bundle),
+        figures: headline_figures(&bundle).into_iter().map(KeyFigure::new).collect(),
+        findings: findings_by_suite(&bundle),
         links: existing([
             ("Latest run", links.run(series.latest)),
             ("Against the run before", links.diff(series.latest)),
             ("Against the pinned baseline", links.pinned(series)),
             ("History", Some(links.history(series))),
         ]),
-    }
+    })
 }
 
+/// A row a series, with the headline figures that most of them have.
 fn table(links: Links, news: &[News]) -> Table {
-    let row = |news: &News| {
-        let series = news.series;
+    let headline = news.iter().flat_map(|news| news.series.latest.headline());
+    let mut metrics = group_by(headline, |(metric, _)| metric);
+    metrics.sort_by_key(|(_, readings)| Reverse(readings.len()));
+    metrics.truncate(FIGURES_IN_A_ROW);
+    let row = |News { series, flags, .. }: &News| {
         let name = Cell::new(&series.place).link(Some(links.history(series))).note(&series.device);
         let latest = Cell::new(date(&series.latest.head)).link(links.run(series.latest));
-        let figures = key_figures(news)
-            .into_iter()
-            .map(|f| Cell::new(format!("{} {}", f.value, f.unit)).note(f.name));
-        let figures = figures.chain(std::iter::repeat_with(Cell::default)).take(FIGURES_IN_A_ROW);
-        [name.tags(news.flags.clone()), latest].into_iter().chain(figures).collect()
+        let figures = metrics.iter().map(|(metric, _)| {
+            Cell::quantity(
+                series.latest.reading(metric).and_then(|reading| reading.value),
+                metric.unit(),
+            )
+        });
+        [name.tags(flags.clone()), latest].into_iter().chain(figures).collect()
     };
-    let table = Table::default().text(["Series", "Latest run"]).numbers([
-        "First figure",
-        "Second",
-        "Third",
-    ]);
+    let titles = metrics.iter().map(|(metric, _)| label::result(&metric.about));
+    let table = Table::default().text(["Series", "Latest run"]).numbers(titles);
     table.rows(news.iter().map(row)).at_most(MOST_ROWS).collapsible()
+}
+
+/// The newest first, each with what its variants changed against the first.
+fn experiments(links: Links) -> Table {
+    let site = links.site;
+    let row = |(id, variants): &(&str, Vec<&Record>)| {
+        let (first, others) = variants.split_first().filter(|(_, others)| !others.is_empty())?;
+        let rows =
+            others.iter().flat_map(|other| other.compare_to(first, site.smallest_change).rows);
+        let changed: BTreeSet<_> = rows
+            .filter(|row| row.verdict.is_change())
+            .map(|row| (row.verdict, row.name()))
+            .collect();
+        let tags = tally(changed.iter().map(|&(verdict, _)| verdict));
+        let names =
+            variants.iter().filter_map(|run| Some(run.head.experiment.as_ref()?.variant.as_str()));
+        let link = links.experiment(id, variants).or_else(|| links.diff(others[0]));
+        Some(vec![
+            Cell::new(names.collect::<Vec<_>>().join(" | "))
+                .link(link)
+                .tags(caveat_tags(&first.head))
+                .note(date(&first.head)),
+            Cell::new(device_name(&first.head)).note(first.head.host.clone().unwrap_or_default()),
+            Cell::new(if tags.is_empty() { "no change found" } else { "" }).tags(tags),
+        ])
+    };
+    let rows = site.experiments.iter().rev().take(MOST_EXPERIMENTS).filter_map(row);
+    Table::default().text(["Variants", "Device", "Against the first"]).rows(rows).collapsible()
 }

@@ -1,6 +1,6 @@
 //! The page that compares any two runs in the browser, and the data that its script loads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use askama::Template;
@@ -8,11 +8,14 @@ use serde::Serialize;
 
 use super::{COMPARE, Links};
 use crate::analysis::compare::{Digest, facts};
-use crate::analysis::history::Record;
+use crate::analysis::group::group_by;
+use crate::analysis::history::{Metric, Record};
 use crate::analysis::label;
 use crate::bundle::{Better, Status};
-use crate::render::html::parts::date;
-use crate::render::html::site::model::{Run, Site};
+use crate::render::html::parts::{date, device_name};
+use crate::render::html::site::model::{Run, Series, Site};
+
+pub const NAMES: &str = "assets/names.js";
 
 const MOST_CHOICES: usize = 6000;
 
@@ -20,8 +23,8 @@ const MOST_CHOICES: usize = 6000;
 #[template(path = "site/picker.html")]
 struct Picker<'a> {
     smallest_change: f64,
-    /// Newest first, each with its name.
-    runs: Vec<(&'a Run<'a>, String)>,
+    /// By device, the newest first.
+    runs: Vec<(String, Vec<&'a Run<'a>>)>,
     /// The slugs of the runs to start with.
     first_choice: Option<(&'a str, &'a str)>,
 }
@@ -44,12 +47,21 @@ pub fn render(site: &Site) -> Result<String> {
     let last_two = newest_first().nth(1).zip(site.runs.last());
     let page = Picker {
         smallest_change: site.smallest_change,
-        runs: newest_first()
-            .map(|run| (run, format!("{} · {}", date(run.head), label::run(run.head))))
-            .collect(),
+        runs: group_by(newest_first(), |run| {
+            site.series_of(&run.stored.record).map_or_else(|| device_name(run.head), Series::name)
+        }),
         first_choice: with_baseline.or(last_two).map(|(a, b)| (a.slug.as_str(), b.slug.as_str())),
     };
     Links::from_top(site).page(COMPARE, "Compare two runs", page)
+}
+
+/// The name of each result by its id: once for the site, and not in every run's data.
+pub fn names(site: &Site) -> Result<String> {
+    let results = site.runs.iter().flat_map(|run| &run.stored.record.results);
+    let metrics: HashSet<&Metric> = results.map(|(metric, _)| metric).collect();
+    let names: BTreeMap<_, _> =
+        metrics.iter().map(|metric| (&metric.id, label::result(&metric.about))).collect();
+    Ok(format!("var resultNames = {};\n", serde_json::to_string(&names)?))
 }
 
 pub fn data_path(run: &Run) -> String {

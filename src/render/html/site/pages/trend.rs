@@ -1,17 +1,26 @@
 //! The chart of one metric over a series' runs.
 
+use crate::analysis::compare::{Row, Statistic};
 use crate::analysis::history::{Reading, Track};
 use crate::analysis::label;
 use crate::analysis::summary::median;
 use crate::chart::plan::{self, names};
 use crate::chart::{Chart, Ink, Limit, Line, Lines, Plot, Point, Scale, Spread, StepMark};
-use crate::render::html::parts::date;
+use crate::render::html::parts::{Figure, date};
 use crate::render::html::site::model::{Series, Site};
 use crate::units;
 
 /// A longer history is drawn in this many stretches of runs: more would be narrower than a line.
 const MOST_POINTS: usize = 110;
 const DATE_TICKS: usize = 4;
+/// Two runs are better seen in their diff.
+const RUNS_FOR_CHARTS: usize = 3;
+
+/// The metrics of a series that get a chart.
+pub fn charted<'a>(series: &'a Series) -> impl Iterator<Item = &'a Track<'a>> {
+    let is_long = series.history.runs.len() >= RUNS_FOR_CHARTS;
+    series.history.tracks.iter().filter(move |track| is_long && track.values().next().is_some())
+}
 
 /// What the charts of one series share.
 pub struct Trends<'a> {
@@ -52,7 +61,13 @@ impl<'a> Trends<'a> {
         }
     }
 
-    pub fn chart(&self, track: &Track) -> Chart {
+    /// The chart of the result that `row` is about, if it has values.
+    pub fn of_row(&self, row: &Row) -> Option<Figure> {
+        let mut tracks = charted(self.series).filter(|_| row.statistic == Statistic::Median);
+        Some(self.figure(tracks.find(|track| track.metric.id == row.id && row.change.is_some())?))
+    }
+
+    pub fn figure(&self, track: &Track) -> Figure {
         let (metric, unit) = (track.metric, names::unit(&track.metric.about));
         // No point straddles a step, which would smear it.
         let stretch = |run: usize| {
@@ -62,34 +77,25 @@ impl<'a> Trends<'a> {
         let points: Vec<Point> =
             stretches.filter_map(|readings| self.point(readings, &unit)).collect();
 
-        let pinned = self
-            .series
-            .pinned
-            .and_then(|run| Some(Limit::new("baseline", run.reading(metric)?.value?)));
-        let budget = self.site.config.budget(&metric.id).map(|budget| Limit::new("budget", budget));
-        let values = || points.iter().map(|point| point.y.value);
-        // A distant ceiling would flatten the line, and it is the line that this chart is for.
-        let is_near =
-            |limit: &Limit| values().any(|value| (0.75..1.33).contains(&(limit.value / value)));
-        let own =
-            track.readings.last().and_then(|(_, reading)| plan::limit(&reading.result(metric)));
-        let limits: Vec<Limit> =
-            [pinned, budget, own.filter(is_near)].into_iter().flatten().collect();
-
+        let pinned = self.series.pinned.and_then(|run| run.reading(metric)?.value);
+        let limits = self.limits(track);
         let reaches = points.iter().flat_map(|point| {
             [point.y.low.max(point.y.value * 0.9), point.y.high.min(point.y.value * 1.1)]
         });
-        let y = Scale::around(&unit, reaches.chain(limits.iter().map(|limit| limit.value)));
+        let y = Scale::around(
+            &unit,
+            reaches.chain(limits.iter().map(|limit| limit.value)).chain(pinned),
+        );
         let steps = track.steps.iter().map(|step| StepMark {
             x: step.at as f64 - 0.5,
             label: units::signed_percent(step.change()),
             ink: if metric.sign() * step.change() > 0.0 { Ink::Bad } else { Ink::Good },
         });
-        let lines =
-            vec![Line { label: String::new(), ink: self.series.ink, dashed: false, points }];
-        Chart {
+        let line = Line { label: String::new(), ink: self.series.ink, dashed: false, points };
+        let lines = pinned.map(|value| self.baseline(value)).into_iter().chain([line]).collect();
+        let chart = Chart {
             title: label::result(&metric.about),
-            note: names::id_and_direction(&metric.about),
+            note: names::direction(&metric.about).into(),
             plot: Plot::Lines(Lines {
                 x: self.x.clone(),
                 y,
@@ -97,6 +103,33 @@ impl<'a> Trends<'a> {
                 limits,
                 steps: steps.collect(),
             }),
+        };
+        Figure::new(chart).with_id(&metric.id)
+    }
+
+    /// A distant ceiling or budget would flatten the line, and it is the line that this chart is for.
+    fn limits(&self, track: &Track) -> Vec<Limit> {
+        let budget =
+            self.site.config.budget(&track.metric.id).map(|budget| Limit::new("budget", budget));
+        let own = track
+            .readings
+            .last()
+            .and_then(|(_, reading)| plan::limit(&reading.result(track.metric)));
+        let is_near = |limit: &Limit| {
+            track.values().any(|(_, value)| (0.75..1.33).contains(&(limit.value / value)))
+        };
+        [budget, own].into_iter().flatten().filter(is_near).collect()
+    }
+
+    /// Named in the legend, since it runs through the data, where a label could not be read.
+    fn baseline(&self, value: f64) -> Line {
+        let end = |run: usize| Point { x: run as f64, y: Spread::exact(value), tip: String::new() };
+        let points = vec![end(0), end(self.dates.len() - 1)];
+        Line {
+            label: format!("pinned baseline, {}", units::significant(value)),
+            ink: Ink::Muted,
+            dashed: true,
+            points,
         }
     }
 

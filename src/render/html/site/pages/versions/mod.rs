@@ -14,7 +14,7 @@ use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Runtime, SourceKind};
 use crate::chart::Ink;
 use crate::render::html::parts::{
-    Cell, Figure, Table, Tag, caveat_tags, change_table, device_name, verdict_tag,
+    Cell, Figure, Table, Tag, caveat_tags, change_table, device_name, tally,
 };
 use crate::render::html::site::model::{Site, hashed_slug};
 use across::Across;
@@ -84,25 +84,29 @@ impl<'a> Versions<'a> {
                 Cell::new(names.join(", ")).link(link).note(warnings(lineage).join(" ")),
             ]
         };
+        let sections: Vec<Section> =
+            shown.iter().map(|lineage| Section::new(links, lineage, Some(path(lineage)))).collect();
         let changed =
-            self.compared.iter().filter(|lineage| first_changes(lineage).next().is_some()).count();
-        let answer = match (self.compared.len(), changed) {
-            (0, _) => "No device has run on two versions of its runtime yet.".into(),
-            (count, 0) => format!(
-                "No result is found to change with the version, on {}.",
-                label::count(count, "device")
-            ),
-            (count, _) => format!(
-                "Results change with the version on {changed} of {}.",
-                label::count(count, "device")
-            ),
+            self.compared.iter().filter(|lineage| first_changes(lineage).next().is_some());
+        let (real, unreal): (Vec<_>, Vec<_>) =
+            changed.partition(|lineage| lineage.latest().head.source.kind == SourceKind::Measured);
+        let answer = match (real.len(), unreal.len()) {
+            _ if self.compared.is_empty() => {
+                "No device has run on two versions of its runtime yet.".into()
+            }
+            (0, 0) => "No result is found to change with the version.".into(),
+            (0, _) => {
+                "Only simulated or imported results are found to change with the version.".into()
+            }
+            _ => {
+                let names: Vec<_> =
+                    real.iter().map(|lineage| device_name(&lineage.latest().head)).collect();
+                format!("Results change with the version on {}.", label::list(&names))
+            }
         };
         let page = Summary {
             answer,
-            sections: shown
-                .iter()
-                .map(|lineage| Section::new(links, lineage, Some(path(lineage))))
-                .collect(),
+            sections,
             others: Table::default()
                 .text(["Device", "Version"])
                 .rows(beyond.iter().chain(&self.single).map(other))
@@ -167,11 +171,10 @@ impl Section {
         let charts = charted.filter_map(|across| across.chart(lineage, ink));
         let answer =
             match all.first().and_then(|across| Some((across.metric, across.first_change?))) {
-                Some((metric, (index, row))) => format!(
-                    "At {}: {}",
-                    name(lineage, &lineage.versions[index]),
-                    event::describe(row, Some(label::result(&metric.about)))
-                ),
+                Some((metric, (index, row))) => {
+                    let place = format!(" at {}", name(lineage, &lineage.versions[index]));
+                    event::describe(row, Some(label::result(&metric.about)), &place)
+                }
                 None => format!(
                     "No result is found to differ from {}.",
                     name(lineage, &lineage.versions[0])
@@ -200,17 +203,14 @@ impl Section {
 fn version_table(links: Links, lineage: &Lineage) -> Table {
     let row = |version: &Version| {
         let newest = version.runs[version.runs.len() - 1];
-        let verdicts = group_by(&version.first_changes, |row| row.verdict).into_iter();
+
         vec![
             Cell::new(name(lineage, version))
                 .link(links.run(newest))
                 .tags(caveat_tags(&newest.head)),
             Cell::new(newest.head.host.clone().unwrap_or_default()),
             Cell::new(version.runs.len().to_string()),
-            Cell::default().tags(verdicts.map(|(verdict, rows)| Tag {
-                text: format!("{} {verdict}", rows.len()),
-                ..verdict_tag(verdict)
-            })),
+            Cell::default().tags(tally(version.first_changes.iter().map(|row| row.verdict))),
         ]
     };
     let table = Table::default()

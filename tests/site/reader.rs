@@ -1,0 +1,76 @@
+//! Reading a built site, and a history to build one from.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use chrono::{DateTime, TimeDelta};
+use regex::Regex;
+use serde_json::{Value, json};
+use walkdir::WalkDir;
+
+use crate::desk::{And, Desk, run, time};
+
+/// The run `n007` on the seventh night.
+pub fn night(night: usize, results: impl IntoIterator<Item = Value>) -> Value {
+    let first = DateTime::parse_from_rfc3339("2026-01-01T02:00:00Z").unwrap();
+    let started = (first + TimeDelta::days(night as i64)).to_rfc3339();
+    run(&format!("n{night:03}"), 1, results).and(json!({"started": started}))
+}
+
+/// Nightly runs of one metric, `s/a`, which wobbles by up to 0.4% around `level(night)`.
+pub fn nights(count: usize, level: impl Fn(usize) -> f64) -> Vec<Value> {
+    let value = |index: usize| level(index) * (1.0 + (index * 7 % 5) as f64 / 1000.0);
+    (0..count).map(|index| night(index, [time("s/a", value(index))])).collect()
+}
+
+/// With the site of `runs` built.
+pub fn built(runs: impl IntoIterator<Item = Value>) -> Desk {
+    let desk = Desk::with(runs);
+    desk.run("site").success();
+    desk
+}
+
+/// Every file under `folder` but the cache, which no page depends on.
+pub fn files(folder: &Path) -> BTreeMap<String, String> {
+    let entries = WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file() && entry.file_name() != "cache");
+    let read = |path: &Path| {
+        let name = path.strip_prefix(folder).unwrap().display().to_string();
+        (name, fs::read_to_string(path).unwrap())
+    };
+    files.map(|entry| read(entry.path())).collect()
+}
+
+/// Asserts that `site/` is what a first build with these flags would write.
+#[track_caller]
+pub fn assert_current(desk: &Desk, flags: &str) {
+    desk.run(&format!("site --out fresh {flags}")).success();
+    let (site, fresh) = (files(&desk.path("site")), files(&desk.path("fresh")));
+    assert_eq!(Vec::from_iter(site.keys()), Vec::from_iter(fresh.keys()));
+    let differing = Vec::from_iter(site.keys().filter(|name| site[*name] != fresh[*name]));
+    assert!(differing.is_empty(), "{differing:?}");
+    fs::remove_dir_all(desk.path("fresh")).unwrap();
+}
+
+/// What a reader sees of the one page whose path starts with `start`.
+#[track_caller]
+pub fn words(desk: &Desk, start: &str) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(<[^>]*>|\s)+").unwrap());
+    let mut pages = files(&desk.path("site"));
+    pages.retain(|path, _| path.starts_with(start) && path.ends_with(".html"));
+    assert_eq!(pages.len(), 1, "pages that start with {start}");
+    MARKUP.replace_all(&pages.into_values().collect::<String>(), " ").replace("&#39;", "'")
+}
+
+pub fn changes(desk: &Desk) -> Vec<Value> {
+    serde_json::from_str(&desk.read("site/changes.json")).unwrap()
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "`{phrase}` is not in:\n{text}");
+    }
+}
