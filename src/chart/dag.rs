@@ -4,61 +4,49 @@ use plotters::prelude::*;
 
 use super::frame::{self, Area, Drawn, Pixel};
 use super::{Ink, Key, WIDTH};
-
-/// Nodes in an order in which each follows those that it waits for.
-#[derive(Clone, Debug)]
-pub struct Dag(pub Vec<Node>);
+use crate::analysis::group::group_by;
+use crate::topology::{Node, Topology, Work};
 
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub kind: NodeKind,
-    pub after: Vec<usize>,
-}
+pub struct Dag(pub Topology);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeKind {
-    Kernel,
-    Copy,
-    Empty,
-}
-
-impl NodeKind {
-    fn key(self) -> Key {
-        let (label, ink) = match self {
-            Self::Kernel => ("kernel", Ink::Series(0)),
-            Self::Copy => ("copy", Ink::Series(1)),
-            Self::Empty => ("empty node", Ink::Series(3)),
-        };
-        Key { label: label.into(), ink, dashed: false }
-    }
+fn key(work: Work) -> Key {
+    let (label, ink) = match work {
+        Work::Kernel => ("kernel", Ink::Series(0)),
+        Work::Copy(_) => ("copy", Ink::Series(1)),
+        Work::Empty => ("empty node", Ink::Series(3)),
+    };
+    Key { label: label.into(), ink, dashed: false }
 }
 
 impl Dag {
     pub(super) const HEIGHT: i32 = 150;
 
     pub(super) fn legend(&self) -> Vec<Key> {
-        let kinds = [NodeKind::Kernel, NodeKind::Copy, NodeKind::Empty].into_iter();
-        kinds
-            .filter(|&kind| self.0.iter().any(|node| node.kind == kind))
-            .map(NodeKind::key)
-            .collect()
+        let keys =
+            group_by(self.nodes().iter().map(|node| key(node.work)), |key| key.label.clone());
+        keys.into_iter().filter_map(|(_, alike)| alike.into_iter().next()).collect()
+    }
+
+    fn nodes(&self) -> &[Node] {
+        &self.0.0
     }
 
     pub(super) fn draw(&self, area: &Area) -> Drawn {
         let places = self.places();
-        for (node, &to) in self.0.iter().zip(&places) {
+        for (node, &to) in self.nodes().iter().zip(&places) {
             for &before in &node.after {
                 frame::stroke(area, places[before], to, Ink::Muted.solid(1))?;
             }
         }
-        for (node, &(x, y)) in self.0.iter().zip(&places) {
-            let fill = node.kind.key().ink.fill(1.0);
-            match node.kind {
-                NodeKind::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
-                NodeKind::Copy => {
+        for (node, &(x, y)) in self.nodes().iter().zip(&places) {
+            let fill = key(node.work).ink.fill(1.0);
+            match node.work {
+                Work::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
+                Work::Copy(_) => {
                     area.draw(&Rectangle::new([(x - 8, y - 8), (x + 8, y + 8)], fill))?
                 }
-                NodeKind::Empty => area
+                Work::Empty => area
                     .draw(&Polygon::new([(x, y - 9), (x + 9, y), (x, y + 9), (x - 9, y)], fill))?,
             }
         }
@@ -68,7 +56,7 @@ impl Dag {
     /// A node's column is the longest path to it; a column's nodes share its height evenly.
     fn places(&self) -> Vec<Pixel> {
         let mut columns: Vec<i32> = Vec::new();
-        for node in &self.0 {
+        for node in self.nodes() {
             columns.push(node.after.iter().map(|&before| columns[before] + 1).max().unwrap_or(0));
         }
         let count = columns.iter().max().map_or(1, |last| last + 1);

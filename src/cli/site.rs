@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anstream::{eprintln, println};
 use anyhow::{Result, ensure};
 
+use super::output::{emit, warn};
 use super::{Exit, ResultsDir};
 use crate::analysis::label;
 use crate::config::Config;
 use crate::render::html::site::{self, Built};
-use crate::render::text::plain;
 
 /// Renders the stored runs as a static site
 #[derive(clap::Args)]
@@ -30,11 +29,11 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let built = build(&args.results.path, &args.out, args.keep_pages)?;
-    println!("{}: {}", built.index.display(), label::count(built.runs, "run"));
+    emit(&format!("{}: {}\n", built.index.display(), label::count(built.runs, "run")), None)?;
     if args.open
         && let Err(error) = open::that_detached(&built.index)
     {
-        eprintln!("warning: cannot open a browser: {error}");
+        warn(format!("cannot open a browser: {error}"));
     }
     Ok(Exit::Done)
 }
@@ -54,7 +53,7 @@ fn build(results: &Path, out: &Path, keep_pages: Option<usize>) -> Result<Built>
     );
     let built = site::build(results, out, &Config::load(results)?, keep_pages)?;
     for warning in &built.warnings {
-        eprintln!("warning: {}", plain(warning));
+        warn(warning);
     }
     Ok(built)
 }
