@@ -54,6 +54,7 @@ fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
         "runtime.version",
         "hipsight run --rocm '/home/ada/rocm 7.1'",
         "Performance_PyFR_Couette_IndividualGraphs",
+        "The other results",
     ];
     assert_in_order(&page(&desk), &parts);
     assert!(desk.output("report a b -o r.html --summary jira").contains("||Result||"));

@@ -24,7 +24,12 @@ pub struct Difference {
 impl Difference {
     /// The baseline's and the candidate's, for people.
     pub fn values(&self) -> [&str; 2] {
-        let absent = if self.key.starts_with("env.") { "unset" } else { "unknown" };
+        let absent = match self.key.as_str() {
+            "run.wrap" => "none",
+            "runtime.local_build" => "no",
+            key if key.starts_with("env.") => "unset",
+            _ => "unknown",
+        };
         [&self.baseline, &self.candidate].map(|value| value.as_deref().unwrap_or(absent))
     }
 }

@@ -138,6 +138,10 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
         _ if comparison.lacks_rounds() => {
             "The runs have too few usable rounds for a verdict.".into()
         }
+        (0, _) => format!(
+            "No result is found to be better or worse {candidate} than {baseline}, but all are too \
+             noisy to rule out a change of {margin}."
+        ),
         _ => {
             let rest = match inconclusive {
                 0 => String::new(),

@@ -94,7 +94,7 @@ fn comparison_blocks(
         tally(comparison),
         units::percent(comparison.smallest_change)
     );
-    if rows.len() < comparison.rows.len() {
+    if (1..comparison.rows.len()).contains(&rows.len()) {
         totals += &format!(" {} of {} rows are listed.", rows.len(), comparison.rows.len());
     }
     let differences = &comparison.environment[..comparison.environment.len().min(most_differences)];

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use askama::Template;
 
 use super::run::MOST_ROWS;
-use super::{Cell, Figure, Table, Tag, Tone, overlays};
+use super::{Cell, Gallery, Table, Tag, Tone, overlays};
 use crate::analysis::compare::{Comparison, Difference, Row, Statistic, Verdict};
 use crate::analysis::group::group_by;
 use crate::bundle::{Bundle, Measurement};
@@ -25,12 +25,12 @@ pub enum Detail {
 
 /// Starts with the answer, so the page around it gives the title and names the runs.
 #[derive(Template)]
-#[template(path = "partials/comparison.html")]
+#[template(path = "partials/comparison.html", blocks = ["news", "rest"])]
 pub struct ComparisonBody<'a> {
     comparison: &'a Comparison,
     counts: Vec<Tag>,
-    charts: Vec<Figure>,
-    distributions: Vec<Figure>,
+    charts: Gallery,
+    distributions: Gallery,
     changes: Table,
     differences: Table,
     /// The rows that did not change, by suite, each with a tally of its verdicts.
@@ -56,11 +56,10 @@ impl<'a> ComparisonBody<'a> {
         let mut seen = HashSet::new();
         let changed = changes.iter().filter(|row| row.change.is_some() && seen.insert(&row.id));
         let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
-        let mut charts = overlaid_charts(&runs, &changes, detail);
-        charts.truncate(most_charts);
-        let distributions =
-            distributions.filter(|new| charts.iter().all(|chart| chart.title != new.title));
-        let distributions = distributions.take(most_distributions).map(Figure::new).collect();
+        let charts = overlaid_charts(&runs, &changes, detail).into_iter().take(most_charts);
+        let charts = Gallery::new(charts, "chart");
+        let distributions = distributions.filter(|new| !charts.leads_with(new));
+        let distributions = Gallery::new(distributions.take(most_distributions), "distribution");
 
         let rest = comparison.ranked().split_off(changes.len());
         let share = |rows: usize| (MOST_ROWS * rows).div_ceil(comparison.rows.len().max(1));
@@ -78,7 +77,7 @@ impl<'a> ComparisonBody<'a> {
         Self {
             comparison,
             counts: tally(comparison.rows.iter().map(|row| row.verdict)),
-            charts: charts.into_iter().map(Figure::new).collect(),
+            charts,
             distributions,
             changes: change_table(&changes, about).at_most(share(changes.len())),
             differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),

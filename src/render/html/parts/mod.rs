@@ -4,6 +4,7 @@
 mod comparison;
 mod derived;
 mod figure;
+mod gallery;
 mod key_figures;
 mod results;
 mod run;
@@ -14,6 +15,7 @@ pub use comparison::{
     ComparisonBody, Detail, change_table, difference_table, overlaid_charts, tally, verdict_tag,
 };
 pub use figure::Figure;
+pub use gallery::Gallery;
 pub use key_figures::KeyFigure;
 pub use run::{RunBody, findings_by_suite};
 pub use table::{Cell, Table, Tag, Tone};

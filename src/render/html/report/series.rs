@@ -12,22 +12,22 @@ use crate::analysis::story::Story;
 use crate::bundle::Bundle;
 use crate::chart::Chart;
 use crate::chart::plan::{self, Overlay};
-use crate::render::html::parts::{self, Cell, Detail, Figure, Table};
+use crate::render::html::parts::{self, Cell, Detail, Gallery, Table};
 use crate::render::text::better;
 
 /// There are no more colours to tell runs apart. A distribution has a line a run, and needs none.
 const MOST_OVERLAID: usize = 6;
-const MOST_CHARTS: usize = 12;
+const MOST_CHARTS: usize = 36;
 const MOST_DISTRIBUTIONS: usize = 45;
 const MOST_ROWS: usize = 1000;
 
 #[derive(Template)]
-#[template(path = "report/series.html")]
+#[template(path = "report/series.html", blocks = ["news", "rest"])]
 pub struct SeriesBody {
     answer: String,
     warnings: Vec<String>,
-    charts: Vec<Figure>,
-    distributions: Vec<Figure>,
+    charts: Gallery,
+    distributions: Gallery,
     steps: Vec<Step>,
     values: Table,
 }
@@ -47,6 +47,8 @@ impl SeriesBody {
         let mut seen = HashSet::new();
         let changed = story.changes().into_iter().filter(|row| seen.insert(&row.id));
         let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
+        let charts = Gallery::new(charts(story).into_iter().take(MOST_CHARTS), "chart");
+        let distributions = distributions.filter(|chart| !charts.leads_with(chart));
         let step = |(index, onset): (usize, &Onset)| Step {
             sentence: onset.sentence(),
             changes: parts::change_table(&onset.rows.iter().collect::<Vec<_>>(), about)
@@ -59,8 +61,8 @@ impl SeriesBody {
         Self {
             answer: story.answer(),
             warnings: overall.warnings.clone(),
-            charts: charts(story).into_iter().take(MOST_CHARTS).map(Figure::new).collect(),
-            distributions: distributions.take(MOST_DISTRIBUTIONS).map(Figure::new).collect(),
+            distributions: Gallery::new(distributions.take(MOST_DISTRIBUTIONS), "distribution"),
+            charts,
             steps: story.onsets.iter().enumerate().map(step).collect(),
             values: values(overall, &runs),
         }

@@ -53,7 +53,7 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
 pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
     let mut page = Page::new(width);
     if let Some(baseline) = label::run_names(&runs.iter().collect::<Vec<_>>()).first() {
-        page.paragraph("", &format!("The baseline is {baseline}."), PLAIN);
+        page.paragraph("Baseline: ", baseline, PLAIN);
     }
     for onset in onsets(runs, smallest_change) {
         page.heading(&onset.sentence(), STRONG);
