@@ -31,6 +31,15 @@ fn among_several_variants_the_first_that_changed_is_named() {
 }
 
 #[test]
+fn variants_that_are_the_same_get_a_warning() {
+    let lab = Lab::new();
+    std::os::unix::fs::symlink(double(), lab.path("link")).unwrap();
+    let warning = || contains("turn out to be the same");
+    lab.smoke(&format!("--filter {COPY} --rocm link")).success().stderr(warning());
+    lab.smoke(&format!("--filter {COPY} --wrap '' --wrap nice")).success().stderr(warning().not());
+}
+
+#[test]
 fn precision_gives_further_rounds_to_noisy_cases_alone() {
     let steady = "scaling/vector_add_full[n=4096]";
     let flags = format!("--rounds 4 --filter {COPY} --filter {steady} --precision 3%");
