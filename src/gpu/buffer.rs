@@ -23,6 +23,7 @@ pub struct Buffer {
     /// Where kernels find it.
     mapped: Address,
     bytes: usize,
+    capacity: usize,
     memory: Memory,
 }
 
@@ -62,7 +63,7 @@ impl Buffer {
                 bail!(Unavailable(format!("{size} of {kind} memory does not fit")));
             }
         }
-        let mut buffer = Self { gpu, address, mapped: address, bytes, memory };
+        let mut buffer = Self { gpu, address, mapped: address, bytes, capacity: bytes, memory };
         if memory == Memory::Pinned {
             // SAFETY: the address is that of a pinned allocation.
             unsafe { call!(gpu, table.mapped_address, &raw mut buffer.mapped, address, 0) }?;
@@ -76,6 +77,17 @@ impl Buffer {
 
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// The bytes that were allocated.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Uses only the first `bytes` from now on. The rest keep their contents.
+    pub fn set_bytes(&mut self, bytes: usize) {
+        assert!(bytes <= self.capacity, "a buffer cannot grow");
+        self.bytes = bytes;
     }
 
     pub fn memory(&self) -> Memory {

@@ -39,7 +39,7 @@ use crate::bundle::Mode;
 use crate::environment::Card;
 use crate::gpu::Backend;
 use crate::render::text::plain;
-use crate::suite::{self, Plan};
+use crate::suite::{self, Plan, Source};
 
 /// How long a worker may be silent, unless the user says otherwise.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -99,8 +99,9 @@ impl Request {
         ensure!(!cases.is_empty(), "no case matches: `hipsight list --cases` lists their ids");
         let needs_gpu =
             self.backend.is_some() || cases.iter().any(|c| c.result.suite != suite::HOST);
-        let sources =
-            Vec::from_iter(cases.iter().filter_map(|c| c.source).collect::<BTreeSet<_>>());
+        // Any case may verify with the basic kernels.
+        let sources = cases.iter().filter_map(|case| case.source).chain([Source::Basic]);
+        let sources = Vec::from_iter(sources.collect::<BTreeSet<_>>());
 
         let probe = |variant| {
             let launcher = &self.launcher(variant, 1)?;

@@ -92,28 +92,38 @@ impl Work {
         let pairs: Vec<_> = (0..copies).map(pair).collect();
 
         let stream = Stream::new(gpu)?;
-        let queue: Box<dyn Fn(&Stream) -> Result<()>> = match method {
-            Method::Loop => {
-                Box::new(|on| pairs.iter().try_for_each(|&(to, from)| on.copy(to, from)))
-            }
-            Method::Batch => {
-                let batch = Batch::new(&pairs);
+        let once = |queue: &Queue| queue(&stream).and_then(|()| stream.synchronize());
+        let all = method.prepare(bench, gpu, &pairs)?;
+        // Thousands of calls would warm nothing up that a few hundred do not.
+        let is_long = copies > 256 && method != Method::Gather;
+        let few = is_long.then(|| method.prepare(bench, gpu, &pairs[..256])).transpose()?;
+        bench.warm_up_briefly(5, || once(few.as_ref().unwrap_or(&all)))?;
+        // Each copy to pageable memory is waited for, so thousands are slow, and their sum is steady.
+        let least = if is_long && self.to == Pageable { 1 } else { 3 };
+        let samples = bench.sample(least..=20, || wall_time(|| once(&all)))?;
+        drop((few, all));
+
+        bench.verify_copy(&mut destination, is_broadcast.then_some(bytes))?;
+        Ok(samples)
+    }
+}
+
+type Queue<'a> = Box<dyn Fn(&Stream) -> Result<()> + 'a>;
+
+impl Method {
+    /// A function that queues the copies between these pairs of destination and source.
+    fn prepare<'a>(self, bench: &Bench, gpu: Gpu, pairs: &'a [(Span, Span)]) -> Result<Queue<'a>> {
+        Ok(match self {
+            Self::Loop => Box::new(|on| pairs.iter().try_for_each(|&(to, from)| on.copy(to, from))),
+            Self::Batch => {
+                let batch = Batch::new(pairs);
                 Box::new(move |on| on.copy_batch(&batch))
             }
-            Method::Gather => {
-                let gather = Gather::new(bench, gpu, &pairs, bytes)?;
+            Self::Gather => {
+                let gather = Gather::new(bench, gpu, pairs)?;
                 Box::new(move |on| gather.queue(on))
             }
-        };
-        let once = || queue(&stream).and_then(|()| stream.synchronize());
-        bench.warm_up(1, once)?;
-        let samples = bench.sample(3..=10, || wall_time(once))?;
-        drop(queue);
-
-        // Sizes are powers of two, so a mask repeats the first copy's words.
-        let mask = if is_broadcast { bytes / 8 - 1 } else { usize::MAX };
-        bench.verify(&mut destination, &array(|word| pattern_word(word & mask)))?;
-        Ok(samples)
+        })
     }
 }
 
@@ -129,8 +139,7 @@ impl Gather {
     const THREADS: usize = 256;
     const BYTES_A_BLOCK: usize = 16 * KIB;
 
-    /// For pairs of destination and source, none longer than `longest`.
-    fn new(bench: &Bench, gpu: Gpu, pairs: &[(Span, Span)], longest: usize) -> Result<Self> {
+    fn new(bench: &Bench, gpu: Gpu, pairs: &[(Span, Span)]) -> Result<Self> {
         let kernel = bench.kernel(gpu, Source::Gather, "gather")?;
         let entry = |(to, from): &(Span, Span)| [to.pointer(), from.pointer(), to.bytes() as u64];
         let entries: Vec<[u64; 3]> = pairs.iter().map(entry).collect();
@@ -138,6 +147,7 @@ impl Gather {
         let mut list = Buffer::new(gpu, Pinned, entries.len())?;
         list.host().unwrap_or_default().copy_from_slice(entries);
         let uploaded = Buffer::new(gpu, Device, entries.len())?;
+        let longest = pairs.iter().map(|(to, _)| to.bytes()).fold(1, usize::max);
         let blocks = [pairs.len(), longest.div_ceil(Self::BYTES_A_BLOCK)];
         let launch = kernel.over(blocks, Self::THREADS, &[uploaded.all().pointer()]);
         Ok(Self { list, uploaded, launch })
@@ -164,7 +174,7 @@ fn gather_ragged(bench: &Bench) -> Result<()> {
     let mut destination = bench.cleared(gpu, Device, slots * SLOT)?;
     let spans = |(to, from, bytes)| (destination.span(to, bytes), source.span(from, bytes));
     let pairs: Vec<_> = (0..slots).map(copy).map(spans).collect();
-    let (gather, stream) = (Gather::new(bench, gpu, &pairs, SLOT)?, Stream::new(gpu)?);
+    let (gather, stream) = (Gather::new(bench, gpu, &pairs)?, Stream::new(gpu)?);
     gather.queue(&stream)?;
     let expected = array(|offset| {
         let (to, from, bytes) = copy(offset / SLOT);

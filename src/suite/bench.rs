@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::contents::{self, Contents, Differences};
+use super::sampling::wall_time;
 use super::shelf::{Lease, Role, Shelf};
 use super::{Code, Samples, Source};
 use crate::gpu::{Buffer, Gpu, Kernel, Memory, Module, Properties, Stream, Unavailable};
@@ -90,6 +91,11 @@ impl Bench {
         (0..if self.is_smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
     }
 
+    /// For work that may be slow: `most` times, or as often as it is cheap.
+    pub(super) fn warm_up_briefly(&self, most: usize, work: impl Fn() -> Result<()>) -> Result<()> {
+        self.warm_up(1, || Samples::within_budget(1..=most, || wall_time(&work)))
+    }
+
     /// See [`Samples::within_budget`].
     pub(super) fn sample<T: Into<Option<f64>>>(
         &self,
@@ -148,32 +154,49 @@ impl Bench {
         Ok(())
     }
 
-    /// Shows `visit` each part of the buffer with its offset, in order.
-    pub(super) fn read(
-        &self,
-        buffer: &mut Buffer,
-        mut visit: impl FnMut(usize, &[u8]),
-    ) -> Result<()> {
-        buffer.gpu().synchronize()?;
-        if let Some(host) = buffer.host() {
-            visit(0, host);
-            return Ok(());
-        }
-        let mut staging = self.staging(buffer.gpu())?;
-        for (offset, bytes) in parts(buffer.bytes(), staging.bytes()) {
-            buffer.gpu().copy(staging.span(0, bytes), buffer.span(offset, bytes))?;
-            visit(offset, &staging.host().unwrap_or_default()[..bytes]);
-        }
-        Ok(())
-    }
-
     /// Fails with the first wrong byte and the count. It needs no kernel.
     pub(super) fn verify(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
-        let mut found = Differences::default();
-        self.read(buffer, |offset, part| {
-            found = std::mem::take(&mut found).then(Differences::between(part, offset, contents));
-        })?;
-        found.ensure_none(buffer.bytes())
+        let total = buffer.bytes();
+        buffer.gpu().synchronize()?;
+        if let Some(host) = buffer.host() {
+            return Differences::between(host, 0, contents).ensure_none(total);
+        }
+        let (mut staging, mut found) = (self.staging(buffer.gpu())?, Differences::default());
+        for (offset, bytes) in parts(total, staging.bytes()) {
+            buffer.gpu().copy(staging.span(0, bytes), buffer.span(offset, bytes))?;
+            let part = &staging.host().unwrap_or_default()[..bytes];
+            found = found.then(Differences::between(part, offset, contents));
+        }
+        found.ensure_none(total)
+    }
+
+    /// Verifies a copy of a [`Self::source`], or copies of its first `period` bytes, which is a
+    /// power of two.
+    pub(super) fn verify_copy(&self, buffer: &mut Buffer, period: Option<usize>) -> Result<()> {
+        let mask = period.map_or(usize::MAX, |bytes| bytes / 8 - 1);
+        // Fetching a large buffer takes as long as measuring it did. The kernel only ever confirms:
+        // if it cannot be had, or does not find every word right, the host looks for itself.
+        let is_large = buffer.memory() == Memory::Device && buffer.bytes() >= 16 * MIB;
+        if is_large && self.right_words(buffer, mask).is_ok_and(|words| 8 * words == buffer.bytes())
+        {
+            return Ok(());
+        }
+        self.verify(buffer, &contents::array(|word| contents::pattern_word(word & mask)))
+    }
+
+    fn right_words(&self, buffer: &Buffer, mask: usize) -> Result<usize> {
+        let gpu = buffer.gpu();
+        let (kernel, stream) =
+            (self.kernel(gpu, Source::Basic, "count_pattern")?, Stream::null(gpu));
+        let staging = &mut self.staging(gpu)?;
+        let sum = Buffer::new(gpu, Memory::Device, 8)?;
+        let arguments =
+            [buffer.all().pointer(), buffer.bytes() as u64 / 8, mask as u64, sum.all().pointer()];
+        gpu.synchronize()?;
+        stream.fill(sum.all(), 0)?;
+        stream.launch(&kernel.over([512, 1], 256, &arguments))?;
+        gpu.copy(staging.span(0, 8), sum.all())?;
+        Ok(bytemuck::pod_read_unaligned(&staging.host().unwrap_or_default()[..8]))
     }
 
     /// Runs `look` while the link is busy, since an idle link slows down.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::bench::parts;
 use super::case::{bandwidth, time};
-use super::contents::{array, pattern};
+use super::contents::array;
 use super::sampling::{EventTimer, wall_time};
 use super::{Bench, Case, Plan, Samples};
 use crate::gpu::Memory::{self, Device, Pageable, Pinned};
@@ -48,7 +48,9 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
 
     let fresh = Box::new(move |bench: &Bench| download_before_upload(bench, steady));
     let mut cases = vec![link_case("d2h_before_h2d", steady, fresh)];
-    for bytes in main.iter().chain(small).copied().chain([steady]).collect::<BTreeSet<_>>() {
+    let sizes: BTreeSet<usize> = main.iter().chain(small).copied().chain([steady]).collect();
+    // The largest comes first, so that its buffers can serve the next.
+    for bytes in sizes.into_iter().rev() {
         let rate = |name, from, to, is_blocking| {
             let transfer = Transfer { from, to, is_blocking, bytes };
             link_case(name, bytes, Box::new(move |bench| transfer.rate(bench, bench.gpu()?)))
@@ -132,7 +134,7 @@ impl Transfer {
         let source = bench.source(from, self.from, self.bytes)?;
         let mut destination = bench.cleared(to, self.to, self.bytes)?;
         let samples = time(&source, &destination)?;
-        bench.verify(&mut destination, &pattern())?;
+        bench.verify_copy(&mut destination, None)?;
         Ok(samples)
     }
 
@@ -173,7 +175,10 @@ impl Transfer {
         let stream = self.stream(from.gpu())?;
         let timer = EventTimer::new(&stream)?;
         self.warm_up(bench, &stream, to, from)?;
-        let samples = bench.sample(copies.div_ceil(burst).max(3)..=10, || {
+        // A large pageable copy is slow, and as steady as the mean of many small ones.
+        let is_slow = self.from == Pageable && self.bytes >= 256 * MIB;
+        let least = if is_slow { 1 } else { copies.div_ceil(burst).max(3) };
+        let samples = bench.sample(least..=10, || {
             timer.time(|| (0..burst).try_for_each(|_| self.copy(&stream, to, from, self.bytes)))
         })?;
         Ok(samples.moving(burst * self.bytes))
@@ -185,7 +190,7 @@ impl Transfer {
             let stream = self.stream(gpu)?;
             let timer = EventTimer::new(&stream)?;
             self.warm_up(bench, &stream, to, from)?;
-            bench.sample(2..=20, || timer.time(|| self.copy(&stream, to, from, self.bytes)))
+            bench.sample(1..=20, || timer.time(|| self.copy(&stream, to, from, self.bytes)))
         })
     }
 
@@ -234,8 +239,8 @@ fn both_ways(bench: &Bench, bytes: usize) -> Result<Samples> {
     };
     bench.warm_up(1, both)?;
     let samples = bench.sample(3..=10, || wall_time(both))?;
-    bench.verify(&mut uploaded, &pattern())?;
-    bench.verify(&mut downloaded, &pattern())?;
+    bench.verify_copy(&mut uploaded, None)?;
+    bench.verify_copy(&mut downloaded, None)?;
     Ok(samples.moving(2 * bytes))
 }
 

@@ -45,7 +45,9 @@ impl Problem {
     /// Element `index`, as stored, of input 0 or 1.
     pub fn input(self, which: usize, index: usize) -> f32 {
         let bits = if self.kind == Kind::VectorAdd { 20 } else { 4 };
-        (scramble(2 * index + which).cast_signed() >> (64 - bits)) as i32 as f32
+        // In 32 bits, which vectorises: a gigabyte of these is made in every round.
+        let product = ((2 * index + which) as u32).wrapping_mul(0x9e37_79b1);
+        ((product ^ product >> 15).wrapping_mul(0x85eb_ca6b).cast_signed() >> (32 - bits)) as f32
     }
 
     /// The result of the vector addition.

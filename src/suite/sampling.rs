@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use crate::gpu::{Event, Stream};
 
 /// Samples beyond the least are taken for as long as a case has cost no more than this.
-const CHEAP: Duration = Duration::from_millis(8);
+const CHEAP: Duration = Duration::from_millis(4);
 /// Not even the least number of samples may cost more, so that a slow card makes no slow run. Long
 /// samples are also the steady ones.
 const DEAR: Duration = Duration::from_millis(400);

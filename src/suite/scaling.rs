@@ -70,7 +70,7 @@ fn tiling(kind: Kind, is_full: bool) -> (&'static str, usize, usize) {
         (Kind::Tiled, false) => ("matmul_tiled", 64, 16 * 64),
         (Kind::Tiled, true) => ("matmul_tiled_full", 256, 128 * 128),
         (Kind::Matrix, false) => ("matmul_matrix", 64, 16 * 32),
-        (Kind::Matrix, true) => ("matmul_matrix_full", 256, 128 * 256),
+        (Kind::Matrix, true) => ("matmul_matrix_full", 256, 256 * 128),
     }
 }
 
@@ -98,9 +98,10 @@ fn solve(
     if problem.kind == Kind::VectorAdd {
         bench.verify(&mut c, &problem.sums())?;
     } else {
-        let mut product = Vec::with_capacity(problem.elements());
-        bench.read(&mut c, |_, part| product.extend_from_slice(bytemuck::cast_slice(part)))?;
-        problem.verify(&product)?;
+        let mut product = bench.cleared(gpu, Memory::Pageable, c.bytes())?;
+        gpu.synchronize()?;
+        gpu.copy(product.all(), c.all())?;
+        problem.verify(bytemuck::cast_slice(product.host().unwrap_or_default()))?;
     }
     Ok(samples)
 }

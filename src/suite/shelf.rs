@@ -9,6 +9,10 @@ use crate::environment::{System, machine};
 use crate::gpu::{Buffer, Gpu, Memory, Unavailable};
 use crate::units;
 
+/// Up to this size a case gets a buffer of its own, as an application would have. A larger one may be
+/// the start of one that is larger still: no cache holds either.
+const SMALL: usize = 64 * units::MIB;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// Holds the pattern, and is never written again.
@@ -36,15 +40,21 @@ impl Shelf {
         prepare: impl FnOnce(&mut Buffer) -> Result<()>,
     ) -> Result<Lease<'_>> {
         let mut kept = self.0.borrow_mut();
-        let found = kept.iter().position(|(kept_as, buffer)| {
-            (*kept_as, buffer.gpu().index(), buffer.memory(), buffer.bytes())
-                == (role, gpu.index(), memory, bytes)
-        });
-        if let Some(index) = found {
-            return Ok(Lease { shelf: self, entry: Some(kept.swap_remove(index)) });
+        let is_alike = |(kept_as, buffer): &(Role, Buffer)| {
+            (*kept_as, buffer.gpu().index(), buffer.memory()) == (role, gpu.index(), memory)
+        };
+        let serves = |capacity: usize| capacity == bytes || bytes > SMALL && capacity > bytes;
+        if let Some(index) = kept.iter().position(|it| is_alike(it) && serves(it.1.capacity())) {
+            let (role, mut buffer) = kept.swap_remove(index);
+            buffer.set_bytes(bytes);
+            return Ok(Lease { shelf: self, entry: Some((role, buffer)) });
         }
         if role != Role::Staging {
-            kept.retain(|(role, buffer)| *role == Role::Staging || buffer.bytes() == bytes);
+            kept.retain(|it| match it.1.capacity() {
+                _ if it.0 == Role::Staging => true,
+                capacity @ ..=SMALL => capacity == bytes,
+                _ => bytes <= SMALL || !is_alike(it),
+            });
         }
         let mut buffer = allocate(gpu, memory, bytes).or_else(|_| {
             kept.clear();

@@ -23,6 +23,15 @@ fn a_corrupt_byte_fails_every_copy_that_it_reaches() {
 }
 
 #[test]
+fn a_large_copy_is_verified_with_or_without_a_kernel() {
+    let flags = "--size 16MiB --filter pcie/h2d_async[bytes=16777216]";
+    let run = run_with("DOUBLE_FAULT", "corrupt_upload", flags, 1);
+    run.assert_only("failed", "1 of 16777216 bytes are wrong", |_| true);
+    run_with("DOUBLE_FAULT", "none", flags, 0);
+    run_with("DOUBLE_CRASH", "hiprtcCompileProgram", flags, 0);
+}
+
+#[test]
 fn a_misplaced_copy_of_a_batch_is_seen() {
     let run = run_with("DOUBLE_FAULT", "misplace_batch", "--suite batch", 1);
     run.assert_only("failed", "bytes are wrong", |id| id.contains("method=batch,pattern=base"));

@@ -111,7 +111,7 @@ impl Workload {
     }
 
     pub fn verify(&mut self, bench: &Bench) -> Result<()> {
-        self.copies.iter_mut().flatten().try_for_each(|(to, _)| bench.verify(to, &pattern()))
+        self.copies.iter_mut().flatten().try_for_each(|(to, _)| bench.verify_copy(to, None))
     }
 }
 

@@ -1,4 +1,4 @@
-// Kernels that do next to nothing, for the graph and coherency suites.
+// Small kernels: for the graph and coherency suites, and for verifying copies.
 
 typedef unsigned long long u64;
 
@@ -28,4 +28,14 @@ extern "C" __global__ void fill_ints(int* to, u64 value, u64 count) {
 extern "C" __global__ void copy_ints(int* to, const int* from, u64 count) {
   const u64 i = thread_index();
   if (i < count) to[i] = from[i];
+}
+
+// Adds to `sum` the number of words that are as `pattern_word` in contents.rs makes them.
+extern "C" __global__ void count_pattern(const u64* words, u64 count, u64 mask, u64* sum) {
+  u64 right = 0;
+  for (u64 i = thread_index(); i < count; i += (u64)gridDim.x * blockDim.x) {
+    const u64 product = ((i & mask) + 1) * 0x9e3779b97f4a7c15;
+    right += words[i] == ((product ^ product >> 32) * 0xd6e8feb86659fd93 | 0x0101010101010101);
+  }
+  atomicAdd(sum, right);
 }

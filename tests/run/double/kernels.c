@@ -15,6 +15,14 @@ KERNEL(fill_ints) {
 
 KERNEL(copy_ints) { memcpy((void*)in[0], (void*)in[1], 4 * in[2]); }
 
+KERNEL(count_pattern) {
+  for (uint64_t i = 0; i < in[1]; i++) {
+    const uint64_t product = ((i & in[2]) + 1) * 0x9e3779b97f4a7c15;
+    const uint64_t word = (product ^ product >> 32) * 0xd6e8feb86659fd93 | 0x0101010101010101;
+    *(uint64_t*)in[3] += ((uint64_t*)in[0])[i] == word;
+  }
+}
+
 KERNEL(gather) {
   const uint64_t(*copies)[3] = (void*)in[0];
   for (unsigned i = 0; i < blocks[0]; i++)
@@ -53,13 +61,14 @@ static void multiply(const uint64_t* in, unsigned tiles, int rows, int columns, 
 KERNEL(matmul_tiled) { multiply(in, blocks[0], 16, 64, 0); }
 KERNEL(matmul_tiled_full) { multiply(in, blocks[0], 128, 128, 0); }
 KERNEL(matmul_matrix) { multiply(in, blocks[0], 16, 32, 1); }
-KERNEL(matmul_matrix_full) { multiply(in, blocks[0], 128, 256, 1); }
+KERNEL(matmul_matrix_full) { multiply(in, blocks[0], 256, 128, 1); }
 
 static const Kernel KERNELS[] = {
     {"nothing", 0, nothing},
     {"spin", 1, nothing},
     {"fill_ints", 3, fill_ints},
     {"copy_ints", 3, copy_ints},
+    {"count_pattern", 4, count_pattern},
     {"gather", 1, gather},
     {"vector_add", 5, vector_add},
     {"matmul_tiled", 5, matmul_tiled},
