@@ -150,7 +150,7 @@ impl Transfer {
 
     fn warm_up(self, bench: &Bench, stream: &Stream, to: &Buffer, from: &Buffer) -> Result<()> {
         let count = if self.bytes <= 16 * MIB { 3 } else { 1 };
-        bench.warm_up(count, || self.copy(stream, to, from, self.bytes.min(64 * MIB)))
+        bench.warm_up(count, || self.copy(stream, to, from, self.bytes.min(16 * MIB)))
     }
 
     fn rate(self, bench: &Bench, gpu: Gpu) -> Result<Samples> {
@@ -176,8 +176,11 @@ impl Transfer {
         let timer = EventTimer::new(&stream)?;
         self.warm_up(bench, &stream, to, from)?;
         // A large pageable copy is slow, and as steady as the mean of many small ones.
-        let is_slow = self.from == Pageable && self.bytes >= 256 * MIB;
-        let least = if is_slow { 1 } else { copies.div_ceil(burst).max(3) };
+        let least = match (self.from, self.bytes / MIB) {
+            (Pageable, 256..) => 1,
+            (Pageable, 64..) => 3,
+            _ => copies.div_ceil(burst).max(3),
+        };
         let samples = bench.sample(least..=10, || {
             timer.time(|| (0..burst).try_for_each(|_| self.copy(&stream, to, from, self.bytes)))
         })?;
