@@ -44,7 +44,7 @@ impl Desk {
         self.command(line).env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").assert()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = cargo_bin_cmd!("hipsight");
         command.current_dir(&self.0).env("COLUMNS", "80").args(shell_words::split(line).unwrap());
         command

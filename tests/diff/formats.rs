@@ -154,6 +154,16 @@ fn a_new_skip_is_not_lost_among_the_usual_ones() {
 }
 
 #[test]
+fn no_color_wins_where_there_would_be_colour() {
+    let desk = desk();
+    for (no_color, is_coloured) in [("", true), ("1", false)] {
+        let mut command = desk.command("diff a b");
+        let output = command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).unwrap();
+        assert_eq!(output.stdout.contains(&0x1b), is_coloured);
+    }
+}
+
+#[test]
 fn one_run_is_summed_up() {
     assert_snapshot!("show", desk().output("show b"));
 }

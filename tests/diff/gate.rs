@@ -1,5 +1,7 @@
 //! The exit status of `diff --fail-on-regression`.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::desk::{And, Desk, check, run, time};
@@ -77,4 +79,16 @@ fn a_filter_changes_no_verdict_and_hides_no_warning() {
     assert_eq!([&part["rows"][0]["verdict"], &part["gate"]], ["inconclusive", "passed"]);
     assert!(part["warnings"][0].as_str().unwrap().contains("host control"));
     slower_by(1.032).run(GATE).code(1);
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_exit_status() {
+    let desk = slower_by(1.1);
+    for (line, code) in [(GATE, 1), ("report a b -o r.html", 0), ("list", 0), ("show b", 0)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hipsight"));
+        let output = command.current_dir(desk.path("")).args(line.split(' ')).stdout(closed);
+        let output = output.output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(code), &b""[..]), "{line}");
+    }
 }
