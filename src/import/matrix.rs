@@ -31,7 +31,7 @@ impl Matrix {
         draft: &mut Draft,
     ) -> Vec<(String, f64)> {
         let sound = self.sound_cells(cells, line);
-        if sound == 0 && !cells.first().is_some_and(|cell| figure(cell).is_some()) {
+        if sound == 0 && cells.first().is_none_or(|cell| figure(cell).is_none()) {
             return Vec::new();
         }
         let fits = sound == self.columns.len() && sound == cells.len();

@@ -174,6 +174,9 @@ fn flatten(text: &str) -> String {
         let unescaped = pattern!(r"\\([\\_*#|<>\[\]])").replace_all(&text, "$1");
         text = unescaped.replace("&gt;", ">").replace("&lt;", "<").replace("&nbsp;", " ").into();
     }
+    if text.contains("**") {
+        text = pattern!(r"\*\*([^*]+)\*\*").replace_all(&text, "$1").into_owned().into();
+    }
     let is_gap = |c: char| c.is_whitespace() || c == '|' || ('\u{2500}'..='\u{257f}').contains(&c);
     text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

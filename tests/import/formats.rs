@@ -98,6 +98,13 @@ fn a_bandwidth_matrix_runs_from_row_to_column() {
 }
 
 #[test]
+fn a_card_without_a_name_stays_unknown_and_a_bold_cell_is_read() {
+    let text = fixture("rocm_bandwidth_test_matrix.txt");
+    assert_eq!(import(text.replace("Example GPU", "")).json.get("device"), None);
+    assert_eq!(import(text.replace("27.625", "**27.625**")), import(text));
+}
+
+#[test]
 fn a_row_that_lost_a_cell_is_left_out_and_not_shifted() {
     let bundle = import(fixture("rocm_bandwidth_test_matrix.txt").replace("27.625", ""));
     assert!(!bundle.results.keys().any(|id| id.contains("unidirectional[from=1")));

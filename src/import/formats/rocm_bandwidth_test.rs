@@ -89,8 +89,12 @@ fn read_run(lines: &[Line]) -> Draft {
 fn read_devices(lines: &[Line], draft: &mut Draft) {
     let mut gpus = Vec::new();
     for line in lines {
-        let device = pattern!(r"^Device: (\d+), (.+?)((?:, GPU-\w+)?(?:, \w+:\w+\.\w+)?)$");
+        let device = pattern!(r"^Device: (\d+), (.*?)((?:, GPU-\w+)?(?:, [\w:]+:\w+\.\w+)?)$");
         let Some([index, name, address]) = line.whole_fields(device) else { continue };
+        // A card that libdrm does not know has no name.
+        if name.is_empty() {
+            continue;
+        }
         draft.set_fact(&format!("device.{index}"), name);
         // Early versions give no address, which leaves the name to tell a CPU by.
         let cpu = pattern!(r"Intel|EPYC|Ryzen|Threadripper|Opteron|CPU|Processor|Eng Sample|POWER");
