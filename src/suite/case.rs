@@ -39,7 +39,7 @@ pub struct Limits {
     pub matrix: Option<f64>,
 }
 
-type Measure = Box<dyn Fn(&Bench) -> Result<Samples>>;
+pub(super) type Measure = Box<dyn Fn(&Bench) -> Result<Samples>>;
 type Ceiling = Box<dyn Fn(Limits) -> Option<f64>>;
 
 pub struct Case {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::bench::parts;
-use super::case::{bandwidth, time};
+use super::case::{Measure, bandwidth, time};
 use super::contents::array;
 use super::sampling::{EventTimer, wall_time};
 use super::{Bench, Case, Plan, Samples};
@@ -35,7 +35,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     let steady = plan.pick(512 * MIB, 64 * MIB, SMOKE_SIZE);
     let main = [plan.pick(&SIZES[..], &SIZES[..4], &[SMOKE_SIZE]), &plan.sizes].concat();
     let small = plan.pick(&SMALL_SIZES[..], &SMALL_SIZES, &[]);
-    let link_case = |name, bytes: usize, measure: Box<dyn Fn(&Bench) -> Result<Samples>>| {
+    let link_case = |name, bytes: usize, measure: Measure| {
         let is_ours = !plan.sizes.contains(&bytes);
         Case::new(bandwidth("pcie", name).with_param("bytes", bytes), move |bench| {
             if is_ours {
