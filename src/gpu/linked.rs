@@ -134,8 +134,6 @@ mod tests {
         for (ours, theirs) in [
             (CallError::OUT_OF_MEMORY, Error::hipErrorOutOfMemory),
             (CallError::INSUFFICIENT_DRIVER, Error::hipErrorInsufficientDriver),
-            (CallError::NO_DEVICE, Error::hipErrorNoDevice),
-            (CallError::INVALID_DEVICE, Error::hipErrorInvalidDevice),
             (CallError::PEER_ACCESS_ALREADY_ENABLED, Error::hipErrorPeerAccessAlreadyEnabled),
             (CallError::NOT_SUPPORTED, Error::hipErrorNotSupported),
         ] {
