@@ -29,6 +29,10 @@ impl Rate {
         self.speed * f64::from(self.lanes) * coding / 8.0
     }
 
+    fn slower(self, other: Self) -> Self {
+        if other.ceiling() < self.ceiling() { other } else { self }
+    }
+
     fn read(device: &Path, which: &str) -> Option<Self> {
         let speed = number(&device.join(format!("{which}_link_speed")))?;
         let lanes = number(&device.join(format!("{which}_link_width")))? as u32;
@@ -49,6 +53,8 @@ pub struct Hop {
     pub address: String,
     pub now: Rate,
     pub most: Rate,
+    /// It is the GPU, or a switch on the GPU's own card.
+    pub is_on_card: bool,
 }
 
 /// Never empty. The GPU comes first, and the root port last.
@@ -62,12 +68,14 @@ impl Link {
     pub fn read(device: &Path, is_virtual: bool) -> Option<Self> {
         let device = device.canonicalize().ok()?;
         let vendor = |port: &Path| read(&port.join("vendor"));
+        let is_on_card = |port: &Path| vendor(port) == vendor(&device);
         let ports = device.ancestors().take_while(|port| port.join("vendor").exists());
         let hops: Vec<Hop> = ports
-            .filter(|port| !is_virtual || vendor(port) == vendor(&device))
+            .filter(|port| !is_virtual || is_on_card(port))
             .filter_map(|port| {
                 let now = Rate::read(port, "current")?;
-                Some(Hop { address: name(port), now, most: Rate::read(port, "max").unwrap_or(now) })
+                let most = Rate::read(port, "max").unwrap_or(now);
+                Some(Hop { address: name(port), now, most, is_on_card: is_on_card(port) })
             })
             .collect();
         (!hops.is_empty()).then_some(Self(hops))
@@ -78,13 +86,14 @@ impl Link {
     pub fn slowest(&self, loaded: bool) -> Rate {
         let rate =
             |hop: &Hop| if loaded { hop.now } else { Rate { speed: hop.most.speed, ..hop.now } };
-        let slower = |a: Rate, b: Rate| if b.ceiling() < a.ceiling() { b } else { a };
-        self.0.iter().map(rate).fold(rate(&self.0[0]), slower)
+        self.0.iter().map(rate).fold(rate(&self.0[0]), Rate::slower)
     }
 
-    /// What the GPU itself could do.
+    /// What the card could do in any slot. One that is wired for 8 lanes still has 16 between its
+    /// switch and its GPU.
     pub fn capability(&self) -> Rate {
-        self.0[0].most
+        let on_card = self.0.iter().filter(|hop| hop.is_on_card);
+        on_card.map(|hop| hop.most).fold(self.0[0].most, Rate::slower)
     }
 
     /// For a link under load.

@@ -68,6 +68,6 @@ impl Driver for Nvidia {
         };
         let now = rate(gpu.current_pcie_link_gen(), gpu.current_pcie_link_width())?;
         let most = rate(gpu.max_pcie_link_gen(), gpu.max_pcie_link_width()).unwrap_or(now);
-        Some(Link(vec![Hop { address: self.address.clone(), now, most }]))
+        Some(Link(vec![Hop { address: self.address.clone(), now, most, is_on_card: true }]))
     }
 }

@@ -73,6 +73,15 @@ fn a_card_with_its_own_switch_gets_the_slot_s_rate() {
 }
 
 #[test]
+fn a_card_that_has_only_eight_lanes_is_not_called_narrowed() {
+    let (slot, edge) = (("0x1022", (16, 8), (32, 16)), ("0x1002", (16, 8), (16, 8)));
+    let inner = ("0x1002", (16, 16), (16, 16));
+    let tree = Tree::new(&[slot, edge, inner, inner]);
+    assert_eq!(tree.card().link().unwrap().facts()["link.width"], "x8");
+    assert_eq!(tree.warnings(), "");
+}
+
+#[test]
 fn an_idle_link_is_not_called_narrowed() {
     let tree = Tree::new(&[("0x1022", (5, 16), (32, 16)), ("0x1002", (5, 16), (32, 16))]);
     let link = tree.card().link().unwrap();
