@@ -9,6 +9,8 @@ pub fn memory_bandwidth(gpu: &Properties) -> Option<f64> {
         _ if gpu.integrated => return None,
         "gfx900" | "gfx906" | "gfx908" | "gfx90a" => 2.0,
         "gfx940" | "gfx941" | "gfx942" | "gfx950" => 4.0,
+        // Only HBM has so wide a bus.
+        rdna if is_rdna(rdna) && gpu.memory_bus_bits? >= 1024 => 2.0,
         rdna if is_rdna(rdna) => 16.0,
         nvidia if nvidia.starts_with("sm_") => 2.0,
         _ => return None,
@@ -74,6 +76,7 @@ mod tests {
         assert_eq!(limits("gfx942", 304, 2100, (1300, 8192)), [5325.0, 163.0, 1307.0], "MI300X");
         assert_eq!(limits("gfx90a", 104, 1700, (1600, 4096)), [1638.0, 45.0, 181.0], "MI210");
         assert_eq!(limits("gfx1100", 48, 2500, (1250, 384)), [960.0, 61.0, 123.0], "RX 7900 XTX");
+        assert_eq!(limits("gfx1011", 18, 1600, (1000, 2048)), [512.0, 7.0, 0.0], "Pro V520");
         assert_eq!(limits("sm_80", 108, 1410, (1215, 5120)), [1555.0, 19.0, 312.0], "A100");
         assert_eq!(limits("gfx9999", 1, 1000, (1000, 64)), [0.0; 3], "nothing is guessed");
     }
