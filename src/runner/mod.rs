@@ -34,6 +34,7 @@ pub use self::selection::Selection;
 pub use self::simulator::Simulator;
 use self::tally::Tally;
 pub use self::variant::{Variant, Vary, variants};
+use crate::analysis::label::count;
 use crate::analysis::precision::rounds_needed;
 use crate::bundle::Mode;
 use crate::environment::Card;
@@ -133,7 +134,7 @@ impl Request {
             }
             let on =
                 gpu.name.map_or("the host".into(), |name| format!("GPU {}, {name}", tally.device));
-            say(&format!("Measuring {cases} cases on {on}."));
+            say(&format!("Measuring {} on {on}.", count(cases, "case")));
             if tally.survey.is_simulated() && self.plan.mode != Mode::Smoke && !self.plan.simulator
             {
                 say("warning: this GPU is simulated, and will take hours without --smoke");

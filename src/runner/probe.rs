@@ -62,7 +62,11 @@ impl Survey {
 
     pub fn properties(&self, device: usize) -> Properties {
         let properties = self.devices.get(device).cloned().unwrap_or_default();
-        Properties { architecture: self.architecture.clone().flatten(), ..properties }
+        let architecture = self.architecture.clone().flatten();
+        // HIP's name comes from a table of libdrm's, and is empty for a card that is not in it. A run
+        // without a device's name would pass for one of the host alone.
+        let name = properties.name.clone().or_else(|| architecture.clone());
+        Properties { name, architecture, ..properties }
     }
 }
 

@@ -140,3 +140,10 @@ fn a_crash_in_the_properties_call_is_survived() {
     let run = run_with("DOUBLE_CRASH", "hipGetDevicePropertiesR0600", "", 0);
     run.assert_only("skipped", "architecture is unknown", needs_kernels);
 }
+
+#[test]
+fn a_gpu_without_a_name_goes_by_its_architecture() {
+    let lab = Lab::new().with("DOUBLE_FAULT", "no_name");
+    lab.smoke("--filter 'pcie/d2d*'").success().stderr(contains("1 case on GPU 0, gfx942."));
+    assert_eq!(lab.bundle().json["device"]["name"], "gfx942");
+}

@@ -73,7 +73,7 @@ int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
 }
 
 int hipDeviceGetName(char* name, int length, __attribute__((unused)) int device) {
-  return snprintf(name, length, "Test Double"), OK;
+  return snprintf(name, length, "%s", has_fault("no_name") ? "" : "Test Double"), OK;
 }
 
 int hipDeviceGetPCIBusId(char* address, int length, int device) {
