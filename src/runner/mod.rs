@@ -228,12 +228,11 @@ fn alternate(
 /// In the order of their addresses, so that two runs cannot each hold what the other waits for.
 fn lock_devices(tallies: &[Tally]) -> Result<Vec<File>> {
     let real = tallies.iter().filter(|tally| !tally.survey.is_simulated());
-    let addresses = real.filter_map(|tally| tally.survey.properties(tally.device).pci_address);
-    let packages: BTreeSet<String> = addresses.map(|at| Card::package(&at).to_owned()).collect();
-    let lock = |address: &String| {
+    let packages: BTreeSet<&str> = real.flat_map(Tally::addresses).map(Card::package).collect();
+    let lock = |address: &str| {
         lock::acquire(address, || say(&format!("Waiting for another run on the GPU at {address}.")))
     };
-    packages.iter().map(lock).collect()
+    packages.into_iter().map(lock).collect()
 }
 
 fn say(text: &str) {

@@ -60,6 +60,13 @@ impl<'a> Tally<'a> {
         self.cases.values().map(|entry| &entry.case.result)
     }
 
+    /// The PCI address of each GPU that a chosen case works on.
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        let all = &self.survey.devices;
+        let used = self.cases.values().flat_map(|entry| entry.case.devices(self.device, all.len()));
+        used.filter_map(|device| all.get(device)?.pci_address.as_deref())
+    }
+
     /// One round of the cases that are `wanted`. One that has failed or was skipped is not tried
     /// again: a hang would cost its full time in every round.
     pub fn measure(

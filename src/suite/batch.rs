@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::case::time;
+use super::case::{Gpus, time};
 use super::contents::{array, pattern_word, scramble};
 use super::sampling::wall_time;
 use super::{Bench, Case, Plan, Samples, Source, pcie};
@@ -68,6 +68,9 @@ impl Work {
     fn case(self, result: &Measurement, (name, method): (&str, Method)) -> Option<Case> {
         let result = result.clone().with_param("method", name);
         let mut case = Case::new(result, move |bench| self.measure(bench, method));
+        if self.is_peer {
+            case = case.on(Gpus::WithNeighbour);
+        }
         // The GPU may cache a broadcast's one source, and 16 MiB fit in its caches altogether.
         if self.from != self.to && !(self.is_broadcast && self.to == Device) {
             case = case.with_ceiling(pcie::floor(self.bytes * self.copies));

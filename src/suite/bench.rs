@@ -58,7 +58,7 @@ impl Bench {
     /// The GPU under test and the next one.
     pub(super) fn with_neighbour(&self) -> Result<(Gpu, Gpu)> {
         let Target { gpus, index, .. } = self.target()?;
-        self.pair(*index, (index + 1) % gpus.len().max(2))
+        self.pair(*index, neighbour(*index, gpus.len()))
     }
 
     pub(super) fn kernel(&self, gpu: Gpu, source: Source, name: &str) -> Result<Kernel> {
@@ -210,6 +210,11 @@ impl Bench {
         queue()?;
         Ok(look())
     }
+}
+
+/// The GPU after `device`, of `count`. An only GPU's is one that does not exist.
+pub(super) fn neighbour(device: usize, count: usize) -> usize {
+    (device + 1) % count.max(2)
 }
 
 /// The offset and length of each part, when `total` is cut into parts of at most `most`.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::bench::neighbour;
 use super::{Bench, Samples, Source};
 use crate::bundle::{Better, Measurement, Mode};
 
@@ -42,6 +43,15 @@ pub struct Limits {
 pub(super) type Measure = Box<dyn Fn(&Bench) -> Result<Samples>>;
 type Ceiling = Box<dyn Fn(Limits) -> Option<f64>>;
 
+/// The GPUs on which a case puts work.
+#[derive(Clone, Copy)]
+pub(super) enum Gpus {
+    UnderTest,
+    /// And the next one.
+    WithNeighbour,
+    Pair(usize, usize),
+}
+
 pub struct Case {
     /// Without samples as yet.
     pub result: Measurement,
@@ -49,6 +59,7 @@ pub struct Case {
     pub measure: Measure,
     pub ceiling: Ceiling,
     pub source: Option<Source>,
+    pub(super) gpus: Gpus,
 }
 
 impl Case {
@@ -56,7 +67,8 @@ impl Case {
         result: Measurement,
         measure: impl Fn(&Bench) -> Result<Samples> + 'static,
     ) -> Self {
-        Self { result, measure: Box::new(measure), ceiling: Box::new(|_| None), source: None }
+        let (measure, ceiling) = (Box::new(measure), Box::new(|_| None));
+        Self { result, measure, ceiling, source: None, gpus: Gpus::UnderTest }
     }
 
     /// A case that only passes or fails.
@@ -73,6 +85,19 @@ impl Case {
 
     pub(super) fn with_kernels(self, source: Source) -> Self {
         Self { source: Some(source), ..self }
+    }
+
+    pub(super) fn on(self, gpus: Gpus) -> Self {
+        Self { gpus, ..self }
+    }
+
+    /// The numbers of the GPUs that it works on, when `device` of `count` is under test.
+    pub fn devices(&self, device: usize, count: usize) -> Vec<usize> {
+        match self.gpus {
+            Gpus::UnderTest => vec![device],
+            Gpus::WithNeighbour => vec![device, neighbour(device, count)],
+            Gpus::Pair(from, to) => vec![from, to],
+        }
     }
 
     /// The simulator's thread count, for a case that needs a simulator of its own.

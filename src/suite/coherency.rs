@@ -5,6 +5,7 @@
 
 use anyhow::{Result, bail};
 
+use super::case::Gpus;
 use super::shelf::Lease;
 use super::{Bench, Case, Plan, Source};
 use crate::bundle::Measurement;
@@ -15,19 +16,21 @@ const EXPECTED: i32 = 42;
 const THREADS: usize = 256;
 
 type Check = fn(&Ints) -> Result<()>;
-const CHECKS: [(&str, Check); 5] = [
-    ("same_stream", same_stream),
-    ("cross_stream", cross_stream),
-    ("zero_copy", zero_copy),
-    ("peer_copy", |ints| across_gpus(ints, false)),
-    ("peer_kernel", |ints| across_gpus(ints, true)),
+const CHECKS: [(&str, Gpus, Check); 5] = [
+    ("same_stream", Gpus::UnderTest, same_stream),
+    ("cross_stream", Gpus::UnderTest, cross_stream),
+    ("zero_copy", Gpus::UnderTest, zero_copy),
+    ("peer_copy", Gpus::WithNeighbour, |ints| across_gpus(ints, false)),
+    ("peer_kernel", Gpus::WithNeighbour, |ints| across_gpus(ints, true)),
 ];
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let count: usize = plan.pick(20_000_000, 20_000_000, 1000);
-    let case = |(name, check): (&str, Check)| {
+    let case = |(name, gpus, check): (&str, Gpus, Check)| {
         let result = Measurement::new("coherency", name).with_param("elements", count);
-        Case::check(result, move |bench| check(&Ints { bench, count })).with_kernels(Source::Basic)
+        Case::check(result, move |bench| check(&Ints { bench, count }))
+            .with_kernels(Source::Basic)
+            .on(gpus)
     };
     CHECKS.map(case).into()
 }

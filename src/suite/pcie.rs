@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::bench::parts;
-use super::case::{Measure, bandwidth, time};
+use super::case::{Gpus, Measure, bandwidth, time};
 use super::contents::array;
 use super::sampling::{EventTimer, wall_time};
 use super::{Bench, Case, Plan, Samples};
@@ -117,6 +117,7 @@ fn device_cases(plan: &Plan) -> Vec<Case> {
                 let (from, to) = bench.pair(from, to)?;
                 peer.between(bench, from, to, |source, to| peer.time_bursts(bench, to, source))
             })
+            .on(Gpus::Pair(from, to))
         }));
     }
     cases

@@ -70,8 +70,8 @@ fn a_kill_at_any_moment_leaves_whole_bundles_and_a_site_that_mends() {
 #[test]
 fn a_second_run_on_one_gpu_waits_and_says_so() {
     let lab = Lab::new().with("DOUBLE_HANG", "hipGraphLaunch");
-    let (mut first, _) = stuck(&lab, "");
-    lab.smoke("--suite pcie --device 1").success();
+    let (mut first, _) = stuck(&lab, "--suite graph");
+    lab.smoke("--filter 'pcie/d2d*' --device 1").success();
 
     let mut second = lab.start(&smoke("--suite pcie"), "second.log");
     wait_until(|| lab.read("second.log").contains("Waiting for another run on the GPU"));
@@ -81,6 +81,24 @@ fn a_second_run_on_one_gpu_waits_and_says_so() {
     first.wait().unwrap();
     assert!(second.wait().unwrap().success());
     assert_eq!(lab.bundles().len(), 2);
+}
+
+#[test]
+fn a_case_on_two_gpus_waits_for_the_other_one_too() {
+    let lab = Lab::new().with("DOUBLE_HANG", "hipGraphLaunch");
+    let (mut first, _) = stuck(&lab, "--suite graph");
+    let start = |suite: &str| {
+        let run = lab.start(&smoke(&format!("--suite {suite} --device 1")), suite);
+        wait_until(|| ["Waiting", "Round 1"].iter().any(|word| lab.read(suite).contains(word)));
+        (run, lab.read(suite))
+    };
+    let others = ["pcie", "batch", "coherency"].map(start);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    for (mut run, said) in others {
+        assert!(run.wait().unwrap().success());
+        assert!(said.contains("Waiting for another run on the GPU at 0000:c0:00"), "{said}");
+    }
 }
 
 #[test]
