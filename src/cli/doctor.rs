@@ -46,7 +46,9 @@ struct Notes {
 pub fn execute(args: Args) -> Result<Exit> {
     let wrap = shell_words::split(&args.wrap).with_context(|| format!("--wrap {}", args.wrap))?;
     let launcher = Launcher { wrap, variables: Vec::new() };
-    let prober = Prober { launcher: &launcher, device: 0, sources: &[], patience: PATIENCE };
+    // One source shows whether the compiler works.
+    let sources = &[Source::Basic];
+    let prober = Prober { launcher: &launcher, device: 0, sources, patience: PATIENCE };
     let (system, mut notes) = (System::current(), Notes::default());
     let rocm = args.rocm.map(path::absolute).transpose()?;
     let choice = |backend, rocm| Choice { backend, rocm, overlay: None };
@@ -100,6 +102,9 @@ impl Notes {
             Some(failure) if survey.has_gpu => self.warnings.push(failure.clone()),
             Some(failure) => self.lines.push(format!("    {failure}")),
             None => self.lines.push(format!("    GPUs that it sees: {}", survey.devices.len())),
+        }
+        if let Some(Code::Unavailable(why) | Code::Failed(why)) = survey.code.get(&Source::Basic) {
+            self.warnings.push(format!("{name}{version} can run no case with a kernel: {why}"));
         }
         for (index, gpu) in survey.devices.iter().enumerate() {
             let seen = (worker::vendor(backend), Some((index, gpu.clone())));

@@ -103,3 +103,10 @@ fn doctor_warns_of_variables_that_distort_timings() {
         .code(1)
         .stdout(contains("HIP_LAUNCH_BLOCKING=1 waits for every launch: unset it"));
 }
+
+#[test]
+fn doctor_warns_of_a_runtime_that_cannot_compile() {
+    let doctor = format!("doctor --rocm '{}'", double_without(&["hiprtcCompileProgram"]));
+    let warning = "can run no case with a kernel: this runtime has no hiprtcCompileProgram";
+    Lab::new().run(&doctor).success().stdout(contains(warning));
+}
