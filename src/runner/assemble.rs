@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, SubsecRound, Utc};
 
+use super::Request;
 use super::tally::Tally;
-use super::{Request, interrupt};
 use crate::bundle::{
     self, Bundle, Device, Experiment, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,
 };
@@ -20,7 +20,12 @@ pub struct Finished {
 }
 
 /// A bundle for each variant that has measured anything.
-pub fn assemble(request: &Request, tallies: Vec<Tally>, started: DateTime<Utc>) -> Vec<Finished> {
+pub fn assemble(
+    request: &Request,
+    tallies: Vec<Tally>,
+    started: DateTime<Utc>,
+    is_partial: bool,
+) -> Vec<Finished> {
     let host = request.host.clone().or_else(|| tallies.first()?.survey.host.clone());
     let distinct = format!("{host:?} {} {started:?}", std::process::id());
     let seconds = (Utc::now() - started).num_milliseconds() as f64 / 1e3;
@@ -51,7 +56,7 @@ pub fn assemble(request: &Request, tallies: Vec<Tally>, started: DateTime<Utc>) 
             run: RunInfo {
                 mode: request.plan.mode,
                 filtered: request.selection.is_narrowed(),
-                partial: interrupt::is_requested(),
+                partial: is_partial,
                 command: request.command(tally.device),
                 seconds: Some(seconds),
             },

@@ -68,6 +68,8 @@ pub struct Measured {
     pub runs: Vec<Finished>,
     /// How many devices there are.
     pub devices: usize,
+    /// What cut the runs short.
+    pub error: Option<anyhow::Error>,
 }
 
 impl Request {
@@ -75,21 +77,28 @@ impl Request {
         let mut tallies = self.probe(device)?;
         let devices = tallies.iter().map(|tally| tally.survey.devices.len()).min().unwrap_or(0);
         if interrupt::is_requested() {
-            return Ok(Measured { runs: Vec::new(), devices });
+            return Ok(Measured { runs: Vec::new(), devices, error: None });
         }
         self.announce(&tallies)?;
         let _locks = lock_devices(&tallies)?;
 
         let started = Utc::now();
+        let error = self.measure(&mut tallies).err();
+        let is_partial = error.is_some() || interrupt::is_requested();
+        Ok(Measured {
+            runs: assemble::assemble(self, tallies, started, is_partial),
+            devices,
+            error,
+        })
+    }
+
+    fn measure(&self, tallies: &mut [Tally]) -> Result<()> {
         let progress = Progress::new(self.rounds * tallies.iter().flat_map(Tally::results).count());
         for round in 0..self.rounds {
-            alternate(&mut tallies, (round, self.rounds), &|_| true, &progress)?;
+            alternate(tallies, (round, self.rounds), &|_| true, &progress)?;
         }
         drop(progress);
-        if let Some((precision, budget)) = self.precision {
-            self.refine(&mut tallies, precision, budget)?;
-        }
-        Ok(Measured { runs: assemble::assemble(self, tallies, started), devices })
+        self.precision.map_or(Ok(()), |(precision, budget)| self.refine(tallies, precision, budget))
     }
 
     /// Surveys each variant's runtime, and compiles its kernels once for all rounds.

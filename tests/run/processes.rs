@@ -153,6 +153,18 @@ fn measurements_outlive_a_results_folder_that_fails_meanwhile() {
 }
 
 #[test]
+fn rounds_outlive_a_worker_that_can_no_longer_be_started() {
+    let lab = Lab::new();
+    // It serves the probe and one round.
+    let wrapper = lab.script("wrapper", r#"[ -e used ] && rm "$0"; touch used; exec "$@""#);
+    let run = lab.smoke(&format!("--suite pcie --rounds 3 --wrap '{wrapper}'"));
+    run.code(2).stderr(contains("cannot start"));
+    let stored = lab.bundle();
+    assert_eq!(stored.json["run"]["partial"], true);
+    assert_eq!(stored.rounds("pcie/d2d[bytes=4096]"), 1);
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly_and_the_run_is_stored() {
     let lab = Lab::new();
     for line in

@@ -96,7 +96,10 @@ fn on_each_device(
             if matches!(devices, Devices::All) {
                 end = end.max(measured.devices);
             }
-            if measured.runs.is_empty() { Ok(()) } else { deliver(measured.runs) }
+            if !measured.runs.is_empty() {
+                deliver(measured.runs)?;
+            }
+            measured.error.map_or(Ok(()), Err)
         });
         errors.extend(outcome.err().map(|error| match devices {
             Devices::All if next > 0 => error.context(format!("GPU {next}")),
