@@ -195,7 +195,10 @@ impl Args {
 fn device(text: &str) -> Result<Devices> {
     match text {
         "all" => Ok(Devices::All),
-        _ => text.parse().ok().map(Devices::One).context("give a GPU's number, or `all`"),
+        _ => {
+            let number = text.parse::<u16>().ok().context("give a GPU's number, or `all`")?;
+            Ok(Devices::One(number.into()))
+        }
     }
 }
 
