@@ -107,6 +107,9 @@ impl Request {
         let mut cases = suite::cases(&Plan { gpus: 64, ..self.plan.clone() });
         cases.retain(|case| self.selection.includes(&case.result));
         ensure!(!cases.is_empty(), "no case matches: `hipsight list --cases` lists their ids");
+        for filter in self.selection.idle_filters(cases.iter().map(|case| &case.result)) {
+            say(&format!("warning: the filter `{filter}` matches no case"));
+        }
         let needs_gpu =
             self.backend.is_some() || cases.iter().any(|c| c.result.suite != suite::HOST);
         // Any case may verify with the basic kernels.

@@ -61,6 +61,8 @@ fn a_full_round_has_a_thousand_launches_and_a_pasted_id_selects_it() {
     assert_eq!((run.results.len(), run.rounds(id)), (1, 7));
     assert_eq!(run.results[id]["rounds"][6].as_array().unwrap().len(), 1000);
     lab.smoke("--filter nothing").code(2).stderr(contains("list --cases"));
+    let one_of_two = lab.smoke("--filter 'pcie/d2d*' --filter 'grahp/*'");
+    one_of_two.success().stderr(contains("the filter `grahp/*` matches no case"));
 }
 
 /// The double dumps each node with those that it waits for. 400 ticks are 4 µs of its clock.
