@@ -203,7 +203,9 @@ function compare(a, b) {
   const rows = rowsOf(a, b);
   /** @param {Row} row */
   const size = (row) => Math.abs(Math.log1p(row.change ?? 0));
-  rows.sort((x, y) => VERDICTS.indexOf(x.verdict) - VERDICTS.indexOf(y.verdict) || size(y) - size(x));
+  /** @param {Row} row The control is never the news while anything else is. */
+  const rank = (row) => 2 * VERDICTS.indexOf(row.verdict) + Number(row.id.startsWith("host/"));
+  rows.sort((x, y) => rank(x) - rank(y) || size(y) - size(x));
 
   /** @param {Row[]} some */
   const tally = (some) =>

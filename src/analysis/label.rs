@@ -25,6 +25,11 @@ const TITLES: &[(&str, &str, &str)] = &[
     ("graph", "shape", "Launch by shape"),
     ("graph", "empty_kernels", "Empty kernel launch"),
     ("batch", "copy", "Scattered copy"),
+    ("coherency", "same_stream", "Coherency within a stream"),
+    ("coherency", "cross_stream", "Coherency across streams"),
+    ("coherency", "zero_copy", "Zero-copy coherency"),
+    ("coherency", "peer_copy", "Coherency of a copy between GPUs"),
+    ("coherency", "peer_kernel", "Coherency of a kernel between GPUs"),
     ("scaling", "vector_add", "Vector add"),
     ("scaling", "matmul_tiled", "Tiled matmul"),
     ("scaling", "matmul_matrix", "Matrix-core matmul"),
@@ -38,6 +43,11 @@ pub fn title(suite: &str, name: &str) -> String {
     if let Some((.., title)) = TITLES.iter().find(|known| (known.0, known.1) == (suite, name)) {
         return (*title).into();
     }
+    let suite = match suite {
+        "babelstream" => "BabelStream",
+        "transferbench" => "TransferBench",
+        other => other,
+    };
     let mut title = format!("{suite} {name}").replace('_', " ");
     if let Some(first) = title.get_mut(..1) {
         first.make_ascii_uppercase();

@@ -24,12 +24,7 @@ pub struct Loaded<T> {
 /// Every `*.json` under `results`, in path order. A folder that does not exist holds none.
 ///
 /// Links are followed, and what several lead to is found once. Hidden names and attachments are
-/// passed over.
-pub fn find(results: &Path) -> Vec<PathBuf> {
-    walk(results).flatten().collect()
-}
-
-/// The same, with a sentence in place of each folder that may not be read.
+/// passed over. A folder that may not be read gives a sentence in place of its files.
 fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, String>> {
     let is_passed_over = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
@@ -58,13 +53,23 @@ fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, String>> {
 ///
 /// A file that cannot be read is left out with a warning, as is a second file with the same id.
 pub fn load<T: Send>(results: &Path, keep: impl Fn(&Path, Bundle) -> T + Sync) -> Loaded<T> {
-    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new() };
-    let found = walk(results).map(|path| path.map_err(|fault| loaded.warnings.push(fault)));
-    let paths: Vec<PathBuf> = found.flatten().collect();
-    let read_one = |path: &PathBuf| {
+    let read = |path: &Path| {
         read(path).map(|bundle| (bundle.id.clone(), bundle.doubt(), keep(path, bundle)))
     };
-    let outcomes: Vec<_> = paths.par_iter().map(read_one).collect();
+    load_with(results, |_| true, read)
+}
+
+/// The same for a caller that reads the files itself. `read` gives a bundle's id, its doubt and
+/// what to keep of it.
+pub fn load_with<T: Send>(
+    results: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+    read: impl Fn(&Path) -> anyhow::Result<(String, Option<String>, T)> + Sync,
+) -> Loaded<T> {
+    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new() };
+    let found = walk(results).map(|path| path.map_err(|fault| loaded.warnings.push(fault)));
+    let paths: Vec<PathBuf> = found.flatten().filter(|path| is_wanted(path)).collect();
+    let outcomes: Vec<_> = paths.par_iter().map(|path| read(path)).collect();
 
     let mut first_paths = HashMap::new();
     for (path, outcome) in paths.iter().zip(outcomes) {

@@ -13,7 +13,7 @@ mod store;
 mod tests;
 
 pub use embedded::{embeddable, embedded};
-pub use folder::{TRACE_SUFFIX, find, load};
+pub use folder::{Loaded, TRACE_SUFFIX, load, load_with};
 pub use limits::MAX_BYTES;
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{find, parse, read, to_json};
+use super::{load, parse, to_json};
 
 const FIXTURE: &str = include_str!("../../tests/diff/fixtures/schema-1.json");
 
@@ -37,8 +37,11 @@ fn the_fixture_is_read_whole_and_written_back_the_same() {
 fn the_schema_describes_all_that_we_write() {
     let validate = validator();
     assert_eq!(validate(FIXTURE), Ok(()));
-    for path in find(&Path::new(env!("CARGO_MANIFEST_DIR")).join("results")) {
-        assert_eq!(validate(&to_json(&read(&path).unwrap()).unwrap()), Ok(()), "{path:?}");
+    let results = Path::new(env!("CARGO_MANIFEST_DIR")).join("results");
+    let stored = load(&results, |_, bundle| bundle);
+    assert_eq!(stored.warnings, [""; 0]);
+    for bundle in stored.runs {
+        assert_eq!(validate(&to_json(&bundle).unwrap()), Ok(()), "{}", bundle.id);
     }
     for (right, wrong) in [("\"label\"", "\"undescribed\""), ("\"lower\"", "\"less\"")] {
         assert!(validate(&FIXTURE.replace(right, wrong)).is_err());

@@ -9,6 +9,7 @@ mod rule;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 pub use context::{Difference, differences, facts};
@@ -64,6 +65,16 @@ pub fn compare_digests(
     comparison
 }
 
+/// By verdict. Within a verdict the largest change is first, and the control comes last: it is never
+/// the news while anything else is.
+pub fn worst_first(a: &Row, b: &Row) -> Ordering {
+    let rank = |row: &Row| {
+        let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
+        (row.verdict, row.suite() == CONTROL_SUITE, was_always_skipped)
+    };
+    rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
+}
+
 impl Comparison {
     /// Sets the gate and the headline from the rows.
     pub(super) fn conclude(&mut self, baseline: &Bundle, candidate: &Bundle) {
@@ -71,15 +82,10 @@ impl Comparison {
         self.headline = headline::headline(self, baseline, candidate);
     }
 
-    /// All rows, worst verdict first. Within a verdict the largest change is first, and the control
-    /// comes last: it is never the news while anything else is.
+    /// All rows, the [`worst_first`].
     pub fn ranked(&self) -> Vec<&Row> {
         let mut rows: Vec<&Row> = self.rows.iter().collect();
-        let rank = |row: &Row| {
-            let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
-            (row.verdict, row.suite() == CONTROL_SUITE, was_always_skipped)
-        };
-        rows.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude())));
+        rows.sort_by(|a, b| worst_first(a, b));
         rows
     }
 

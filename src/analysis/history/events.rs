@@ -1,10 +1,9 @@
 //! All that changed at one run of a series, as one event.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Record, Track};
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences};
+use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
 use crate::bundle::Status;
 
 /// A run draws in a doubtful step once it has this many times the steps of the step's own.
@@ -25,10 +24,6 @@ impl<'a> Event<'a> {
         rows.sort_by(worst_first);
         Self { run, previous, rows, environment: differences(&previous.head, &run.head) }
     }
-}
-
-pub fn worst_first(a: &Row, b: &Row) -> Ordering {
-    a.verdict.cmp(&b.verdict).then(b.magnitude().total_cmp(&a.magnitude()))
 }
 
 /// Noise scatters the steps that one cause makes over neighbouring runs. A step that fits almost as

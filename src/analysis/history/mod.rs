@@ -10,6 +10,6 @@ mod steps;
 mod track;
 pub mod versions;
 
-pub use events::{Event, worst_first};
+pub use events::Event;
 pub use record::{Catalogue, Metric, Reading, Record};
 pub use track::{History, Track};

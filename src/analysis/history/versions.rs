@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Metric, Reading, Record, worst_first};
-use crate::analysis::compare::{Digest, Row, Statistic, judge};
+use super::{Metric, Reading, Record};
+use crate::analysis::compare::{Digest, Row, Statistic, judge, worst_first};
 use crate::analysis::group::group_by;
 use crate::analysis::order;
 use crate::analysis::series::{DeviceIdentity, alternated};
@@ -21,11 +21,14 @@ pub struct Lineage<'a> {
     pub local_builds: usize,
 }
 
+/// A metric over all of a version's runs.
+pub type Pooled<'a> = (&'a Metric, Digest);
+
 pub struct Version<'a> {
     pub name: &'a str,
     /// The runs that are pooled, all from one host. Oldest first.
     pub runs: Vec<&'a Record>,
-    pub results: Vec<(&'a Metric, Digest)>,
+    pub results: Vec<Pooled<'a>>,
     /// The results that differ from the first version that has them, worst first.
     pub changes: Vec<Row>,
     /// Those of `changes` that no earlier version shows.
@@ -117,7 +120,7 @@ impl<'a> Lineage<'a> {
 }
 
 /// A digest for each metric over all of `runs`. It works if it did in most runs that tried it.
-fn pool<'a>(runs: &[&'a Record]) -> Vec<(&'a Metric, Digest)> {
+fn pool<'a>(runs: &[&'a Record]) -> Vec<Pooled<'a>> {
     let pooled = |(_, results): (_, Vec<&'a (Metric, Reading)>)| {
         let mut counts = HashMap::new();
         for (_, reading) in results.iter().filter(|(_, reading)| reading.status != Status::Skipped)

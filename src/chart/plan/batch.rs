@@ -30,7 +30,7 @@ pub fn charts(pool: &mut Pool) -> Vec<Planned> {
                 entry.inverted(|_| Some(entry.number("bytes")? * entry.number("copies")? / 1e3))
             })
             .collect();
-        let title = format!("Bandwidth, {}, {pattern}", direction.replace('_', " "));
+        let title = format!("Bandwidth, {}", case(direction, pattern));
         let line = |entry: &Entry| entry.text("method").to_string();
         let sweep = Sweep { title, x: "bytes", derived: Some("GB/s"), ideal: false, line: &line };
         let minor = pattern == "broadcast";
@@ -41,6 +41,11 @@ pub fn charts(pool: &mut Pool) -> Vec<Planned> {
     charts
 }
 
+fn case(direction: &str, pattern: &str) -> String {
+    let direction = direction.replace('_', " ");
+    if pattern == "base" { direction } else { format!("{direction}, {pattern}") }
+}
+
 fn ratios(cases: &[((String, String), Vec<Entry>)], runs: &[Overlay]) -> Vec<Planned> {
     let mut sizes: Vec<f64> =
         cases.iter().flat_map(|(_, entries)| entries).filter_map(|e| e.number("bytes")).collect();
@@ -49,9 +54,7 @@ fn ratios(cases: &[((String, String), Vec<Entry>)], runs: &[Overlay]) -> Vec<Pla
     let map = |(run, title)| {
         let row = |((direction, pattern), entries): &((String, String), Vec<Entry>)| {
             let cells: Vec<_> = sizes.iter().map(|&bytes| ratio(entries, bytes, run)).collect();
-            let direction = direction.replace('_', " ");
-            let label =
-                if pattern == "base" { direction } else { format!("{direction}, {pattern}") };
+            let label = case(direction, pattern);
             cells.iter().any(Option::is_some).then_some((label, cells))
         };
         let rows: Vec<_> = cases.iter().filter_map(row).collect();
@@ -77,5 +80,6 @@ fn ratio(entries: &[Entry], bytes: f64, run: usize) -> Option<Cell> {
         entry.spread(run).map(|time| time.value).filter(|&time| time > 0.0)
     };
     let merit = time("loop")? / time("batch")?;
-    Some(Cell { text: format!("{}×", significant(merit)), merit, marked: merit < 0.9 })
+    let text = if (0.1..1.0).contains(&merit) { format!("{merit:.2}") } else { significant(merit) };
+    Some(Cell { text: text + "×", merit, marked: merit < 0.9 })
 }

@@ -14,7 +14,7 @@ use crate::units::significant;
 
 /// Params whose numbers are names, so that a line between them would mean nothing.
 const NOT_QUANTITIES: [&str; 7] = ["from", "to", "device", "gpu", "rank", "node", "test"];
-/// A link this much worse than the typical one stands out.
+/// A link this much worse than most of its kind stands out.
 const WEAK_LINK: f64 = 0.8;
 
 pub fn charts(pool: Pool) -> Vec<Planned> {
@@ -49,9 +49,14 @@ pub fn charts(pool: Pool) -> Vec<Planned> {
         };
         entries.sort_by(|a, b| size(b).total_cmp(&size(a)));
         let title = format!("Results in {}", names::unit(entries[0].result));
-        charts.extend(shapes::bars(&title, &entries, pool.runs, &|entry| {
-            label::result(entry.result)
-        }));
+        // A result with a ceiling is read against that, and not against its neighbours.
+        if entries.len() == 1 || entries.iter().all(|entry| entry.result.ceiling.is_some()) {
+            charts.extend(entries.iter().flat_map(|entry| shapes::alone(entry, pool.runs)));
+        } else {
+            charts.extend(shapes::bars(&title, &entries, pool.runs, &|entry| {
+                label::result(entry.result)
+            }));
+        }
     }
     charts
 }
@@ -98,30 +103,37 @@ fn matrices(title: &str, family: &[Entry], runs: &[Overlay]) -> Option<Vec<Plann
     Some(maps.collect())
 }
 
+/// `gpu` of `gpu3`.
+fn without_number(end: &str) -> &str {
+    end.trim_end_matches(|character: char| character.is_ascii_digit())
+}
+
 fn matrix(title: String, links: &[&Entry], run: usize) -> Planned {
     let value = |entry: &Entry| Some(entry.spread(run)?.value);
     // A device's copy to itself crosses no link, and is many times faster than any that does.
     let crosses = |entry: &Entry| entry.text("from") != entry.text("to");
-    let crossing: Vec<f64> = links.iter().filter(|e| crosses(e)).filter_map(|e| value(e)).collect();
-    let typical = summary::median(&crossing).unwrap_or(f64::NAN);
+    // Links between CPUs, between GPUs and from one to the other are each held against their like.
+    let kind =
+        |entry: &Entry| ["from", "to"].map(|end| without_number(entry.text(end)).to_string());
+    let middle = |(kind, alike): (_, Vec<&&Entry>)| {
+        Some((kind, summary::median(&alike.iter().filter_map(|e| value(e)).collect::<Vec<_>>())?))
+    };
+    let kinds = group_by(links.iter().filter(|e| crosses(e)), |e| kind(e));
+    let typical: BTreeMap<_, f64> = kinds.into_iter().filter_map(middle).collect();
     let lower = links[0].result.better == Some(Better::Lower);
     let cell = |entry: &&Entry| {
         let value = value(entry)?;
-        let merit = if !crosses(entry) {
-            1.0
-        } else if lower {
-            typical / value
-        } else {
-            value / typical
+        let merit = match typical.get(&kind(entry)).filter(|_| crosses(entry)) {
+            Some(typical) if lower => typical / value,
+            Some(typical) => value / typical,
+            None => 1.0,
         };
         Some(Cell { text: significant(value), merit, marked: merit < WEAK_LINK })
     };
 
     let ends = |key| {
         let mut ends: Vec<&str> = links.iter().map(|entry| entry.text(key)).collect();
-        ends.sort_by_key(|end| {
-            (end.trim_end_matches(|c: char| c.is_ascii_digit()), end.len(), *end)
-        });
+        ends.sort_by_key(|end| (without_number(end), end.len(), *end));
         ends.dedup();
         ends
     };
@@ -138,6 +150,7 @@ fn matrix(title: String, links: &[&Entry], run: usize) -> Planned {
     let columns = columns.into_iter().map(String::from).collect();
     let heat = Heat { row_title: "from".into(), column_title: "to".into(), columns, rows };
     let (unit, direction) = (names::unit(links[0].result), names::direction(links[0].result));
-    let note = format!("{unit}, {direction}; a framed link is over 20% worse than the typical one");
+    let note =
+        format!("{unit}, {direction}; a framed link is over 20% worse than most of its kind");
     shapes::planned(Chart { title, note, plot: Plot::Heat(heat) }, links.iter().copied())
 }

@@ -116,7 +116,10 @@ impl Sweep<'_> {
             if limits.iter().any(|(_, other)| other != first) {
                 return (
                     Vec::new(),
-                    line("limit", limits.iter().map(|(x, l)| (*x, l.value)).collect()),
+                    line(
+                        first.label.split(' ').next().unwrap_or_default(),
+                        limits.iter().map(|(x, l)| (*x, l.value)).collect(),
+                    ),
                 );
             }
             level.extend((!level.contains(first)).then(|| first.clone()));
@@ -153,6 +156,12 @@ pub fn bars(
     };
     let charts = entries.len().div_ceil(MOST_BARS).max(1);
     entries.chunks(entries.len().div_ceil(charts).max(1)).map(chart).collect()
+}
+
+/// A chart of one bar, under the result's own name.
+pub fn alone(entry: &Entry, runs: &[Overlay]) -> Vec<Planned> {
+    let title = names::title(entry.result);
+    bars(&title, std::slice::from_ref(entry), runs, &|entry| names::params(entry.result))
 }
 
 pub fn distribution(entry: &Entry, runs: &[Overlay]) -> Planned {

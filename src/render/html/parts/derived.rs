@@ -80,7 +80,7 @@ fn graphs(figures: &[Figure]) -> Table {
         ])
     };
     Table::default()
-        .caption("The PyFR graphs: lower is better")
+        .caption("The PyFR graphs, with the launches of all rounds pooled: lower is better")
         .text(["Graph"])
         .numbers(["Instantiate", "First launch", "Warm first launch", "Launch mean", "p50", "p99"])
         .numbers(["Device time", "Critical path"])

@@ -49,7 +49,7 @@ impl<'a> RunBody<'a> {
             run,
             answer: tally(run),
             findings: findings_by_suite(run),
-            key_figures: headline_figures(run).into_iter().map(KeyFigure::new).collect(),
+            key_figures: key_figures(run),
             attention: results::states(&attention).at_most(MOST_ROWS / 10).collapsible(),
             suites: suites.into_iter().take(MOST_SUITES).map(suite).collect(),
             facts: facts(run),
@@ -92,6 +92,15 @@ impl<'a> Suite<'a> {
         tables.push(if is_tabulated { all.closed() } else { all });
         Self { name, figures: planned.map(|planned| Figure::new(planned.chart)).collect(), tables }
     }
+}
+
+/// The first few of another tool's many results sum nothing up, so its charts come first.
+fn key_figures(run: &Bundle) -> Vec<KeyFigure> {
+    let mut figures = headline_figures(run);
+    if figures.len() < run.results.len() {
+        figures.retain(|figure| !names::subject(&figure.result.suite).is_empty());
+    }
+    figures.into_iter().map(KeyFigure::new).collect()
 }
 
 pub fn findings_by_suite(run: &Bundle) -> Vec<(String, Vec<Finding>)> {

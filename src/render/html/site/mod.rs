@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use crate::bundle::Loaded;
 use crate::config::Config;
 use cache::{Cache, Stamps};
 use jobs::Job;
@@ -37,7 +38,8 @@ pub fn build(
     // Bundles are read under the lock, so the last of several builds sees all that the others saw.
     let mut output = Output::lock(out)?;
     let Cache { records, stamps, catalogue } = cache::take(&output)?;
-    let (stored, faults) = load::load(results, output.folder(), records, &catalogue);
+    let Loaded { runs: stored, warnings: faults } =
+        load::load(results, output.folder(), records, &catalogue);
     let prefix = format!("{}", results.join("").display());
     let site = Site::new(
         &stored,

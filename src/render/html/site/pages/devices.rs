@@ -285,5 +285,6 @@ fn relative(devices: &[Device], metric: &Metric) -> Option<Chart> {
         })
     };
     let rows: Vec<BarRow> = values(devices, metric).take(MOST_DEVICES).filter_map(row).collect();
-    (!rows.is_empty()).then(|| bars(metric, format!("% of its {name}"), "higher is better", rows))
+    (!rows.is_empty())
+        .then(|| bars(metric, "% of the best possible".into(), "higher is better", rows))
 }

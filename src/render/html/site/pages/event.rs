@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{Link, Links, existing};
-use crate::analysis::compare::{Difference, Row, Verdict};
+use crate::analysis::compare::{CONTROL_SUITE, Difference, Row, Verdict};
 use crate::analysis::history::Event;
 use crate::analysis::label;
 use crate::render::html::parts::{Figure, Table, Tag, change_table, date, difference_table, tally};
@@ -56,7 +56,7 @@ impl EventCard {
             tone: if event.rows[0].verdict.is_regression() { "bad" } else { "good" },
             tags: tally(event.rows.iter().map(|row| row.verdict)),
             sentence: sentence(event, ""),
-            cause: cause(&event.environment),
+            cause: cause(event),
             notes: notes(links.site, links.site.run(event.run)),
             changes: change_table(&changes, |row| event.run.about(&row.id))
                 .folded(summary)
@@ -117,7 +117,15 @@ pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
     )
 }
 
-pub fn cause(differences: &[Difference]) -> String {
+/// What changed beside the results.
+pub fn cause(event: &Event) -> String {
+    let control = event.rows.iter().any(|row| row.suite() == CONTROL_SUITE && row.change.is_some());
+    let control =
+        if control { " The host control moved, so the machine itself changed speed." } else { "" };
+    environment(&event.environment) + control
+}
+
+fn environment(differences: &[Difference]) -> String {
     let named = |difference: &Difference| {
         let [before, after] =
             difference.values().map(|value| value.chars().take(48).collect::<String>());

@@ -58,7 +58,7 @@ pub fn render(site: &Site) -> Result<String> {
         let more = more.map(|more| format!("And {}.", label::count(more, "more result")));
         let notes = event::notes(site, site.run(event.run)).into_iter();
         let notes = notes.map(|note| [note.text, note.ticket.unwrap_or_default().0].join(" "));
-        let lines = rows.chain(more).chain([event::cause(&event.environment)]).chain(notes);
+        let lines = rows.chain(more).chain([event::cause(event)]).chain(notes);
         Entry {
             id: format!("{}:{}", series.slug, site.run(event.run).slug),
             title: plain(&format!("{}: {}", series.name(), event::sentence(event, ""))),

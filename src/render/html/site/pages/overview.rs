@@ -10,10 +10,11 @@ use rayon::prelude::*;
 use super::event::{self, EventCard};
 use super::news::{News, Story};
 use super::{Link, Links, OVERVIEW, existing, runs};
+use crate::analysis::compare::worst_first;
 use crate::analysis::figure::headline_figures;
 use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Record, worst_first};
+use crate::analysis::history::Record;
 use crate::analysis::label;
 use crate::analysis::order::natural;
 use crate::render::html::parts::{
@@ -102,7 +103,11 @@ fn answer(site: &Site, news: &[News], stories: &[&Story]) -> String {
             "Nothing has regressed or broken lately, and some results have got better.".into()
         }
         None if has_history => "Nothing has regressed or broken lately.".into(),
-        None => "Changes will show here once a GPU has been measured twice on one host.".into(),
+        None => {
+            let is_sound = !news.is_empty() && flagged.is_empty();
+            let state = if is_sound { "No case fails in the latest runs. " } else { "" };
+            format!("{state}Changes will show here once a GPU has run twice.")
+        }
     };
     answer + &flagged
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{first_changes, name};
-use crate::analysis::compare::{Digest, Row};
+use crate::analysis::compare::{Digest, Row, worst_first};
 use crate::analysis::group::group_by;
-use crate::analysis::history::versions::{Lineage, Version};
-use crate::analysis::history::{Metric, worst_first};
+use crate::analysis::history::Metric;
+use crate::analysis::history::versions::{Lineage, Pooled, Version};
 use crate::analysis::label;
 use crate::analysis::summary::median;
 use crate::bundle::Status;
@@ -29,7 +29,7 @@ impl<'a> Across<'a> {
         let versions = lineage.versions.iter().enumerate();
         let results = versions
             .flat_map(|(index, version)| version.results.iter().map(move |result| (index, result)));
-        let across = |(id, results): (&str, Vec<(usize, &'a (&'a Metric, Digest))>)| {
+        let across = |(id, results): (&str, Vec<(usize, &'a Pooled)>)| {
             let mut digests = vec![None; lineage.versions.len()];
             results.iter().for_each(|&(index, (_, digest))| digests[index] = Some(digest));
             let working = results.iter().rfind(|(_, (_, digest))| digest.status == Status::Ok);
