@@ -1,0 +1,83 @@
+// What scripts add to the pages, served under a prefix and a strict content security policy.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, afterEach, test } from "node:test";
+
+import { hipsight, launch, scratch, serve, watchedPage } from "./harness.mjs";
+import { HOSTILE, writeTeam } from "./synthetic.mjs";
+
+const folder = scratch();
+writeTeam(folder);
+hipsight(folder, "site");
+const home = await serve(join(folder, "site"), "/some/team/gpu/");
+const browser = await launch();
+const { page, faults } = await watchedPage(browser, home);
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+after(() => browser.close());
+
+/** @param {string} words */
+const answerHolds = (words) => page.locator("#answer", { hasText: words }).waitFor();
+
+test("the filter keeps the rows that hold every word, and gives the rest back", async () => {
+  await page.goto(`${home}index.html`);
+  const rows = page.locator("#runs ~ .table tbody tr:visible");
+  const atFirst = await rows.count();
+  await page.getByRole("searchbox").fill("simulated 6.4");
+  assert.equal(await rows.count(), 1);
+  await page.getByRole("searchbox").fill("");
+  assert.equal(await rows.count(), atFirst);
+  await page.locator("#runs ~ .more").click();
+  assert.ok((await rows.count()) > atFirst);
+});
+
+test("the filter opens a fold that holds a match", async () => {
+  await page.goto(`${home}runs/a-3.html`);
+  const row = page.locator("tr", { hasText: "h2d_pageable[bytes=4096]" });
+  assert.equal(await row.isVisible(), false);
+  await page.getByRole("searchbox").fill("h2d_pageable");
+  assert.equal(await row.isVisible(), true);
+});
+
+test("a column sorts by keyboard, and sizes sort as numbers", async () => {
+  await page.goto(`${home}runs/a-3.html`);
+  const table = page.locator("table", { hasText: "Pinned, sync" });
+  await table.getByRole("button", { name: "Size" }).focus();
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Enter");
+  const sizes = await table.locator("td:first-child").allTextContents();
+  assert.deepEqual(sizes, ["2 GiB", "256 MiB", "16 MiB", "1 MiB", "64 KiB", "4 KiB"]);
+});
+
+test("a chart shows a value on hover", async () => {
+  await page.goto(`${home}runs/a-3.html`);
+  await page.locator("svg[data-tips]").first().hover();
+  await page.locator("svg[data-tips]").first().hover({ position: { x: 200, y: 60 } });
+  assert.match(await page.locator(".tip").innerText(), /^[\d.]+ GB\/s · /);
+});
+
+test("the picker keeps its choice in the address", async () => {
+  await page.goto(`${home}compare.html`);
+  await page.getByLabel("Baseline").selectOption("a-17");
+  await page.getByLabel("Candidate").selectOption("a-18");
+  await answerHolds("slower");
+  assert.equal(page.url(), `${home}compare.html#a=a-17&b=a-18`);
+  await page.getByRole("button", { name: "Swap" }).click();
+  await answerHolds("faster");
+  await page.reload();
+  await answerHolds("faster");
+  assert.equal(await page.getByLabel("Baseline").inputValue(), "a-18");
+});
+
+test("the picker loads no run that it does not list", async () => {
+  await page.goto(`${home}compare.html#a=../assets/site&b=a-1`);
+  await answerHolds("names a run that is not here");
+});
+
+test("the picker shows a bundle's text as text", async () => {
+  await page.goto(`${home}compare.html`);
+  const hostile = await page.locator("option", { hasText: HOSTILE }).first().getAttribute("value");
+  await page.getByLabel("Candidate").selectOption(hostile);
+  await page.locator("#comparison td", { hasText: HOSTILE }).first().waitFor({ state: "attached" });
+  assert.equal(await page.locator("img").count(), 0);
+});
