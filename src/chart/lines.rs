@@ -65,7 +65,7 @@ impl Lines {
         let mut tips = Vec::new();
         for line in &self.lines {
             let sparse = line.points.len() <= MOST_MARKERS;
-            let width = if sparse { 2 } else { 1 };
+            let width = if sparse && line.ink != Ink::Limit { 2 } else { 1 };
             let style = if line.dashed { line.ink.dashed(width) } else { line.ink.solid(width) };
             frame.draw_series(LineSeries::new(
                 line.points.iter().map(|p| (p.x, p.y.value)),

@@ -62,13 +62,19 @@ fn one_bad_night_is_news_only_while_it_is_the_latest() {
 #[test]
 fn a_regression_is_news_on_each_morning_until_it_is_a_step() {
     let mornings =
-        [(13, "in the latest run only"), (14, "in the latest two runs"), (15, "1 regressed")];
+        [(13, "in the latest run only"), (14, "in the latest 2 runs"), (15, "1 regressed")];
     for (count, tag) in mornings {
         let page =
             words(&built(nights(count, |night| if night < 12 { 10.0 } else { 15.0 })), "index");
         assert_says(&page, &["slower on node7", tag]);
         assert_eq!(page.matches("1 regressed").count(), 1);
     }
+}
+
+#[test]
+fn a_history_too_short_for_steps_still_tells_of_a_lasting_change() {
+    let page = words(&built(nights(5, |night| if night < 1 { 10.0 } else { 15.0 })), "index");
+    assert_says(&page, &["slower on node7", "in the latest 4 runs"]);
 }
 
 #[test]

@@ -99,11 +99,14 @@ pub fn overlaid_charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Ve
     let suites = group_by(runs.iter().flat_map(|run| run.results), |result| result.suite.as_str());
     let mut charts = Vec::new();
     for (suite, _) in suites.into_iter().take(MOST_ROWS / 10) {
-        for (index, planned) in plan::suite(suite, runs).into_iter().enumerate() {
+        let plans = plan::suite(suite, runs);
+        // A heat map shows one run alone, and names no result.
+        let first = plans.iter().position(|planned| !planned.ids.is_empty());
+        for (index, planned) in plans.into_iter().enumerate() {
             let wanted = if detail == Detail::Full {
                 !planned.minor
             } else {
-                index == 0 && changes.is_empty()
+                Some(index) == first && changes.is_empty()
             };
             let rank = rank(&planned).or(wanted.then_some(usize::MAX));
             charts.extend(rank.map(|rank| (rank, planned.chart)));

@@ -90,7 +90,7 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
     let draw = |(title, tracks): (String, Vec<&Track>)| {
         (title, tracks.into_iter().map(|track| trends.figure(track)).collect())
     };
-    let titles = ["Events"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
+    let titles = ["Summary"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
     let tab = |(index, title): (usize, &str)| {
         (title.to_string(), (index != page).then(|| file_name(series, index)))
     };
@@ -106,14 +106,13 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
         card
     };
     let runs = &series.history.runs;
+    let period = match [runs[0], runs[runs.len() - 1]].map(|run| day(&run.head)) {
+        [first, last] if first == last => format!("on {first}"),
+        [first, last] => format!("from {first} to {last}"),
+    };
     let body = HistoryPage {
         series,
-        byline: format!(
-            "{} from {} to {}",
-            label::count(runs.len(), "run"),
-            day(&runs[0].head),
-            day(&runs[runs.len() - 1].head)
-        ),
+        byline: format!("{} {period}", label::count(runs.len(), "run")),
         answer: (page == 0).then(|| answer(series)),
         links: existing([
             ("Latest run", links.run(series.latest)),

@@ -123,7 +123,7 @@ impl<'a> Links<'a> {
 }
 
 fn site_title<'a>(site: &Site<'a>) -> &'a str {
-    site.config.title.as_deref().unwrap_or("hipsight")
+    site.config.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or("hipsight")
 }
 
 /// Those of `links` that lead somewhere.

@@ -1,6 +1,7 @@
 //! What the overview must tell about a series: recent events, creep, budgets, gaps.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::successors;
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -20,6 +21,7 @@ const RECENT: (TimeDelta, usize) = (TimeDelta::days(14), 10);
 /// A series is overdue after this many of its usual gaps, but never within the first of these
 /// times. The second is for a series that has no usual gap yet.
 const OVERDUE: (i32, TimeDelta, TimeDelta) = (3, TimeDelta::hours(36), TimeDelta::days(7));
+const RUNS_BEFORE_A_STEP: usize = 2;
 const ROWS_ON_A_CARD: usize = 12;
 
 pub struct News<'a> {
@@ -39,9 +41,8 @@ pub struct Story<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Step,
-    /// Seen in the latest run alone, which is too soon to call it a step.
-    Latest,
-    LatestTwo,
+    /// Seen in this many of the latest runs, which is too soon to call it a step.
+    Young(usize),
     Creep,
 }
 
@@ -107,15 +108,18 @@ fn stories<'a>(site: &'a Site, series: &'a Series, now: Option<DateTime<Utc>>) -
             stories.push(Story { series, event: Event::new(baseline, run, rows), kind });
         }
     };
-    if let Some(previous) = site.run(latest).baseline {
-        if let Some(earlier) = site.run(previous).baseline {
+    // A short history has no steps at all, so any of its changes may be too young.
+    let reach = if history.is_long_enough() { RUNS_BEFORE_A_STEP } else { history.runs.len() };
+    let back = successors(Some(latest), |run| site.run(run).baseline).take(reach + 1);
+    for (age, pair) in back.collect::<Vec<_>>().windows(2).enumerate().rev() {
+        let (run, baseline) = (pair[0], pair[1]);
+        let mut rows = changes(baseline, latest);
+        if age > 0 {
             let first: HashSet<_> =
-                changes(earlier, previous).iter().map(|row| (row.name(), row.verdict)).collect();
-            let mut held = changes(earlier, latest);
-            held.retain(|row| first.contains(&(row.name(), row.verdict)));
-            tell(Kind::LatestTwo, earlier, previous, held);
+                changes(baseline, run).iter().map(|row| (row.name(), row.verdict)).collect();
+            rows.retain(|row| first.contains(&(row.name(), row.verdict)));
         }
-        tell(Kind::Latest, previous, latest, changes(previous, latest));
+        tell(Kind::Young(age + 1), baseline, run, rows);
     }
     if let Some(pinned) = series.pinned {
         tell(Kind::Creep, pinned, latest, changes(pinned, latest));
@@ -134,8 +138,10 @@ impl Story<'_> {
         card.heading = format!("{} · {}", series.name(), card.heading);
         match kind {
             Kind::Step => {}
-            Kind::Latest => card.tags.push(Tone::Plain.tag("in the latest run only")),
-            Kind::LatestTwo => card.tags.push(Tone::Plain.tag("in the latest two runs")),
+            Kind::Young(1) => card.tags.push(Tone::Plain.tag("in the latest run only")),
+            Kind::Young(runs) => {
+                card.tags.push(Tone::Plain.tag(format!("in the latest {runs} runs")))
+            }
             Kind::Creep => {
                 card.tags.push(
                     Tone::Plain.tag(format!("since the baseline of {}", day(&event.previous.head))),

@@ -147,7 +147,7 @@ fn table(links: Links, news: &[News]) -> Table {
         [name.tags(flags.clone()), latest].into_iter().chain(figures).collect()
     };
     let titles = metrics.iter().map(|(metric, _)| label::result(&metric.about));
-    let table = Table::default().text(["Series", "Latest run"]).numbers(titles);
+    let table = Table::default().text(["Series"]).numbers(["Latest run"]).numbers(titles);
     table.rows(news.iter().map(row)).at_most(MOST_ROWS).collapsible()
 }
 

@@ -127,7 +127,7 @@ impl<'a> Trends<'a> {
         let points = vec![end(0), end(self.dates.len() - 1)];
         Line {
             label: format!("pinned baseline, {}", units::significant(value)),
-            ink: Ink::Muted,
+            ink: Ink::Limit,
             dashed: true,
             points,
         }

@@ -20,7 +20,7 @@ use crate::render::html::site::model::{Site, hashed_slug};
 use across::Across;
 
 /// On the summary, for each device; and on a device's own page.
-const MOST_CHARTS: (usize, usize) = (6, 90);
+const MOST_CHARTS: (usize, usize) = (6, 24);
 const MOST_SECTIONS: usize = 20;
 const MOST_CELLS: usize = 14_000;
 
