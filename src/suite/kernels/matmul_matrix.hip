@@ -7,9 +7,14 @@
 typedef unsigned long long u64;
 
 // Eight numbers.
+#ifdef __CUDA_ARCH__
 struct alignas(16) Chunk {
   unsigned int words[4];
 };
+#else
+// Clang keeps a struct that is only ever copied in scratch memory, and a vector in registers.
+typedef unsigned int Chunk __attribute__((ext_vector_type(4)));
+#endif
 
 // Where a chunk of a 64-deep slice lies. The twist keeps rows out of each other's banks.
 __device__ inline int slot(int row, int chunk) { return 8 * row + (chunk ^ row % 8); }

@@ -6,9 +6,18 @@
 
 typedef unsigned long long u64;
 
+#ifdef __CUDA_ARCH__
 struct alignas(16) Four {
   float at[4];
 };
+#else
+// Clang keeps a struct that is copied as bytes in scratch memory, and a vector in registers.
+struct Four {
+  typedef float Vector __attribute__((ext_vector_type(4)));
+  Vector at;
+  __device__ void operator=(const Four& other) { at = other.at; }
+};
+#endif
 
 template <int ROWS, int COLS, int DEPTH, int GROUPS>
 __device__ __forceinline__ void multiply(const float* __restrict__ a, const float* __restrict__ b,
@@ -57,7 +66,11 @@ __device__ __forceinline__ void multiply(const float* __restrict__ a, const floa
   publish(0);
   for (int left = n / DEPTH - 1, buffer = 0; left >= 0; --left, buffer ^= 1) {
     if (left) fetch();
+#ifdef __CUDA_ARCH__
 #pragma unroll
+#else  // Unrolled whole, it needs more than the 256 registers that there are.
+#pragma unroll 4
+#endif
     for (int k = 0; k < DEPTH; ++k) {
       Four column[GROUPS], row[GROUPS];
 #pragma unroll
