@@ -39,7 +39,11 @@ struct Entry {
 impl<'a> Tally<'a> {
     pub fn new(request: &'a Request, variant: &'a Variant, survey: Survey, device: usize) -> Self {
         let plan = Plan { gpus: survey.devices.len(), ..request.plan.clone() };
-        let can_run = |case: &Case| survey.choice.is_some() || case.result.suite == suite::HOST;
+        // Copies between two other GPUs belong to their runs: 64 partitions make 4,032 pairs.
+        let can_run = |case: &Case| match survey.choice {
+            Some(_) => case.devices(device, plan.gpus).contains(&device),
+            None => case.result.suite == suite::HOST,
+        };
         let cases = (suite::cases(&plan).into_iter().enumerate())
             .filter(|(_, case)| can_run(case) && request.selection.includes(&case.result))
             .map(|(index, case)| (index, Entry { case, has_ended: false }))

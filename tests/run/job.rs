@@ -96,7 +96,8 @@ fn every_gpu_gets_a_bundle_of_its_own() {
     let runs = lab.bundles();
     let addresses: Vec<_> = runs.iter().map(|run| &run.json["device"]["pci_address"]).collect();
     assert_eq!(addresses, ["0000:c0:00.0", "0000:c1:00.0", "0000:c2:00.0"]);
-    assert_eq!(runs[2].with_status("ok").keys().filter(|id| id.contains("/peer[")).count(), 6);
+    assert_eq!(runs[2].with_status("ok").keys().filter(|id| id.contains("/peer[")).count(), 4);
+    assert!(runs[2].results.keys().all(|id| !id.contains("from=0,to=1")));
     lab.smoke("--device 3").code(2).stderr(contains("there is no GPU 3"));
     lab.smoke(&format!("--device {}", usize::MAX)).code(2).stderr(contains("a GPU's number"));
 }
