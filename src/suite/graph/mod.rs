@@ -18,7 +18,6 @@ const WARM_UPS: usize = 10;
 /// Enough for a 99th percentile.
 const LAUNCHES: usize = 1000;
 const STAGES: usize = 4;
-const LAUNCHES_A_STEP: usize = STAGES * PYFR.len();
 /// Seven rounds have the reference's 2,000.
 const STEPS: usize = 286;
 /// For a step's wall time divided by its launches, in microseconds.
@@ -158,15 +157,17 @@ fn step_cases() -> Vec<Case> {
 fn steps(bench: &Bench, method: Method) -> Result<Samples> {
     let stage = PYFR.iter().map(|name| Workload::spinning(bench, pyfr(name)));
     let (mut stage, stream) = (stage.collect::<Result<Vec<_>>>()?, warm_stream(bench)?);
+    // A simulator can take minutes over twelve graphs that are queued together.
+    let stages = bench.times(STAGES);
     let samples = Workload::with_launcher(&stage, method, |launch| {
         let step =
-            || (0..STAGES).try_for_each(|_| launch(&stream)).and_then(|()| stream.synchronize());
+            || (0..stages).try_for_each(|_| launch(&stream)).and_then(|()| stream.synchronize());
         let count = if method == Method::Graph { STEPS } else { STEPS / 4 };
         bench.warm_up(20, step)?;
         bench.sample(count..=count, || wall_time(step))
     })?;
     stage.iter_mut().try_for_each(|workload| workload.verify(bench))?;
-    Ok(samples.per(LAUNCHES_A_STEP))
+    Ok(samples.per(stages * PYFR.len()))
 }
 
 /// Long kernels would hide the runtime's costs, and a chain alone a parallel executor's.
