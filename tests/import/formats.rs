@@ -35,7 +35,7 @@ fn the_pcie_probe_has_our_ids_and_no_ceiling() {
 #[test]
 fn the_graph_program_keeps_its_single_iteration_apart() {
     let figures = [
-        ("graph/instantiate[graph=graph_3]", 12345.6),
+        ("graph/first_instantiate[graph=graph_3]", 12345.6),
         ("graph/warm_first_launch[graph=graph_3]", 31.5),
         ("graph/launch_call[graph=graph_3]", 29.8),
         ("graph/launch_call_mean[graph=graph_3]", 30.2),

@@ -11,9 +11,9 @@ use crate::import::text::{Line, Text};
 const GRAPHS: [&str; 3] = ["graph_3", "graph_5", "graph_7"];
 
 /// The result and aggregate of each figure in a row: inst, first, avg, p50, p99 and dev_avg.
-/// The program's "first" follows ten warm-ups.
+/// The program instantiates once, cold, and its "first" follows ten warm-ups.
 const REPEATED: [(&str, Option<&str>); 6] = [
-    ("instantiate", None),
+    ("first_instantiate", None),
     ("warm_first_launch", None),
     ("launch_call_mean", Some("mean")),
     ("launch_call", Some("median")),
