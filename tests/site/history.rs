@@ -78,6 +78,16 @@ fn a_history_too_short_for_steps_still_tells_of_a_lasting_change() {
 }
 
 #[test]
+fn a_swapped_card_is_called_that() {
+    let run = |(index, value)| {
+        night(index, [time("s/a", value)])
+            .and(json!({"environment": {"gpu.uuid": index.to_string()}}))
+    };
+    let desk = built([10.0, 15.0].into_iter().enumerate().map(run));
+    assert_says(&words(&desk, "index"), &["It is another card of the same model."]);
+}
+
+#[test]
 fn what_broke_comes_before_what_regressed_and_what_recovered() {
     let series = |host: &'static str, before: Value, after: Value| {
         [before, after].into_iter().enumerate().map(move |(index, result)| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use askama::Template;
 
-use super::{COMPARE, Links};
+use super::{COMPARE, Links, event};
 use crate::analysis::compare::{Row, compare};
 use crate::analysis::history::Record;
 use crate::analysis::label;
@@ -81,7 +81,13 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
         .map(|(onset, name)| format!("{} at {name}", label::count(onset.rows.len(), "result")));
     let answer = match label::list(&counts.collect::<Vec<_>>()) {
         counts if counts.is_empty() => format!("No variant is found to differ from {}.", names[0]),
-        counts => format!("Against {}, first changed: {counts}.", names[0]),
+        counts => {
+            let (row, name) = (&changed[0].0.rows[0], changed[0].1);
+            let result =
+                variants.iter().find_map(|variant| variant.about(&row.id)).map(label::result);
+            let worst = event::describe(row, result, &format!(" at {name}"));
+            format!("{worst} First to differ from {}: {counts}.", names[0])
+        }
     };
     let variant = |(run, name): (&&Record, &String)| {
         let diff = links.diff(run).map(|link| Cell::new("against the first").link(Some(link)));

@@ -12,6 +12,7 @@ use crate::units;
 
 /// More differences than this are counted in the sentence, and named in a table.
 const NAMED_DIFFERENCES: usize = 3;
+const CARD_NAMES: [&str; 2] = ["gpu.serial", "gpu.uuid"];
 
 #[derive(Template)]
 #[template(path = "site/event.html")]
@@ -122,11 +123,20 @@ pub fn cause(event: &Event) -> String {
     let control = event.rows.iter().any(|row| row.suite() == CONTROL_SUITE && row.change.is_some());
     let control =
         if control { " The host control moved, so the machine itself changed speed." } else { "" };
-    environment(&event.environment) + control
+    // Two serial numbers would fill the sentence, and say only this.
+    let (names, others): (Vec<_>, Vec<_>) =
+        event.environment.iter().partition(|fact| CARD_NAMES.contains(&&*fact.key));
+    let is_swapped = names.iter().any(|fact| fact.baseline.is_some() && fact.candidate.is_some());
+    let environment = match (is_swapped, &others[..]) {
+        (true, []) => "It is another card of the same model.".into(),
+        (true, _) => format!("It is another card of the same model. {}", environment(&others)),
+        (false, _) => environment(&event.environment.iter().collect::<Vec<_>>()),
+    };
+    environment + control
 }
 
-fn environment(differences: &[Difference]) -> String {
-    let named = |difference: &Difference| {
+fn environment(differences: &[&Difference]) -> String {
+    let named = |difference: &&Difference| {
         let [before, after] =
             difference.values().map(|value| value.chars().take(48).collect::<String>());
         format!("{} from {before} to {after}", difference.key)
