@@ -6,7 +6,8 @@
 //! 2. Splits are proposed by seeded binary segmentation (Kovács, Bühlmann, Li and Munk, Biometrika
 //!    110, 2023), which also finds a short excursion in a long history.
 //! 3. Each split is moved to its best place between its neighbours, and the weakest is dropped
-//!    until all that are left are both certain and large enough to matter.
+//!    until all that are left are certain, large enough to matter, and to a level that the series
+//!    does not visit anyway.
 
 use std::ops::Range;
 
@@ -24,6 +25,8 @@ const LEAST_NOISE: f64 = 0.001;
 const PROPOSE: f64 = 3.0;
 /// The squared normal score that a split needs where there is one place for it: p = 0.0005.
 const CERTAIN: f64 = 12.0;
+/// How often in a whole series the runs of a new level may have fallen together by chance.
+const COINCIDENCE: f64 = 0.01;
 /// How far from its best place a step may be said to lie, in runs and in log-likelihood.
 const LEEWAY: (usize, f64) = (2, 2.0);
 
@@ -60,7 +63,20 @@ pub fn find(values: &[f64], smallest_change: f64) -> Levels {
     let mut bounds = vec![0, kept.len()];
     sums.propose(0..kept.len(), (PROPOSE * noise).powi(2), &mut bounds);
     bounds.sort_unstable();
-    let noise = sums.settle(&mut bounds, smallest_change.ln_1p()).unwrap_or(noise);
+    let is_chance = |[from, at, to]: [usize; 3]| {
+        let side = |from: usize, to: usize| {
+            (&logs[kept[from]..=kept[to - 1]], logs[0] + sums.mean(from, to))
+        };
+        let mut sides = [side(from, at), side(at, to)];
+        sides.sort_by_key(|(runs, _)| runs.len());
+        let [(few, level), (many, usual)] = sides;
+        // From half way to the level, to as far beyond it as its own runs may lie.
+        let (way, shift) = ((level - usual).signum(), (level - usual).abs());
+        let band = -shift / 2.0..shift.max(WILD * noise);
+        let chance = coincidence(few, many, |log| band.contains(&(way * (log - level))));
+        chance * logs.len() as f64 > COINCIDENCE
+    };
+    let noise = sums.settle(&mut bounds, smallest_change.ln_1p(), is_chance).unwrap_or(noise);
 
     let level = |from: usize, to: usize| {
         median(&kept[from..to].iter().map(|&index| values[index]).collect::<Vec<_>>())
@@ -81,6 +97,18 @@ pub fn find(values: &[f64], smallest_change: f64) -> Levels {
 /// Whether `value` lies too far from `level` for `noise` to explain.
 pub fn is_wild(value: f64, level: f64, noise: f64) -> bool {
     (value / level).ln().abs() > WILD * noise
+}
+
+/// The chance that so many of the `few` runs lie at a level, if they do so as often as the `many`.
+///
+/// A GPU's figures often have two modes, and a few nights in the rarer one are no step. Wild runs
+/// count here, since they show how often that mode comes. This is Chernoff's bound.
+fn coincidence(few: &[f64], many: &[f64], is_there: impl Fn(f64) -> bool) -> f64 {
+    let share =
+        |logs: &[f64]| logs.iter().filter(|&&log| is_there(log)).count() as f64 / logs.len() as f64;
+    let (seen, usual) = (share(few), share(many));
+    let each = (usual / seen).powf(seen) * ((1.0 - usual) / (1.0 - seen)).powf(1.0 - seen);
+    if seen > usual { each.powf(few.len() as f64) } else { 1.0 }
 }
 
 /// From the differences between neighbours, which steps and wild runs hardly touch.
@@ -165,7 +193,12 @@ impl Sums {
     }
 
     /// Leaves in `bounds` the splits that stand, and returns the noise about their levels.
-    fn settle(&self, bounds: &mut Vec<usize>, least_shift: f64) -> Option<f64> {
+    fn settle(
+        &self,
+        bounds: &mut Vec<usize>,
+        least_shift: f64,
+        is_chance: impl Fn([usize; 3]) -> bool,
+    ) -> Option<f64> {
         let count = *bounds.last().filter(|&&count| count >= 2 * Self::SHORTEST)?;
         loop {
             for index in 1..bounds.len() - 1 {
@@ -185,8 +218,11 @@ impl Sums {
                 let shift = self.mean(b[1], b[2]) - self.mean(b[0], b[1]);
                 (self.gain(b[0], b[1], b[2]), shift.abs(), index)
             });
-            let failing =
-                splits.filter(|&(gain, shift, _)| gain < least_gain || shift < least_shift);
+            let failing = splits.filter(|&(gain, shift, index)| {
+                gain < least_gain
+                    || shift < least_shift
+                    || is_chance([bounds[index - 1], bounds[index], bounds[index + 1]])
+            });
             match failing.min_by(|a, b| a.0.total_cmp(&b.0)) {
                 Some((.., weakest)) => bounds.remove(weakest),
                 None => return Some(variance.sqrt()),

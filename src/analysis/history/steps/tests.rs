@@ -54,6 +54,16 @@ fn flat_series_get_no_step() {
 }
 
 #[test]
+fn a_few_runs_in_the_rarer_of_two_modes_are_no_step() {
+    for slow in [0.2, 0.35] {
+        let name = format!("flat series with a step, {slow} wild");
+        assert!(
+            share(&name, 300, |random| !places(&series(random, slow, |_| 1.0)).is_empty()) <= 0.02
+        );
+    }
+}
+
+#[test]
 fn a_step_of_five_percent_is_placed_within_two_runs() {
     assert!(placed_steps(0.0) >= 0.92);
     assert!(placed_steps(0.05) >= 0.85);
