@@ -7,6 +7,7 @@ pub mod findings;
 pub mod group;
 pub mod history;
 pub mod label;
+pub mod matrix;
 pub mod onset;
 pub mod order;
 pub mod precision;

@@ -6,6 +6,7 @@ mod batch;
 mod coherency;
 mod doubts;
 mod graph;
+mod links;
 mod pcie;
 mod scaling;
 
@@ -38,6 +39,7 @@ pub fn findings(run: &Bundle) -> Vec<Finding> {
     if is_gpu_timed {
         findings.extend(scaling::on_threads(run, "scaling", "threads", "host threads"));
         findings.extend(scaling::full_chip(run));
+        findings.extend(links::findings(run));
     }
     findings.extend(scaling::on_threads(run, "scaling", "sim_threads", "simulator threads"));
     if is_timed {

@@ -154,3 +154,25 @@ fn flagged_rounds_are_listed() {
     let result = Measurement { flags: vec![flag(4), flag(0)], ..time("a/b", 1.0) };
     assert_says([result], "! The GPU throttled in rounds 1 and 5 (power cap).");
 }
+
+#[test]
+fn the_weakest_link_is_named_and_held_against_its_own_kind() {
+    let matrix = |weak: f64| {
+        let pairs = (0..3).flat_map(|from| (0..3).map(move |to| (from, to)));
+        let gpus = pairs.map(move |(from, to)| {
+            let value = match (from, to) {
+                (2, 0) => weak,
+                _ if from == to => 900.0,
+                _ => 48.0,
+            };
+            rate(&format!("fabric/copy from=gpu{from} to=gpu{to}"), value)
+        });
+        gpus.chain([rate("fabric/copy from=cpu0 to=gpu0", 12.0)])
+    };
+    assert_eq!(said(&run(matrix(47.0))), "");
+    assert_eq!(
+        said(&run(matrix(21.0))),
+        "! The link from gpu2 to gpu0 is the weakest: copy gives 21.0 GB/s, against 48.0 GB/s for \
+         most of its kind.\n"
+    );
+}

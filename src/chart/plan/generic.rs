@@ -6,16 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::names;
 use super::shapes::{self, Sweep};
 use super::{Entry, Overlay, Planned, Pool, group_by};
-use crate::analysis::{label, summary};
-use crate::bundle::Better;
+use crate::analysis::label;
+use crate::analysis::matrix::{Matrix, Standing, without_number};
 use crate::chart::heat::{Cell, Heat};
 use crate::chart::{Chart, Plot};
 use crate::units::significant;
 
 /// Params whose numbers are names, so that a line between them would mean nothing.
 const NOT_QUANTITIES: [&str; 7] = ["from", "to", "device", "gpu", "rank", "node", "test"];
-/// A link this much worse than most of its kind stands out.
-const WEAK_LINK: f64 = 0.8;
 
 pub fn charts(pool: Pool) -> Vec<Planned> {
     let mut charts = Vec::new();
@@ -103,32 +101,17 @@ fn matrices(title: &str, family: &[Entry], runs: &[Overlay]) -> Option<Vec<Plann
     Some(maps.collect())
 }
 
-/// `gpu` of `gpu3`.
-fn without_number(end: &str) -> &str {
-    end.trim_end_matches(|character: char| character.is_ascii_digit())
-}
-
 fn matrix(title: String, links: &[&Entry], run: usize) -> Planned {
     let value = |entry: &Entry| Some(entry.spread(run)?.value);
-    // A device's copy to itself crosses no link, and is many times faster than any that does.
-    let crosses = |entry: &Entry| entry.text("from") != entry.text("to");
-    // Links between CPUs, between GPUs and from one to the other are each held against their like.
-    let kind =
-        |entry: &Entry| ["from", "to"].map(|end| without_number(entry.text(end)).to_string());
-    let middle = |(kind, alike): (_, Vec<&&Entry>)| {
-        Some((kind, summary::median(&alike.iter().filter_map(|e| value(e)).collect::<Vec<_>>())?))
-    };
-    let kinds = group_by(links.iter().filter(|e| crosses(e)), |e| kind(e));
-    let typical: BTreeMap<_, f64> = kinds.into_iter().filter_map(middle).collect();
-    let lower = links[0].result.better == Some(Better::Lower);
+    let matrix = Matrix::of(links.iter().filter_map(|entry| Some((entry.result, value(entry)?))));
     let cell = |entry: &&Entry| {
         let value = value(entry)?;
-        let merit = match typical.get(&kind(entry)).filter(|_| crosses(entry)) {
-            Some(typical) if lower => typical / value,
-            Some(typical) => value / typical,
-            None => 1.0,
-        };
-        Some(Cell { text: significant(value), merit, marked: merit < WEAK_LINK })
+        let standing = matrix.standing(entry.result, value);
+        Some(Cell {
+            text: significant(value),
+            merit: standing.map_or(1.0, |standing| standing.merit),
+            marked: standing.is_some_and(Standing::is_weak),
+        })
     };
 
     let ends = |key| {

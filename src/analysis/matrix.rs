@@ -1,0 +1,61 @@
+//! Results between a `from` and a `to`, each held against the links of its kind.
+
+use std::collections::HashMap;
+
+use super::group::group_by;
+use super::summary::median;
+use crate::bundle::{Better, Measurement};
+
+/// A link this much worse than most of its kind stands out.
+const WEAK: f64 = 0.8;
+
+/// How a link stands among the others of its matrix.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    /// The median of its kind.
+    pub typical: f64,
+    /// How many times better than that it is: below 1 is worse.
+    pub merit: f64,
+}
+
+impl Standing {
+    pub fn is_weak(self) -> bool {
+        self.merit < WEAK
+    }
+}
+
+/// The typical figure of each kind of link in one matrix.
+pub struct Matrix<'a>(HashMap<[&'a str; 2], f64>);
+
+impl<'a> Matrix<'a> {
+    pub fn of(links: impl IntoIterator<Item = (&'a Measurement, f64)>) -> Self {
+        let kinds = links.into_iter().filter_map(|(result, value)| Some((kind(result)?, value)));
+        let typical = |(kind, alike): (_, Vec<(_, f64)>)| {
+            Some((kind, median(&alike.iter().map(|link| link.1).collect::<Vec<_>>())?))
+        };
+        Self(group_by(kinds, |link| link.0).into_iter().filter_map(typical).collect())
+    }
+
+    /// `None` for a result that crosses no link.
+    pub fn standing(&self, result: &'a Measurement, value: f64) -> Option<Standing> {
+        let typical = *self.0.get(&kind(result)?)?;
+        let is_time = result.better == Some(Better::Lower);
+        Some(Standing { typical, merit: if is_time { typical / value } else { value / typical } })
+    }
+}
+
+/// `from` and `to`.
+pub fn ends(result: &Measurement) -> Option<[&str; 2]> {
+    Some([result.params.get("from")?.as_str(), result.params.get("to")?.as_str()])
+}
+
+/// `gpu` of `gpu3`.
+pub fn without_number(end: &str) -> &str {
+    end.trim_end_matches(|character: char| character.is_ascii_digit())
+}
+
+/// Links between CPUs, between GPUs and from one to the other are each a kind. A device's copy to
+/// itself is of none: it is many times faster than any that crosses a link.
+fn kind(result: &Measurement) -> Option<[&str; 2]> {
+    ends(result).filter(|[from, to]| from != to).map(|ends| ends.map(without_number))
+}
