@@ -81,6 +81,18 @@ fn the_headline_names_the_change_and_what_else_differs() {
 }
 
 #[test]
+fn a_headline_without_a_verdict_does_not_say_that_nothing_differs() {
+    let side = |id, result, sdma| {
+        let environment = json!({"environment": {"env.HSA_ENABLE_SDMA": sdma}});
+        run(id, 1, [time(result, 8.0)]).and(environment)
+    };
+    assert_eq!(
+        Desk::with([side("a", "s/a", "1"), side("b", "s/b", "0")]).json("diff a b")["headline"],
+        "The runs have no working result in common."
+    );
+}
+
+#[test]
 fn the_headline_names_a_variant_and_not_the_control() {
     let side = |id, index: u32, variant: &str, environment: Value| {
         let factor = f64::from(index + 1);

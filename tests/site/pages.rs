@@ -128,6 +128,17 @@ fn versions_say_when_hosts_differ_and_keep_simulated_runs_apart() {
 }
 
 #[test]
+fn versions_of_one_round_do_not_pass_for_unchanged() {
+    let once = |index, version, value| {
+        let result = time("s/a", value).and(json!({"rounds": [[value]]}));
+        on_version(index, version, value).and(json!({"results": [result]}))
+    };
+    let page = words(&built([once(0, "7.1", 10.0), once(1, "7.2", 20.0)]), "versions.html");
+    assert_says(&page, &["No figure has the rounds for a verdict"]);
+    assert!(!page.contains("No result is found"));
+}
+
+#[test]
 fn an_experiment_names_the_variant_that_differs() {
     let variant = |(index, value)| {
         let experiment = json!({"id": "e", "index": index, "variant": format!("Q={index}")});

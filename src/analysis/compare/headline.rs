@@ -14,7 +14,11 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
     let sides = Sides::of(baseline, candidate, &comparison.environment);
     let answer = match comparison.changes().first() {
         Some(row) => change(row, candidate, &sides) + &other_changes(comparison, row),
-        None => no_change(comparison, &sides),
+        None => match without_verdict(comparison) {
+            // It names neither run, so "nothing else differs" would hide what does.
+            Some(why) => return why.into(),
+            None => no_change(comparison, &sides),
+        },
     };
     let others = comparison.environment.iter().filter(|difference| !sides.explains(difference));
     let others: Vec<&str> = others.map(|difference| difference.key.as_str()).collect();
@@ -129,29 +133,23 @@ fn other_changes(comparison: &Comparison, named: &Row) -> String {
     format!(" Of {}: {}.", label::count(comparison.rows.len(), "row"), label::list(&counts))
 }
 
+/// Why nothing can be said, if that is so.
+fn without_verdict(comparison: &Comparison) -> Option<&'static str> {
+    if comparison.count(Verdict::Unchanged) + comparison.count(Verdict::Inconclusive) == 0 {
+        return Some("The runs have no working result in common.");
+    }
+    comparison.lacks_rounds().then_some("The runs have too few usable rounds for a verdict.")
+}
+
 fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides) -> String {
-    let unchanged = comparison.count(Verdict::Unchanged);
-    let inconclusive = comparison.count(Verdict::Inconclusive);
     let margin = units::percent(comparison.smallest_change);
-    match (unchanged, inconclusive) {
-        (0, 0) => "The runs have no working result in common.".into(),
-        _ if comparison.lacks_rounds() => {
-            "The runs have too few usable rounds for a verdict.".into()
-        }
-        (0, _) => format!(
-            "No result is found to be better or worse {candidate} than {baseline}, but all are too \
-             noisy to rule out a change of {margin}."
+    let start = format!("No result is found to be better or worse {candidate} than {baseline}");
+    match [Verdict::Unchanged, Verdict::Inconclusive].map(|verdict| comparison.count(verdict)) {
+        [0, _] => format!("{start}, but all are too noisy to rule out a change of {margin}."),
+        [unchanged, 0] => format!("{start}: {} within {margin}.", label::count(unchanged, "row")),
+        [unchanged, noisy] => format!(
+            "{start}: {} within {margin} and {noisy} too noisy to say.",
+            label::count(unchanged, "row")
         ),
-        _ => {
-            let rest = match inconclusive {
-                0 => String::new(),
-                count => format!(" and {count} too noisy to say"),
-            };
-            let within = label::count(unchanged, "row");
-            format!(
-                "No result is found to be better or worse {candidate} than {baseline}: {within} \
-                 within {margin}{rest}."
-            )
-        }
     }
 }

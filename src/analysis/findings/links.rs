@@ -21,7 +21,8 @@ pub fn findings(run: &Bundle) -> Vec<Finding> {
 
 fn finding(suite: &str, links: Vec<Figure>) -> Option<Finding> {
     let matrices = group_by(links, |Figure { result, .. }| {
-        let others = result.params.iter().filter(|(key, _)| !["from", "to"].contains(&key.as_str()));
+        let others =
+            result.params.iter().filter(|(key, _)| !["from", "to"].contains(&key.as_str()));
         (&result.name, &result.unit, others.collect::<Vec<_>>())
     });
     let weak: Vec<_> = matrices.iter().flat_map(|(_, links)| weak_links(links)).collect();

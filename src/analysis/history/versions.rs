@@ -19,6 +19,8 @@ pub struct Lineage<'a> {
     pub versions: Vec<Version<'a>>,
     /// Runs with a locally built library, which stand for no version.
     pub local_builds: usize,
+    /// Some figure had the rounds for a verdict in two versions.
+    pub is_judged: bool,
 }
 
 /// A metric over all of a version's runs.
@@ -83,8 +85,11 @@ impl<'a> Lineage<'a> {
                 first_changes: Vec::new(),
             }
         };
-        let mut lineage =
-            Self { versions: groups.into_iter().map(version).collect(), local_builds: local.len() };
+        let mut lineage = Self {
+            versions: groups.into_iter().map(version).collect(),
+            local_builds: local.len(),
+            is_judged: false,
+        };
         lineage.compare(smallest_change);
         lineage
     }
@@ -98,6 +103,7 @@ impl<'a> Lineage<'a> {
                 version.results.iter().map(|(_, digest)| digest.clone()).collect();
             let took_turns = matches!((&first[..], &version.runs[..]), ([a], [b]) if alternated(&a.head, &b.head));
             let mut rows = judge(&reference, &digests, smallest_change, took_turns).rows;
+            self.is_judged |= rows.iter().any(|row| row.interval.is_some());
             rows.retain(|row| row.verdict.is_change() && row.statistic == Statistic::Median);
             rows.sort_by(worst_first);
             version.first_changes =

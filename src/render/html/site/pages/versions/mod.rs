@@ -23,6 +23,7 @@ use across::Across;
 const MOST_CHARTS: (usize, usize) = (6, 24);
 const MOST_SECTIONS: usize = 20;
 const MOST_CELLS: usize = 14_000;
+const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
 
 pub struct Versions<'a> {
     site: &'a Site<'a>,
@@ -93,6 +94,9 @@ impl<'a> Versions<'a> {
         let answer = match (real.len(), unreal.len()) {
             _ if self.compared.is_empty() => {
                 "No device has run on two versions of its runtime yet.".into()
+            }
+            (0, 0) if !self.compared.iter().any(|lineage| lineage.is_judged) => {
+                TOO_FEW_ROUNDS.into()
             }
             (0, 0) => "No result is found to change with the version.".into(),
             (0, _) => {
@@ -175,6 +179,7 @@ impl Section {
                     let place = format!(" at {}", name(lineage, &lineage.versions[index]));
                     event::describe(row, Some(label::result(&metric.about)), &place)
                 }
+                None if !lineage.is_judged => TOO_FEW_ROUNDS.into(),
                 None => format!(
                     "No result is found to differ from {}.",
                     name(lineage, &lineage.versions[0])
