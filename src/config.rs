@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer, de};
 use wildmatch::WildMatch;
 
+use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
 use crate::bundle::decode;
 use crate::units::parse_percent;
 
@@ -22,7 +23,7 @@ pub struct Config {
     ticket_link: Option<String>,
     /// The smallest change that matters, as a fraction: `"2%"` in the file is 0.02 here.
     #[serde(deserialize_with = "percentage")]
-    pub smallest_change: Option<f64>,
+    smallest_change: Option<f64>,
     /// The worst acceptable value, in the metric's own unit, by id or by pattern of ids.
     budgets: BTreeMap<String, f64>,
     #[serde(rename = "baseline")]
@@ -86,6 +87,10 @@ impl Config {
             ensure!(budget.is_finite() && *budget > 0.0, "the budget of {pattern} must be above 0");
         }
         Ok(config)
+    }
+
+    pub fn smallest_change(&self) -> f64 {
+        self.smallest_change.unwrap_or(DEFAULT_SMALLEST_CHANGE)
     }
 
     /// The tracker's page for `ticket`, if a tracker is set.

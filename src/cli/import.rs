@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anstream::{eprintln, println};
+use anstream::println;
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
-use super::output::warn;
+use super::output::{complain, warn};
 use super::{Exit, ResultsDir};
+use crate::analysis::label::count;
 use crate::bundle::{self, Bundle, Document, Runtime};
 use crate::import::{self, Contents, Facts};
 use crate::render::text::plain;
@@ -57,28 +58,27 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let facts = args.facts();
-    let mut shelf = Shelf::open(&args.results.path);
+    let mut folder = Folder::open(&args.results.path);
     let mut rounds = Rounds::default();
     let mut exit = Exit::Done;
     for file in &args.files {
         let name = name(file);
         let imported = read(file, &name, &facts).and_then(|contents| match contents {
             Contents::Own(_) if args.merge => bail!("hipsight's own bundles are never merged"),
-            Contents::Own(documents) => documents.iter().try_for_each(|own| shelf.put(&name, own)),
+            Contents::Own(documents) => documents.iter().try_for_each(|own| folder.put(&name, own)),
             Contents::Foreign(bundles) if args.merge => rounds.add(&name, bundles),
-            Contents::Foreign(bundles) => {
-                bundles.into_iter().try_for_each(|bundle| shelf.put(&name, &Document::new(bundle)?))
-            }
+            Contents::Foreign(bundles) => bundles
+                .into_iter()
+                .try_for_each(|bundle| folder.put(&name, &Document::new(bundle)?)),
         });
         if let Err(error) = imported {
-            let lines: Vec<_> = format!("{error:#}").lines().map(plain).collect();
-            eprintln!("error: cannot import {name}: {}", lines.join("\n"));
+            complain(&error.context(format!("cannot import {name}")));
             exit = Exit::Unable;
         }
     }
     if !rounds.bundles.is_empty() {
         let name = format!("{} merged", count(rounds.bundles.len(), "file"));
-        shelf.put(&name, &Document::new(import::as_rounds(rounds.bundles)?)?)?;
+        folder.put(&name, &Document::new(import::as_rounds(rounds.bundles)?)?)?;
     }
     Ok(exit)
 }
@@ -144,15 +144,15 @@ impl Rounds {
 }
 
 /// The results folder, and where each id in it is stored.
-struct Shelf<'a> {
-    folder: &'a Path,
+struct Folder<'a> {
+    results: &'a Path,
     paths: HashMap<String, PathBuf>,
 }
 
-impl<'a> Shelf<'a> {
-    fn open(folder: &'a Path) -> Self {
-        let stored = bundle::load(folder, |path, bundle| (bundle.id, path.to_path_buf()));
-        Self { folder, paths: stored.runs.into_iter().collect() }
+impl<'a> Folder<'a> {
+    fn open(results: &'a Path) -> Self {
+        let stored = bundle::load(results, |path, bundle| (bundle.id, path.to_path_buf()));
+        Self { results, paths: stored.runs.into_iter().collect() }
     }
 
     fn put(&mut self, name: &str, document: &Document) -> Result<()> {
@@ -173,10 +173,10 @@ impl<'a> Shelf<'a> {
     fn store(&self, document: &Document) -> Result<(&'static str, PathBuf)> {
         // What is stored must be readable, so an import obeys the limits of a bundle.
         bundle::parse(&document.json).context("its bundle would be too large")?;
-        match bundle::store_document(self.folder, document) {
+        match bundle::store_document(self.results, document) {
             Ok(path) => Ok(("stored as", path)),
             // Another import of the same file may have come first.
-            Err(error) => match Self::open(self.folder).paths.remove(&document.bundle.id) {
+            Err(error) => match Self::open(self.results).paths.remove(&document.bundle.id) {
                 Some(path) => Ok(("already stored as", path)),
                 None => Err(error),
             },
@@ -195,8 +195,4 @@ fn describe(bundle: &Bundle) -> String {
         bundle.run.partial.then(|| "partial".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn count(number: usize, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
 }

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use anyhow::{Result, ensure};
 use wildmatch::WildMatch;
 
-use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
 use crate::bundle::Bundle;
 use crate::config::Config;
 use crate::units;
@@ -22,7 +21,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn smallest_change(&self, config: &Config) -> f64 {
-        self.smallest_change.or(config.smallest_change).unwrap_or(DEFAULT_SMALLEST_CHANGE)
+        self.smallest_change.unwrap_or(config.smallest_change())
     }
 
     /// The runs with only the results that the filter lets through.

@@ -11,7 +11,7 @@ use self::args::Devices;
 pub use self::args::{Args, Cases};
 use super::output::{complain, emit, warn};
 use super::{Exit, site};
-use crate::analysis::compare::{DEFAULT_SMALLEST_CHANGE, compare};
+use crate::analysis::compare::compare;
 use crate::analysis::label;
 use crate::bundle::{Bundle, Status};
 use crate::config::Config;
@@ -112,8 +112,7 @@ fn on_each_device(
 
 /// One run's findings, or the comparison of an experiment's variants.
 fn summary(runs: &[Bundle], config: &Config) -> String {
-    let (smallest_change, width) =
-        (config.smallest_change.unwrap_or(DEFAULT_SMALLEST_CHANGE), terminal::width());
+    let (smallest_change, width) = (config.smallest_change(), terminal::width());
     match runs {
         [run] => terminal::summary(run, Detail::Brief, width),
         [baseline, candidate] => {

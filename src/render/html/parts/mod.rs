@@ -19,7 +19,7 @@ pub use gallery::Gallery;
 pub use key_figures::KeyFigure;
 pub use run::{RunBody, findings_by_suite};
 pub use table::{Cell, Table, Tag, Tone};
-pub use words::{byline, caveat_tags, date, day, device_name, overlays, place, run_names};
+pub use words::{byline, caveat_tags, date, day, device_name, overlays, place};
 
 pub fn stylesheet() -> String {
     [crate::chart::STYLESHEET, include_str!("../../../../static/page.css")].join("\n")

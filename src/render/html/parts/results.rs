@@ -8,6 +8,7 @@ use crate::analysis::summary::{mean, standard_deviation};
 use crate::bundle::{Better, FlagKind, Measurement, Status};
 use crate::chart::Spread;
 use crate::chart::plan::{self, names};
+use crate::render::text::better;
 use crate::units::{percent, significant};
 
 /// Every quantity, with its spread, its limit and whatever is wrong with it.
@@ -20,16 +21,13 @@ pub fn quantities(results: &[&Measurement]) -> Table {
             range.map(|range| format!("{} – {}", significant(range.low), significant(range.high)));
         let figure =
             Cell::quantity(value, &unit).note(result.aggregate.clone().unwrap_or_default());
-        let better = result
-            .better
-            .map_or("", |better| if better == Better::Lower { "lower" } else { "higher" });
         let limit = value.and_then(|value| against_limit(Figure { result, value }));
         vec![
             name(result),
             figure,
             Cell::new(range.unwrap_or_default()),
             samples(result).filter(|_| value.is_some()).unwrap_or_default(),
-            Cell::new(better),
+            Cell::new(better(result.better)),
             limit.unwrap_or_default(),
             remarks(result),
         ]

@@ -2,7 +2,6 @@
 
 use super::{Tag, Tone};
 use crate::analysis::label;
-pub use crate::analysis::label::run_names;
 use crate::bundle::{Bundle, SourceKind};
 use crate::chart::plan::Overlay;
 
@@ -52,5 +51,5 @@ pub fn caveat_tags(run: &Bundle) -> Vec<Tag> {
 /// The runs as [`crate::chart::plan`] takes them.
 pub fn overlays<'a>(runs: &[&'a Bundle]) -> Vec<Overlay<'a>> {
     let overlay = |(label, run): (String, &&'a Bundle)| Overlay { label, results: &run.results };
-    run_names(runs).into_iter().zip(runs).map(overlay).collect()
+    label::run_names(runs).into_iter().zip(runs).map(overlay).collect()
 }

@@ -59,7 +59,7 @@ impl<'a> Report<'a> {
             (_, Some(comparison)) => Body::Series(SeriesBody::new(story, comparison)),
             (_, None) => Body::Run(RunBody::new(story.first())),
         };
-        let names = parts::run_names(&story.runs.iter().collect::<Vec<_>>());
+        let names = label::run_names(&story.runs.iter().collect::<Vec<_>>());
         Self { story, cover, sources, attachments, names, body }
     }
 

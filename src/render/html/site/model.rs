@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::load::Stored;
-use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
 use crate::analysis::group::group_by;
 use crate::analysis::history::{History, Record};
 use crate::analysis::series;
@@ -79,7 +78,7 @@ impl<'a> Site<'a> {
         let runs: Vec<Run> = stored.iter().enumerate().map(run).collect();
         let mut site = Self {
             config,
-            smallest_change: config.smallest_change.unwrap_or(DEFAULT_SMALLEST_CHANGE),
+            smallest_change: config.smallest_change(),
             positions: runs.iter().map(|run| run.head.id.as_str()).zip(0..).collect(),
             runs,
             series: Vec::new(),

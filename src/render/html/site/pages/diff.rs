@@ -11,7 +11,7 @@ use crate::analysis::onset::{Onset, onsets};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
     Cell, ComparisonBody, Detail, Figure, Table, Tag, byline, caveat_tags, change_table,
-    device_name, overlaid_charts, overlays, run_names,
+    device_name, overlaid_charts, overlays,
 };
 use crate::render::html::site::model::{Run, Site};
 
@@ -55,7 +55,7 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         link: links.run(&run.stored.record),
         tags: caveat_tags(run.head),
     };
-    let names = run_names(&[&before, bundle]);
+    let names = label::run_names(&[&before, bundle]);
     let title = format!("{} against {}", names[1], names[0]);
     let page = DiffPage {
         title: &title,
@@ -72,7 +72,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
         variants.iter().map(|run| site.run(run).stored.read()).collect::<Result<Vec<_>>>()?;
     let onsets = onsets(&bundles, site.smallest_change);
     let bundles: Vec<&Bundle> = bundles.iter().collect();
-    let names = run_names(&bundles);
+    let names = label::run_names(&bundles);
     let changed: Vec<_> =
         onsets.iter().zip(&names[1..]).filter(|(onset, _)| !onset.rows.is_empty()).collect();
 
