@@ -38,16 +38,24 @@ const TITLES: &[(&str, &str, &str)] = &[
     ("scaling", "matmul_matrix_full", "Full-chip matrix-core matmul"),
 ];
 
+/// The suites of imported results, as their tools spell their own names.
+const TOOLS: [(&str, &str); 6] = [
+    ("babelstream", "BabelStream"),
+    ("google-benchmark", "Google Benchmark"),
+    ("hip-tests", "hip-tests"),
+    ("nvbandwidth", "nvbandwidth"),
+    ("rocm-bandwidth-test", "rocm-bandwidth-test"),
+    ("transferbench", "TransferBench"),
+];
+
 /// What was measured, without its params: `Graph launch`.
 pub fn title(suite: &str, name: &str) -> String {
     if let Some((.., title)) = TITLES.iter().find(|known| (known.0, known.1) == (suite, name)) {
         return (*title).into();
     }
-    let suite = match suite {
-        "babelstream" => "BabelStream",
-        "transferbench" => "TransferBench",
-        other => other,
-    };
+    if let Some((_, tool)) = TOOLS.iter().find(|(known, _)| *known == suite) {
+        return format!("{tool} {}", name.replace('_', " "));
+    }
     let mut title = format!("{suite} {name}").replace('_', " ");
     if let Some(first) = title.get_mut(..1) {
         first.make_ascii_uppercase();
