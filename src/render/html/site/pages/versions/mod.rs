@@ -213,15 +213,13 @@ fn version_table(links: Links, lineage: &Lineage) -> Table {
             Cell::new(name(lineage, version))
                 .link(links.run(newest))
                 .tags(caveat_tags(&newest.head)),
+            Cell::default().tags(tally(version.first_changes.iter().map(|row| row.verdict))),
             Cell::new(newest.head.host.clone().unwrap_or_default()),
             Cell::new(version.runs.len().to_string()),
-            Cell::default().tags(tally(version.first_changes.iter().map(|row| row.verdict))),
         ]
     };
-    let table = Table::default()
-        .text(["Version", "Host"])
-        .numbers(["Runs pooled"])
-        .text(["First changed here"]);
+    let table =
+        Table::default().text(["Version", "First changed here", "Host"]).numbers(["Runs pooled"]);
     table.rows(lineage.versions.iter().map(row)).at_most(200)
 }
 
