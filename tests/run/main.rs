@@ -8,4 +8,5 @@ mod lab;
 mod processes;
 mod runtimes;
 mod slurm;
+mod spin;
 mod variants;

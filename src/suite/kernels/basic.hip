@@ -14,7 +14,15 @@ __device__ inline u64 ticks_now() {
 
 // Stands in for one of PyFR's kernels.
 extern "C" __global__ void spin(u64 ticks) {
-  for (const u64 until = ticks_now() + ticks; ticks_now() < until;) {
+  const u64 until = ticks_now() + ticks;
+#ifndef __CUDA_ARCH__
+  // A real clock ticks within a few reads. rocjitsu's for RDNA stands still while a kernel runs.
+#pragma unroll 1
+  for (int reads = 0; ticks_now() + ticks == until; ++reads) {
+    if (reads == 1000) return;
+  }
+#endif
+  while (ticks_now() < until) {
   }
 }
 
