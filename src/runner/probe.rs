@@ -63,9 +63,12 @@ impl Survey {
     pub fn properties(&self, device: usize) -> Properties {
         let properties = self.devices.get(device).cloned().unwrap_or_default();
         let architecture = self.architecture.clone().flatten();
-        // HIP's name comes from a table of libdrm's, and is empty for a card that is not in it. A run
-        // without a device's name would pass for one of the host alone.
-        let name = properties.name.clone().or_else(|| architecture.clone());
+        // HIP's name comes from a table of libdrm's. A card that is not in it, even an Instinct, gets
+        // this one or none, and a run without any would pass for one of the host alone.
+        let name = match (properties.name.as_deref(), &architecture) {
+            (None | Some("AMD Radeon Graphics"), Some(chip)) => Some(format!("AMD {chip}")),
+            _ => properties.name.clone(),
+        };
         Properties { name, architecture, ..properties }
     }
 }

@@ -1,5 +1,6 @@
 //! The variants that `--rocm`, `--hip-lib`, `--wrap` and `--vary` make.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -65,6 +66,10 @@ pub fn variants(
         );
     }
 
+    // A wrapper that comes with an install, such as its container, would only lengthen the name.
+    let has_own_installs = rocm.iter().collect::<HashSet<_>>().len() == count;
+    let naming = &flags[..if has_own_installs { 2 } else { 3 }];
+
     let mut variants = Vec::new();
     for position in 0..count {
         let [rocm, overlay, wrap] = flags.map(|(_, values)| {
@@ -72,7 +77,7 @@ pub fn variants(
                 .get(position.min(values.len().saturating_sub(1)))
                 .filter(|value| !value.is_empty())
         });
-        let repeated = flags.iter().filter(|(_, values)| values.len() > 1);
+        let repeated = naming.iter().filter(|(_, values)| values.len() > 1);
         let name = repeated.map(|(flag, values)| match values[position].as_str() {
             "" => format!("no {flag}"),
             value => format!("{flag} {value}"),
@@ -128,13 +133,14 @@ mod tests {
     #[test]
     fn repeated_flags_pair_and_variables_multiply() {
         assert_eq!(names(&["/a"], &["nice"], &[]).unwrap(), [""]);
+        assert_eq!(names(&["/a", "/b"], &["x", "y"], &[]).unwrap(), ["--rocm /a", "--rocm /b"]);
         assert_eq!(
-            names(&["/a", "/b"], &["", "nice"], &[r"X=0\,1,"]).unwrap(),
+            names(&["/a", "/a"], &["", "nice"], &[r"X=0\,1,"]).unwrap(),
             [
                 "--rocm /a, no --wrap, X=0,1",
                 "--rocm /a, no --wrap, X unset",
-                "--rocm /b, --wrap nice, X=0,1",
-                "--rocm /b, --wrap nice, X unset"
+                "--rocm /a, --wrap nice, X=0,1",
+                "--rocm /a, --wrap nice, X unset"
             ]
         );
     }

@@ -143,7 +143,9 @@ fn a_crash_in_the_properties_call_is_survived() {
 
 #[test]
 fn a_gpu_without_a_name_goes_by_its_architecture() {
-    let lab = Lab::new().with("DOUBLE_FAULT", "no_name");
-    lab.smoke("--filter 'pcie/d2d*'").success().stderr(contains("1 case on GPU 0, gfx942."));
-    assert_eq!(lab.bundle().json["device"]["name"], "gfx942");
+    for fault in ["no_name", "stock_name"] {
+        let lab = Lab::new().with("DOUBLE_FAULT", fault);
+        lab.smoke("--filter 'pcie/d2d*'").success().stderr(contains("on GPU 0, AMD gfx942."));
+        assert_eq!(lab.bundle().json["device"]["name"], "AMD gfx942");
+    }
 }

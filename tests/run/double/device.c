@@ -73,7 +73,8 @@ int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
 }
 
 int hipDeviceGetName(char* name, int length, __attribute__((unused)) int device) {
-  return snprintf(name, length, "%s", has_fault("no_name") ? "" : "Test Double"), OK;
+  const char* known = has_fault("stock_name") ? "AMD Radeon Graphics" : "Test Double";
+  return snprintf(name, length, "%s", has_fault("no_name") ? "" : known), OK;
 }
 
 int hipDeviceGetPCIBusId(char* address, int length, int device) {

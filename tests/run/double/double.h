@@ -7,7 +7,7 @@
 //   DOUBLE_CRASH, DOUBLE_HANG  a function that aborts, or never returns
 //   DOUBLE_FAIL                a function that returns DOUBLE_CODE
 //   DOUBLE_FAULT               corrupt_upload, misplace_batch, wrong_kernel, drop_wait, negative_time,
-//                              negative_time_once, zero_clock_rate or no_name
+//                              negative_time_once, zero_clock_rate, no_name or stock_name
 //   DOUBLE_DEVICES, DOUBLE_MEMORY, DOUBLE_ARCH
 //   DOUBLE_COPY_NS             what a copy costs on the made-up clock
 //   DOUBLE_JITTER              the percentage by which that grows in every second process
