@@ -7,7 +7,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs, iter, thread};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -125,6 +125,10 @@ impl Launcher {
         };
 
         let status = end(&mut child, matches!(ending, Some(Ending::Hung | Ending::Interrupted)));
+        if matches!(ending, Some(Ending::Interrupted)) {
+            // The cases that ended just before the signal may not have been heard yet.
+            iter::from_fn(|| events.recv_timeout(GRACE / 10).ok()).for_each(on_event);
+        }
         let log = log.recv_timeout(GRACE / 10).unwrap_or_default();
         // A scheduler signals the worker as well as the runner.
         let died = || match interrupt::is_requested() {
