@@ -116,3 +116,56 @@ fn a_series_is_flagged_when_it_is_overdue_or_newly_skips() {
         &["overdue: 10 days without a run", "1 newly skipped"],
     );
 }
+
+#[test]
+fn a_problem_that_is_over_is_not_the_headline() {
+    let slow_spell = nights(20, |night| if (11..15).contains(&night) { 13.0 } else { 10.0 });
+    let status = |index| if index == 4 { "failed" } else { "ok" };
+    let one_failure = (0..8).map(|index| night(index, [check("s/a", status(index))])).collect();
+    for runs in [slow_spell, one_failure] {
+        let page = words(&built(runs), "index");
+        assert_says(&page, &["All that regressed or broke lately has since recovered."]);
+    }
+    let half_mended = nights(20, |night| [10.0, 10.0, 16.0, 13.0][night / 5]);
+    assert_says(&words(&built(half_mended), "index"), &["became 60% slower on node7"]);
+}
+
+#[test]
+fn a_lasting_change_that_can_be_no_step_stays_news() {
+    let early = nights(9, |night| if night < 2 { 10.0 } else { 15.0 });
+    assert_says(&words(&built(early), "index"), &["slower on node7", "in the latest 7 runs"]);
+
+    let tailed = |is_slow: &dyn Fn(usize) -> bool| {
+        let run = |index| {
+            let tail = if is_slow(index) { 60.0 } else { 20.0 };
+            let round = [vec![10.0; 980], vec![tail; 20]].concat();
+            night(index, [time("s/a", 10.0).and(json!({"rounds": [round, round, round]}))])
+        };
+        words(&built((0..14).map(run)), "index")
+    };
+    assert_says(&tailed(&|night| night >= 9), &["at p99 became 200% slower", "latest 5 runs"]);
+    assert_says(&tailed(&|night| night != 8), &["Nothing has regressed or broken lately."]);
+}
+
+#[test]
+fn quick_nightlies_after_one_full_run_still_make_news() {
+    let mut runs = nights(20, |night| if night < 18 { 10.0 } else { 20.0 });
+    runs[1..].iter_mut().for_each(|run| run["run"] = json!({"mode": "quick"}));
+    assert_says(&words(&built(runs), "index"), &["slower on node7", "in the latest 2 runs"]);
+}
+
+#[test]
+fn a_skip_or_a_lost_suite_is_still_flagged_days_later() {
+    let run = |index| match index {
+        ..3 => night(index, [check("s/peer", "ok"), check("lost/a", "ok")]),
+        _ => night(index, [check("s/peer", "skipped")]),
+    };
+    assert_says(&words(&built((0..6).map(run)), "index"), &["2 newly skipped", "did not run"]);
+}
+
+#[test]
+fn a_figure_without_a_direction_never_regresses() {
+    let mut runs = nights(12, |night| if night < 6 { 10.0 } else { 20.0 });
+    runs.iter_mut().for_each(|run| run["results"][0]["better"] = Value::Null);
+    assert_says(&words(&built(runs), "index"), &["Nothing has regressed or broken lately."]);
+}

@@ -73,6 +73,10 @@ impl<'a> History<'a> {
 impl<'a> Track<'a> {
     fn new(metric: &'a Metric, readings: Vec<(usize, &'a Reading)>, smallest_change: f64) -> Self {
         let mut track = Self { metric, readings, steps: Vec::new(), noise: 0.0 };
+        // Nobody could say whether its step is a regression.
+        if metric.about.better.is_none() {
+            return track;
+        }
         let (runs, values): (Vec<usize>, Vec<f64>) = track.values().unzip();
         let steps::Levels { mut steps, noise } = steps::find(&values, smallest_change);
         for place in

@@ -11,6 +11,7 @@ pub mod overview;
 pub mod picker;
 pub mod run;
 pub mod runs;
+mod story;
 mod trend;
 pub mod versions;
 

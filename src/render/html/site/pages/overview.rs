@@ -8,7 +8,8 @@ use askama::Template;
 use rayon::prelude::*;
 
 use super::event::{self, EventCard};
-use super::news::{News, Story};
+use super::news::News;
+use super::story::Story;
 use super::{Link, Links, OVERVIEW, existing, runs};
 use crate::analysis::compare::worst_first;
 use crate::analysis::figure::headline_figures;
@@ -63,7 +64,9 @@ pub fn render(site: &Site) -> Result<String> {
     });
 
     let mut stories: Vec<&Story> = news.iter().flat_map(|news| &news.stories).collect();
-    stories.sort_by(|a, b| worst_first(&a.event.rows[0], &b.event.rows[0]));
+    stories.sort_by(|a, b| {
+        a.is_over.cmp(&b.is_over).then(worst_first(&a.event.rows[0], &b.event.rows[0]))
+    });
     let (carded, listed) =
         if news.len() <= MOST_CARDS { (&news[..], &[][..]) } else { (&[][..], &news[..]) };
     let newest = newest.map(|run| format!(" · the newest from {} UTC", date(run.head)));
@@ -98,6 +101,9 @@ fn answer(site: &Site, news: &[News], stories: &[&Story]) -> String {
                 String::new()
             };
             event::sentence(&worst.event, &format!(" on {}", worst.series.place)) + &others
+        }
+        Some(_) if stories.iter().any(|story| story.is_over) => {
+            "All that regressed or broke lately has since recovered.".into()
         }
         Some(_) => {
             "Nothing has regressed or broken lately, and some results have got better.".into()
