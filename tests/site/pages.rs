@@ -179,3 +179,26 @@ fn no_page_of_a_huge_run_is_over_two_megabytes() {
         assert!(!name.ends_with(".html") || text.len() < 2_000_000, "{name}: {}", text.len());
     }
 }
+
+#[test]
+fn a_regression_that_undoes_an_earlier_version_s_gain_is_named() {
+    let runs = [on_version(0, "7.0", 10.0), on_version(1, "7.1", 5.0), on_version(2, "7.2", 10.0)];
+    let desk = built(runs);
+    assert_says(&words(&desk, "versions.html"), &["became 100% slower at ROCm 7.2"]);
+    assert_says(&words(&desk, "versions/"), &["7.1: improved 7.2: regressed"]);
+}
+
+#[test]
+fn an_experiment_s_variable_is_not_blamed_on_the_version() {
+    let variant = |(index, value): (usize, f64)| {
+        let experiment = json!({"id": "e", "index": index, "variant": format!("Q={index}")});
+        let environment = json!({"os.kernel": "6.8.0", "env.Q": index.to_string()});
+        on_version(1 + index, "7.2", value)
+            .and(json!({"experiment": experiment, "environment": environment}))
+    };
+    let mut runs = vec![on_version(0, "7.1", 10.0), variant((0, 20.0)), variant((1, 10.0))];
+    assert_says(&words(&built(runs.clone()), "versions.html"), &["env.Q changed too"]);
+    runs.push(on_version(3, "7.2", 10.0));
+    let page = words(&built(runs), "versions.html");
+    assert_says(&page, &["No result is found to change", "ROCm 7.2 node7 1"]);
+}

@@ -1,13 +1,13 @@
-//! One device across the versions of its runtime, and the first version at which each metric changed.
+//! One device across the versions of its runtime, and the versions at which each metric changed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Metric, Reading, Record};
-use crate::analysis::compare::{Digest, Row, Statistic, judge, worst_first};
+use crate::analysis::compare::{Digest, Row, differences, judge, worst_first};
 use crate::analysis::group::group_by;
 use crate::analysis::order;
 use crate::analysis::series::{DeviceIdentity, alternated};
-use crate::bundle::Status;
+use crate::bundle::{Bundle, Status};
 
 /// From this many runs up, the run and not the round is the unit of replication.
 const RUNS_TO_REPLICATE: usize = 5;
@@ -31,32 +31,41 @@ pub struct Version<'a> {
     /// The runs that are pooled, all from one host. Oldest first.
     pub runs: Vec<&'a Record>,
     pub results: Vec<Pooled<'a>>,
-    /// The results that differ from the first version that has them, worst first.
+    /// The results that differ from the version at which they last changed, or else from the first
+    /// that has them. Worst first.
     pub changes: Vec<Row>,
-    /// Those of `changes` that no earlier version shows.
-    pub first_changes: Vec<Row>,
 }
 
 /// `runs` are oldest first.
 pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a>> {
     // Variants that share a version differ in a variable or a wrapper, so only the first counts.
-    let mut variants = HashSet::new();
-    let versioned = runs.iter().copied().filter(|run| {
-        let (runtime, experiment) = (&run.head.runtime, run.head.experiment.as_ref());
-        runtime.version.is_some()
-            && (runtime.local_build
-                || experiment.is_none_or(|e| variants.insert((&e.id, &runtime.version))))
+    let variant = |run: &Record| {
+        let Bundle { experiment, runtime, .. } = &run.head;
+        (!runtime.local_build).then_some((experiment.as_ref()?.id.clone(), runtime.version.clone()))
+    };
+    let (mut seen, mut varied) = (HashSet::new(), HashSet::new());
+    let mut versioned = runs.to_vec();
+    versioned.retain(|run| {
+        let repeat = variant(run).and_then(|variant| seen.replace(variant));
+        varied.extend(repeat.clone());
+        run.head.runtime.version.is_some() && repeat.is_none()
     });
+    let is_varied = |run: &Record| variant(run).is_some_and(|variant| varied.contains(&variant));
     let mut groups = group_by(versioned, |run| {
         (run.head.source.kind, DeviceIdentity::of(&run.head.device), &run.head.runtime.platform)
     });
     groups.sort_by(|a, b| a.0.cmp(&b.0));
-    let lineages = groups.into_iter().map(|(_, runs)| Lineage::new(runs, smallest_change));
+    let lineages =
+        groups.into_iter().map(|(_, runs)| Lineage::new(runs, &is_varied, smallest_change));
     lineages.filter(|lineage| !lineage.versions.is_empty()).collect()
 }
 
 impl<'a> Lineage<'a> {
-    fn new(runs: Vec<&'a Record>, smallest_change: f64) -> Self {
+    fn new(
+        runs: Vec<&'a Record>,
+        is_varied: &dyn Fn(&Record) -> bool,
+        smallest_change: f64,
+    ) -> Self {
         let (local, stock): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|run| run.head.runtime.local_build);
         let mut groups =
@@ -65,9 +74,10 @@ impl<'a> Lineage<'a> {
 
         let mut coverage: BTreeMap<&Option<String>, usize> = BTreeMap::new();
         for (_, runs) in &mut groups {
-            if runs.iter().any(|run| run.head.is_full()) {
-                runs.retain(|run| run.head.is_full());
-            }
+            // A variant may have been slowed on purpose, so it stands in only for want of others.
+            let rank = |run: &Record| (run.head.is_full(), !is_varied(run));
+            let best = runs.iter().map(|run| rank(run)).max();
+            runs.retain(|run| Some(rank(run)) == best);
             for host in runs.iter().map(|run| &run.head.host).collect::<HashSet<_>>() {
                 *coverage.entry(host).or_default() += 1;
             }
@@ -77,13 +87,7 @@ impl<'a> Lineage<'a> {
             let host =
                 runs.iter().map(|run| &run.head.host).max_by_key(|host| (coverage[host], *host));
             runs.retain(|run| Some(&run.head.host) == host);
-            Version {
-                name,
-                results: pool(&runs),
-                runs,
-                changes: Vec::new(),
-                first_changes: Vec::new(),
-            }
+            Version { name, results: pool(&runs), runs, changes: Vec::new() }
         };
         let mut lineage = Self {
             versions: groups.into_iter().map(version).collect(),
@@ -94,24 +98,36 @@ impl<'a> Lineage<'a> {
         lineage
     }
 
+    /// A result keeps its reference until it changes, so that small changes add up to one.
     fn compare(&mut self, smallest_change: f64) {
-        let Some(first) = self.versions.first().map(|version| version.runs.clone()) else { return };
-        let mut reference: Vec<Digest> = Vec::new();
-        let (mut known, mut changed) = (HashSet::new(), HashSet::new());
+        let Some(first) = self.versions.first().map(|version| version.runs[0]) else { return };
+        let mut references: BTreeMap<String, Digest> = BTreeMap::new();
+        let mut took_turns = true;
         for version in &mut self.versions {
+            took_turns &= matches!(version.runs[..], [run] if alternated(&first.head, &run.head));
+            let before: Vec<Digest> = references.values().cloned().collect();
             let digests: Vec<Digest> =
                 version.results.iter().map(|(_, digest)| digest.clone()).collect();
-            let took_turns = matches!((&first[..], &version.runs[..]), ([a], [b]) if alternated(&a.head, &b.head));
-            let mut rows = judge(&reference, &digests, smallest_change, took_turns).rows;
+            let mut rows = judge(&before, &digests, smallest_change, took_turns).rows;
             self.is_judged |= rows.iter().any(|row| row.interval.is_some());
-            rows.retain(|row| row.verdict.is_change() && row.statistic == Statistic::Median);
+            rows.retain(|row| row.verdict.is_change());
             rows.sort_by(worst_first);
-            version.first_changes =
-                rows.iter().filter(|row| changed.insert(row.id.clone())).cloned().collect();
+            rows.iter().for_each(|row| drop(references.remove(&row.id)));
+            for digest in digests.into_iter().filter(|digest| digest.status != Status::Skipped) {
+                references.entry(digest.id.clone()).or_insert(digest);
+            }
             version.changes = rows;
-            let tried = digests.into_iter().filter(|digest| digest.status != Status::Skipped);
-            reference.extend(tried.filter(|digest| known.insert(digest.id.clone())));
         }
+    }
+
+    /// The facts that change between two versions and are no part of a runtime.
+    pub fn other_differences(&self) -> Vec<String> {
+        const OTHERS: [&str; 6] = ["env.", "os.", "cpu.", "driver.", "link.", "gpu."];
+        let newest = |version: &Version<'a>| &version.runs[version.runs.len() - 1].head;
+        let pairs = self.versions.windows(2);
+        let facts = pairs.flat_map(|pair| differences(newest(&pair[0]), newest(&pair[1])));
+        let keys: BTreeSet<String> = facts.map(|fact| fact.key).collect();
+        keys.into_iter().filter(|key| OTHERS.iter().any(|start| key.starts_with(start))).collect()
     }
 
     /// The newest run of the newest version, to name the device and the platform by.

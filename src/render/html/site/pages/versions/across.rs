@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{first_changes, name};
+use super::{changes, name};
 use crate::analysis::compare::{Digest, Row, worst_first};
 use crate::analysis::group::group_by;
 use crate::analysis::history::Metric;
@@ -18,14 +18,15 @@ use crate::units;
 pub struct Across<'a> {
     pub metric: &'a Metric,
     digests: Vec<Option<&'a Digest>>,
-    pub first_change: Option<(usize, &'a Row)>,
+    /// Each with the position of its version.
+    changes: Vec<(usize, &'a Row)>,
 }
 
 impl<'a> Across<'a> {
     /// The worst change first.
     pub fn all(lineage: &'a Lineage) -> Vec<Self> {
         let changes: HashMap<&str, _> =
-            first_changes(lineage).map(|change| (&*change.1.id, change)).collect();
+            group_by(changes(lineage), |(_, row)| row.id.as_str()).into_iter().collect();
         let versions = lineage.versions.iter().enumerate();
         let results = versions
             .flat_map(|(index, version)| version.results.iter().map(move |result| (index, result)));
@@ -36,18 +37,22 @@ impl<'a> Across<'a> {
             Self {
                 metric: working.unwrap_or(&results[0]).1.0,
                 digests,
-                first_change: changes.get(id).copied(),
+                changes: changes.get(id).cloned().unwrap_or_default(),
             }
         };
         let mut all: Vec<Self> = group_by(results, |(_, (metric, _))| metric.id.as_str())
             .into_iter()
             .map(across)
             .collect();
-        all.sort_by(|a, b| match (a.first_change, b.first_change) {
+        all.sort_by(|a, b| match (a.worst(), b.worst()) {
             (Some((_, a)), Some((_, b))) => worst_first(a, b),
             (a, b) => b.is_some().cmp(&a.is_some()),
         });
         all
+    }
+
+    pub fn worst(&self) -> Option<(usize, &'a Row)> {
+        self.changes.iter().copied().min_by(|a, b| worst_first(a.1, b.1))
     }
 
     fn spread(&self, version: usize) -> Option<Spread> {
@@ -77,19 +82,13 @@ impl<'a> Across<'a> {
             Scale::labelled("version", -0.2..lineage.versions.len() as f64 - 0.8, ticks.collect());
         let y =
             Scale::around(&unit, points.iter().flat_map(|point| [point.y.low, point.y.reach()]));
-        let step = self.first_change.map(|(index, row)| StepMark {
+        let steps = self.changes.iter().map(|&(index, row)| StepMark {
             x: index as f64 - 0.5,
             label: row.change.map_or_else(|| row.verdict.to_string(), units::signed_percent),
             ink: if row.verdict.is_regression() { Ink::Bad } else { Ink::Good },
         });
         let lines = vec![Line { label: String::new(), ink, dashed: false, points }];
-        let plot = Plot::Lines(Lines {
-            x,
-            y,
-            lines,
-            limits: Vec::new(),
-            steps: step.into_iter().collect(),
-        });
+        let plot = Plot::Lines(Lines { x, y, lines, limits: Vec::new(), steps: steps.collect() });
         Some(Chart {
             title: label::result(&self.metric.about),
             note: names::direction(&self.metric.about).into(),
@@ -111,11 +110,12 @@ impl<'a> Across<'a> {
             cell.note(note.unwrap_or_default())
                 .tone(change.map_or(Tone::Plain, |row| verdict_tag(row.verdict).tone))
         };
-        let first = self.first_change.map(|(index, row)| {
-            Cell::new(lineage.versions[index].name).tags([verdict_tag(row.verdict)])
-        });
+        let tag = |&(index, row): &(usize, &Row)| {
+            let verdict = verdict_tag(row.verdict);
+            verdict.tone.tag(format!("{}: {}", lineage.versions[index].name, verdict.text))
+        };
         let name = Cell::result(&self.metric.about);
-        [name, first.unwrap_or_default()]
+        [name, Cell::default().tags(self.changes.iter().map(tag))]
             .into_iter()
             .chain(lineage.versions.iter().enumerate().map(cell))
             .collect()

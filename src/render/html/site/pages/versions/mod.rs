@@ -23,6 +23,7 @@ use across::Across;
 const MOST_CHARTS: (usize, usize) = (6, 24);
 const MOST_SECTIONS: usize = 20;
 const MOST_CELLS: usize = 14_000;
+const NAMED_DIFFERENCES: usize = 4;
 const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
 
 pub struct Versions<'a> {
@@ -87,8 +88,7 @@ impl<'a> Versions<'a> {
         };
         let sections: Vec<Section> =
             shown.iter().map(|lineage| Section::new(links, lineage, Some(path(lineage)))).collect();
-        let changed =
-            self.compared.iter().filter(|lineage| first_changes(lineage).next().is_some());
+        let changed = self.compared.iter().filter(|lineage| changes(lineage).next().is_some());
         let (real, unreal): (Vec<_>, Vec<_>) =
             changed.partition(|lineage| lineage.latest().head.source.kind == SourceKind::Measured);
         let answer = match (real.len(), unreal.len()) {
@@ -139,16 +139,25 @@ fn name(lineage: &Lineage, version: &Version) -> String {
     label::runtime(&runtime).unwrap_or_default()
 }
 
-/// Each metric's first change, with the position of its version.
-fn first_changes<'a>(lineage: &'a Lineage) -> impl Iterator<Item = (usize, &'a Row)> {
+/// Every change, with the position of its version.
+fn changes<'a>(lineage: &'a Lineage) -> impl Iterator<Item = (usize, &'a Row)> {
     let versions = lineage.versions.iter().enumerate();
-    versions.flat_map(|(index, version)| version.first_changes.iter().map(move |row| (index, row)))
+    versions.flat_map(|(index, version)| version.changes.iter().map(move |row| (index, row)))
 }
 
 fn warnings(lineage: &Lineage) -> Vec<String> {
     let local = format!(
         "Left out: {} with a locally built library.",
         label::count(lineage.local_builds, "run")
+    );
+    let mut others = lineage.other_differences();
+    if others.len() > NAMED_DIFFERENCES + 1 {
+        let rest = others.split_off(NAMED_DIFFERENCES);
+        others.push(label::count(rest.len(), "other fact"));
+    }
+    let differing = format!(
+        "A change may have another cause than the version: {} changed too.",
+        label::list(&others)
     );
     let warnings = [
         (
@@ -159,6 +168,7 @@ fn warnings(lineage: &Lineage) -> Vec<String> {
             lineage.hosts_differ(),
             "The hosts differ too, so a change may be the host's and not the version's.",
         ),
+        (!others.is_empty() && !lineage.hosts_differ(), &differing),
         (lineage.local_builds > 0, &local),
     ];
     warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()).collect()
@@ -169,22 +179,20 @@ impl Section {
         let (latest, all) = (lineage.latest(), Across::all(lineage));
         let is_headline =
             |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
-        let charted =
-            all.iter().filter(|across| across.first_change.is_some() || is_headline(across));
+        let charted = all.iter().filter(|across| across.worst().is_some() || is_headline(across));
         let ink = links.site.series_of(latest).map_or(Ink::Muted, |series| series.ink);
         let charts = charted.filter_map(|across| across.chart(lineage, ink));
-        let answer =
-            match all.first().and_then(|across| Some((across.metric, across.first_change?))) {
-                Some((metric, (index, row))) => {
-                    let place = format!(" at {}", name(lineage, &lineage.versions[index]));
-                    event::describe(row, Some(label::result(&metric.about)), &place)
-                }
-                None if !lineage.is_judged => TOO_FEW_ROUNDS.into(),
-                None => format!(
-                    "No result is found to differ from {}.",
-                    name(lineage, &lineage.versions[0])
-                ),
-            };
+        let answer = match all.first().and_then(|across| Some((across.metric, across.worst()?))) {
+            Some((metric, (index, row))) => {
+                let place = format!(" at {}", name(lineage, &lineage.versions[index]));
+                event::describe(row, Some(label::result(&metric.about)), &place)
+            }
+            None if !lineage.is_judged => TOO_FEW_ROUNDS.into(),
+            None => format!(
+                "No result is found to differ from {}.",
+                name(lineage, &lineage.versions[0])
+            ),
+        };
         Self {
             title: title(lineage),
             tags: caveat_tags(&latest.head),
@@ -213,36 +221,34 @@ fn version_table(links: Links, lineage: &Lineage) -> Table {
             Cell::new(name(lineage, version))
                 .link(links.run(newest))
                 .tags(caveat_tags(&newest.head)),
-            Cell::default().tags(tally(version.first_changes.iter().map(|row| row.verdict))),
+            Cell::default().tags(tally(version.changes.iter().map(|row| row.verdict))),
             Cell::new(newest.head.host.clone().unwrap_or_default()),
             Cell::new(version.runs.len().to_string()),
         ]
     };
-    let table =
-        Table::default().text(["Version", "First changed here", "Host"]).numbers(["Runs pooled"]);
+    let table = Table::default().text(["Version", "Changed here", "Host"]).numbers(["Runs pooled"]);
     table.rows(lineage.versions.iter().map(row)).at_most(200)
 }
 
-/// For each version, the worst of the results that first changed there.
+/// For each version, the worst of the results that changed there.
 fn onset_tables(lineage: &Lineage) -> Vec<Table> {
-    let changed = lineage.versions.iter().filter(|version| !version.first_changes.is_empty());
+    let changed = lineage.versions.iter().filter(|version| !version.changes.is_empty());
     let rows = (100 / changed.clone().count().max(1)).min(20);
     let table = |version: &Version| {
         let about = |row: &Row| version.runs.iter().find_map(|run| run.about(&row.id));
-        let table = change_table(&version.first_changes.iter().collect::<Vec<_>>(), about);
-        table.at_most(rows).folded(format!("First changed at {}", name(lineage, version))).closed()
+        let table = change_table(&version.changes.iter().collect::<Vec<_>>(), about);
+        table.at_most(rows).folded(format!("Changed at {}", name(lineage, version))).closed()
     };
     changed.map(table).collect()
 }
 
 fn metric_tables(lineage: &Lineage, all: &[Across]) -> Vec<Table> {
     let shown = all.iter().take(MOST_CELLS / (lineage.versions.len() + 5));
-    let groups = group_by(shown, |across| {
-        across.first_change.is_none().then_some(&across.metric.about.suite)
-    });
+    let groups =
+        group_by(shown, |across| across.worst().is_none().then_some(&across.metric.about.suite));
     let table = |(suite, metrics): (Option<&String>, Vec<&Across>)| {
         let table = Table::default()
-            .text(["Result", "First changed at"])
+            .text(["Result", "Changed at"])
             .numbers(lineage.versions.iter().map(|v| v.name));
         let table = table.rows(metrics.iter().map(|across| across.row(lineage)));
         match suite {
@@ -252,7 +258,7 @@ fn metric_tables(lineage: &Lineage, all: &[Across]) -> Vec<Table> {
                     label::count(metrics.len(), "result")
                 ))
                 .closed(),
-            None => table.caption("What changed, against the first version that has it"),
+            None => table.caption("What changed, each against its level until then"),
         }
     };
     groups.into_iter().map(table).collect()
