@@ -50,7 +50,7 @@ pub struct Note {
     pub ticket: Option<String>,
 }
 
-/// Keeps a run out of histories and rankings.
+/// Keeps a run out of histories and rankings, and from being `latest` or a baseline.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Exclusion {

@@ -10,7 +10,7 @@ pub struct Onset<'a> {
     pub run: &'a Bundle,
     /// What tells the run from the others.
     pub name: String,
-    /// The rows that differ from the first run's here, and in no run before. Worst first.
+    /// The rows that differ from the first run's here, and that way in no run before. Worst first.
     pub rows: Vec<Row>,
     /// Its figures had too few rounds for any verdict, so an empty `rows` says nothing.
     lacks_rounds: bool,
@@ -38,7 +38,8 @@ pub fn onsets<'a>(
     let mut seen = HashSet::new();
     let onset = |(run, name)| {
         let comparison = compare(runs[0], run, smallest_change);
-        let changes = comparison.changes().into_iter().filter(|row| seen.insert(row.name()));
+        let changes =
+            comparison.changes().into_iter().filter(|row| seen.insert((row.name(), row.verdict)));
         Onset {
             run,
             name,

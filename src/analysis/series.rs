@@ -69,6 +69,15 @@ pub fn previous<'a>(
     }))
 }
 
+/// The position of the run with this id, or of the only one whose id starts so.
+pub fn named<'a>(runs: impl IntoIterator<Item = &'a Bundle>, name: &str) -> Option<usize> {
+    let starting = runs.into_iter().enumerate().filter(|(_, run)| run.id.starts_with(name));
+    match &starting.collect::<Vec<_>>()[..] {
+        [(only, _)] => Some(*only),
+        several => several.iter().find(|(_, run)| run.id == name).map(|(position, _)| *position),
+    }
+}
+
 /// Whether the rounds of the two runs took turns, so that both saw the same drift.
 pub fn alternated(a: &Bundle, b: &Bundle) -> bool {
     matches!((&a.experiment, &b.experiment), (Some(a), Some(b)) if a.id == b.id)

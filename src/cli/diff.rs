@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use askama::Template;
 
 use super::output::{emit, warn};
@@ -64,7 +64,16 @@ enum Format {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
-    let runs = select(&args.runs, &Selector::new(&args.results.path))?;
+    if let Some(output) = args.output.as_ref().and_then(|path| path.canonicalize().ok()) {
+        let is_input = |name: &String| Path::new(name).canonicalize().is_ok_and(|at| at == output);
+        ensure!(
+            !args.runs.iter().any(is_input),
+            "{} is an input: write to another file",
+            output.display()
+        );
+    }
+    let selector = Selector::new(&args.results.path, &config);
+    let runs = select(&args.runs, &selector)?;
     let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
@@ -90,6 +99,16 @@ pub fn execute(args: Args) -> Result<Exit> {
     match &comparison.gate {
         Gate::Failed if args.fail_on_regression => Ok(Exit::Failed),
         Gate::CannotJudge(why) if args.fail_on_regression => bail!("the gate cannot judge: {why}"),
+        Gate::Passed
+            if args.fail_on_regression && args.runs.last().is_some_and(|run| run == "latest") =>
+        {
+            // Or a job whose run was cut short would pass on the strength of older runs.
+            ensure!(
+                !selector.is_newest_partial(),
+                "the gate cannot judge: the newest run is partial"
+            );
+            Ok(Exit::Done)
+        }
         _ => Ok(Exit::Done),
     }
 }

@@ -1,6 +1,6 @@
 //! `hipsight report`.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
@@ -69,7 +69,9 @@ enum Summary {
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     ensure!(args.output != Path::new("-"), "-o takes a file: the summary goes to standard output");
-    let selector = Selector::new(&args.results.path);
+    let is_report = |chart: &PathBuf| absolute(chart).ok() == absolute(&args.output).ok();
+    ensure!(!args.chart.as_ref().is_some_and(is_report), "-o and --chart name the same file");
+    let selector = Selector::new(&args.results.path, &config);
     let mut runs = Vec::new();
     for name in &args.runs {
         runs.extend(selector.all(name)?);

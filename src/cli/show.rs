@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::output::emit;
 use super::select::{RUN_HELP, Selector};
 use super::{Exit, ResultsDir};
+use crate::config::Config;
 use crate::render::text::{Detail, csv, rocjitsu, terminal};
 
 const EXAMPLES: &str = "\
@@ -45,7 +46,8 @@ enum Format {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let run = Selector::new(&args.results.path).one(&args.run)?;
+    let config = Config::load(&args.results.path)?;
+    let run = Selector::new(&args.results.path, &config).one(&args.run)?;
     let detail = if args.all { Detail::All } else { Detail::Brief };
     let text = match args.format {
         Format::Text => terminal::summary(run.bundle(), detail, terminal::width()),

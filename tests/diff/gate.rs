@@ -92,3 +92,40 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_status() {
         assert_eq!((output.status.code(), &*output.stderr), (Some(code), &b""[..]), "{line}");
     }
 }
+
+#[test]
+fn the_control_cannot_vouch_for_a_gpu_row_with_too_few_rounds() {
+    let side = |id, value| {
+        let once = time("graph/x", value).and(json!({"rounds": [[value]]}));
+        run(id, 1, [once, time("host/y", 1.0)])
+    };
+    Desk::with([side("a", 1.0), side("b", 3.0)]).refuses(GATE, "cannot judge");
+}
+
+#[test]
+fn older_runs_do_not_pass_the_gate_for_a_partial_one() {
+    let desk = slower_by(1.0);
+    desk.run("diff latest --fail-on-regression").code(0);
+    let partial = run("c", 3, [time("graph/x", 10.0)]).and(json!({"run": {"partial": true}}));
+    desk.write("results/c.json", partial.to_string());
+    desk.refuses("diff latest --fail-on-regression", "the newest run is partial");
+    desk.run(GATE).code(0);
+}
+
+#[test]
+fn an_excluded_run_is_no_baseline() {
+    let desk = slower_by(2.0);
+    desk.write("results/c.json", run("c", 3, [time("graph/x", 20.0)]).to_string());
+    desk.run("diff latest --fail-on-regression").code(0);
+    desk.write("hipsight.toml", "[[exclude]]\nrun = 'b'\nreason = 'The node was shared.'");
+    desk.run("diff latest --fail-on-regression").code(1);
+}
+
+#[test]
+fn a_failure_that_has_no_baseline_gets_a_warning() {
+    let side = |id, status| run(id, 1, [time("graph/x", 1.0), check("coherency/y", status)]);
+    let warnings =
+        &Desk::with([side("a", "skipped"), side("b", "failed")]).json("diff a b")["warnings"];
+    let expected = "The candidate fails 1 case that the baseline did not try, such as coherency/y.";
+    assert_eq!(warnings, &json!([expected]));
+}

@@ -183,3 +183,30 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<Value>(&desk.read("theirs/a.json")).unwrap(), bundle);
     }
 }
+
+#[test]
+fn a_regression_is_not_dated_from_an_earlier_improvement() {
+    let side = |(id, value)| {
+        let runtime = json!({"runtime": {"platform": "rocm", "version": id}});
+        run(id, 1, [time("graph/x", value)]).and(runtime)
+    };
+    let desk = Desk::with([("5", 10.0), ("6", 7.0), ("7", 14.0)].map(side));
+    let summary = desk.output("report 5 6 7 -o r.html");
+    assert!(summary.contains("The change first shows at ROCm 7."), "{summary}");
+}
+
+#[test]
+fn an_output_never_replaces_an_input_or_the_report() {
+    let desk = Desk::with([run("a", 1, [time("s/x", 1.0)]), run("b", 2, [time("s/x", 2.0)])]);
+    desk.refuses("report a b -o r.png --chart ./r.png", "the same file");
+    desk.run("report a b -o r.html").success();
+    desk.refuses("diff r.html -o r.html", "is an input");
+    desk.run("diff r.html").success();
+}
+
+#[test]
+fn a_command_with_an_at_sign_can_be_copied_from_the_summary() {
+    let command = json!({"run": {"command": ["hipsight", "run", "--wrap", "ssh me@node7"]}});
+    let desk = Desk::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
+    assert!(desk.output("report a -o r.html").contains("`hipsight run --wrap 'ssh me@node7'`"));
+}

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{CONTROL_SUITE, Row};
+use super::{CONTROL_SUITE, Row, Verdict};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
-use crate::bundle::{Bundle, Mode, READING_PREFIX, SourceKind};
+use crate::bundle::{Bundle, Measurement, Mode, READING_PREFIX, SourceKind, Status};
 use crate::units;
 
 /// From this factor up, drift costs enough power to be worth a word.
@@ -79,6 +79,7 @@ pub fn warnings(baseline: &Bundle, candidate: &Bundle, rows: &[Row], drift: f64)
         warnings.extend(run_warnings(side, run));
     }
     warnings.extend(control_warning(rows));
+    warnings.extend(failure_warning(candidate, rows));
     if drift >= NOTABLE_DRIFT {
         warnings.push(format!(
             "Most rows moved by more than their rounds explain, as they do when a machine drifts, \
@@ -115,6 +116,20 @@ fn run_warnings(side: &str, run: &Bundle) -> Vec<String> {
     ];
     let warnings = warnings.into_iter().filter(|(applies, _)| *applies);
     warnings.map(|(_, what)| format!("The {side} {what}.")).collect()
+}
+
+/// With nothing to hold it against, such a row is `added` or `skipped`, and passes the gate.
+fn failure_warning(candidate: &Bundle, rows: &[Row]) -> Option<String> {
+    let failed = candidate.results.iter().filter(|result| result.status == Status::Failed);
+    let failed: BTreeSet<String> = failed.map(Measurement::id).collect();
+    let untried =
+        rows.iter().filter(|row| matches!(row.verdict, Verdict::Added | Verdict::Skipped));
+    let ids: Vec<&str> = untried.map(|row| &*row.id).filter(|id| failed.contains(*id)).collect();
+    Some(format!(
+        "The candidate fails {} that the baseline did not try, such as {}.",
+        label::count(ids.len(), "case"),
+        ids.first()?
+    ))
 }
 
 fn control_warning(rows: &[Row]) -> Option<String> {

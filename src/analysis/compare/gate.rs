@@ -21,7 +21,9 @@ impl Gate {
         } else if gpu_rows_vanished(rows) {
             Self::CannotJudge("the candidate has none of the baseline's GPU results".into())
         } else if !anything_judged(rows) {
-            Self::CannotJudge(format!("no row has {MIN_ROUNDS} rounds in both runs"))
+            Self::CannotJudge(format!(
+                "no row has {MIN_ROUNDS} rounds in both runs, the control apart"
+            ))
         } else {
             Self::Passed
         }
@@ -44,9 +46,12 @@ fn gpu_rows_vanished(rows: &[Row]) -> bool {
     gpu().any(lost) && !gpu().any(compared)
 }
 
-/// Checks need no rounds, but they cannot vouch for figures that have too few.
+/// Checks need no rounds, but they cannot vouch for figures that have too few. Nor can the control.
 fn anything_judged(rows: &[Row]) -> bool {
-    let any = |verdict| rows.iter().any(|row| row.verdict == verdict);
-    rows.iter().any(|row| row.interval.is_some())
+    let is_gpu = |row: &Row| row.suite() != CONTROL_SUITE;
+    let has_gpu = rows.iter().any(|row| is_gpu(row) && row.verdict == Verdict::Inconclusive);
+    let rows = || rows.iter().filter(|row| is_gpu(row) || !has_gpu);
+    let any = |verdict| rows().any(|row| row.verdict == verdict);
+    rows().any(|row| row.interval.is_some())
         || (!any(Verdict::Inconclusive) && (any(Verdict::Unchanged) || any(Verdict::Fixed)))
 }

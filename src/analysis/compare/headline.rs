@@ -148,7 +148,7 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
         [0, _] => format!("{start}, but all are too noisy to rule out a change of {margin}."),
         [unchanged, 0] => format!("{start}: {} within {margin}.", label::count(unchanged, "row")),
         [unchanged, noisy] => format!(
-            "{start}: {} within {margin} and {noisy} too noisy to say.",
+            "{start}: {} within {margin} and {noisy} inconclusive.",
             label::count(unchanged, "row")
         ),
     }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::output::warn;
 use crate::bundle::{Bundle, Document};
+use crate::config::Config;
 pub use stored::Stored;
 
 /// For the help of every command that takes one.
@@ -38,12 +39,13 @@ pub fn unpack(runs: impl IntoIterator<Item = Run>) -> (Vec<Bundle>, Vec<String>)
 /// Reads the results folder only when a RUN needs it, and only once.
 pub struct Selector<'a> {
     results: &'a Path,
+    config: &'a Config,
     stored: OnceCell<Stored>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(results: &'a Path) -> Self {
-        Self { results, stored: OnceCell::new() }
+    pub fn new(results: &'a Path, config: &'a Config) -> Self {
+        Self { results, config, stored: OnceCell::new() }
     }
 
     /// Every run that `name` stands for: one, unless it is a file that holds more.
@@ -82,7 +84,11 @@ impl<'a> Selector<'a> {
         }
     }
 
+    pub fn is_newest_partial(&self) -> bool {
+        self.stored().newest_measured().is_some_and(|run| run.run.partial)
+    }
+
     fn stored(&self) -> &Stored {
-        self.stored.get_or_init(|| Stored::load(self.results))
+        self.stored.get_or_init(|| Stored::load(self.results).excluding(&self.config.exclusions))
     }
 }

@@ -1,6 +1,6 @@
 //! A RUN that names a stored run: by id, label, place in a series or query.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +11,7 @@ use crate::analysis::label;
 use crate::analysis::series::{self, Series};
 use crate::bundle::{self, Bundle, Document, SourceKind};
 use crate::cli::output::warn;
+use crate::config::Exclusion;
 use crate::render::text::plain;
 
 /// How many runs a refusal lists.
@@ -22,6 +23,8 @@ pub struct Stored {
     /// Oldest first.
     pub heads: Vec<Bundle>,
     paths: HashMap<String, PathBuf>,
+    /// The ids of the runs that are never `latest` or a baseline, unless they are named.
+    excluded: HashSet<String>,
 }
 
 impl Stored {
@@ -32,7 +35,20 @@ impl Stored {
         loaded.warnings.iter().for_each(warn);
         let (paths, mut heads): (_, Vec<Bundle>) = loaded.runs.into_iter().unzip();
         heads.sort_by(series::chronological);
-        Self { folder: folder.into(), heads, paths }
+        Self { folder: folder.into(), heads, paths, excluded: HashSet::new() }
+    }
+
+    pub(super) fn excluding(self, exclusions: &[Exclusion]) -> Self {
+        let named = exclusions.iter().filter_map(|it| series::named(&self.heads, &it.run));
+        Self { excluded: named.map(|position| self.heads[position].id.clone()).collect(), ..self }
+    }
+
+    fn included(&self) -> impl DoubleEndedIterator<Item = &Bundle> {
+        self.heads.iter().filter(|run| !self.excluded.contains(&run.id))
+    }
+
+    pub(super) fn newest_measured(&self) -> Option<&Bundle> {
+        self.included().rfind(|run| run.source.kind == SourceKind::Measured)
     }
 
     pub fn path(&self, head: &Bundle) -> &Path {
@@ -47,7 +63,7 @@ impl Stored {
     }
 
     pub(super) fn before(&self, run: &Bundle) -> Option<&Bundle> {
-        series::previous(run, &self.heads)
+        series::previous(run, self.included())
     }
 
     pub(super) fn find(&self, name: &str) -> Result<&Bundle> {
@@ -70,13 +86,13 @@ impl Stored {
     /// The newest among the latest of each series. An experiment stands in only where no series is.
     fn latest(&self) -> Result<&Bundle> {
         let mut members: BTreeMap<Series, Vec<&Bundle>> = BTreeMap::new();
-        for (series, run) in self.heads.iter().filter_map(|run| Some((Series::of(run)?, run))) {
+        for (series, run) in self.included().filter_map(|run| Some((Series::of(run)?, run))) {
             members.entry(series).or_default().push(run);
         }
         let latest = members.into_values().filter_map(series::latest);
         latest
             .max_by(|a, b| series::chronological(a, b))
-            .or_else(|| self.heads.iter().rfind(|run| run.source.kind == SourceKind::Measured))
+            .or_else(|| self.newest_measured())
             .with_context(|| {
                 format!("{} holds no measured run to be `latest`", self.folder.display())
             })
@@ -84,7 +100,7 @@ impl Stored {
 
     /// Whoever has just made a quick run would otherwise read an older one's figures as its own.
     fn mention_newer_than(&self, latest: &Bundle) {
-        let newest = self.heads.iter().rfind(|run| run.source.kind == SourceKind::Measured);
+        let newest = self.newest_measured();
         if let Some(newest) = newest.filter(|newest| newest.id != latest.id) {
             let why = match newest.experiment {
                 Some(_) => "a variant".into(),

@@ -36,7 +36,7 @@ impl Markup for Markdown {
     }
 
     fn code(&self, text: &str) -> String {
-        let is_tame = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?:\"$".contains(c);
+        let is_tame = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?:\"$@;()~".contains(c);
         if text.chars().all(is_tame) { format!("`{text}`") } else { self.text(text) }
     }
 

@@ -120,17 +120,15 @@ impl<'a> Site<'a> {
         let ids = self.runs.iter().rev().flat_map(|run| &run.stored.record.results);
         let budgets = self.config.idle_budgets(ids.map(|(metric, _)| metric.id.as_str()));
         let budgets = budgets.map(|pattern| format!("the budget `{pattern}` matches no result"));
-        runs.chain(budgets).map(|warning| format!("hipsight.toml: {warning}")).collect()
+        let is_loose =
+            |name: &&String| self.find(name).is_some_and(|at| self.runs[at].series.is_none());
+        let pins = baselines.iter().map(|pin| &pin.run).filter(is_loose);
+        let pins = pins.map(|name| format!("the baseline `{name}` is in no series"));
+        runs.chain(pins).chain(budgets).map(|warning| format!("hipsight.toml: {warning}")).collect()
     }
 
-    /// The run with this id, or the only one whose id starts so.
     fn find(&self, name: &str) -> Option<usize> {
-        let mut starting =
-            (0..self.runs.len()).filter(|&index| self.runs[index].head.id.starts_with(name));
-        self.positions
-            .get(name)
-            .copied()
-            .or_else(|| starting.next().filter(|_| starting.next().is_none()))
+        series::named(self.runs.iter().map(|run| run.head), name)
     }
 
     fn annotate(&mut self) {
