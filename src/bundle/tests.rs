@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{load, parse, to_json};
 
-const FIXTURE: &str = include_str!("../../tests/diff/fixtures/schema-1.json");
+const FIXTURE: &str = include_str!("../../tests/data/schema-1.json");
 
 /// Checks against the published schema, made to refuse any member that it does not describe.
 fn validator() -> impl Fn(&str) -> Result<(), String> {

@@ -1,5 +1,6 @@
 //! `diff`, `report`, `show` and `list`, through the real binary.
 
+#[path = "../common/desk.rs"]
 mod desk;
 mod faults;
 mod formats;

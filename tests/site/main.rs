@@ -1,6 +1,6 @@
 //! `site`, through the real binary. What needs a browser is in `tests/browser`.
 
-#[path = "../diff/desk.rs"]
+#[path = "../common/desk.rs"]
 #[allow(dead_code, reason = "shared with the tests of other commands")]
 mod desk;
 mod faults;

@@ -12,8 +12,8 @@ use crate::analysis::summary::median;
 
 /// A line is `process,metric,sample,sample,...`: one program, run 60 times in a row.
 const RECORDINGS: [&str; 2] = [
-    include_str!("../../../../tests/diff/noise/h100.csv"),
-    include_str!("../../../../tests/diff/noise/h200.csv"),
+    include_str!("../../../../tests/data/noise/h100.csv"),
+    include_str!("../../../../tests/data/noise/h200.csv"),
 ];
 const ROUNDS: usize = 7;
 const RUNS: usize = 8;
