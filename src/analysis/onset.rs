@@ -38,8 +38,7 @@ pub fn onsets<'a>(
     let mut seen = HashSet::new();
     let onset = |(run, name)| {
         let comparison = compare(runs[0], run, smallest_change);
-        let changes =
-            comparison.changes().into_iter().filter(|row| seen.insert((row.name(), row.verdict)));
+        let changes = comparison.changes().into_iter().filter(|row| seen.insert(row.identity()));
         Onset {
             run,
             name,

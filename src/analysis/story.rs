@@ -60,12 +60,7 @@ impl<'a> Story<'a> {
         let mut changed = self.onsets.iter().filter(|onset| !onset.rows.is_empty());
         let addition = match comparison.changes().first() {
             Some(worst) => changed
-                .find(|onset| {
-                    onset
-                        .rows
-                        .iter()
-                        .any(|row| (row.name(), row.verdict) == (worst.name(), worst.verdict))
-                })
+                .find(|onset| onset.rows.iter().any(|row| row.identity() == worst.identity()))
                 .map(|onset| format!(" The change first shows at {}.", onset.name)),
             None => changed.next().map(|onset| format!(" In between, {}", onset.sentence())),
         };

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 use super::{Bundle, Document};
 
@@ -61,15 +62,20 @@ fn short_hash(bytes: &[u8]) -> String {
 fn write_new(results: &Path, id: &str, json: &str) -> Result<PathBuf> {
     let path = results.join(format!("{}.json", file_stem(id)));
     let write = || -> Result<()> {
-        fs::create_dir_all(results)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(results)?;
-        file.write_all(json.as_bytes())?;
+        let file = staged(results, json.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist_noclobber(&path).map_err(|failure| failure.error)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
+}
+
+/// A file in `folder` that holds `bytes` and awaits its name. The umask decides who may read it.
+pub fn staged(folder: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    Ok(file)
 }

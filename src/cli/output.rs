@@ -1,9 +1,8 @@
 //! Where results and warnings go.
 
 use std::fmt::Display;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -45,12 +44,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
             return Ok(fs::write(path, bytes)?);
         }
         let folder = std::path::absolute(path)?.with_file_name("");
-        fs::create_dir_all(&folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path).map_err(|failure| failure.error)?;
+        bundle::staged(&folder, bytes)?.persist(path).map_err(|failure| failure.error)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))

@@ -1,9 +1,9 @@
 //! How much a foreign file may hold. Its size alone does not bound memory, because a figure is
 //! five bytes of text and a kilobyte as a result.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use crate::units::grouped;
+use crate::bundle::{MAX_RESULTS, check_limit};
 
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -17,15 +17,13 @@ pub const JSON_TOKENS: Limit = Limit { most: 4_000_000, things: "JSON tokens" };
 pub const CSV_FIELDS: Limit = Limit { most: 4_000_000, things: "CSV fields" };
 pub const RUNS: Limit = Limit { most: 10_000, things: "runs" };
 pub const MACHINES: Limit = Limit { most: 1000, things: "devices, versions and settings" };
-pub const RESULTS: Limit = Limit { most: 100_000, things: "results" };
+pub const RESULTS: Limit = Limit { most: MAX_RESULTS, things: "results" };
 
 /// A longer line is no row of a table, though it may be JSON.
 pub const ROW_BYTES: usize = 64 << 10;
 
 impl Limit {
     pub fn check(self, count: usize) -> Result<()> {
-        let Self { most, things } = self;
-        ensure!(count <= most, "it is over the limit of {} {things}", grouped(most as i64));
-        Ok(())
+        check_limit(count, self.most, self.things)
     }
 }

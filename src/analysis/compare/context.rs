@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{CONTROL_SUITE, Row, Verdict};
+use super::{Row, Verdict};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Bundle, Measurement, Mode, READING_PREFIX, SourceKind, Status};
@@ -133,7 +133,7 @@ fn failure_warning(candidate: &Bundle, rows: &[Row]) -> Option<String> {
 }
 
 fn control_warning(rows: &[Row]) -> Option<String> {
-    let control = rows.iter().filter(|row| row.suite() == CONTROL_SUITE);
+    let control = rows.iter().filter(|row| row.is_control());
     let moved = control.filter(|row| row.verdict.is_change() && row.change.is_some());
     let most = moved.max_by(|a, b| a.magnitude().total_cmp(&b.magnitude()))?;
     Some(format!(

@@ -1,7 +1,7 @@
 //! Whether a comparison may pass a CI gate.
 
 use super::rule::MIN_ROUNDS;
-use super::{CONTROL_SUITE, Row, Verdict};
+use super::{Row, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gate {
@@ -31,7 +31,7 @@ impl Gate {
 }
 
 fn gpu_rows_vanished(rows: &[Row]) -> bool {
-    let gpu = || rows.iter().filter(|row| row.suite() != CONTROL_SUITE);
+    let gpu = || rows.iter().filter(|row| !row.is_control());
     let lost = |row: &Row| match row.verdict {
         Verdict::Removed => true,
         Verdict::Skipped => row.baseline.is_some(),
@@ -48,9 +48,8 @@ fn gpu_rows_vanished(rows: &[Row]) -> bool {
 
 /// Checks need no rounds, but they cannot vouch for figures that have too few. Nor can the control.
 fn anything_judged(rows: &[Row]) -> bool {
-    let is_gpu = |row: &Row| row.suite() != CONTROL_SUITE;
-    let has_gpu = rows.iter().any(|row| is_gpu(row) && row.verdict == Verdict::Inconclusive);
-    let rows = || rows.iter().filter(|row| is_gpu(row) || !has_gpu);
+    let has_gpu = rows.iter().any(|row| !row.is_control() && row.verdict == Verdict::Inconclusive);
+    let rows = || rows.iter().filter(|row| !row.is_control() || !has_gpu);
     let any = |verdict| rows().any(|row| row.verdict == verdict);
     rows().any(|row| row.interval.is_some())
         || (!any(Verdict::Inconclusive) && (any(Verdict::Unchanged) || any(Verdict::Fixed)))

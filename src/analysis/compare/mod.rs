@@ -70,7 +70,7 @@ pub fn compare_digests(
 pub fn worst_first(a: &Row, b: &Row) -> Ordering {
     let rank = |row: &Row| {
         let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
-        (row.verdict, row.suite() == CONTROL_SUITE, was_always_skipped)
+        (row.verdict, row.is_control(), was_always_skipped)
     };
     rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
 }

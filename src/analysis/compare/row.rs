@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Digest;
 use super::rule::{Estimate, Judge, MIN_ROUNDS};
+use super::{CONTROL_SUITE, Digest};
 use crate::analysis::order;
 use crate::analysis::summary::median;
 use crate::bundle::{Better, Status};
@@ -111,6 +111,16 @@ impl Row {
             Statistic::Median => self.id.clone(),
             Statistic::P99 => format!("{} p99", self.id),
         }
+    }
+
+    /// Equal for rows of two comparisons that say the same of the same figure.
+    pub fn identity(&self) -> (String, Verdict) {
+        (self.name(), self.verdict)
+    }
+
+    /// Whether it measures the host alone.
+    pub fn is_control(&self) -> bool {
+        self.suite() == CONTROL_SUITE
     }
 
     /// Whether either run has a figure for it.

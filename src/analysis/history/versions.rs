@@ -36,6 +36,12 @@ pub struct Version<'a> {
     pub changes: Vec<Row>,
 }
 
+impl<'a> Version<'a> {
+    pub fn newest(&self) -> &'a Record {
+        self.runs[self.runs.len() - 1]
+    }
+}
+
 /// `runs` are oldest first.
 pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a>> {
     // Variants that share a version differ in a variable or a wrapper, so only the first counts.
@@ -123,17 +129,17 @@ impl<'a> Lineage<'a> {
     /// The facts that change between two versions and are no part of a runtime.
     pub fn other_differences(&self) -> Vec<String> {
         const OTHERS: [&str; 6] = ["env.", "os.", "cpu.", "driver.", "link.", "gpu."];
-        let newest = |version: &Version<'a>| &version.runs[version.runs.len() - 1].head;
+
         let pairs = self.versions.windows(2);
-        let facts = pairs.flat_map(|pair| differences(newest(&pair[0]), newest(&pair[1])));
+        let facts =
+            pairs.flat_map(|pair| differences(&pair[0].newest().head, &pair[1].newest().head));
         let keys: BTreeSet<String> = facts.map(|fact| fact.key).collect();
         keys.into_iter().filter(|key| OTHERS.iter().any(|start| key.starts_with(start))).collect()
     }
 
     /// The newest run of the newest version, to name the device and the platform by.
     pub fn latest(&self) -> &'a Record {
-        let runs = &self.versions[self.versions.len() - 1].runs;
-        runs[runs.len() - 1]
+        self.versions[self.versions.len() - 1].newest()
     }
 
     pub fn hosts_differ(&self) -> bool {

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{Link, Links, existing};
-use crate::analysis::compare::{CONTROL_SUITE, Difference, Row, Verdict};
+use crate::analysis::compare::{Difference, Row, Verdict};
 use crate::analysis::history::Event;
 use crate::analysis::label;
 use crate::render::html::parts::{Figure, Table, Tag, change_table, date, difference_table, tally};
@@ -120,7 +120,7 @@ pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
 
 /// What changed beside the results.
 pub fn cause(event: &Event) -> String {
-    let control = event.rows.iter().any(|row| row.suite() == CONTROL_SUITE && row.change.is_some());
+    let control = event.rows.iter().any(|row| row.is_control() && row.change.is_some());
     let control =
         if control { " The host control moved, so the machine itself changed speed." } else { "" };
     // Two serial numbers would fill the sentence, and say only this.

@@ -44,7 +44,8 @@ pub fn stories<'a>(
     now: Option<DateTime<Utc>>,
 ) -> Vec<Story<'a>> {
     let history = &series.history;
-    let last_runs = &history.runs[history.runs.len().saturating_sub(RECENT_RUNS)..];
+    let first_recent = history.runs.len().saturating_sub(RECENT_RUNS);
+    let last_runs = &history.runs[first_recent..];
     let is_recent = |run: &Record| {
         let age = now.zip(run.head.started).map(|(now, then)| now - then);
         age.is_some_and(|age| age <= RECENT_TIME)
@@ -54,7 +55,7 @@ pub fn stories<'a>(
     for event in history.events.iter().filter(|event| is_recent(event.run)) {
         teller.tell(Kind::Step, event.clone());
     }
-    for first in history.runs.len().saturating_sub(RECENT_RUNS).max(1)..history.runs.len() {
+    for first in first_recent.max(1)..history.runs.len() {
         let rows = teller.lasting_changes(first);
         let kind = Kind::Young(history.runs.len() - first);
         teller.tell_rest(kind, history.runs[first - 1], history.runs[first], rows);
@@ -97,8 +98,8 @@ impl<'a> Teller<'a> {
         for (a, b) in witnesses {
             if !rows.is_empty() {
                 let seen: HashSet<_> =
-                    self.changes(runs[a], runs[b]).iter().map(identity).collect();
-                rows.retain(|row| seen.contains(&identity(row)));
+                    self.changes(runs[a], runs[b]).iter().map(Row::identity).collect();
+                rows.retain(|row| seen.contains(&row.identity()));
             }
         }
         rows
@@ -127,9 +128,10 @@ impl<'a> Teller<'a> {
     }
 
     fn rows_after(&self, run: &Record) -> impl Iterator<Item = &Row> {
-        let is_later = |story: &&Story| chronological(&story.event.run.head, &run.head).is_gt();
-        let later: Vec<&Story> = self.stories.iter().filter(is_later).collect();
-        later.into_iter().filter(|story| story.kind != Kind::Creep).flat_map(|s| &s.event.rows)
+        let is_later =
+            move |story: &&Story| chronological(&story.event.run.head, &run.head).is_gt();
+        let later = self.stories.iter().filter(is_later);
+        later.filter(|story| story.kind != Kind::Creep).flat_map(|s| &s.event.rows)
     }
 
     /// Moves each story's rows that have since recovered behind those that have not.
@@ -152,10 +154,6 @@ impl<'a> Teller<'a> {
             }
         }
     }
-}
-
-fn identity(row: &Row) -> (String, Verdict) {
-    (row.name(), row.verdict)
 }
 
 /// Its change as a logarithm, so that changes add up.

@@ -215,7 +215,7 @@ impl Section {
 
 fn version_table(links: Links, lineage: &Lineage) -> Table {
     let row = |version: &Version| {
-        let newest = version.runs[version.runs.len() - 1];
+        let newest = version.newest();
 
         vec![
             Cell::new(name(lineage, version))
