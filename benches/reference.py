@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Alternates default runs with the three reference programs, and prints how well they agree.
 
+The programs run on the processors that hipsight chose for its workers.
 Passes that FOLDER already holds are not measured again.
 """
 
@@ -32,12 +33,15 @@ Passes = list[dict[str, float]]
 
 def measure(hipsight: str, programs: Path, folder: Path) -> None:
     folder.mkdir(parents=True)
+    ours, bundle = bundles.run(hipsight, folder / "results", [])
+    # Left free, a program is twice as slow in some cases whenever it meets the GPU's interrupt.
+    processors = json.loads(bundle.read_text())["environment"].get("reading.processors")
+    placed = ["taskset", "--cpu-list", processors] if processors else []
     theirs = 0.0
     for program in PROGRAMS:
-        seconds, printed = bundles.timed([str(programs / program)])
+        seconds, printed = bundles.timed([*placed, str(programs / program)])
         (folder / f"{program}.txt").write_text(printed)
         theirs += seconds
-    ours, _ = bundles.run(hipsight, folder / "results", [])
     (folder / "seconds").write_text(json.dumps([theirs, ours]))
 
 

@@ -2,7 +2,7 @@
 
 use std::fs::OpenOptions;
 
-use super::numa::{self, Placement};
+use super::affinity::{self, Placement};
 use super::system::{entries, name};
 use super::{Card, Facts, Slot, System, Vendor};
 use crate::bundle::FlagKind;
@@ -45,7 +45,7 @@ pub fn on_card(system: &System, card: &Card, has_link: bool) -> Vec<String> {
         }
     }
     if let (Placement::Pinned { is_far: true }, Some(node)) =
-        (numa::placement(system, card.numa_node()), card.numa_node())
+        (affinity::placement(system, card.numa_node()), card.numa_node())
     {
         warnings.push(format!(
             "this process is pinned far from the GPU's NUMA node {node}: start it unpinned, or \

@@ -114,6 +114,11 @@ impl Card {
         number(&self.device.join("numa_node")).filter(|&node| node >= 0.0).map(|node| node as u32)
     }
 
+    /// The number of the interrupt that reports finished work: the first, where there are several.
+    pub(super) fn interrupt(&self) -> Option<u32> {
+        entries(&self.device.join("msi_irqs")).iter().filter_map(|irq| name(irq).parse().ok()).min()
+    }
+
     /// Such as `CPX/NPS4`.
     pub fn partition(&self) -> Option<String> {
         self.driver.partition()

@@ -2,13 +2,13 @@
 //! be read is left out, and never fails a run.
 
 pub mod advice;
+pub mod affinity;
 mod amd;
 mod card;
 pub mod chip;
 pub mod libraries;
 mod link;
 pub mod machine;
-pub mod numa;
 mod nvidia;
 mod system;
 #[cfg(test)]

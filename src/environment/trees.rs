@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use super::numa::Placement;
+use super::affinity::Placement;
 use super::*;
 use crate::bundle::FlagKind;
 
@@ -155,12 +155,37 @@ fn on_two_sockets_a_free_process_moves_and_a_pinned_one_stays() {
     tree.write("sys/devices/system/node/node1/cpulist", "2-3,6-7");
     let placed = |allowed: &str| {
         tree.write("proc/self/status", &format!("Cpus_allowed_list:\t{allowed}"));
-        numa::placement(&tree.system(), tree.card().numa_node())
+        affinity::placement(&tree.system(), tree.card().numa_node())
     };
     assert_eq!(placed("0-255"), Placement::Move([2, 3, 6, 7].into()));
     assert_eq!(placed("6"), Placement::Pinned { is_far: false });
     assert_eq!(placed("0-1"), Placement::Pinned { is_far: true });
     assert!(tree.warnings().contains("numactl --cpunodebind=1"));
+}
+
+#[test]
+fn a_worker_keeps_off_the_gpu_s_interrupt_if_it_can_spare_the_processor() {
+    let tree = Tree::new(&[OWN_SWITCH]);
+    tree.write("sys/devices/system/cpu/online", "0-31");
+    tree.write("sys/devices/system/node/node1/cpulist", "16-31");
+    let left_out = |allowed: &str| {
+        tree.write("proc/self/status", &format!("Cpus_allowed_list:\t{allowed}"));
+        let (chosen, reasons) = affinity::choose(&tree.system(), Some(&tree.card())).unwrap();
+        ((0..32).filter(|cpu| !chosen.contains(cpu)).collect::<Vec<_>>(), reasons.join("; "))
+    };
+    assert_eq!(left_out("0-255"), (vec![], String::new()));
+
+    for (interrupt, processor) in [(99, "31"), (100, "17")] {
+        tree.gpu_file(&format!("msi_irqs/{interrupt}"), "msix");
+        tree.write(&format!("proc/irq/{interrupt}/effective_affinity_list"), processor);
+    }
+    assert_eq!(left_out("0-255"), (vec![31], "off the GPU's interrupt".into()));
+    assert_eq!(left_out("23-31").0, (0..23).chain([31]).collect::<Vec<_>>());
+    assert_eq!(left_out("24-31"), ((0..24).collect(), "24-31, as started".into()));
+
+    tree.gpu_file("numa_node", "1");
+    let reasons = "node 1, the GPU's; off the GPU's interrupt".into();
+    assert_eq!(left_out("0-31"), ((0..16).chain([31]).collect(), reasons));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Channel, vendor};
 use crate::bundle::Mode;
-use crate::environment::{Card, Facts, System, libraries, numa};
+use crate::environment::{Card, Facts, System, affinity, libraries};
 use crate::gpu::{CallError, Choice, Runtime, Unavailable};
 use crate::runner::protocol::{Event, Outcome, Round};
 use crate::suite::{self, Bench, Case, Target};
@@ -22,9 +22,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
     let card =
         choice.zip(address).map(|(choice, at)| Card::new(&system, vendor(choice.backend), at));
     // Before the runtime starts its threads and allocates its buffers.
-    let affinity = numa::settle(&system, card.as_ref().and_then(Card::numa_node));
-    channel
-        .send(Event::Facts(affinity.map(|at| ("cpu.affinity".into(), at)).into_iter().collect()));
+    channel.send(Event::Facts(affinity::settle(&system, card.as_ref())));
     // Runtimes write their graph dumps into the working folder.
     let dumps = (plan.mode == Mode::Trace).then(tempfile::tempdir).transpose()?;
 

@@ -1,0 +1,101 @@
+//! Which processors a worker runs on. Memory follows them, and a buffer on the far socket can cost
+//! a third of the link's bandwidth. A runtime's thread that lands on the processor that serves the
+//! GPU's interrupt tends to stay there, and can take twice as long.
+
+use std::collections::BTreeSet;
+
+use rustix::thread::{CpuSet, sched_setaffinity};
+
+use super::{Card, Facts, System, known};
+
+type Cpus = BTreeSet<usize>;
+
+/// The most threads that a case runs. Each should have a processor.
+const THREADS: usize = 8;
+
+#[derive(Debug, PartialEq)]
+pub enum Placement {
+    /// There is one node, or the GPU's is unknown.
+    Anywhere,
+    /// The process is free to move, so it goes to these processors of the GPU's node.
+    Move(Cpus),
+    /// The user has pinned it, and it stays.
+    Pinned { is_far: bool },
+}
+
+/// Reads a list such as `0-15,64-79`.
+fn cpus(list: &str) -> Cpus {
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        Some(first.parse::<usize>().ok()?..=last.parse().ok()?)
+    };
+    list.split(',').filter_map(range).flatten().collect()
+}
+
+fn allowed(system: &System) -> Option<String> {
+    system.field("proc/self/status", "Cpus_allowed_list")
+}
+
+fn processors(system: &System, file: &str) -> Option<Cpus> {
+    system.read(&format!("sys/devices/system/{file}")).map(|list| cpus(&list))
+}
+
+pub fn placement(system: &System, node: Option<u32>) -> Placement {
+    let read = |file: &str| processors(system, file);
+    let (Some(allowed), Some(online)) = (allowed(system).map(|l| cpus(&l)), read("cpu/online"))
+    else {
+        return Placement::Anywhere;
+    };
+    let near = node.and_then(|node| read(&format!("node/node{node}/cpulist")));
+    if !allowed.is_superset(&online) {
+        return Placement::Pinned { is_far: near.is_some_and(|near| near.is_disjoint(&allowed)) };
+    }
+    near.filter(|near| !near.is_superset(&online)).map_or(Placement::Anywhere, Placement::Move)
+}
+
+/// The processors for a worker, and the reasons for that choice.
+pub(super) fn choose(system: &System, card: Option<&Card>) -> Option<(Cpus, Vec<String>)> {
+    let (started_on, node) = (allowed(system)?, card.and_then(Card::numa_node));
+    let (mut chosen, mut reasons) = (cpus(&started_on), Vec::new());
+    match placement(system, node) {
+        Placement::Anywhere => {}
+        Placement::Pinned { is_far } => {
+            let far = if is_far { ", far from the GPU" } else { "" };
+            reasons.push(format!("{started_on}, as started{far}"));
+        }
+        Placement::Move(near) => {
+            chosen = near;
+            reasons.push(format!("node {}, the GPU's", node?));
+        }
+    }
+    if let Some(online) = processors(system, "cpu/online") {
+        chosen = &chosen & &online;
+    }
+    if let Some(interrupted) = card.and_then(|card| interrupted(system, card)) {
+        let quiet = &chosen - &interrupted;
+        if quiet.len() >= THREADS {
+            chosen = quiet;
+            reasons.push("off the GPU's interrupt".into());
+        }
+    }
+    Some((chosen, reasons))
+}
+
+/// The processors to which the kernel really sends the GPU's interrupt.
+fn interrupted(system: &System, card: &Card) -> Option<Cpus> {
+    let list = system.read(&format!("proc/irq/{}/effective_affinity_list", card.interrupt()?))?;
+    Some(cpus(&list))
+}
+
+/// Moves this thread, and those that it starts later. Says where it now runs, and why. The list is a
+/// reading, because the interrupt may be on another processor after each boot.
+pub fn settle(system: &System, card: Option<&Card>) -> Facts {
+    let moved = choose(system, card).filter(|(_, reasons)| !reasons.is_empty());
+    let reasons = moved.and_then(|(chosen, reasons)| {
+        let mut set = CpuSet::new();
+        chosen.into_iter().filter(|&cpu| cpu < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu));
+        sched_setaffinity(None, &set).ok().map(|()| reasons.join("; "))
+    });
+    let list = reasons.as_ref().and_then(|_| allowed(system));
+    known([("cpu.affinity", reasons), ("reading.processors", list)])
+}
