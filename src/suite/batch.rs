@@ -94,20 +94,45 @@ impl Work {
         };
         let pairs: Vec<_> = (0..copies).map(pair).collect();
 
-        let stream = Stream::new(gpu)?;
-        let once = |queue: &Queue| queue(&stream).and_then(|()| stream.synchronize());
-        let all = method.prepare(bench, gpu, &pairs)?;
-        // Thousands of calls would warm nothing up that a few hundred do not.
-        let is_long = copies > 256 && method != Method::Gather;
-        let few = is_long.then(|| method.prepare(bench, gpu, &pairs[..256])).transpose()?;
-        bench.warm_up_briefly(5, || once(few.as_ref().unwrap_or(&all)))?;
-        // Each copy to pageable memory is waited for, so thousands are slow, and their sum is steady.
-        let least = if is_long && self.to == Pageable { 1 } else { 3 };
-        let samples = bench.sample(least..=20, || wall_time(|| once(&all)))?;
-        drop((few, all));
-
+        let samples = self.time(bench, gpu, method, &pairs)?;
         bench.verify_copy(&mut destination, is_broadcast.then_some(bytes))?;
         Ok(samples)
+    }
+
+    fn time(
+        self,
+        bench: &Bench,
+        gpu: Gpu,
+        method: Method,
+        pairs: &[(Span, Span)],
+    ) -> Result<Samples> {
+        let stream = Stream::new(gpu)?;
+        let once = |queue: &Queue| queue(&stream).and_then(|()| stream.synchronize());
+        let all = method.prepare(bench, gpu, pairs)?;
+        let take = || wall_time(|| once(&all));
+        // CUDA's batch call moves small uploads with the processor. They start up to 60% slow, until the
+        // source is in its caches, and then swing by 20% in a cycle of 12 to 20 batches. The longest
+        // batches swing the least.
+        if method == Method::Batch && self.from != Device && self.bytes <= 64 * KIB {
+            let warm_ups = if self.is_broadcast { 1 } else { 8 };
+            return bench.settled_mean(warm_ups, if self.copies > 1024 { 6 } else { 20 }, take);
+        }
+        // Thousands of calls warm nothing up that a few hundred do not, except in pinned memory: the
+        // GPU's first write to each part of that has to take it out of the processors' caches.
+        let is_long = self.copies > 256 && method != Method::Gather && self.to != Pinned;
+        if self.from == Pageable && !self.is_broadcast && self.copies <= 1024 {
+            // Any runtime reads this source with the processor, so its caches matter here too.
+            bench.warm_up(3, take)?;
+        } else {
+            let few = is_long.then(|| method.prepare(bench, gpu, &pairs[..256])).transpose()?;
+            bench.warm_up_briefly(5, || once(few.as_ref().unwrap_or(&all)))?;
+        }
+        // Thousands of calls are slow, and their sum is steady. So are copies to pageable memory, each
+        // of which is waited for.
+        let is_slow =
+            method == Method::Loop && self.copies > 1024 || is_long && self.to == Pageable;
+        let least = if is_slow { 1 } else { 3 };
+        bench.sample(least..=20, take)
     }
 }
 

@@ -105,6 +105,16 @@ impl Bench {
         Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
     }
 
+    /// See [`Samples::settled_mean`].
+    pub(super) fn settled_mean(
+        &self,
+        warm_ups: usize,
+        count: usize,
+        take: impl FnMut() -> Result<f64>,
+    ) -> Result<Samples> {
+        Samples::settled_mean(if self.is_smoke { 0 } else { warm_ups }, self.times(count), take)
+    }
+
     /// A buffer that holds [`contents::pattern`]. It must not be written.
     pub(super) fn source(&self, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Lease<'_>> {
         let fill = |buffer: &mut Buffer| self.write(buffer, &contents::pattern());

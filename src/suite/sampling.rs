@@ -13,6 +13,10 @@ const CHEAP: Duration = Duration::from_millis(4);
 /// samples are also the steady ones.
 const DEAR: Duration = Duration::from_millis(400);
 
+/// What settling may cost, and then a mean, for work that needs both.
+const SETTLING: Duration = Duration::from_millis(40);
+const AVERAGING: Duration = Duration::from_millis(80);
+
 /// One round of a case.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Samples {
@@ -47,6 +51,25 @@ impl Samples {
             let budget = if taken < *count.start() { DEAR } else { CHEAP };
             taken >= *count.end() || with_another > budget
         })
+    }
+
+    /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
+    /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
+    /// work gets fewer of both.
+    pub(super) fn settled_mean(
+        warm_ups: usize,
+        count: usize,
+        mut take: impl FnMut() -> Result<f64>,
+    ) -> Result<Self> {
+        let mut mean_of = |most: usize, budget: Duration| -> Result<f64> {
+            let (mut taken, mut micros) = (0, 0.0);
+            while taken < most && micros < budget.as_micros() as f64 {
+                (taken, micros) = (taken + 1, micros + take()?);
+            }
+            Ok(micros / taken as f64)
+        };
+        mean_of(warm_ups, SETTLING)?;
+        Ok(Self { values: vec![mean_of(count, AVERAGING)?], rejected: 0 })
     }
 
     pub(super) fn exactly<T: Into<Option<f64>>>(
@@ -127,6 +150,17 @@ mod tests {
         for (events, wall) in [(-3.0, 10.0), (0.0, 10.0), (f64::NAN, 1.0), (2e3, 1e3), (9.0, 1e6)] {
             assert!(!is_plausible(events, wall), "{events} in {wall}");
         }
+    }
+
+    #[test]
+    fn a_settled_mean_leaves_out_the_start_and_spans_the_cycle() {
+        let mean = |times: &[f64]| {
+            let mut times = times.iter().copied();
+            let samples = Samples::settled_mean(2, 4, || Ok(times.next().unwrap())).unwrap();
+            (samples.values, times.count())
+        };
+        assert_eq!(mean(&[9.0, 7.0, 2.0, 2.0, 2.0, 6.0, 2.0]), (vec![3.0], 1));
+        assert_eq!(mean(&[90e3, 70e3, 60e3, 60e3, 60e3]), (vec![65e3], 2));
     }
 
     #[test]

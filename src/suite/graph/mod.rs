@@ -203,7 +203,9 @@ fn stream_cases(plan: &Plan) -> Vec<Case> {
                 streams.iter().try_for_each(Stream::synchronize)
             };
             bench.warm_up(WARM_UPS, once)?;
-            Samples::exactly(bench.times(LAUNCHES), || wall_time(once))
+            // A sample of many streams is already the sum of many launches.
+            let samples = if count > 4 { LAUNCHES / 10 } else { LAUNCHES };
+            Samples::exactly(bench.times(samples), || wall_time(once))
         })
     };
     plan.pick(&[1, 4, 16, 64][..], &[1, 16], &[1, 2]).iter().map(case).collect()
