@@ -2,7 +2,7 @@
 """Alternates default runs with the three reference programs, and prints how well they agree.
 
 The programs run on the processors that hipsight chose for its workers.
-Passes that FOLDER already holds are not measured again.
+Each FOLDER keeps the passes of one host. Those that it already holds are not measured again.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import fnmatch
 import json
 import statistics
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import bundles
@@ -17,18 +18,39 @@ import bundles
 PROGRAMS = ["pcie_probe", "hipGraphPyFRCouette", "hipMemcpyBatchAsync"]
 LARGE_SIZES = [64 << 20, 256 << 20, 1 << 30, 2 << 30]
 DIRECTIONS = ["d2d", "h2d_pinned", "d2h_pinned", "h2d_pageable", "d2h_pageable"]
+PINNED = [f"pcie/h2d_{mode}[bytes={n}]" for mode in ["sync", "async"] for n in LARGE_SIZES]
+PINNED_MEDIAN = "pinned median"
 # A title, the ids that it covers, and the difference that is allowed.
 GROUPS = [
-    *(
-        (f"pinned {mode}, from 64 MiB", [f"pcie/h2d_{mode}?bytes={n}?" for n in LARGE_SIZES], 0.03)
-        for mode in ["sync", "async"]
-    ),
+    ("pinned, median from 64 MiB", [PINNED_MEDIAN], 0.03),
+    ("pinned, each size and mode", [key.replace("[", "?") for key in PINNED], 0.03),
     ("graph launch p50", ["graph/launch_call?graph=*"], 0.10),
     ("RK4 step", ["graph/rk4_launch?method=graph?"], 0.10),
     *((f"batch call, {way}", [f"batch/copy*direction={way},*"], 0.10) for way in DIRECTIONS),
 ]
 
-Passes = list[dict[str, float]]
+Figures = dict[str, float]
+
+
+@dataclass
+class Host:
+    """Both sides' figures, pass by pass."""
+
+    name: str
+    theirs: list[Figures]
+    ours: list[Figures]
+    seconds: list[tuple[float, float]]
+
+    def change(self, key: str) -> float:
+        ours = statistics.median(one[key] for one in self.ours)
+        return ours / statistics.median(one[key] for one in self.theirs) - 1
+
+    def spread(self, key: str) -> float:
+        values = [one[key] for one in self.theirs]
+        return (max(values) - min(values)) / statistics.median(values)
+
+    def misses(self, ids: list[str], allowed: float) -> list[str]:
+        return [key for key in ids if abs(self.change(key)) > max(allowed, self.spread(key))]
 
 
 def measure(hipsight: str, programs: Path, folder: Path) -> None:
@@ -45,7 +67,7 @@ def measure(hipsight: str, programs: Path, folder: Path) -> None:
     (folder / "seconds").write_text(json.dumps([theirs, ours]))
 
 
-def imported(hipsight: str, folder: Path) -> dict[str, float]:
+def imported(hipsight: str, folder: Path) -> Figures:
     with tempfile.TemporaryDirectory() as results:
         logs = [str(folder / f"{program}.txt") for program in PROGRAMS]
         bundles.timed([hipsight, "import", "--results", results, *logs])
@@ -53,51 +75,57 @@ def imported(hipsight: str, folder: Path) -> dict[str, float]:
         return {key: value for bundle in found for key, value in bundles.figures(bundle).items()}
 
 
-def row(title: str, ids: list[str], allowed: float, theirs: Passes, ours: Passes) -> str:
-    changes, spreads, misses = [], [], []
-    for key in ids:
-        values = [one[key] for one in theirs]
-        change = statistics.median(one[key] for one in ours) / statistics.median(values) - 1
-        spread = (max(values) - min(values)) / statistics.median(values)
-        changes.append(change)
-        spreads.append(spread)
-        if abs(change) > max(allowed, spread):
-            misses.append(f"`{key}` {change:+.1%}")
-    cells = [
-        title,
-        f"{allowed:.0%}",
-        f"{statistics.median(changes):+.1%}",
-        f"{min(changes):+.1%} to {max(changes):+.1%}",
-        f"{statistics.median(spreads):.1%}",
-        f"{len(ids) - len(misses)} of {len(ids)}",
-        "; ".join(misses),
-    ]
+def with_median(figures: Figures) -> Figures:
+    return {**figures, PINNED_MEDIAN: statistics.median(figures[key] for key in PINNED)}
+
+
+def load(hipsight: str, programs: Path, folder: Path, count: int) -> Host:
+    passes = [folder / f"pass-{number + 1}" for number in range(count)]
+    for one in passes:
+        if not one.exists():
+            measure(hipsight, programs, one)
+    return Host(
+        folder.name,
+        [with_median(imported(hipsight, one)) for one in passes],
+        [with_median(bundles.figures(next(one.glob("results/*.json")))) for one in passes],
+        [json.loads((one / "seconds").read_text()) for one in passes],
+    )
+
+
+def row(title: str, ids: list[str], allowed: float, hosts: list[Host]) -> str:
+    cells = [title, f"{allowed:.0%}"]
+    for host in hosts:
+        change, spread = (statistics.median(map(of, ids)) for of in [host.change, host.spread])
+        agree = len(ids) - len(host.misses(ids, allowed))
+        cells.append(f"{change:+.1%} ({spread:.0%}), {agree} of {len(ids)}")
+    pairs = [pair for host in hosts for pair in zip(host.ours, host.theirs)]
+    overall = [statistics.median(a[key] / b[key] - 1 for a, b in pairs) for key in ids]
+    cells.append(f"{max(overall, key=abs):+.1%}")
     return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder of the built reference programs")
-    parser.add_argument("folder", type=Path, help="where the passes are kept")
+    parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
     parser.add_argument("--hipsight", default="target/release/hipsight")
     parser.add_argument("--passes", type=int, default=3)
     args = parser.parse_args()
+    hosts = [load(args.hipsight, args.programs, folder, args.passes) for folder in args.folders]
+    groups = [
+        (title, [key for it in patterns for key in fnmatch.filter(hosts[0].theirs[0], it)], allowed)
+        for title, patterns, allowed in GROUPS
+    ]
 
-    folders = [args.folder / f"pass-{number + 1}" for number in range(args.passes)]
-    for folder in folders:
-        if not folder.exists():
-            measure(args.hipsight, args.programs, folder)
-    theirs = [imported(args.hipsight, folder) for folder in folders]
-    ours = [bundles.figures(next(folder.glob("results/*.json"))) for folder in folders]
-
-    print("| figures | allowed | median difference | range | their spread | agree | misses |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    for title, patterns, allowed in GROUPS:
-        ids = [key for pattern in patterns for key in fnmatch.filter(theirs[0], pattern)]
-        print(row(title, ids, allowed, theirs, ours))
-    times = [json.loads((folder / "seconds").read_text()) for folder in folders]
-    reference, default = (statistics.median(column) for column in zip(*times))
-    print(f"\nDefault run {default:.1f} s, reference {reference:.1f} s: {default / reference:.2f}")
+    print(f"| figures | allowed | {' | '.join(host.name for host in hosts)} | all passes, worst |")
+    print("|---|" + "--:|" * (len(hosts) + 2))
+    for group in groups:
+        print(row(*group, hosts))
+    for host in hosts:
+        theirs, ours = (statistics.median(column) for column in zip(*host.seconds))
+        print(f"\n{host.name}: ours {ours:.1f} s, theirs {theirs:.1f} s, ratio {ours / theirs:.2f}")
+        for key in (key for _, ids, allowed in groups for key in host.misses(ids, allowed)):
+            print(f"  {key} misses: {host.change(key):+.1%} ({host.spread(key):.1%})")
 
 
 if __name__ == "__main__":
