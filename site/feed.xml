@@ -3,6 +3,6 @@
   <id>urn:hipsight:feed:hipsight.5c86513e7339</id>
   <title>hipsight</title>
   <link href="index.html"/>
-  <updated>2026-12-25T15:16:41Z</updated>
+  <updated>2026-12-25T17:20:51Z</updated>
   <author><name>hipsight</name></author>
 </feed>
