@@ -110,9 +110,8 @@ impl Work {
         let once = |queue: &Queue| queue(&stream).and_then(|()| stream.synchronize());
         let all = method.prepare(bench, gpu, pairs)?;
         let take = || wall_time(|| once(&all));
-        // CUDA's batch call moves small uploads with the processor. They start up to 60% slow, until the
-        // source is in its caches, and then swing by 20% in a cycle of 12 to 20 batches. The longest
-        // batches swing the least.
+        // Small uploads in CUDA's batch call start up to 60% slow, unless they share one source, and
+        // then swing by 20% in a cycle of 12 to 20 batches. The longest batches swing the least.
         if method == Method::Batch && self.from != Device && self.bytes <= 64 * KIB {
             let warm_ups = if self.is_broadcast { 1 } else { 8 };
             return bench.settled_mean(warm_ups, if self.copies > 1024 { 6 } else { 20 }, take);
