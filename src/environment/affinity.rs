@@ -53,32 +53,32 @@ pub fn placement(system: &System, node: Option<u32>) -> Placement {
     near.filter(|near| !near.is_superset(&online)).map_or(Placement::Anywhere, Placement::Move)
 }
 
-/// The processors for a worker, and the reasons for that choice.
-pub(super) fn choose(system: &System, card: Option<&Card>) -> Option<(Cpus, Vec<String>)> {
+/// Calls `move_to` only where a worker has to move, and says what then holds.
+pub(super) fn place(
+    system: &System,
+    card: Option<&Card>,
+    mut move_to: impl FnMut(&Cpus) -> bool,
+) -> Option<String> {
     let (started_on, node) = (allowed(system)?, card.and_then(Card::numa_node));
-    let (mut chosen, mut reasons) = (cpus(&started_on), Vec::new());
+    let (mut now, mut said) = (cpus(&started_on), Vec::new());
     match placement(system, node) {
-        Placement::Anywhere => {}
         Placement::Pinned { is_far } => {
             let far = if is_far { ", far from the GPU" } else { "" };
-            reasons.push(format!("{started_on}, as started{far}"));
+            said.push(format!("{started_on}, as started{far}"));
         }
-        Placement::Move(near) => {
-            chosen = near;
-            reasons.push(format!("node {}, the GPU's", node?));
+        Placement::Move(near) if move_to(&near) => {
+            now = near;
+            said.push(format!("node {}, the GPU's", node?));
         }
-    }
-    if let Some(online) = processors(system, "cpu/online") {
-        chosen = &chosen & &online;
+        // A free process is also allowed processors that do not exist.
+        _ => now = processors(system, "cpu/online").unwrap_or(now),
     }
     if let Some(interrupted) = card.and_then(|card| interrupted(system, card)) {
-        let quiet = &chosen - &interrupted;
-        if quiet.len() >= THREADS {
-            chosen = quiet;
-            reasons.push("off the GPU's interrupt".into());
-        }
+        let quiet = &now - &interrupted;
+        let is_off = quiet == now || quiet.len() >= THREADS && move_to(&quiet);
+        said.push(format!("{} the GPU's interrupt", if is_off { "off" } else { "exposed to" }));
     }
-    Some((chosen, reasons))
+    (!said.is_empty()).then(|| said.join("; "))
 }
 
 /// The processors to which the kernel really sends the GPU's interrupt.
@@ -90,12 +90,10 @@ fn interrupted(system: &System, card: &Card) -> Option<Cpus> {
 /// Moves this thread, and those that it starts later. Says where it now runs, and why. The list is a
 /// reading, because the interrupt may be on another processor after each boot.
 pub fn settle(system: &System, card: Option<&Card>) -> Facts {
-    let moved = choose(system, card).filter(|(_, reasons)| !reasons.is_empty());
-    let reasons = moved.and_then(|(chosen, reasons)| {
+    let placed = place(system, card, |chosen| {
         let mut set = CpuSet::new();
-        chosen.into_iter().filter(|&cpu| cpu < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu));
-        sched_setaffinity(None, &set).ok().map(|()| reasons.join("; "))
+        chosen.iter().filter(|&&cpu| cpu < CpuSet::MAX_CPU).for_each(|&cpu| set.set(cpu));
+        sched_setaffinity(None, &set).is_ok()
     });
-    let list = reasons.as_ref().and_then(|_| allowed(system));
-    known([("cpu.affinity", reasons), ("reading.processors", list)])
+    known([("cpu.affinity", placed), ("reading.processors", allowed(system))])
 }

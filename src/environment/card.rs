@@ -114,7 +114,7 @@ impl Card {
         number(&self.device.join("numa_node")).filter(|&node| node >= 0.0).map(|node| node as u32)
     }
 
-    /// The number of the interrupt that reports finished work: the first, where there are several.
+    /// The number of its first interrupt. Of an H100's eight, that is the one that copies raise.
     pub(super) fn interrupt(&self) -> Option<u32> {
         entries(&self.device.join("msi_irqs")).iter().filter_map(|irq| name(irq).parse().ok()).min()
     }

@@ -168,24 +168,32 @@ fn a_worker_keeps_off_the_gpu_s_interrupt_if_it_can_spare_the_processor() {
     let tree = Tree::new(&[OWN_SWITCH]);
     tree.write("sys/devices/system/cpu/online", "0-31");
     tree.write("sys/devices/system/node/node1/cpulist", "16-31");
-    let left_out = |allowed: &str| {
+    let placed = |allowed: &str, may_move: bool| {
         tree.write("proc/self/status", &format!("Cpus_allowed_list:\t{allowed}"));
-        let (chosen, reasons) = affinity::choose(&tree.system(), Some(&tree.card())).unwrap();
-        ((0..32).filter(|cpu| !chosen.contains(cpu)).collect::<Vec<_>>(), reasons.join("; "))
+        let mut asked = Vec::new();
+        let said = affinity::place(&tree.system(), Some(&tree.card()), |to| {
+            asked = to.iter().copied().collect();
+            may_move
+        });
+        (asked, said.unwrap_or_default())
     };
-    assert_eq!(left_out("0-255"), (vec![], String::new()));
+    assert_eq!(placed("0-255", true), (vec![], String::new()));
+    assert_eq!(placed("30-40", true), (vec![], "30-40, as started".into()));
 
     for (interrupt, processor) in [(99, "31"), (100, "17")] {
         tree.gpu_file(&format!("msi_irqs/{interrupt}"), "msix");
         tree.write(&format!("proc/irq/{interrupt}/effective_affinity_list"), processor);
     }
-    assert_eq!(left_out("0-255"), (vec![31], "off the GPU's interrupt".into()));
-    assert_eq!(left_out("23-31").0, (0..23).chain([31]).collect::<Vec<_>>());
-    assert_eq!(left_out("24-31"), ((0..24).collect(), "24-31, as started".into()));
+    assert_eq!(placed("0-255", true), ((0..31).collect(), "off the GPU's interrupt".into()));
+    assert_eq!(placed("0-3", true), (vec![], "0-3, as started; off the GPU's interrupt".into()));
+    assert_eq!(placed("23-31", true).0, (23..31).collect::<Vec<_>>());
+    assert_eq!(placed("23-31", false).1, "23-31, as started; exposed to the GPU's interrupt");
+    let exposed = "24-31, as started; exposed to the GPU's interrupt".into();
+    assert_eq!(placed("24-31", true), (vec![], exposed));
 
     tree.gpu_file("numa_node", "1");
-    let reasons = "node 1, the GPU's; off the GPU's interrupt".into();
-    assert_eq!(left_out("0-31"), ((0..16).chain([31]).collect(), reasons));
+    let both = "node 1, the GPU's; off the GPU's interrupt".into();
+    assert_eq!(placed("0-31", true), ((16..31).collect(), both));
 }
 
 #[test]
