@@ -147,6 +147,15 @@ fn every_format_says_that_a_run_is_simulated() {
 }
 
 #[test]
+fn a_run_s_csv_has_no_p99_of_a_few_samples() {
+    let many = time("a/many", 1.0).and(json!({"rounds": [Vec::from_iter(1..=100)]}));
+    let csv = Desk::with([run("a", 1, [time("a/few", 1.0), many])]).output("show a --format csv");
+    let lines: Vec<Vec<&str>> = csv.lines().map(|line| line.split(',').collect()).collect();
+    let column = lines[0].iter().position(|&name| name == "p99").unwrap();
+    assert_eq!([lines[1][column], lines[2][column]], ["", "99.0"]);
+}
+
+#[test]
 fn long_ids_fit_a_narrow_terminal() {
     let params = json!({"params": {"direction": "h2d_pageable".repeat(9), "pattern": "broadcast"}});
     let side = |id, value| run(id, 1, [time("batch/copy", value).and(params.clone())]);

@@ -96,7 +96,10 @@ impl<'a> ResultLine<'a> {
             highest_round: rounds.iter().copied().reduce(f64::max),
             mean: distribution.map(|all| all.mean),
             p50: distribution.map(|all| all.p50),
-            p99: distribution.map(|all| all.p99),
+            // Fewer than a hundred samples have no slowest hundredth.
+            p99: distribution
+                .map(|all| all.p99)
+                .filter(|_| result.rounds.iter().flatten().count() >= 100),
             round_count: rounds.len(),
             ceiling: result.ceiling,
             target: result.target,
