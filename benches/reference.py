@@ -9,6 +9,7 @@ import argparse
 import fnmatch
 import json
 import statistics
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +55,11 @@ class Host:
 
 
 def measure(hipsight: str, programs: Path, folder: Path) -> None:
+    for program in PROGRAMS:
+        if not (programs / program).is_file():
+            sys.exit(f"{programs / program} is missing: build the reference programs first")
+    if folder.exists():
+        sys.exit(f"{folder} holds a pass that did not finish: remove it")
     folder.mkdir(parents=True)
     ours, bundle = bundles.run(hipsight, folder / "results", [])
     # Left free, a program is twice as slow in some cases whenever it meets the GPU's interrupt.
@@ -82,7 +88,7 @@ def with_median(figures: Figures) -> Figures:
 def load(hipsight: str, programs: Path, folder: Path, count: int) -> Host:
     passes = [folder / f"pass-{number + 1}" for number in range(count)]
     for one in passes:
-        if not one.exists():
+        if not (one / "seconds").exists():
             measure(hipsight, programs, one)
     return Host(
         folder.name,
@@ -124,6 +130,9 @@ def main() -> None:
     for host in hosts:
         theirs, ours = (statistics.median(column) for column in zip(*host.seconds))
         print(f"\n{host.name}: ours {ours:.1f} s, theirs {theirs:.1f} s, ratio {ours / theirs:.2f}")
+        print("  pass by pass:", *(f"{ours / theirs:.2f}" for theirs, ours in host.seconds))
+        _, key = max((abs(host.change(key)), key) for _, ids, _ in groups for key in ids)
+        print(f"  {key} differs most: {host.change(key):+.1%} ({host.spread(key):.1%})")
         for key in (key for _, ids, allowed in groups for key in host.misses(ids, allowed)):
             print(f"  {key} misses: {host.change(key):+.1%} ({host.spread(key):.1%})")
 
