@@ -121,10 +121,10 @@ impl Work {
         let is_long = self.copies > 256 && method != Method::Gather && self.to != Pinned;
         if self.from == Pageable && !self.is_broadcast && self.copies <= 1024 {
             // Any runtime reads this source with the processor, so its caches matter here too.
-            bench.warm_up(1, || Samples::within_budget(3..=3, take))?;
+            bench.warm_up_briefly(3..=3, || once(&all))?;
         } else {
             let few = is_long.then(|| method.prepare(bench, gpu, &pairs[..256])).transpose()?;
-            bench.warm_up_briefly(5, || once(few.as_ref().unwrap_or(&all)))?;
+            bench.warm_up_briefly(1..=5, || once(few.as_ref().unwrap_or(&all)))?;
         }
         // Thousands of calls are slow, and their sum is steady. So are copies to pageable memory, each
         // of which is waited for.

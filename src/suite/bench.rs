@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::contents::{self, Contents, Differences};
-use super::sampling::wall_time;
+use super::sampling::{AVERAGING, SETTLING, wall_time};
 use super::shelf::{Lease, Role, Shelf};
 use super::{Code, Samples, Source};
 use crate::gpu::{Buffer, Gpu, Kernel, Memory, Module, Properties, Stream, Unavailable};
@@ -91,9 +91,13 @@ impl Bench {
         (0..if self.is_smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
     }
 
-    /// For work that may be slow: `most` times, or as often as it is cheap.
-    pub(super) fn warm_up_briefly(&self, most: usize, work: impl Fn() -> Result<()>) -> Result<()> {
-        self.warm_up(1, || Samples::within_budget(1..=most, || wall_time(&work)))
+    /// For work that may be slow: as often as `count` allows in the time that a case may cost.
+    pub(super) fn warm_up_briefly(
+        &self,
+        count: RangeInclusive<usize>,
+        work: impl Fn() -> Result<()>,
+    ) -> Result<()> {
+        self.warm_up(1, || Samples::within_budget(count.clone(), || wall_time(&work)))
     }
 
     /// See [`Samples::within_budget`].
@@ -105,14 +109,17 @@ impl Bench {
         Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
     }
 
-    /// See [`Samples::settled_mean`].
+    /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
+    /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
+    /// work gets fewer of both.
     pub(super) fn settled_mean(
         &self,
         warm_ups: usize,
         count: usize,
-        take: impl FnMut() -> Result<f64>,
+        mut take: impl FnMut() -> Result<f64>,
     ) -> Result<Samples> {
-        Samples::settled_mean(if self.is_smoke { 0 } else { warm_ups }, self.times(count), take)
+        self.warm_up(1, || Samples::mean_within(warm_ups, SETTLING, &mut take))?;
+        Samples::mean_within(self.times(count), AVERAGING, take)
     }
 
     /// A buffer that holds [`contents::pattern`]. It must not be written.

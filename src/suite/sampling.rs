@@ -14,8 +14,8 @@ const CHEAP: Duration = Duration::from_millis(4);
 const DEAR: Duration = Duration::from_millis(400);
 
 /// What settling may cost, and then a mean, for work that needs both.
-const SETTLING: Duration = Duration::from_millis(40);
-const AVERAGING: Duration = Duration::from_millis(80);
+pub(super) const SETTLING: Duration = Duration::from_millis(40);
+pub(super) const AVERAGING: Duration = Duration::from_millis(80);
 
 /// One round of a case.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -46,45 +46,40 @@ impl Samples {
         take: impl FnMut() -> Result<T>,
     ) -> Result<Self> {
         let start = Instant::now();
-        Self::until(take, |taken| {
+        Self::until(take, |values| {
+            let taken = values.len();
             let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
             let budget = if taken < *count.start() { DEAR } else { CHEAP };
             taken >= *count.end() || with_another > budget
         })
     }
 
-    /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
-    /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
-    /// work gets fewer of both.
-    pub(super) fn settled_mean(
-        warm_ups: usize,
-        count: usize,
-        mut take: impl FnMut() -> Result<f64>,
+    /// One sample: the mean of `most` times, or of as many as add up to `budget`.
+    pub(super) fn mean_within(
+        most: usize,
+        budget: Duration,
+        take: impl FnMut() -> Result<f64>,
     ) -> Result<Self> {
-        let mut mean_of = |most: usize, budget: Duration| -> Result<f64> {
-            let (mut taken, mut micros) = (0, 0.0);
-            while taken < most && micros < budget.as_micros() as f64 {
-                (taken, micros) = (taken + 1, micros + take()?);
-            }
-            Ok(micros / taken as f64)
-        };
-        mean_of(warm_ups, SETTLING)?;
-        Ok(Self { values: vec![mean_of(count, AVERAGING)?], rejected: 0 })
+        let sum = |values: &[f64]| values.iter().sum::<f64>();
+        let enough =
+            |values: &[f64]| values.len() >= most || sum(values) >= budget.as_micros() as f64;
+        let times = Self::until(take, enough)?;
+        Ok(Self { values: vec![sum(&times.values) / times.values.len() as f64], ..times })
     }
 
     pub(super) fn exactly<T: Into<Option<f64>>>(
         count: usize,
         take: impl FnMut() -> Result<T>,
     ) -> Result<Self> {
-        Self::until(take, |taken| taken >= count)
+        Self::until(take, |values| values.len() >= count)
     }
 
     fn until<T: Into<Option<f64>>>(
         mut take: impl FnMut() -> Result<T>,
-        enough: impl Fn(usize) -> bool,
+        enough: impl Fn(&[f64]) -> bool,
     ) -> Result<Self> {
         let mut samples = Self { values: Vec::with_capacity(1024), rejected: 0 };
-        while samples.values.is_empty() || !enough(samples.values.len()) {
+        while samples.values.is_empty() || !enough(&samples.values) {
             match take()?.into() {
                 Some(value) => samples.values.push(value),
                 None => samples.rejected += 1,
@@ -143,6 +138,7 @@ fn is_plausible(events: f64, wall: f64) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::suite::Bench;
 
     #[test]
     fn event_times_are_held_against_the_wall_clock() {
@@ -156,7 +152,8 @@ mod tests {
     fn a_settled_mean_leaves_out_the_start_and_spans_the_cycle() {
         let mean = |times: &[f64]| {
             let mut times = times.iter().copied();
-            let samples = Samples::settled_mean(2, 4, || Ok(times.next().unwrap())).unwrap();
+            let samples =
+                Bench::new(None, false).settled_mean(2, 4, || Ok(times.next().unwrap())).unwrap();
             (samples.values, times.count())
         };
         assert_eq!(mean(&[9.0, 7.0, 2.0, 2.0, 2.0, 6.0, 2.0]), (vec![3.0], 1));

@@ -138,7 +138,7 @@ fn device_time(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Sa
 fn round_trips(bench: &Bench, work: &Workload, stream: &Stream, method: Method) -> Result<Samples> {
     Workload::with_launcher(std::slice::from_ref(work), method, |launch| {
         let once = || launch(stream).and_then(|()| stream.synchronize());
-        bench.warm_up_briefly(WARM_UPS, once)?;
+        bench.warm_up_briefly(1..=WARM_UPS, once)?;
         bench.sample(10..=50, || wall_time(once))
     })
 }
