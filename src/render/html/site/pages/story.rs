@@ -85,15 +85,20 @@ impl<'a> Teller<'a> {
     fn lasting_changes(&self, first: usize) -> Vec<Row> {
         let (history, runs) = (&self.series.history, &self.series.history.runs);
         let last = runs.len() - 1;
+        let is_young = runs.len() - first <= RUNS_BEFORE_A_STEP || !history.is_long_enough();
+        // An older change needs two baselines, to rule out a lucky one.
+        if !is_young && first < 2 {
+            return Vec::new();
+        }
         let mut rows = self.changes(runs[first - 1], runs[last]);
         let mut witnesses = Vec::from_iter((first < last).then_some((first - 1, first)));
-        if runs.len() - first <= RUNS_BEFORE_A_STEP || !history.is_long_enough() {
+        if is_young {
             rows.retain(|row| history.confirms(row));
         } else {
-            // Steps are of medians, and need runs before them. Two baselines rule out a lucky one.
+            // Steps are of medians, and need runs before them.
             let is_early = first <= RUNS_BEFORE_A_STEP;
-            rows.retain(|row| first > 1 && (is_early || row.statistic == Statistic::P99));
-            witnesses.extend(first.checked_sub(2).map(|earlier| (earlier, last)));
+            rows.retain(|row| is_early || row.statistic == Statistic::P99);
+            witnesses.push((first - 2, last));
         }
         for (a, b) in witnesses {
             if !rows.is_empty() {
