@@ -2,15 +2,18 @@
 
 mod analysis;
 mod bundle;
+mod catalog;
 mod chart;
 mod cli;
 mod config;
 mod environment;
 mod gpu;
+mod harness;
 mod import;
 mod render;
 mod runner;
-mod suite;
+mod suites;
+mod table;
 mod topology;
 mod units;
 

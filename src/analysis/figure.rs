@@ -2,6 +2,7 @@
 
 use super::summary;
 use crate::bundle::{Better, Bundle, Measurement, Status};
+use crate::catalog::{self, Headline};
 use crate::units;
 
 /// Timers and clock rates are not exact, so a result may pass its ceiling by this much.
@@ -71,6 +72,10 @@ impl<'a> Figure<'a> {
     }
 }
 
+pub fn first_named<'a>(figures: &[&Figure<'a>], name: &str) -> Option<Figure<'a>> {
+    figures.iter().find(|figure| figure.result.name == name).map(|&&figure| figure)
+}
+
 /// The figure that has the most of `key`.
 pub fn most<'a>(
     figures: impl IntoIterator<Item = Figure<'a>>,
@@ -83,33 +88,25 @@ pub fn most<'a>(
 /// The few figures that sum a run up, where it has them. A run of other suites gives its first.
 pub fn headline_figures(run: &Bundle) -> Vec<Figure<'_>> {
     const MOST: usize = 12;
-    let largest = |suite, name, param| most(Figure::named(run, suite, name), |f| f.number(param));
-    let first = |suite, name, params: &[(&str, &str)]| {
-        let has_params = |figure: &Figure| params.iter().all(|(key, value)| figure.is(key, value));
-        Figure::named(run, suite, name).into_iter().find(has_params)
-    };
-    let scattered = |method| {
-        let params =
-            [("method", method), ("direction", "d2d"), ("pattern", "base"), ("bytes", "4096")];
-        first("batch", "copy", &params)
-    };
-    let known = [
-        largest("pcie", "h2d_async", "bytes"),
-        largest("pcie", "d2h_async", "bytes"),
-        first("pcie", "latency", &[("bytes", "1"), ("direction", "h2d"), ("mode", "sync")]),
-        first("graph", "launch_call", &[("graph", "graph_3")]),
-        first("graph", "rk4_launch", &[("method", "graph")]),
-        scattered("batch").or_else(|| scattered("loop")),
-        scattered("gather"),
-        largest("scaling", "vector_add_full", "n"),
-        largest("scaling", "matmul_tiled_full", "n"),
-        largest("scaling", "matmul_matrix_full", "n"),
-        largest("host", "memcpy", "bytes"),
-    ];
-    let known: Vec<Figure> = known.into_iter().flatten().collect();
+    let metrics = catalog::suites().flat_map(|suite| suite.metrics);
+    let picks = metrics.flat_map(|metric| metric.headlines.iter().map(move |pick| (metric, pick)));
+    let known: Vec<Figure> = picks
+        .filter_map(|(metric, pick)| picked(&Figure::named(run, metric.suite, metric.name), pick))
+        .collect();
     if known.is_empty() {
         run.results.iter().filter_map(Figure::of).take(MOST).collect()
     } else {
         known
+    }
+}
+
+fn picked<'a>(figures: &[Figure<'a>], headline: &Headline) -> Option<Figure<'a>> {
+    let mut all = figures.iter().copied();
+    match headline {
+        Headline::Largest(param) => most(all, |figure| figure.number(param)),
+        Headline::With(params) => {
+            all.find(|figure| params.iter().all(|(key, value)| figure.is(key, value)))
+        }
+        Headline::FirstOf(picks) => picks.iter().find_map(|pick| picked(figures, pick)),
     }
 }

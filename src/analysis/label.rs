@@ -3,57 +3,14 @@
 use std::collections::HashSet;
 
 use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind, Status};
-use crate::units;
-
-const TITLES: &[(&str, &str, &str)] = &[
-    ("pcie", "h2d_sync", "Blocking host-to-device bandwidth"),
-    ("pcie", "h2d_async", "Host-to-device bandwidth"),
-    ("pcie", "h2d_single", "One host-to-device copy"),
-    ("pcie", "h2d_pageable", "Pageable host-to-device bandwidth"),
-    ("pcie", "d2h_before_h2d", "Device-to-host bandwidth before any upload"),
-    ("pcie", "d2h_async", "Device-to-host bandwidth"),
-    ("pcie", "bidirectional", "Two-way bandwidth"),
-    ("pcie", "latency", "Copy latency"),
-    ("pcie", "d2d", "Device-to-device bandwidth"),
-    ("pcie", "peer", "GPU-to-GPU bandwidth"),
-    ("graph", "process_first_launch", "A process's first graph launch"),
-    ("graph", "instantiate", "Graph instantiation"),
-    ("graph", "first_launch", "First graph launch"),
-    ("graph", "warm_first_launch", "Warm first graph launch"),
-    ("graph", "launch_call", "Graph launch"),
-    ("graph", "rk4_launch", "RK4 launch"),
-    ("graph", "shape", "Launch by shape"),
-    ("graph", "empty_kernels", "Empty kernel launch"),
-    ("batch", "copy", "Scattered copy"),
-    ("coherency", "same_stream", "Coherency within a stream"),
-    ("coherency", "cross_stream", "Coherency across streams"),
-    ("coherency", "zero_copy", "Zero-copy coherency"),
-    ("coherency", "peer_copy", "Coherency of a copy between GPUs"),
-    ("coherency", "peer_kernel", "Coherency of a kernel between GPUs"),
-    ("scaling", "vector_add", "Vector add"),
-    ("scaling", "matmul_tiled", "Tiled matmul"),
-    ("scaling", "matmul_matrix", "Matrix-core matmul"),
-    ("scaling", "vector_add_full", "Full-chip vector add"),
-    ("scaling", "matmul_tiled_full", "Full-chip tiled matmul"),
-    ("scaling", "matmul_matrix_full", "Full-chip matrix-core matmul"),
-];
-
-/// The suites of imported results, as their tools spell their own names.
-const TOOLS: [(&str, &str); 6] = [
-    ("babelstream", "BabelStream"),
-    ("google-benchmark", "Google Benchmark"),
-    ("hip-tests", "hip-tests"),
-    ("nvbandwidth", "nvbandwidth"),
-    ("rocm-bandwidth-test", "rocm-bandwidth-test"),
-    ("transferbench", "TransferBench"),
-];
+use crate::{catalog, units};
 
 /// What was measured, without its params: `Graph launch`.
 pub fn title(suite: &str, name: &str) -> String {
-    if let Some((.., title)) = TITLES.iter().find(|known| (known.0, known.1) == (suite, name)) {
-        return (*title).into();
+    if let Some(metric) = catalog::metric(suite, name) {
+        return metric.title.into();
     }
-    if let Some((_, tool)) = TOOLS.iter().find(|(known, _)| *known == suite) {
+    if let Some(tool) = catalog::tool_name(suite) {
         return format!("{tool} {}", name.replace('_', " "));
     }
     let mut title = format!("{suite} {name}").replace('_', " ");

@@ -10,10 +10,10 @@ pub mod label;
 pub mod matrix;
 pub mod onset;
 pub mod order;
+pub mod outline;
 pub mod precision;
 pub mod reproduce;
 pub mod series;
-pub mod story;
 pub mod summary;
 #[cfg(test)]
 pub mod testing;

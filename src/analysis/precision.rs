@@ -1,7 +1,7 @@
 //! How many rounds a result needs. The answer comes from its spread and never from a change seen,
 //! so adding rounds cannot fish for a verdict.
 
-use super::compare::{t_quantile, tamed_logs};
+use super::compare::{t_quantile, winsorized_logs};
 use super::summary::{round_medians, standard_deviation};
 use crate::bundle::Measurement;
 
@@ -12,7 +12,7 @@ const MOST_ROUNDS: usize = 1000;
 ///
 /// `None` for a result with no spread to go by: a check, a failure or a single round.
 pub fn rounds_needed(result: &Measurement, precision: f64) -> Option<usize> {
-    let logs = tamed_logs(&round_medians(result))?;
+    let logs = winsorized_logs(&round_medians(result))?;
     let spread = standard_deviation(&logs)?;
     let falls_short = |&rounds: &usize| {
         let reach = t_quantile(0.025, 2 * rounds - 2) * spread * (2.0 / rounds as f64).sqrt();

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
+use crate::catalog;
 
 /// The distinct commands that made `runs`, each with the variables that were set around it.
 pub fn commands(runs: &[Bundle]) -> Vec<String> {
@@ -53,30 +54,13 @@ fn distinct(lines: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 fn reference(result: &Measurement) -> Option<String> {
-    let hip_test = |case: &str, file| format!("hip-tests, Performance_{case} ({file})");
-    let pyfr = |case| hip_test(&format!("PyFR_Couette_{case}"), "hipGraphPyFRCouette.cc");
-    Some(match (result.suite.as_str(), result.name.as_str()) {
-        ("pcie", name) if name.starts_with("h2d_") => "pcie_probe.hip".into(),
-        ("pcie", _) => "rocm-bandwidth-test, or nvbandwidth on CUDA".into(),
-        ("graph", "rk4_launch") => pyfr("StepSimulation"),
-        ("graph", "shape" | "empty_kernels") => return None,
-        ("graph", _) => pyfr("IndividualGraphs"),
-        ("batch", _) => {
-            let direction = result.params.get("direction")?.as_str();
-            let cases = ["D2D", "P2P", "H2D_Pageable", "H2D_Pinned", "D2H_Pageable", "D2H_Pinned"];
-            let case = cases.iter().find(|case| case.eq_ignore_ascii_case(direction))?;
-            hip_test(&format!("hipMemcpyBatchAsync_{case}"), "hipMemcpyBatchAsync.cc")
-        }
-        ("coherency", _) => "hc_coherency.cpp".into(),
-        ("scaling", _) => "rocjitsu_scaling.cpp, which has the same three kernels".into(),
-        _ => return None,
-    })
+    (catalog::suite(&result.suite)?.reference)(result)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::testing::{check, run};
+    use crate::analysis::testing::run;
 
     #[test]
     fn a_command_sets_the_variables_that_it_does_not_vary() {
@@ -88,15 +72,6 @@ mod tests {
         assert_eq!(
             command(&run).unwrap(),
             r#"B='x; rm' hipsight run --vary 'A=0,1' --rocm "$HOME"/'my rocm'"#
-        );
-    }
-
-    #[test]
-    fn a_batch_copy_names_its_case_in_hip_tests() {
-        let results = [check("batch/copy direction=h2d_pinned"), check("mine/other")];
-        assert_eq!(
-            references(&results),
-            ["hip-tests, Performance_hipMemcpyBatchAsync_H2D_Pinned (hipMemcpyBatchAsync.cc)"]
         );
     }
 }

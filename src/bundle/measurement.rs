@@ -18,6 +18,9 @@ pub struct Measurement {
     pub unit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub better: Option<Better>,
+    /// Counts the changes to how it is measured. Figures of two revisions are not compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -34,6 +37,10 @@ pub struct Measurement {
     pub flags: Vec<Flag>,
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
     pub rounds: Vec<Vec<f64>>,
+    /// Fresh rounds, taken after `rounds` because the result was a suspect. The variants of one
+    /// experiment took them in turns, so rounds of the same index are a pair.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
+    pub confirming_rounds: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -94,6 +94,9 @@ pub struct Runtime {
     /// The ROCm release, or HIP's version where no release is found; for CUDA, the driver's API.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// Tells apart builds of one version, and sorts in their order: `7.15.0a20260716`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
     /// A library was laid over the install (`--hip-lib`), so the run does not stand for `version`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub local_build: bool,
@@ -115,6 +118,12 @@ pub struct RunInfo {
     pub command: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
+    /// Shared by the bundles of several GPUs or nodes that one command measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<String>,
+    /// The words of the user's own command, if that was measured in place of the suites.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub program: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

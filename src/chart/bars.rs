@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::frame::{self, Area, Drawn, Frame};
-use super::{Ink, Key, Limit, Scale, Spread, WIDTH, shorten, text_width};
+use super::{Key, Limit, Palette, Scale, Spread, WIDTH, shorten, text_width};
 use crate::units::significant;
 
 const LABEL_HEIGHT: i32 = 20;
@@ -23,7 +23,7 @@ pub struct Bars {
 pub struct BarRow {
     pub label: String,
     /// One for each overlaid run, in the legend's order.
-    pub bars: Vec<(Ink, Spread)>,
+    pub bars: Vec<(Palette, Spread)>,
     pub limit: Option<Limit>,
 }
 
@@ -57,23 +57,23 @@ fn draw_row(area: &Area, frame: &Frame, row: &BarRow, top: i32) -> Drawn {
     let x = |value: f64| frame.backend_coord(&(value, 0.0)).0;
     let limit_width = row.limit.as_ref().map_or(0, |limit| text_width(&limit.label) + 10);
     let label = shorten(&row.label, WIDTH - 10 - limit_width);
-    frame::write(area, &label, frame::font(Ink::Text), HPos::Left, (8, top + 10))?;
-    for (index, (ink, spread)) in row.bars.iter().enumerate() {
+    frame::write(area, &label, frame::font(Palette::Text), HPos::Left, (8, top + 10))?;
+    for (index, (colour, spread)) in row.bars.iter().enumerate() {
         let middle = top + LABEL_HEIGHT + BAR_PITCH * index as i32 + 6;
         let end = x(spread.value).max(x(0.0) + 1);
-        area.draw(&Rectangle::new([(x(0.0), middle - 6), (end, middle + 6)], ink.fill(1.0)))?;
+        area.draw(&Rectangle::new([(x(0.0), middle - 6), (end, middle + 6)], colour.fill(1.0)))?;
         if x(spread.high) - x(spread.low) > 1 {
             frame::stroke(
                 area,
                 (x(spread.low), middle),
                 (x(spread.high), middle),
-                Ink::Text.solid(1),
+                Palette::Text.solid(1),
             )?;
         }
         frame::write(
             area,
             &significant(spread.value),
-            frame::bold(Ink::Text),
+            frame::bold(Palette::Text),
             HPos::Right,
             (WIDTH - 1, middle),
         )?;
@@ -81,9 +81,15 @@ fn draw_row(area: &Area, frame: &Frame, row: &BarRow, top: i32) -> Drawn {
     if let Some(limit) = &row.limit {
         let at = x(limit.value);
         let bottom = top + row.height() - ROW_GAP;
-        frame::stroke(area, (at, top + LABEL_HEIGHT - 3), (at, bottom), Ink::Limit.solid(2))?;
+        frame::stroke(area, (at, top + LABEL_HEIGHT - 3), (at, bottom), Palette::Limit.solid(2))?;
         let left = (at - limit_width / 2).max(text_width(&label) + 16).min(WIDTH - limit_width);
-        frame::write(area, &limit.label, frame::font(Ink::Limit), HPos::Left, (left, top + 10))?;
+        frame::write(
+            area,
+            &limit.label,
+            frame::font(Palette::Limit),
+            HPos::Left,
+            (left, top + 10),
+        )?;
     }
     Ok(())
 }

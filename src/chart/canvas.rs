@@ -13,7 +13,7 @@ use plotters_backend::{
     FontStyle, FontTransform,
 };
 
-use super::Ink;
+use super::Palette;
 
 type Drawn = Result<(), DrawingErrorKind<Infallible>>;
 
@@ -26,7 +26,7 @@ pub struct Canvas<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 struct Paint {
-    ink: &'static str,
+    colour: &'static str,
     opacity: f64,
     /// Absent on a filled shape.
     stroke: Option<u32>,
@@ -36,7 +36,7 @@ impl Paint {
     fn of(style: &impl BackendStyle, filled: bool) -> Self {
         let BackendColor { alpha, rgb } = style.color();
         Self {
-            ink: Ink::class_of(rgb),
+            colour: Palette::class_of(rgb),
             opacity: alpha,
             stroke: (!filled).then(|| style.stroke_width()),
         }
@@ -59,16 +59,16 @@ impl<'a> Canvas<'a> {
         }
         self.end();
         self.open = Some(paint);
-        let Paint { ink, opacity, stroke } = paint;
+        let Paint { colour, opacity, stroke } = paint;
         match stroke {
             Some(width) if opacity < 1.0 => {
-                self.push(format_args!("<path class=\"{ink} w{width} dash\""))
+                self.push(format_args!("<path class=\"{colour} w{width} dash\""))
             }
-            Some(width) => self.push(format_args!("<path class=\"{ink} w{width}\"")),
+            Some(width) => self.push(format_args!("<path class=\"{colour} w{width}\"")),
             None if opacity < 1.0 => {
-                self.push(format_args!("<path class=\"{ink}\" opacity=\"{opacity:.2}\""))
+                self.push(format_args!("<path class=\"{colour}\" opacity=\"{opacity:.2}\""))
             }
-            None => self.push(format_args!("<path class=\"{ink}\"")),
+            None => self.push(format_args!("<path class=\"{colour}\"")),
         }
         self.markup.push_str(" d=\"");
     }
@@ -194,8 +194,8 @@ impl DrawingBackend for Canvas<'_> {
             VPos::Bottom => -4,
         };
         let bold = if matches!(style.style(), FontStyle::Bold) { " bold" } else { "" };
-        let ink = Ink::class_of(style.color().rgb);
-        self.push(format_args!("<text class=\"{ink}{anchor}{bold}\" "));
+        let colour = Palette::class_of(style.color().rgb);
+        self.push(format_args!("<text class=\"{colour}{anchor}{bold}\" "));
         match style.transform() {
             FontTransform::None => self.push(format_args!("x=\"{x}\" y=\"{}\">", y + baseline)),
             _ => self.push(format_args!(

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use super::frame::{self, Area, Drawn, Pixel};
-use super::{Ink, Key, WIDTH};
+use super::{Key, Palette, WIDTH};
 use crate::analysis::group::group_by;
 use crate::topology::{Node, Topology, Work};
 
@@ -11,12 +11,12 @@ use crate::topology::{Node, Topology, Work};
 pub struct Dag(pub Topology);
 
 fn key(work: Work) -> Key {
-    let (label, ink) = match work {
-        Work::Kernel => ("kernel", Ink::Series(0)),
-        Work::Copy(_) => ("copy", Ink::Series(1)),
-        Work::Empty => ("empty node", Ink::Series(3)),
+    let (label, colour) = match work {
+        Work::Kernel => ("kernel", Palette::Series(0)),
+        Work::Copy(_) => ("copy", Palette::Series(1)),
+        Work::Empty => ("empty node", Palette::Series(3)),
     };
-    Key { label: label.into(), ink, dashed: false }
+    Key { label: label.into(), colour, dashed: false }
 }
 
 impl Dag {
@@ -36,11 +36,11 @@ impl Dag {
         let places = self.places();
         for (node, &to) in self.nodes().iter().zip(&places) {
             for &before in &node.after {
-                frame::stroke(area, places[before], to, Ink::Muted.solid(1))?;
+                frame::stroke(area, places[before], to, Palette::Muted.solid(1))?;
             }
         }
         for (node, &(x, y)) in self.nodes().iter().zip(&places) {
-            let fill = key(node.work).ink.fill(1.0);
+            let fill = key(node.work).colour.fill(1.0);
             match node.work {
                 Work::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
                 Work::Copy(_) => {

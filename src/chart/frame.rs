@@ -8,7 +8,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::canvas::Canvas;
-use super::{Ink, SERIES_INKS, Scale};
+use super::{Palette, SERIES_COLOURS, Scale};
 
 pub type Area<'a> = DrawingArea<Canvas<'a>, Shift>;
 pub type Frame<'a, 'b> = ChartContext<'a, Canvas<'b>, Cartesian2d<Scale, Scale>>;
@@ -30,7 +30,7 @@ pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a,
     // plotters leaves the labels out with the axis's line, which the grid makes needless.
     for (value, label) in y.ticks() {
         let (left, height) = frame.backend_coord(&(x.range().start, *value));
-        write(area, label, font(Ink::Muted), HPos::Right, (left - 6, height))?;
+        write(area, label, font(Palette::Muted), HPos::Right, (left - 6, height))?;
     }
     Ok(frame)
 }
@@ -53,22 +53,22 @@ fn mesh(frame: &mut Frame, x: &Scale, y: &Scale) -> Drawn {
         .disable_x_mesh()
         .disable_y_axis()
         .set_all_tick_mark_size(3)
-        .bold_line_style(Ink::Grid.solid(1))
-        .axis_style(Ink::Muted.solid(1))
-        .label_style(font(Ink::Muted))
-        .axis_desc_style(font(Ink::Muted))
+        .bold_line_style(Palette::Grid.solid(1))
+        .axis_style(Palette::Muted.solid(1))
+        .label_style(font(Palette::Muted))
+        .axis_desc_style(font(Palette::Muted))
         .x_desc(&x.title)
         .y_desc(&y.title)
         .draw()
 }
 
 /// The stylesheet sets the family and the size.
-pub fn font(ink: Ink) -> TextStyle<'static> {
-    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Normal).color(&ink.colour())
+pub fn font(colour: Palette) -> TextStyle<'static> {
+    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Normal).color(&colour.rgb())
 }
 
-pub fn bold(ink: Ink) -> TextStyle<'static> {
-    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Bold).color(&ink.colour())
+pub fn bold(colour: Palette) -> TextStyle<'static> {
+    FontDesc::new(FontFamily::SansSerif, 12.0, FontStyle::Bold).color(&colour.rgb())
 }
 
 /// Writes `text`, centred vertically on `at`.
@@ -81,9 +81,9 @@ pub fn stroke(area: &Area, from: Pixel, to: Pixel, style: ShapeStyle) -> Drawn {
 }
 
 /// Each series has a shape as well as a colour. The legend's are in `static/chart.css`.
-pub fn marker(area: &Area, ink: Ink, (x, y): Pixel) -> Drawn {
-    let corners: &[Pixel] = match ink {
-        Ink::Series(index) => match index % SERIES_INKS {
+pub fn marker(area: &Area, colour: Palette, (x, y): Pixel) -> Drawn {
+    let corners: &[Pixel] = match colour {
+        Palette::Series(index) => match index % SERIES_COLOURS {
             1 => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
             2 => &[(0, -4), (4, 3), (-4, 3)],
             3 => &[(0, -4), (4, 0), (0, 4), (-4, 0)],
@@ -94,8 +94,8 @@ pub fn marker(area: &Area, ink: Ink, (x, y): Pixel) -> Drawn {
         _ => &[],
     };
     if corners.is_empty() {
-        return area.draw(&Circle::new((x, y), 3, ink.fill(1.0)));
+        return area.draw(&Circle::new((x, y), 3, colour.fill(1.0)));
     }
     let corners: Vec<Pixel> = corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect();
-    area.draw(&Polygon::new(corners, ink.fill(1.0)))
+    area.draw(&Polygon::new(corners, colour.fill(1.0)))
 }

@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::frame::{self, Area, Drawn};
-use super::{Ink, WIDTH, shorten, text_width};
+use super::{Palette, WIDTH, shorten, text_width};
 
 const HEADER_HEIGHT: i32 = 42;
 const CELL_HEIGHT: i32 = 26;
@@ -48,13 +48,19 @@ impl Heat {
 
     pub(super) fn draw(&self, area: &Area) -> Drawn {
         let (left, width) = (self.label_width(), self.cell_width());
-        let muted = || frame::font(Ink::Muted);
+        let muted = || frame::font(Palette::Muted);
         let middle = left + width * self.columns.len() as i32 / 2;
         frame::write(area, &self.column_title, muted(), HPos::Center, (middle, 9))?;
         frame::write(area, &self.row_title, muted(), HPos::Right, (left - 8, HEADER_HEIGHT - 12))?;
         for (column, label) in (0..).zip(&self.columns) {
             let at = (left + width * column + width / 2, HEADER_HEIGHT - 12);
-            frame::write(area, &shorten(label, width), frame::font(Ink::Text), HPos::Center, at)?;
+            frame::write(
+                area,
+                &shorten(label, width),
+                frame::font(Palette::Text),
+                HPos::Center,
+                at,
+            )?;
         }
         for (row, (label, cells)) in (0..).zip(&self.rows) {
             let top = HEADER_HEIGHT + CELL_HEIGHT * row;
@@ -62,7 +68,7 @@ impl Heat {
             frame::write(
                 area,
                 &shorten(label, WIDEST_ROW_LABEL),
-                frame::font(Ink::Text),
+                frame::font(Palette::Text),
                 HPos::Right,
                 at,
             )?;
@@ -77,20 +83,20 @@ impl Heat {
 fn draw_cell(area: &Area, cell: Option<&Cell>, (left, top): (i32, i32), width: i32) -> Drawn {
     let middle = (left + width / 2, top + CELL_HEIGHT / 2);
     let Some(cell) = cell else {
-        return frame::write(area, "–", frame::font(Ink::Muted), HPos::Center, middle);
+        return frame::write(area, "–", frame::font(Palette::Muted), HPos::Center, middle);
     };
     let corners = [(left + 1, top + 1), (left + width - 1, top + CELL_HEIGHT - 1)];
     // Half or double is the full shade, which is still pale enough to read text on.
     let strength = cell.merit.log2().abs().min(1.0);
     let fill = match cell.merit {
-        merit if merit < 0.97 => Ink::Bad.fill(0.08 + 0.42 * strength),
-        merit if merit > 1.03 => Ink::Good.fill(0.08 + 0.42 * strength),
-        _ => Ink::Muted.fill(0.1),
+        merit if merit < 0.97 => Palette::Bad.fill(0.08 + 0.42 * strength),
+        merit if merit > 1.03 => Palette::Good.fill(0.08 + 0.42 * strength),
+        _ => Palette::Muted.fill(0.1),
     };
     area.draw(&Rectangle::new(corners, fill))?;
     if cell.marked {
-        area.draw(&Rectangle::new(corners, Ink::Bad.solid(2)))?;
+        area.draw(&Rectangle::new(corners, Palette::Bad.solid(2)))?;
     }
-    let font = if cell.marked { frame::bold(Ink::Text) } else { frame::font(Ink::Text) };
+    let font = if cell.marked { frame::bold(Palette::Text) } else { frame::font(Palette::Text) };
     frame::write(area, &cell.text, font, HPos::Center, middle)
 }

@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::frame::{self, Area, Drawn, Frame, Pixel};
-use super::{Ink, Key, Limit, Scale, Spread, Tip};
+use super::{Key, Limit, Palette, Scale, Spread, Tip};
 
 /// Longer lines are drawn thin and without markers.
 const MOST_MARKERS: usize = 32;
@@ -23,7 +23,7 @@ pub struct Lines {
 pub struct Line {
     /// A line without a label stays out of the legend.
     pub label: String,
-    pub ink: Ink,
+    pub colour: Palette,
     /// A dashed line is there for reference, and has no markers.
     pub dashed: bool,
     pub points: Vec<Point>,
@@ -42,7 +42,7 @@ pub struct Point {
 pub struct StepMark {
     pub x: f64,
     pub label: String,
-    pub ink: Ink,
+    pub colour: Palette,
 }
 
 impl Lines {
@@ -51,7 +51,7 @@ impl Lines {
     pub(super) fn legend(&self) -> Vec<Key> {
         let labelled = self.lines.iter().filter(|line| !line.label.is_empty());
         labelled
-            .map(|line| Key { label: line.label.clone(), ink: line.ink, dashed: line.dashed })
+            .map(|line| Key { label: line.label.clone(), colour: line.colour, dashed: line.dashed })
             .collect()
     }
 
@@ -65,8 +65,9 @@ impl Lines {
         let mut tips = Vec::new();
         for line in &self.lines {
             let sparse = line.points.len() <= MOST_MARKERS;
-            let width = if sparse && line.ink != Ink::Limit { 2 } else { 1 };
-            let style = if line.dashed { line.ink.dashed(width) } else { line.ink.solid(width) };
+            let width = if sparse && line.colour != Palette::Limit { 2 } else { 1 };
+            let style =
+                if line.dashed { line.colour.dashed(width) } else { line.colour.solid(width) };
             frame.draw_series(LineSeries::new(
                 line.points.iter().map(|p| (p.x, p.y.value)),
                 style,
@@ -74,7 +75,7 @@ impl Lines {
             for point in &line.points {
                 let at = frame.backend_coord(&(point.x, point.y.value));
                 if sparse && (!line.dashed || line.points.len() == 1) {
-                    frame::marker(area, line.ink, at)?;
+                    frame::marker(area, line.colour, at)?;
                 }
                 tips.extend((!point.tip.is_empty()).then(|| Tip { at, text: point.tip.clone() }));
             }
@@ -90,7 +91,7 @@ impl Lines {
         for limit in &self.limits {
             let (left, y) = frame.backend_coord(&(self.x.range().start, limit.value));
             let (right, _) = frame.backend_coord(&(self.x.range().end, limit.value));
-            frame::stroke(area, (left, y), (right, y), Ink::Limit.dashed(1))?;
+            frame::stroke(area, (left, y), (right, y), Palette::Limit.dashed(1))?;
             let half = super::text_width(&limit.label) / 2;
             let (left, right) = (left + half, right - half);
             let covered = |&(x, y): &Pixel| {
@@ -101,7 +102,7 @@ impl Lines {
             };
             let places = [(left, y - 8), (right, y - 8), (left, y + 9), (right, y + 9)];
             let at = places.into_iter().min_by_key(covered).unwrap_or(places[0]);
-            frame::write(area, &limit.label, frame::font(Ink::Limit), HPos::Center, at)?;
+            frame::write(area, &limit.label, frame::font(Palette::Limit), HPos::Center, at)?;
             taken.push(at);
         }
         Ok(())
@@ -112,14 +113,14 @@ impl Lines {
         for step in &self.steps {
             let top = frame.backend_coord(&(step.x, self.y.range().end));
             let bottom = frame.backend_coord(&(step.x, self.y.range().start));
-            frame::stroke(area, top, bottom, step.ink.dashed(1))?;
+            frame::stroke(area, top, bottom, step.colour.dashed(1))?;
             let half = super::text_width(&step.label) / 2 + 3;
             let x = top.0.min(super::WIDTH - half);
             if x - half >= free_from {
                 frame::write(
                     area,
                     &step.label,
-                    frame::bold(step.ink),
+                    frame::bold(step.colour),
                     HPos::Center,
                     (x, top.1 - 7),
                 )?;
@@ -136,7 +137,7 @@ fn draw_spread(frame: &mut Frame, line: &Line) -> Drawn {
         return Ok(());
     }
     if let [Point { x, y, .. }] = line.points[..] {
-        frame.draw_series([PathElement::new([(x, y.low), (x, y.high)], line.ink.solid(1))])?;
+        frame.draw_series([PathElement::new([(x, y.low), (x, y.high)], line.colour.solid(1))])?;
         return Ok(());
     }
     let upper = line.points.iter().map(|point| (point.x, point.y.high));
@@ -144,7 +145,7 @@ fn draw_spread(frame: &mut Frame, line: &Line) -> Drawn {
     let opacity = if line.dashed { 0.08 } else { 0.16 };
     frame.draw_series([Polygon::new(
         upper.chain(lower).collect::<Vec<_>>(),
-        line.ink.fill(opacity),
+        line.colour.fill(opacity),
     )])?;
     Ok(())
 }

@@ -5,15 +5,15 @@
 
 mod bars;
 mod canvas;
-mod dag;
+pub mod dag;
 mod frame;
-mod heat;
-mod ink;
+pub mod heat;
 mod lines;
+mod palette;
 pub mod plan;
-mod poster;
 mod ridges;
 mod scale;
+mod standalone;
 
 use std::fmt::Write;
 
@@ -23,9 +23,9 @@ pub use bars::{BarRow, Bars};
 use canvas::Canvas;
 use dag::Dag;
 use heat::Heat;
-pub use ink::Ink;
-use ink::SERIES_INKS;
 pub use lines::{Line, Lines, Point, StepMark};
+pub use palette::Palette;
+use palette::SERIES_COLOURS;
 pub use ridges::{Ridge, Ridges};
 pub use scale::Scale;
 
@@ -71,7 +71,7 @@ pub struct Limit {
 #[derive(Clone, Debug)]
 pub struct Key {
     pub label: String,
-    pub ink: Ink,
+    pub colour: Palette,
     pub dashed: bool,
 }
 
@@ -189,7 +189,7 @@ mod tests {
 
     #[test]
     fn a_label_cannot_add_markup() {
-        let bars = vec![(Ink::Series(0), Spread::exact(1.0))];
+        let bars = vec![(Palette::Series(0), Spread::exact(1.0))];
         let rows = vec![BarRow { label: "</text><script>".into(), bars, limit: None }];
         let plot = Plot::Bars(Bars { unit: "<b>".into(), rows, legend: Vec::new() });
         let drawing = Chart { title: String::new(), note: String::new(), plot }.draw();

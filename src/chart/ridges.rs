@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::frame::{self, Area, Drawn, Frame};
-use super::{Ink, Scale, WIDTH, shorten, text_width};
+use super::{Palette, Scale, WIDTH, shorten, text_width};
 use crate::units::significant;
 
 const BINS: usize = 64;
@@ -23,7 +23,7 @@ pub struct Ridges {
 #[derive(Clone, Debug)]
 pub struct Ridge {
     pub label: String,
-    pub ink: Ink,
+    pub colour: Palette,
     pub samples: Vec<f64>,
     /// Drawn as markers under the histogram, such as each round's median.
     pub marks: Vec<f64>,
@@ -80,11 +80,17 @@ impl Ridge {
             self.figures.iter().map(|(name, value)| format!("{name} {}", significant(*value)));
         let figures = figures.collect::<Vec<_>>().join(" · ");
         let label = shorten(&self.label, WIDTH - 24 - text_width(&figures));
-        frame::write(area, &label, frame::font(Ink::Text), HPos::Left, (8, top + 10))?;
-        frame::write(area, &figures, frame::bold(Ink::Text), HPos::Right, (WIDTH - 1, top + 10))?;
+        frame::write(area, &label, frame::font(Palette::Text), HPos::Left, (8, top + 10))?;
+        frame::write(
+            area,
+            &figures,
+            frame::bold(Palette::Text),
+            HPos::Right,
+            (WIDTH - 1, top + 10),
+        )?;
 
         let range = scale.range();
-        frame::stroke(area, (x(range.start), base), (x(range.end), base), Ink::Grid.solid(1))?;
+        frame::stroke(area, (x(range.start), base), (x(range.end), base), Palette::Grid.solid(1))?;
         let is_dense = self.samples.len() >= Ridge::FEWEST_FOR_HISTOGRAM;
         if is_dense {
             let width = (range.end - range.start) / BINS as f64;
@@ -98,16 +104,16 @@ impl Ridge {
                 let edge = |bin: usize| x(range.start + width * bin as f64);
                 area.draw(&Rectangle::new(
                     [(edge(bin), base - height), (edge(bin + 1), base)],
-                    self.ink.fill(0.6),
+                    self.colour.fill(0.6),
                 ))?;
             }
         }
         for (index, &(_, value)) in self.figures.iter().enumerate() {
-            let style = if index == 0 { Ink::Text.solid(1) } else { Ink::Text.dashed(1) };
+            let style = if index == 0 { Palette::Text.solid(1) } else { Palette::Text.dashed(1) };
             let bottom = if is_dense { base } else { base + 9 };
             frame::stroke(area, (x(value), top + 22), (x(value), bottom), style)?;
         }
         let y = if is_dense { base + 7 } else { base };
-        self.marks.iter().try_for_each(|&mark| frame::marker(area, self.ink, (x(mark), y)))
+        self.marks.iter().try_for_each(|&mark| frame::marker(area, self.colour, (x(mark), y)))
     }
 }

@@ -12,12 +12,13 @@ use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector, unpack};
 use super::{Exit, ResultsDir};
 use crate::analysis::compare::Gate;
-use crate::analysis::story::Story;
+use crate::analysis::outline::Outline;
 use crate::config::Config;
-use crate::render::Cover;
+use crate::render::ReportHeader;
 use crate::render::html::report::Report;
 use crate::render::text::ticket::{self, Jira, Markdown};
 use crate::render::text::{Detail, Diff, csv, json, junit, terminal};
+use crate::suites;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,9 +78,10 @@ pub fn execute(args: Args) -> Result<Exit> {
     let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
-    let story = Story::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
-    let comparison = story.comparison.as_ref().context("a comparison takes two runs")?;
-    let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
+    let outline =
+        Outline::new(&bundles, args.scope.smallest_change(&config), suites::findings).about(&shown);
+    let comparison = outline.comparison.as_ref().context("a comparison takes two runs")?;
+    let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
 
     let detail = if args.all { Detail::All } else { Detail::Brief };
     let text = match args.format {
@@ -89,7 +91,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         Format::Jira => ticket::comparison(diff, detail, &Jira),
         Format::Csv => csv::comparison(diff)?,
         Format::Junit => junit::comparison(diff)?,
-        Format::Html => Report::new(&story, &args.cover(), &sources, &attachments).render()?,
+        Format::Html => Report::new(&outline, &args.header(), &sources, &attachments).render()?,
     };
     emit(&text, args.output.as_deref())?;
     // The text has the warnings in it, and a person at a terminal need not read them twice.
@@ -114,12 +116,12 @@ pub fn execute(args: Args) -> Result<Exit> {
 }
 
 impl Args {
-    fn cover(&self) -> Cover {
+    fn header(&self) -> ReportHeader {
         let name = self.output.as_deref().and_then(Path::file_name);
-        Cover {
+        ReportHeader {
             file_name: name.map(|name| name.to_string_lossy().into()),
             filter: self.scope.filter.clone(),
-            ..Cover::default()
+            ..ReportHeader::default()
         }
     }
 }

@@ -9,9 +9,9 @@ use super::Exit;
 use super::output::emit;
 use crate::environment::{Card, Slot, System, Vendor, advice, variables};
 use crate::gpu::{Backend, Choice, Properties, install};
+use crate::harness::{Code, KernelSource};
 use crate::render::text::plain;
 use crate::runner::{Launcher, PATIENCE, Prober, Survey, worker};
-use crate::suite::{Code, Source};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +47,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let wrap = shell_words::split(&args.wrap).with_context(|| format!("--wrap {}", args.wrap))?;
     let launcher = Launcher { wrap, variables: Vec::new() };
     // One source shows whether the compiler works.
-    let sources = &[Source::Basic];
+    let sources = &[KernelSource::Basic];
     let prober = Prober { launcher: &launcher, device: 0, sources, patience: PATIENCE };
     let (system, mut notes) = (System::current(), Notes::default());
     let rocm = args.rocm.map(path::absolute).transpose()?;
@@ -78,7 +78,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut exit = Exit::Done;
     for architecture in &args.compile {
         let backend = if architecture.starts_with("sm_") { Backend::Cuda } else { Backend::Hip };
-        let prober = Prober { sources: &Source::ALL, ..prober };
+        let prober = Prober { sources: &KernelSource::ALL, ..prober };
         let code = prober.compile(choice(backend, rocm.clone()), architecture)?;
         exit = exit.max(notes.kernels(architecture, &code));
     }
@@ -103,7 +103,9 @@ impl Notes {
             Some(failure) => self.lines.push(format!("    {failure}")),
             None => self.lines.push(format!("    GPUs that it sees: {}", survey.devices.len())),
         }
-        if let Some(Code::Unavailable(why) | Code::Failed(why)) = survey.code.get(&Source::Basic) {
+        if let Some(Code::Unavailable(why) | Code::Failed(why)) =
+            survey.code.get(&KernelSource::Basic)
+        {
             self.warnings.push(format!("{name}{version} can run no case with a kernel: {why}"));
         }
         for (index, gpu) in survey.devices.iter().enumerate() {
@@ -145,7 +147,7 @@ impl Notes {
         self.warnings.extend(access.filter(is_new));
     }
 
-    fn kernels(&mut self, architecture: &str, code: &BTreeMap<Source, Code>) -> Exit {
+    fn kernels(&mut self, architecture: &str, code: &BTreeMap<KernelSource, Code>) -> Exit {
         self.lines.extend([String::new(), format!("Kernels for {architecture}")]);
         let mut exit = Exit::Done;
         for (source, code) in code {

@@ -6,7 +6,7 @@ use super::output::{emit, warn};
 use super::select::Stored;
 use super::{Exit, ResultsDir, run};
 use crate::render::text::{json, terminal};
-use crate::suite;
+use crate::suites;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,7 @@ pub fn execute(args: Args) -> Result<Exit> {
 fn list_cases(args: &Args) -> Result<Exit> {
     let selection = args.chosen.selection();
     let mut results: Vec<_> =
-        suite::cases(&args.chosen.plan()).into_iter().map(|case| case.result).collect();
+        suites::cases(&args.chosen.plan()).into_iter().map(|case| case.result).collect();
     results.retain(|result| selection.includes(result));
     if results.is_empty() {
         warn("no case matches");

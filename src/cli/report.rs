@@ -9,13 +9,14 @@ use super::output::{emit, warn, write};
 use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector, unpack};
 use super::{Exit, ResultsDir};
-use crate::analysis::story::Story;
+use crate::analysis::outline::Outline;
 use crate::bundle::{self, Author, Document, Redactor};
 use crate::config::Config;
-use crate::render::Cover;
+use crate::render::ReportHeader;
 use crate::render::html::report::{Attachment, Report, headline_chart, png};
 use crate::render::text::plain;
 use crate::render::text::ticket::{self, Jira, Markdown, Markup};
+use crate::suites;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,38 +77,39 @@ pub fn execute(args: Args) -> Result<Exit> {
     for name in &args.runs {
         runs.extend(selector.all(name)?);
     }
-    let mut cover = args.cover(&config);
+    let mut header = args.header(&config);
     let mut attachments = attachments(&runs);
     if args.redact {
-        redact(&mut runs, &mut cover, &mut attachments)?;
+        redact(&mut runs, &mut header, &mut attachments)?;
     }
 
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
-    let story = Story::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
-    let html = Report::new(&story, &cover, &sources, &attachments).render()?;
+    let outline =
+        Outline::new(&bundles, args.scope.smallest_change(&config), suites::findings).about(&shown);
+    let html = Report::new(&outline, &header, &sources, &attachments).render()?;
     if html.len() > bundle::MAX_BYTES {
         warn("the report is too large for `diff` and `import` to read back: name fewer runs");
     }
     write(&args.output, html.as_bytes())?;
-    story.comparison.iter().flat_map(|comparison| &comparison.warnings).for_each(warn);
+    outline.comparison.iter().flat_map(|comparison| &comparison.warnings).for_each(warn);
 
     let markup: &dyn Markup = match args.summary {
         Summary::Markdown => &Markdown,
         Summary::Jira => &Jira,
     };
-    emit(&ticket::summary(&story, &cover, markup), None)?;
+    emit(&ticket::summary(&outline, &header, markup), None)?;
     if let Some(path) = &args.chart {
-        let chart = headline_chart(&story).context("the runs have no figure to chart")?;
+        let chart = headline_chart(&outline).context("the runs have no figure to chart")?;
         write(path, &png(&chart)?)?;
     }
     Ok(Exit::Done)
 }
 
 impl Args {
-    fn cover(&self, config: &Config) -> Cover {
+    fn header(&self, config: &Config) -> ReportHeader {
         let ticket = self.ticket.as_deref().map(plain).filter(|ticket| !ticket.is_empty());
-        Cover {
+        ReportHeader {
             title: self.title.as_deref().map(plain).filter(|title| !title.is_empty()),
             ticket_link: ticket.as_ref().and_then(|ticket| config.ticket_url(ticket)),
             ticket,
@@ -147,15 +149,19 @@ pub fn attachments(runs: &[Run]) -> Vec<Attachment> {
     attached.collect()
 }
 
-fn redact(runs: &mut [Run], cover: &mut Cover, attachments: &mut [Attachment]) -> Result<()> {
+fn redact(
+    runs: &mut [Run],
+    header: &mut ReportHeader,
+    attachments: &mut [Attachment],
+) -> Result<()> {
     let author = Author {
         host: rustix::system::uname().nodename().to_str().ok().map(String::from),
         user: std::env::var("USER").or_else(|_| std::env::var("LOGNAME")).ok(),
         home: std::env::var("HOME").ok(),
     };
-    let words = [&mut cover.title, &mut cover.note, &mut cover.file_name].into_iter().flatten();
+    let words = [&mut header.title, &mut header.note, &mut header.file_name].into_iter().flatten();
     let attached = attachments.iter_mut().flat_map(|file| [&mut file.name, &mut file.text]);
-    let texts: Vec<&mut String> = words.chain(&mut cover.filter).chain(attached).collect();
+    let texts: Vec<&mut String> = words.chain(&mut header.filter).chain(attached).collect();
 
     let documents: Vec<&Document> = runs.iter().map(|run| &run.document).collect();
     let redactor = Redactor::new(

@@ -8,7 +8,8 @@ use super::output::emit;
 use super::select::{RUN_HELP, Selector};
 use super::{Exit, ResultsDir};
 use crate::config::Config;
-use crate::render::text::{Detail, csv, rocjitsu, terminal};
+use crate::render::text::{Detail, csv, terminal};
+use crate::suites::scaling::simulator_csv;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +53,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let text = match args.format {
         Format::Text => terminal::summary(run.bundle(), detail, terminal::width()),
         Format::Csv => csv::run(run.bundle())?,
-        Format::RocjitsuCsv => rocjitsu::scaling(run.bundle())?,
+        Format::RocjitsuCsv => simulator_csv::scaling(run.bundle())?,
     };
     emit(&text, args.output.as_deref())?;
     Ok(Exit::Done)

@@ -1,7 +1,7 @@
 //! What people and scripts read: text formats, the site and the single-file report.
 
-mod cover;
+mod header;
 pub mod html;
 pub mod text;
 
-pub use cover::Cover;
+pub use header::ReportHeader;

@@ -52,6 +52,7 @@ pub fn assemble(
                 platform: survey.choice.as_ref().map(|choice| choice.backend.platform().into()),
                 version: survey.loaded.as_ref().map(|loaded| loaded.version.clone()),
                 local_build: tally.variant.overlay.is_some(),
+                ..Runtime::default()
             },
             run: RunInfo {
                 mode: request.plan.mode,
@@ -59,6 +60,7 @@ pub fn assemble(
                 partial: is_partial,
                 command: request.command(tally.device),
                 seconds: Some(seconds),
+                ..RunInfo::default()
             },
             experiment: (experiment.clone()).map(|id| Experiment {
                 id,

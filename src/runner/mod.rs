@@ -39,8 +39,9 @@ use crate::analysis::precision::rounds_needed;
 use crate::bundle::Mode;
 use crate::environment::Card;
 use crate::gpu::Backend;
+use crate::harness::{KernelSource, Plan};
 use crate::render::text::plain;
-use crate::suite::{self, Plan, Source};
+use crate::{catalog, suites};
 
 /// How long a worker may be silent, unless the user says otherwise.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -104,16 +105,16 @@ impl Request {
     /// Surveys each variant's runtime, and compiles its kernels once for all rounds.
     fn probe(&self, device: usize) -> Result<Vec<Tally<'_>>> {
         // Enough GPUs for a filter to name any pair of them.
-        let mut cases = suite::cases(&Plan { gpus: 64, ..self.plan.clone() });
+        let mut cases = suites::cases(&Plan { gpus: 64, ..self.plan.clone() });
         cases.retain(|case| self.selection.includes(&case.result));
         ensure!(!cases.is_empty(), "no case matches: `hipsight list --cases` lists their ids");
         for filter in self.selection.idle_filters(cases.iter().map(|case| &case.result)) {
             say(&format!("warning: the filter `{filter}` matches no case"));
         }
         let needs_gpu =
-            self.backend.is_some() || cases.iter().any(|c| c.result.suite != suite::HOST);
+            self.backend.is_some() || cases.iter().any(|c| !catalog::is_control(&c.result.suite));
         // Any case may verify with the basic kernels.
-        let sources = cases.iter().filter_map(|case| case.source).chain([Source::Basic]);
+        let sources = cases.iter().filter_map(|case| case.source).chain([KernelSource::Basic]);
         let sources = Vec::from_iter(sources.collect::<BTreeSet<_>>());
 
         let probe = |variant| {

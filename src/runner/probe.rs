@@ -11,7 +11,7 @@ use super::variant::Variant;
 use super::worker::vendor;
 use crate::environment::{Facts, Slot, System, machine};
 use crate::gpu::{Backend, Choice, Properties};
-use crate::suite::{Code, Source};
+use crate::harness::{Code, KernelSource};
 
 /// What workers have told of the machine, the runtime and one GPU.
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub struct Survey {
     pub partition: Option<String>,
     pub link_ceiling: Option<f64>,
     pub facts: Facts,
-    pub code: BTreeMap<Source, Code>,
+    pub code: BTreeMap<KernelSource, Code>,
     /// Why the GPU cannot be measured.
     pub failure: Option<String>,
 }
@@ -76,7 +76,7 @@ impl Survey {
 pub struct Prober<'a> {
     pub launcher: &'a Launcher,
     pub device: usize,
-    pub sources: &'a [Source],
+    pub sources: &'a [KernelSource],
     pub patience: Duration,
 }
 
@@ -121,7 +121,11 @@ impl Prober<'_> {
     }
 
     /// Compiles for an architecture that the machine need not have.
-    pub fn compile(&self, choice: Choice, architecture: &str) -> Result<BTreeMap<Source, Code>> {
+    pub fn compile(
+        &self,
+        choice: Choice,
+        architecture: &str,
+    ) -> Result<BTreeMap<KernelSource, Code>> {
         let task =
             |_: &Survey, sources| Task::Compile { architecture: architecture.into(), sources };
         Ok(self.persevere(Some(choice), task)?.code)
@@ -131,12 +135,12 @@ impl Prober<'_> {
     fn persevere(
         &self,
         choice: Option<Choice>,
-        task: impl Fn(&Survey, Vec<Source>) -> Task,
+        task: impl Fn(&Survey, Vec<KernelSource>) -> Task,
     ) -> Result<Survey> {
         let mut survey = Survey { choice: choice.clone(), ..Survey::default() };
         let variables: Vec<_> =
             self.launcher.variables.iter().map(|(name, _)| name.clone()).collect();
-        let left = |survey: &Survey| -> Vec<Source> {
+        let left = |survey: &Survey| -> Vec<KernelSource> {
             self.sources
                 .iter()
                 .copied()

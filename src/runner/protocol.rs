@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::bundle::FlagKind;
 use crate::environment::Facts;
 use crate::gpu::{Choice, Properties};
-use crate::suite::{Code, Plan, Samples, Source};
+use crate::harness::{Code, KernelSource, Plan, Samples};
 
 /// Starts each of our lines, since a wrapper may print its own on the same output.
 const MARK: &str = "@hipsight ";
@@ -37,13 +37,13 @@ pub enum Task {
     /// Describes the machine and compiles for one device, without putting any load on it.
     Probe {
         device: usize,
-        sources: Vec<Source>,
+        sources: Vec<KernelSource>,
         asks_architecture: bool,
     },
     /// Compiles for an architecture that need not be present.
     Compile {
         architecture: String,
-        sources: Vec<Source>,
+        sources: Vec<KernelSource>,
     },
     Measure(Box<Round>),
 }
@@ -55,7 +55,7 @@ pub struct Round {
     pub cases: Vec<usize>,
     pub device: usize,
     pub properties: Properties,
-    pub code: BTreeMap<Source, Code>,
+    pub code: BTreeMap<KernelSource, Code>,
     /// What is known already, so that no library is hashed twice.
     pub facts: Facts,
 }
@@ -75,7 +75,7 @@ pub enum Event {
         link_ceiling: Option<f64>,
     },
     Facts(Facts),
-    Compiled(Source, Code),
+    Compiled(KernelSource, Code),
     Began(usize),
     Ended(usize, Outcome),
     /// It concerns these cases of the round.

@@ -13,7 +13,8 @@ use super::variant::Variant;
 use super::{Request, interrupt};
 use crate::bundle::{Flag, FlagKind, Measurement, Mode, Status};
 use crate::environment::chip;
-use crate::suite::{self, Case, Limits, Plan};
+use crate::harness::{Case, Limits, Plan};
+use crate::{catalog, suites};
 
 /// After this many hangs in a row the GPU is likely wedged, and the rest get less time to show it.
 const HANGS_THAT_END_PATIENCE: usize = 3;
@@ -42,9 +43,9 @@ impl<'a> Tally<'a> {
         // Copies between two other GPUs belong to their runs: 64 partitions make 4,032 pairs.
         let can_run = |case: &Case| match survey.choice {
             Some(_) => case.devices(device, plan.gpus).contains(&device),
-            None => case.result.suite == suite::HOST,
+            None => catalog::is_control(&case.result.suite),
         };
-        let cases = (suite::cases(&plan).into_iter().enumerate())
+        let cases = (suites::cases(&plan).into_iter().enumerate())
             .filter(|(_, case)| can_run(case) && request.selection.includes(&case.result))
             .map(|(index, case)| (index, Entry { case, has_ended: false }))
             .collect();

@@ -3,12 +3,12 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::desk::{And, Desk, check, run, time};
+use crate::results_fixture::{And, ResultsFixture, check, run, time};
 
 const HOSTILE: &str = "=1+1;@A1 </script></text><img src=x onerror=f()> \"' &amp; ]]> \x1b[2J\u{9b}\x07\
     \u{202e}\n# h1. | `c` *b* _i_ ~~s~~ [l](javascript:f()) !x.png! {html} \\";
 
-fn desk() -> Desk {
+fn fixture() -> ResultsFixture {
     let side = |id: &str, value, status| {
         let text = format!("{HOSTILE}{id}");
         let named = json!({"suite": HOSTILE, "name": HOSTILE, "params": {HOSTILE: HOSTILE}});
@@ -23,7 +23,7 @@ fn desk() -> Desk {
             "run": {"command": [text]}, "environment": {HOSTILE: text},
         }))
     };
-    Desk::with([side("a", 1.0, "ok"), side("b", 2.0, "failed")])
+    ResultsFixture::with([side("a", 1.0, "ok"), side("b", 2.0, "failed")])
 }
 
 fn report(runs: &str) -> String {
@@ -33,10 +33,10 @@ fn report(runs: &str) -> String {
 
 #[test]
 fn html_and_its_charts_gain_no_element_and_no_link() {
-    let desk = desk();
+    let fixture = fixture();
     for (runs, count) in [("b", 1), ("a b", 2), ("a b b", 3)] {
-        desk.output(&report(runs));
-        let html = desk.read("r.html");
+        fixture.output(&report(runs));
+        let html = fixture.read("r.html");
         assert!(html.contains("onerror") && html.contains("<svg"));
         assert!(!html.contains("<img") && !html.contains("href=\"javascript"));
         assert_eq!([html.matches("<script").count(), html.matches("</script").count()], [count; 2]);
@@ -46,9 +46,9 @@ fn html_and_its_charts_gain_no_element_and_no_link() {
 
 #[test]
 fn markdown_gains_no_markup() {
-    let desk = desk();
+    let fixture = fixture();
     for command in ["diff a b --format markdown".into(), report("a b"), report("b")] {
-        let (markdown, mut shown) = (desk.output(&command), String::new());
+        let (markdown, mut shown) = (fixture.output(&command), String::new());
         for event in
             Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
         {
@@ -70,9 +70,9 @@ fn markdown_gains_no_markup() {
 
 #[test]
 fn jira_gains_no_markup() {
-    let desk = desk();
+    let fixture = fixture();
     for command in ["diff a b --format jira".into(), report("a b") + " --summary jira"] {
-        let jira = desk.output(&command);
+        let jira = fixture.output(&command);
         assert!(jira.contains(r"\# h1. \| `c` \*b\* \_i\_ \~\~s\~\~ \[l\]"), "{jira}");
         for markup in ["{html}", " !x", "<img", "\n#", r"\\"] {
             assert!(!jira.contains(markup), "{markup} in {jira}");
@@ -82,7 +82,7 @@ fn jira_gains_no_markup() {
 
 #[test]
 fn junit_is_well_formed() {
-    let xml = desk().output("diff a b --format junit");
+    let xml = fixture().output("diff a b --format junit");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let count = |name| document.descendants().filter(|node| node.has_tag_name(name)).count();
     assert_eq!([count("testcase"), count("failure"), count("img")], [2, 2, 0]);
@@ -90,9 +90,9 @@ fn junit_is_well_formed() {
 
 #[test]
 fn no_cell_of_a_spreadsheet_is_a_formula() {
-    let desk = desk();
+    let fixture = fixture();
     for command in ["diff a b --format csv", "show b --format csv"] {
-        let text = desk.output(command);
+        let text = fixture.output(command);
         assert!(text.contains("'=1+1"));
         for delimiter in *b",;" {
             let mut reader = csv::ReaderBuilder::new();
@@ -107,13 +107,13 @@ fn no_cell_of_a_spreadsheet_is_a_formula() {
 
 #[test]
 fn nothing_steers_the_terminal() {
-    let desk = desk();
-    desk.write(
+    let fixture = fixture();
+    fixture.write(
         "results/twice.json",
         run("t", 1, vec![check(&format!("a/{HOSTILE}"), "ok"); 2]).to_string(),
     );
     for command in ["diff a b", "show b --all", "list", "show results/twice.json", &report("a b")] {
-        let outcome = desk.run_in_colour(command);
+        let outcome = fixture.run_in_colour(command);
         let output = outcome.get_output();
         let text = String::from_utf8([&*output.stdout, &output.stderr].concat()).unwrap();
         assert!(text.contains("onerror"), "{command}");
@@ -126,6 +126,6 @@ fn nothing_steers_the_terminal() {
 
 #[test]
 fn json_keeps_the_text_as_it_is() {
-    let environment = desk().json("diff a b")["environment"].take();
+    let environment = fixture().json("diff a b")["environment"].take();
     assert!(environment.as_array().unwrap().iter().any(|fact: &Value| fact["key"] == HOSTILE));
 }

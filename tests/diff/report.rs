@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::desk::{And, Desk, run, time};
+use crate::results_fixture::{And, ResultsFixture, run, time};
 
 fn version(id: &str, version: &str, launch: f64) -> Value {
     run(id, 1, [time("graph/launch_call", launch), time("pcie/h2d_single", 70.0)]).and(json!({
@@ -17,13 +17,18 @@ fn version(id: &str, version: &str, launch: f64) -> Value {
     }))
 }
 
-fn desk() -> Desk {
-    Desk::with([version("a", "7.0", 8.0), version("b", "7.1", 10.0), version("c", "7.2", 10.0)])
+fn fixture() -> ResultsFixture {
+    ResultsFixture::with([
+        version("a", "7.0", 8.0),
+        version("b", "7.1", 10.0),
+        version("c", "7.2", 10.0),
+    ])
 }
 
 /// What a reader sees, without the embedded bundles.
-fn page(desk: &Desk) -> String {
-    desk.read("r.html")
+fn page(fixture: &ResultsFixture) -> String {
+    fixture
+        .read("r.html")
         .split("<script")
         .next()
         .unwrap()
@@ -40,9 +45,10 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 
 #[test]
 fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
-    let desk = desk();
-    desk.write("hipsight.toml", "ticket_link = 'https://tracker.example/{ticket}'");
-    let summary = desk.output("report a b -o r.html --ticket ROCM-1 --title Launches --note Hello");
+    let fixture = fixture();
+    fixture.write("hipsight.toml", "ticket_link = 'https://tracker.example/{ticket}'");
+    let summary =
+        fixture.output("report a b -o r.html --ticket ROCM-1 --title Launches --note Hello");
     let finding = "Graph launch is 25% slower (24 to 26%) on ROCm 7.1 than on ROCm 7.0.";
     assert_in_order(&summary, &["### ROCM-1: Launches", finding, "Hello", "+25%", "`r.html`"]);
     let parts = [
@@ -56,47 +62,49 @@ fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
         "Performance_PyFR_Couette_IndividualGraphs",
         "The other results",
     ];
-    assert_in_order(&page(&desk), &parts);
-    assert!(desk.output("report a b -o r.html --summary jira").contains("||Result||"));
+    assert_in_order(&page(&fixture), &parts);
+    assert!(fixture.output("report a b -o r.html --summary jira").contains("||Result||"));
 }
 
 #[test]
 fn a_series_names_the_first_run_that_changed() {
-    let desk = desk();
-    assert!(desk.output("report a b c -o r.html").contains("The change first shows at ROCm 7.1."));
+    let fixture = fixture();
+    assert!(
+        fixture.output("report a b c -o r.html").contains("The change first shows at ROCm 7.1.")
+    );
     assert_in_order(
-        &page(&desk),
+        &page(&fixture),
         &["1 metric first changes at ROCm 7.1", "Nothing first changes at ROCm 7.2"],
     );
 }
 
 #[test]
 fn a_filter_shapes_the_page_and_leaves_the_bundles_whole() {
-    let desk = desk();
-    desk.output("report a b -o r.html --filter graph/*");
-    assert!(!page(&desk).contains("h2d_single"));
-    assert_eq!(desk.json("diff r.html")["rows"].as_array().unwrap().len(), 2);
+    let fixture = fixture();
+    fixture.output("report a b -o r.html --filter graph/*");
+    assert!(!page(&fixture).contains("h2d_single"));
+    assert_eq!(fixture.json("diff r.html")["rows"].as_array().unwrap().len(), 2);
 }
 
 #[test]
 fn a_report_is_a_run() {
-    let desk = desk();
-    desk.output("diff a b --format html -o r.html");
-    assert_eq!(desk.json("diff r.html#1 r.html#2 --results none"), desk.json("diff a b"));
-    assert_eq!(desk.json("diff r.html latest"), desk.json("diff b c"));
-    desk.refuses("diff r.html#3 latest", "r.html#2  b");
-    let html = desk.read("r.html");
-    desk.write("cut.html", &html[..html.len() - 100]);
-    desk.refuses("diff cut.html latest", "cut off");
+    let fixture = fixture();
+    fixture.output("diff a b --format html -o r.html");
+    assert_eq!(fixture.json("diff r.html#1 r.html#2 --results none"), fixture.json("diff a b"));
+    assert_eq!(fixture.json("diff r.html latest"), fixture.json("diff b c"));
+    fixture.refuses("diff r.html#3 latest", "r.html#2  b");
+    let html = fixture.read("r.html");
+    fixture.write("cut.html", &html[..html.len() - 100]);
+    fixture.refuses("diff cut.html latest", "cut off");
 }
 
 #[test]
 fn the_chart_is_a_png_with_text_in_it() {
-    let desk = desk();
-    desk.write("renamed.json", version("b", "8.1", 10.0).to_string());
+    let fixture = fixture();
+    fixture.write("renamed.json", version("b", "8.1", 10.0).to_string());
     let charts = ["a", "a b", "a renamed.json", "a b c"].map(|runs| {
-        desk.output(&format!("report {runs} -o r.html --chart c.png"));
-        fs::read(desk.path("c.png")).unwrap()
+        fixture.output(&format!("report {runs} -o r.html --chart c.png"));
+        fs::read(fixture.path("c.png")).unwrap()
     });
     assert!(charts.iter().all(|chart| chart.starts_with(b"\x89PNG")));
     assert!(charts[1] != charts[2], "only a label differs, so labels must be drawn");
@@ -105,13 +113,16 @@ fn the_chart_is_a_png_with_text_in_it() {
 #[test]
 fn attachments_are_included_only_from_the_trace_folder() {
     let names = ["a.trace/log", "../secret", "a.trace/../../secret", "a.trace/link", "beside"];
-    let desk = Desk::with([version("a", "7.0", 8.0).and(json!({"attachments": names}))]);
-    desk.write("results/a.trace/log", "hipGraphLaunch returned");
-    desk.write("results/beside", "PRIVATE");
-    desk.write("secret", "PRIVATE");
-    symlink(desk.path("secret"), desk.path("results/a.trace/link")).unwrap();
-    desk.run("report a -o r.html").success().stderr(contains("is left out").count(4));
-    assert!(page(&desk).contains("hipGraphLaunch returned") && !page(&desk).contains("PRIVATE"));
+    let fixture =
+        ResultsFixture::with([version("a", "7.0", 8.0).and(json!({"attachments": names}))]);
+    fixture.write("results/a.trace/log", "hipGraphLaunch returned");
+    fixture.write("results/beside", "PRIVATE");
+    fixture.write("secret", "PRIVATE");
+    symlink(fixture.path("secret"), fixture.path("results/a.trace/link")).unwrap();
+    fixture.run("report a -o r.html").success().stderr(contains("is left out").count(4));
+    assert!(
+        page(&fixture).contains("hipGraphLaunch returned") && !page(&fixture).contains("PRIVATE")
+    );
 }
 
 #[test]
@@ -123,21 +134,21 @@ fn redaction_reaches_everything_and_the_command_survives() {
         "environment": {"gpu.serial": "PCB052715", "env.CUDA_VISIBLE_DEVICES": format!("GPU-{uuid}")},
         "later": {"launcher": "ssh grace@login2", "board_serial": 1650123456},
     });
-    let elsewhere = json!({"host": "node8.lab.example"});
-    let desk = Desk::with([
+    let elsewhere = json!({"host": "node8.fixture.example"});
+    let fixture = ResultsFixture::with([
         version("a", "7.0", 8.0).and(private),
         version("b", "7.1", 9.0).and(elsewhere),
     ]);
-    desk.write("results/a.trace/log", "NODE8 opened /scratch/ada/x on PCB052715");
-    let summary = desk.output("report a b -o r.html --redact --note 'Ask ada'");
-    let shared = (desk.read("r.html") + &summary).to_lowercase();
+    fixture.write("results/a.trace/log", "NODE8 opened /scratch/ada/x on PCB052715");
+    let summary = fixture.output("report a b -o r.html --redact --note 'Ask ada'");
+    let shared = (fixture.read("r.html") + &summary).to_lowercase();
     for name in
         ["node7", "node8", "/ada", " ada", "grace", "login2", "pcb052715", "1650123456", uuid]
     {
         assert!(!shared.contains(name), "{name}");
     }
-    assert!(page(&desk).contains("<pre>hipsight run --rocm \"$HOME\"/'rocm 7.0'"));
-    let [redacted, original] = ["diff r.html", "diff a b"].map(|command| desk.json(command));
+    assert!(page(&fixture).contains("<pre>hipsight run --rocm \"$HOME\"/'rocm 7.0'"));
+    let [redacted, original] = ["diff r.html", "diff a b"].map(|command| fixture.json(command));
     assert_eq!(
         (&redacted["rows"], &redacted["warnings"]),
         (&original["rows"], &original["warnings"])
@@ -156,10 +167,10 @@ fn two_full_runs_in_which_everything_changed_stay_under_three_megabytes() {
         };
         run(id, 1, (0..400).map(result))
     };
-    let desk = Desk::with([side("a", 1.0), side("b", 2.0)]);
-    desk.output("report a b -o r.html");
-    assert!(desk.read("results/b.json").len() > 600_000);
-    assert!(desk.read("r.html").len() < 3_000_000, "{}", desk.read("r.html").len());
+    let fixture = ResultsFixture::with([side("a", 1.0), side("b", 2.0)]);
+    fixture.output("report a b -o r.html");
+    assert!(fixture.read("results/b.json").len() > 600_000);
+    assert!(fixture.read("r.html").len() < 3_000_000, "{}", fixture.read("r.html").len());
 }
 
 proptest! {
@@ -177,10 +188,10 @@ proptest! {
     ) {
         let result = time("a/b", 1.0).and(json!({"rounds": rounds, "params": {"k": text}, "later": [text]}));
         let bundle = run("a", 1, [result]).and(json!({"label": text, "later": {"n": u64::MAX}}));
-        let desk = Desk::with([bundle.clone()]);
-        desk.output("report a -o r.html");
-        desk.output("import r.html --results theirs");
-        prop_assert_eq!(serde_json::from_str::<Value>(&desk.read("theirs/a.json")).unwrap(), bundle);
+        let fixture = ResultsFixture::with([bundle.clone()]);
+        fixture.output("report a -o r.html");
+        fixture.output("import r.html --results theirs");
+        prop_assert_eq!(serde_json::from_str::<Value>(&fixture.read("theirs/a.json")).unwrap(), bundle);
     }
 }
 
@@ -190,23 +201,24 @@ fn a_regression_is_not_dated_from_an_earlier_improvement() {
         let runtime = json!({"runtime": {"platform": "rocm", "version": id}});
         run(id, 1, [time("graph/x", value)]).and(runtime)
     };
-    let desk = Desk::with([("5", 10.0), ("6", 7.0), ("7", 14.0)].map(side));
-    let summary = desk.output("report 5 6 7 -o r.html");
+    let fixture = ResultsFixture::with([("5", 10.0), ("6", 7.0), ("7", 14.0)].map(side));
+    let summary = fixture.output("report 5 6 7 -o r.html");
     assert!(summary.contains("The change first shows at ROCm 7."), "{summary}");
 }
 
 #[test]
 fn an_output_never_replaces_an_input_or_the_report() {
-    let desk = Desk::with([run("a", 1, [time("s/x", 1.0)]), run("b", 2, [time("s/x", 2.0)])]);
-    desk.refuses("report a b -o r.png --chart ./r.png", "the same file");
-    desk.run("report a b -o r.html").success();
-    desk.refuses("diff r.html -o r.html", "is an input");
-    desk.run("diff r.html").success();
+    let fixture =
+        ResultsFixture::with([run("a", 1, [time("s/x", 1.0)]), run("b", 2, [time("s/x", 2.0)])]);
+    fixture.refuses("report a b -o r.png --chart ./r.png", "the same file");
+    fixture.run("report a b -o r.html").success();
+    fixture.refuses("diff r.html -o r.html", "is an input");
+    fixture.run("diff r.html").success();
 }
 
 #[test]
 fn a_command_with_an_at_sign_can_be_copied_from_the_summary() {
     let command = json!({"run": {"command": ["hipsight", "run", "--wrap", "ssh me@node7"]}});
-    let desk = Desk::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
-    assert!(desk.output("report a -o r.html").contains("`hipsight run --wrap 'ssh me@node7'`"));
+    let fixture = ResultsFixture::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
+    assert!(fixture.output("report a -o r.html").contains("`hipsight run --wrap 'ssh me@node7'`"));
 }

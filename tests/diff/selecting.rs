@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::{And, Desk, run, time};
+use crate::results_fixture::{And, ResultsFixture, run, time};
 
-fn desk() -> Desk {
+fn fixture() -> ResultsFixture {
     let rocm = |version| json!({"platform": "rocm", "version": version});
     let variant =
         |index| json!({"experiment": {"id": "e", "index": index, "variant": format!("A={index}")}});
@@ -19,21 +19,21 @@ fn desk() -> Desk {
         ("variant-1", variant(1)),
         ("imported", json!({"source": {"kind": "imported"}})),
     ];
-    Desk::with(
+    ResultsFixture::with(
         runs.into_iter()
             .zip(1..)
             .map(|((id, more), day)| run(id, day, [time("a/b", 1.0)]).and(more)),
     )
 }
 
-fn sides(desk: &Desk, names: &str) -> [Value; 2] {
-    let diff = desk.json(&format!("diff {names}"));
+fn sides(fixture: &ResultsFixture, names: &str) -> [Value; 2] {
+    let diff = fixture.json(&format!("diff {names}"));
     ["baseline", "candidate"].map(|side| diff[side]["id"].clone())
 }
 
 #[test]
 fn each_form_finds_its_run() {
-    let desk = desk();
+    let fixture = fixture();
     for (name, id) in [
         ("results/full-1.json", "full-1"),
         ("quick-1", "quick-1"),
@@ -48,52 +48,52 @@ fn each_form_finds_its_run() {
         ("variant=A=0", "variant-0"),
         ("os.kernel=6.8.0,host=node8", "other-host"),
     ] {
-        assert_eq!(sides(&desk, &format!("{name} full-1"))[0], id, "{name}");
+        assert_eq!(sides(&fixture, &format!("{name} full-1"))[0], id, "{name}");
     }
 }
 
 #[test]
 fn one_run_is_compared_with_the_one_before_it() {
-    let desk = desk();
-    assert_eq!(sides(&desk, "latest"), ["full-2", "full-3"]);
-    assert_eq!(sides(&desk, "quick-2"), ["full-3", "quick-2"]);
-    assert_eq!(sides(&desk, "variant-1"), ["variant-0", "variant-1"]);
-    desk.refuses("diff other-host", "name a baseline too");
+    let fixture = fixture();
+    assert_eq!(sides(&fixture, "latest"), ["full-2", "full-3"]);
+    assert_eq!(sides(&fixture, "quick-2"), ["full-3", "quick-2"]);
+    assert_eq!(sides(&fixture, "variant-1"), ["variant-0", "variant-1"]);
+    fixture.refuses("diff other-host", "name a baseline too");
 }
 
 #[test]
 fn what_is_ambiguous_or_unknown_is_refused() {
-    let desk = desk();
-    desk.refuses("diff quick latest", "quick-2  AMD Instinct MI300X");
-    desk.refuses("diff latest~3 latest", "goes back to `latest~2`");
-    desk.refuses("diff host=node9 latest", "matches no run");
-    desk.refuses("diff latest --results nowhere", "nowhere holds no runs");
+    let fixture = fixture();
+    fixture.refuses("diff quick latest", "quick-2  AMD Instinct MI300X");
+    fixture.refuses("diff latest~3 latest", "goes back to `latest~2`");
+    fixture.refuses("diff host=node9 latest", "matches no run");
+    fixture.refuses("diff latest --results nowhere", "nowhere holds no runs");
 }
 
 #[test]
 fn another_tools_output_is_a_run() {
-    let desk = Desk::with([]);
-    desk.write("old.csv", "name,value,unit\ndecode,10,ms\n");
-    desk.write("new.csv", "name,value,unit\ndecode,15,ms\n");
-    let row = &desk.json("diff old.csv new.csv")["rows"][0];
+    let fixture = ResultsFixture::with([]);
+    fixture.write("old.csv", "name,value,unit\ndecode,10,ms\n");
+    fixture.write("new.csv", "name,value,unit\ndecode,15,ms\n");
+    let row = &fixture.json("diff old.csv new.csv")["rows"][0];
     assert_eq!((&row["change"], &row["verdict"]), (&json!(0.5), &json!("inconclusive")));
-    assert!(!desk.path("results").exists());
+    assert!(!fixture.path("results").exists());
 }
 
 #[test]
 fn runs_are_listed_newest_first() {
-    let desk = desk();
-    let text = desk.output("list");
+    let fixture = fixture();
+    let text = fixture.output("list");
     assert_eq!(text.lines().count(), 9);
     assert!(text.starts_with(
         "imported    2026-01-09 10:00  AMD Instinct MI300X, ROCm 7.1, node7, imported\n"
     ));
-    let oldest = &desk.json("list")[8];
+    let oldest = &fixture.json("list")[8];
     assert_eq!([&oldest["path"], &oldest["label"]], ["results/full-1.json", "nightly"]);
 }
 
 #[test]
 fn a_newer_run_that_cannot_be_latest_is_mentioned() {
     let message = "warning: `latest` is full-3, since the newer variant-1 is a variant\n";
-    desk().run("show latest").success().stderr(message);
+    fixture().run("show latest").success().stderr(message);
 }

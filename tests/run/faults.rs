@@ -2,12 +2,12 @@
 
 use predicates::str::contains;
 
-use crate::lab::{Lab, Run, double_without};
+use crate::fixture::{Run, RunFixture, double_without};
 
 fn run_with(variable: &str, value: &str, flags: &str, code: i32) -> Run {
-    let lab = Lab::new().with(variable, value);
-    lab.smoke(flags).code(code);
-    lab.bundle()
+    let fixture = RunFixture::new().with(variable, value);
+    fixture.smoke(flags).code(code);
+    fixture.bundle()
 }
 
 fn needs_kernels(id: &str) -> bool {
@@ -70,13 +70,16 @@ fn a_clock_rate_of_zero_is_measured_instead() {
 
 #[test]
 fn a_missing_function_skips_its_cases_with_the_reason() {
-    let (lab, old) =
-        (Lab::new(), double_without(&["hipMemcpyBatchAsync", "hipGetDevicePropertiesR0600"]));
-    lab.run(&format!("run --smoke --no-site --rocm '{old}'")).success();
-    let run = lab.bundle();
+    let (fixture, old) = (
+        RunFixture::new(),
+        double_without(&["hipMemcpyBatchAsync", "hipGetDevicePropertiesR0600"]),
+    );
+    fixture.run(&format!("run --smoke --no-site --rocm '{old}'")).success();
+    let run = fixture.bundle();
     run.assert_only("skipped", "has no hipMemcpyBatchAsync", |id| id.contains("method=batch"));
     assert_eq!(run.json["device"]["arch"], "gfx942");
-    lab.run(&format!("doctor --rocm '{old}'"))
+    fixture
+        .run(&format!("doctor --rocm '{old}'"))
         .success()
         .stdout(contains("lacks hipMemcpyBatchAsync\n"));
 }
@@ -130,9 +133,9 @@ fn a_compiler_that_crashes_costs_only_the_cases_with_kernels() {
 
 #[test]
 fn a_runtime_without_a_compiler_skips_them() {
-    let (lab, rocm) = (Lab::new(), double_without(&["hiprtcCompileProgram"]));
-    lab.run(&format!("run --smoke --no-site --rocm '{rocm}'")).success();
-    lab.bundle().assert_only("skipped", "hiprtc", needs_kernels);
+    let (fixture, rocm) = (RunFixture::new(), double_without(&["hiprtcCompileProgram"]));
+    fixture.run(&format!("run --smoke --no-site --rocm '{rocm}'")).success();
+    fixture.bundle().assert_only("skipped", "hiprtc", needs_kernels);
 }
 
 #[test]
@@ -144,8 +147,8 @@ fn a_crash_in_the_properties_call_is_survived() {
 #[test]
 fn a_gpu_without_a_name_goes_by_its_architecture() {
     for fault in ["no_name", "stock_name"] {
-        let lab = Lab::new().with("DOUBLE_FAULT", fault);
-        lab.smoke("--filter 'pcie/d2d*'").success().stderr(contains("on GPU 0, AMD gfx942."));
-        assert_eq!(lab.bundle().json["device"]["name"], "AMD gfx942");
+        let fixture = RunFixture::new().with("DOUBLE_FAULT", fault);
+        fixture.smoke("--filter 'pcie/d2d*'").success().stderr(contains("on GPU 0, AMD gfx942."));
+        assert_eq!(fixture.bundle().json["device"]["name"], "AMD gfx942");
     }
 }

@@ -3,8 +3,8 @@
 
 mod choosing;
 mod faults;
+mod fixture;
 mod job;
-mod lab;
 mod processes;
 mod runtimes;
 mod slurm;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use crate::lab::Lab;
+use crate::fixture::RunFixture;
 
 const OLDER_TARGETS: &str = "gfx90a,gfx942,gfx1030,gfx1100";
 const SOURCES: usize = 5;
@@ -30,19 +30,19 @@ fn check_debian(name: &str, version: &str, has_batch: bool, targets: &str) {
 }
 
 fn check(flags: &str, version: &str, has_batch: bool, targets: &str) {
-    let lab = Lab::new();
-    let said = compile(&lab, flags, targets);
+    let fixture = RunFixture::new();
+    let said = compile(&fixture, flags, targets);
     assert!(said.contains(&format!("(HIP {version}")), "{said}");
     let lacks = said.lines().find_map(|line| line.trim().strip_prefix("lacks "));
     assert_eq!(lacks, (!has_batch).then_some("hipMemcpyBatchAsync"));
 
     let no_device = contains("finds no device").and(contains("this machine has no AMD GPU"));
-    lab.run(&format!("run {flags}")).code(2).stderr(no_device);
+    fixture.run(&format!("run {flags}")).code(2).stderr(no_device);
 }
 
 /// Every source compiles for every target, but for the matrix cores that gfx1030 lacks.
-fn compile(lab: &Lab, flags: &str, targets: &str) -> String {
-    let doctor = lab.run(&format!("doctor {flags} --compile {targets}")).success();
+fn compile(fixture: &RunFixture, flags: &str, targets: &str) -> String {
+    let doctor = fixture.run(&format!("doctor {flags} --compile {targets}")).success();
     let said = String::from_utf8_lossy(&doctor.get_output().stdout).into_owned();
     let expected = SOURCES * targets.split(',').count() - targets.matches("gfx1030").count();
     assert_eq!(said.matches(": compiles").count(), expected, "{said}");
@@ -73,7 +73,7 @@ fn hip_7() {
 fn nvrtc_12_and_13() {
     for name in ["nvrtc-12", "nvrtc-13"] {
         let home = prefix(name).display().to_string();
-        let lab = Lab::new().with("CUDA_HOME", &home).with("LD_LIBRARY_PATH", "");
-        assert!(compile(&lab, "", "sm_75,sm_90").contains(&home));
+        let fixture = RunFixture::new().with("CUDA_HOME", &home).with("LD_LIBRARY_PATH", "");
+        assert!(compile(&fixture, "", "sm_75,sm_90").contains(&home));
     }
 }

@@ -4,15 +4,15 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::lab::{Lab, smoke, wait_until};
+use crate::fixture::{RunFixture, smoke, wait_until};
 
 /// Each node works in a folder in which there is no `results`.
 const SRUN: &str = "--slurm '--nodes 3 --chdir /'";
 
-fn places(lab: &Lab) -> Vec<String> {
+fn places(fixture: &RunFixture) -> Vec<String> {
     let place =
-        |run: crate::lab::Run| format!("{} {}", run.json["host"], run.json["device"]["index"]);
-    let mut places: Vec<_> = lab.bundles().into_iter().map(place).collect();
+        |run: crate::fixture::Run| format!("{} {}", run.json["host"], run.json["device"]["index"]);
+    let mut places: Vec<_> = fixture.bundles().into_iter().map(place).collect();
     places.sort();
     places.iter().map(|place| place.replace('"', "")).collect()
 }
@@ -20,37 +20,41 @@ fn places(lab: &Lab) -> Vec<String> {
 #[test]
 #[ignore = "needs the cluster that .ci/slurm starts"]
 fn every_gpu_of_every_node_is_collected() {
-    let lab = Lab::new();
-    lab.smoke(&format!("{SRUN} --device all '--label=-a b'")).success();
-    assert_eq!(places(&lab), ["node1 0", "node1 1", "node2 0", "node2 1", "node3 0", "node3 1"]);
-    for run in lab.bundles() {
+    let fixture = RunFixture::new();
+    fixture.smoke(&format!("{SRUN} --device all '--label=-a b'")).success();
+    assert_eq!(
+        places(&fixture),
+        ["node1 0", "node1 1", "node2 0", "node2 1", "node3 0", "node3 1"]
+    );
+    for run in fixture.bundles() {
         assert_eq!(run.with_status("ok").len(), run.results.len());
         assert_eq!(run.json["label"], "-a b");
     }
-    lab.smoke("--slurm '--nodes 99'").code(2).stderr(contains("started hipsight on no node"));
+    fixture.smoke("--slurm '--nodes 99'").code(2).stderr(contains("started hipsight on no node"));
 }
 
 #[test]
 #[ignore = "needs the cluster that .ci/slurm starts"]
 fn nodes_that_fail_are_reported_and_the_rest_are_kept() {
-    let lab = Lab::new();
+    let fixture = RunFixture::new();
     let body = r#"[ "$SLURMD_NODENAME" = node1 ] && export DOUBLE_DEVICES=0
         [ "$SLURMD_NODENAME" = node2 ] && kill -KILL $PPID
         exec "$@""#;
-    let run = lab.smoke(&format!("{SRUN} --suite pcie --wrap {}", lab.script("wrapper", body)));
+    let run =
+        fixture.smoke(&format!("{SRUN} --suite pcie --wrap {}", fixture.script("wrapper", body)));
     let first = contains("node1 failed: HIP 7.2.53211 finds no device");
     run.code(2).stderr(first.and(contains("node2 failed: it ended before it had finished")));
-    assert_eq!(places(&lab), ["node3 0"]);
+    assert_eq!(places(&fixture), ["node3 0"]);
 }
 
 #[test]
 #[ignore = "needs the cluster that .ci/slurm starts"]
 fn ctrl_c_brings_back_what_a_node_had_finished() {
-    let lab = Lab::new().with("DOUBLE_HANG", "hipGraphLaunch");
-    let mut run = lab.start(&smoke("--slurm '--nodelist node2'"), "log");
-    wait_until(|| !lab.logged("hang").is_empty());
+    let fixture = RunFixture::new().with("DOUBLE_HANG", "hipGraphLaunch");
+    let mut run = fixture.start(&smoke("--slurm '--nodelist node2'"), "log");
+    wait_until(|| !fixture.logged("hang").is_empty());
     kill_process(Pid::from_child(&run), Signal::INT).unwrap();
     assert_eq!(run.wait().unwrap().code(), Some(130));
-    assert_eq!(places(&lab), ["node2 0"]);
-    assert_eq!(lab.bundle().json["run"]["partial"], true);
+    assert_eq!(places(&fixture), ["node2 0"]);
+    assert_eq!(fixture.bundle().json["run"]["partial"], true);
 }

@@ -29,7 +29,7 @@ int main(int count, char** words) {
 #[test]
 fn it_lasts_its_ticks_and_ends_on_a_clock_that_stands_still() {
     let folder = tempfile::tempdir().unwrap();
-    let kernels = include_str!("../../src/suite/kernels/basic.hip").replace("extern \"C\"", "");
+    let kernels = include_str!("../../src/harness/kernels/basic.hip").replace("extern \"C\"", "");
     fs::write(folder.path().join("basic.h"), kernels).unwrap();
     fs::write(folder.path().join("spin.c"), HARNESS).unwrap();
     Command::new("cc").current_dir(&folder).args(["spin.c", "-o", "spin"]).assert().success();

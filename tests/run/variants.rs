@@ -3,23 +3,23 @@
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use crate::lab::{Lab, double};
+use crate::fixture::{RunFixture, double};
 
 const COPY: &str = "pcie/h2d_async[bytes=4096]";
 
 #[test]
 fn variants_alternate_and_the_variable_that_matters_is_named() {
-    let lab = Lab::new();
-    let run = lab.smoke(&format!("--rounds 6 --filter {COPY} --vary DOUBLE_COPY_NS=1000,1250"));
+    let fixture = RunFixture::new();
+    let run = fixture.smoke(&format!("--rounds 6 --filter {COPY} --vary DOUBLE_COPY_NS=1000,1250"));
     run.success().stdout(contains("regressed").and(contains("DOUBLE_COPY_NS")));
-    let order: Vec<bool> = lab.logged("start")[2..].iter().map(|&cost| cost == 1250).collect();
+    let order: Vec<bool> = fixture.logged("start")[2..].iter().map(|&cost| cost == 1250).collect();
     assert_eq!(order, [0, 1, 1, 0, 1, 0, 0, 1, 0, 1, 1, 0].map(|variant| variant == 1));
 
-    let [baseline, candidate] = &lab.bundles()[..] else { panic!("two variants") };
+    let [baseline, candidate] = &fixture.bundles()[..] else { panic!("two variants") };
     assert_eq!(baseline.json["experiment"]["id"], candidate.json["experiment"]["id"]);
     assert_eq!(candidate.fact("env.DOUBLE_COPY_NS"), Some("1250"));
     let ids = [baseline, candidate].map(|run| run.json["id"].as_str().unwrap());
-    lab.run(&format!("diff {} {} --fail-on-regression", ids[0], ids[1])).code(1);
+    fixture.run(&format!("diff {} {} --fail-on-regression", ids[0], ids[1])).code(1);
 }
 
 #[test]
@@ -27,49 +27,53 @@ fn among_several_variants_the_first_that_changed_is_named() {
     let flags = format!("--rounds 5 --filter {COPY} --vary DOUBLE_COPY_NS=1000,1001,2000,2002");
     let nowhere_else = contains("Nothing first changes at").count(2);
     let onset = contains("1 metric first changes at DOUBLE_COPY_NS=2000");
-    Lab::new().smoke(&flags).success().stdout(onset.and(nowhere_else));
+    RunFixture::new().smoke(&flags).success().stdout(onset.and(nowhere_else));
 }
 
 #[test]
 fn variants_that_are_the_same_get_a_warning() {
-    let lab = Lab::new();
-    std::os::unix::fs::symlink(double(), lab.path("link")).unwrap();
+    let fixture = RunFixture::new();
+    std::os::unix::fs::symlink(double(), fixture.path("link")).unwrap();
     let warning = || contains("turn out to be the same");
-    lab.smoke(&format!("--filter {COPY} --rocm link")).success().stderr(warning());
-    lab.smoke(&format!("--filter {COPY} --wrap '' --wrap nice")).success().stderr(warning().not());
+    fixture.smoke(&format!("--filter {COPY} --rocm link")).success().stderr(warning());
+    fixture
+        .smoke(&format!("--filter {COPY} --wrap '' --wrap nice"))
+        .success()
+        .stderr(warning().not());
 }
 
 #[test]
 fn precision_gives_further_rounds_to_noisy_cases_alone() {
     let steady = "scaling/vector_add_full[n=4096]";
     let flags = format!("--rounds 4 --filter {COPY} --filter {steady} --precision 3%");
-    let lab = Lab::new().with("DOUBLE_JITTER", "5");
-    lab.smoke(&flags).success();
-    let run = lab.bundle();
+    let fixture = RunFixture::new().with("DOUBLE_JITTER", "5");
+    fixture.smoke(&flags).success();
+    let run = fixture.bundle();
     assert!(run.rounds(COPY) > 4);
     assert_eq!(run.rounds(steady), 4);
 
-    let lab = Lab::new().with("DOUBLE_JITTER", "80");
-    lab.smoke(&format!("{flags} --budget 0.001s"))
+    let fixture = RunFixture::new().with("DOUBLE_JITTER", "80");
+    fixture
+        .smoke(&format!("{flags} --budget 0.001s"))
         .success()
         .stderr(contains("the budget is spent"));
-    assert!(lab.bundle().rounds(COPY) <= 5);
+    assert!(fixture.bundle().rounds(COPY) <= 5);
 }
 
 /// The stand-in for rocjitsu maps a library of its name, and crashes with two threads.
 #[test]
 fn the_simulator_runs_with_each_thread_count_and_is_stored_as_simulated() {
-    let lab = Lab::new();
-    std::fs::copy(double() + "/lib/libamdhip64.so.7", lab.path("librocjitsu.so")).unwrap();
-    lab.write("config.json", r#"{"num_threads": 1, "vm": {}}"#);
+    let fixture = RunFixture::new();
+    std::fs::copy(double() + "/lib/libamdhip64.so.7", fixture.path("librocjitsu.so")).unwrap();
+    fixture.write("config.json", r#"{"num_threads": 1, "vm": {}}"#);
     let body = r#"grep -q '"num_threads": 2' "$2" && echo 'lost a wave' >&2 && kill -SEGV $$
         shift 3; LD_PRELOAD=$PWD/librocjitsu.so exec "$@""#;
-    lab.script("bin/rocjitsu", body);
+    fixture.script("bin/rocjitsu", body);
     let line =
         format!("run --no-site --suite scaling --simulator config.json --rocm '{}'", double());
-    lab.run(&line).code(1);
+    fixture.run(&line).code(1);
 
-    let run = lab.bundle();
+    let run = fixture.bundle();
     assert_eq!(run.json["source"]["kind"], "simulated");
     run.assert_only("failed", "lost a wave", |id| id.contains("sim_threads=2"));
     assert_eq!(
@@ -77,6 +81,6 @@ fn the_simulator_runs_with_each_thread_count_and_is_stored_as_simulated() {
         (24, 3)
     );
     let id = run.json["id"].as_str().unwrap();
-    lab.run(&format!("show {id} --format rocjitsu-csv")).success().stdout(contains("\n8,"));
-    lab.run("run --simulator missing.json").code(2).stderr(contains("missing.json"));
+    fixture.run(&format!("show {id} --format rocjitsu-csv")).success().stdout(contains("\n8,"));
+    fixture.run("run --simulator missing.json").code(2).stderr(contains("missing.json"));
 }

@@ -5,13 +5,13 @@ use std::os::unix::fs::symlink;
 use predicates::str::contains;
 use serde_json::json;
 
-use crate::desk::{And, Desk, time};
 use crate::reader::{assert_says, built, files, night, nights, words};
+use crate::results_fixture::{And, ResultsFixture, time};
 
 #[test]
 fn an_unreadable_bundle_is_named_and_the_rest_is_rendered() {
     let runs = nights(2, |_| 10.0);
-    let desk = Desk::with(runs.clone());
+    let fixture = ResultsFixture::with(runs.clone());
     let bad = [
         ("cut.json", runs[0].to_string()[..80].to_string(), "cut off"),
         ("empty.json", String::new(), "empty"),
@@ -19,11 +19,11 @@ fn an_unreadable_bundle_is_named_and_the_rest_is_rendered() {
         ("twin.json", runs[0].to_string(), "duplicate"),
     ];
     for (name, text, _) in &bad {
-        desk.write(&format!("results/{name}"), text);
+        fixture.write(&format!("results/{name}"), text);
     }
-    let build = desk.run("site").success().stdout(contains("2 runs"));
+    let build = fixture.run("site").success().stdout(contains("2 runs"));
     let (warnings, page) =
-        (String::from_utf8_lossy(&build.get_output().stderr), words(&desk, "index"));
+        (String::from_utf8_lossy(&build.get_output().stderr), words(&fixture, "index"));
     for (name, _, cause) in bad {
         assert!(
             warnings.lines().any(|line| line.contains(name) && line.contains(cause)),
@@ -43,9 +43,10 @@ fn absurd_values_are_named_and_break_no_page() {
             json!({"host": format!("h{}", index % 3), "runtime": {"version": index.to_string()}});
         night(index, [time("s/a", 1.0).and(rounds)]).and(device)
     };
-    let desk = Desk::with(values.into_iter().cycle().take(30).enumerate().map(run));
-    desk.run("site").success().stderr(contains("n001.json: s/a holds zero, negative or huge"));
-    for (name, text) in files(&desk.path("site")).iter().filter(|(name, _)| name.ends_with(".html"))
+    let fixture = ResultsFixture::with(values.into_iter().cycle().take(30).enumerate().map(run));
+    fixture.run("site").success().stderr(contains("n001.json: s/a holds zero, negative or huge"));
+    for (name, text) in
+        files(&fixture.path("site")).iter().filter(|(name, _)| name.ends_with(".html"))
     {
         assert!(!text.contains("NaN"), "{name}");
     }
@@ -53,7 +54,7 @@ fn absurd_values_are_named_and_break_no_page() {
 
 #[test]
 fn no_id_or_name_writes_outside_the_folder_or_adds_markup() {
-    let desk = Desk::with([]);
+    let fixture = ResultsFixture::with([]);
     let names = ["../x", "../../x", "/tmp/x", "a\nb", ".", "<script>", &"é".repeat(400)];
     for (index, name) in names.iter().cycle().take(3 * names.len()).enumerate() {
         let result =
@@ -65,10 +66,11 @@ fn no_id_or_name_writes_outside_the_folder_or_adds_markup() {
             "device": {"name": name}, "runtime": {"version": format!("{name}{index}")},
             "experiment": experiment,
         });
-        desk.write(&format!("results/{index}.json"), night(index, [result]).and(head).to_string());
+        fixture
+            .write(&format!("results/{index}.json"), night(index, [result]).and(head).to_string());
     }
-    desk.run("site --out deep/site").success().stdout(contains("21 runs"));
-    let written = files(&desk.path(""));
+    fixture.run("site --out deep/site").success().stdout(contains("21 runs"));
+    let written = files(&fixture.path(""));
     for (name, text) in written.iter().filter(|(name, _)| !name.starts_with("results/")) {
         assert!(name.starts_with("deep/site/"), "{name}");
         assert!(!name.ends_with(".html") || !text.contains("<script>"), "{name}");
@@ -79,20 +81,23 @@ fn no_id_or_name_writes_outside_the_folder_or_adds_markup() {
 
 #[test]
 fn an_edited_list_of_files_removes_nothing_outside_the_site() {
-    let desk = built(nights(1, |_| 10.0));
-    desk.write("mine", "mine");
-    let list = desk.read("site/.hipsight/files");
-    desk.write("site/.hipsight/files", format!("{list}../mine\n{}\n", desk.path("mine").display()));
-    desk.run("site").success();
-    assert_eq!(desk.read("mine"), "mine");
+    let fixture = built(nights(1, |_| 10.0));
+    fixture.write("mine", "mine");
+    let list = fixture.read("site/.hipsight/files");
+    fixture.write(
+        "site/.hipsight/files",
+        format!("{list}../mine\n{}\n", fixture.path("mine").display()),
+    );
+    fixture.run("site").success();
+    assert_eq!(fixture.read("mine"), "mine");
 }
 
 #[test]
 fn a_link_loop_does_no_harm() {
-    let desk = Desk::with(nights(2, |_| 10.0));
-    symlink(".", desk.path("results/again")).unwrap();
-    symlink("self.json", desk.path("results/self.json")).unwrap();
-    desk.run("site").success().stdout(contains("2 runs"));
+    let fixture = ResultsFixture::with(nights(2, |_| 10.0));
+    symlink(".", fixture.path("results/again")).unwrap();
+    symlink("self.json", fixture.path("results/self.json")).unwrap();
+    fixture.run("site").success().stdout(contains("2 runs"));
 }
 
 #[test]
@@ -102,18 +107,18 @@ fn only_a_web_address_becomes_a_link() {
     let imported = |(index, url)| {
         night(index, [time("s/a", 1.0)]).and(json!({"source": {"kind": "imported", "url": url}}))
     };
-    let desk = built(urls.into_iter().enumerate().map(imported));
-    let site: String = files(&desk.path("site")).into_values().collect();
+    let fixture = built(urls.into_iter().enumerate().map(imported));
+    let site: String = files(&fixture.path("site")).into_values().collect();
     assert_eq!(
         urls.map(|url| site.contains(&format!("href=\"{url}\""))),
         [true, false, false, false]
     );
-    assert_says(&words(&desk, "runs/n001"), &["imported", "javascript:alert(1)"]);
+    assert_says(&words(&fixture, "runs/n001"), &["imported", "javascript:alert(1)"]);
 }
 
 #[test]
 fn a_folder_that_cannot_be_written_is_named() {
-    let desk = Desk::with(nights(1, |_| 10.0));
-    desk.write("file", "");
-    desk.refuses("site --out file/site", "cannot write into file/site");
+    let fixture = ResultsFixture::with(nights(1, |_| 10.0));
+    fixture.write("file", "");
+    fixture.refuses("site --out file/site", "cannot write into file/site");
 }

@@ -4,19 +4,19 @@ use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::desk::{Desk, time};
 use crate::reader::{assert_current, assert_says, built, changes, files, night, nights, words};
+use crate::results_fixture::{ResultsFixture, time};
 
-fn start_build(desk: &Desk) -> Child {
+fn start_build(fixture: &ResultsFixture) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hipsight"));
-    command.arg("site").current_dir(desk.path("")).stdout(Stdio::null()).stderr(Stdio::null());
+    command.arg("site").current_dir(fixture.path("")).stdout(Stdio::null()).stderr(Stdio::null());
     command.spawn().unwrap()
 }
 
 #[test]
 fn the_same_bundles_give_the_same_bytes_wherever_they_lie() {
     let runs = nights(12, |night| if night < 6 { 10.0 } else { 12.0 });
-    let elsewhere = Desk::with([]);
+    let elsewhere = ResultsFixture::with([]);
     for (index, run) in runs.iter().rev().enumerate() {
         elsewhere.write(&format!("other/{index}/run.json"), run.to_string());
     }
@@ -26,10 +26,10 @@ fn the_same_bundles_give_the_same_bytes_wherever_they_lie() {
 
 #[test]
 fn a_build_from_the_cache_equals_a_first_one_after_every_kind_of_change() {
-    let desk = built(nights(40, |night| if night < 20 { 10.0 } else { 12.0 }));
-    assert!(desk.path("site/.hipsight/cache").exists());
+    let fixture = built(nights(40, |night| if night < 20 { 10.0 } else { 12.0 }));
+    assert!(fixture.path("site/.hipsight/cache").exists());
     let store = |index, value| {
-        desk.write(
+        fixture.write(
             &format!("results/n{index:03}.json"),
             night(index, [time("s/a", value)]).to_string(),
         );
@@ -37,115 +37,118 @@ fn a_build_from_the_cache_equals_a_first_one_after_every_kind_of_change() {
     let edits: [(&dyn Fn(), &str); 8] = [
         (&|| store(40, 15.0), ""),
         (&|| store(7, 99.0), ""),
-        (&|| fs::remove_file(desk.path("results/n010.json")).unwrap(), ""),
-        (&|| desk.write("hipsight.toml", "[[exclude]]\nrun = 'n020'\nreason = 'busy'"), ""),
-        (&|| fs::remove_file(desk.path("site/runs/n003.csv")).unwrap(), ""),
-        (&|| desk.write("site/.hipsight/cache", "damaged"), ""),
+        (&|| fs::remove_file(fixture.path("results/n010.json")).unwrap(), ""),
+        (&|| fixture.write("hipsight.toml", "[[exclude]]\nrun = 'n020'\nreason = 'busy'"), ""),
+        (&|| fs::remove_file(fixture.path("site/runs/n003.csv")).unwrap(), ""),
+        (&|| fixture.write("site/.hipsight/cache", "damaged"), ""),
         (&|| (), "--keep-pages 3"),
         (&|| store(41, 15.0), "--keep-pages 3"),
     ];
     for (edit, flags) in edits {
         edit();
-        desk.run(&format!("site {flags}")).success();
-        assert_current(&desk, flags);
+        fixture.run(&format!("site {flags}")).success();
+        assert_current(&fixture, flags);
     }
 }
 
 #[test]
 fn adding_a_run_leaves_the_pages_of_old_runs_untouched() {
-    let desk = built(nights(40, |_| 10.0));
-    let written = || fs::metadata(desk.path("site/runs/n005.html")).unwrap().modified().unwrap();
+    let fixture = built(nights(40, |_| 10.0));
+    let written = || fs::metadata(fixture.path("site/runs/n005.html")).unwrap().modified().unwrap();
     let before = written();
-    desk.write("results/new.json", night(40, [time("s/a", 10.0)]).to_string());
-    desk.run("site").success();
+    fixture.write("results/new.json", night(40, [time("s/a", 10.0)]).to_string());
+    fixture.run("site").success();
     assert_eq!(written(), before);
-    assert!(desk.path("site/diffs/n040.html").exists());
+    assert!(fixture.path("site/diffs/n040.html").exists());
 }
 
 #[test]
 fn stale_pages_go_and_the_files_of_others_stay() {
-    let desk = built(nights(3, |_| 10.0));
+    let fixture = built(nights(3, |_| 10.0));
     for name in ["site/CNAME", "site/runs/mine.html", "site/diffs/mine.html"] {
-        desk.write(name, "mine");
+        fixture.write(name, "mine");
     }
-    fs::remove_file(desk.path("results/n002.json")).unwrap();
-    desk.run("site").success();
-    let files = files(&desk.path("site"));
+    fs::remove_file(fixture.path("results/n002.json")).unwrap();
+    fixture.run("site").success();
+    let files = files(&fixture.path("site"));
     assert!(!files.keys().any(|name| name.contains("n002")));
     assert_eq!(files.values().filter(|text| *text == "mine").count(), 3);
 }
 
 #[test]
 fn a_file_of_another_is_never_overwritten() {
-    let desk = Desk::with(nights(1, |_| 10.0));
-    desk.write("site/index.html", "mine");
+    let fixture = ResultsFixture::with(nights(1, |_| 10.0));
+    fixture.write("site/index.html", "mine");
     for _ in 0..2 {
-        desk.refuses("site", "index.html was not written by hipsight");
+        fixture.refuses("site", "index.html was not written by hipsight");
     }
-    assert_eq!(desk.read("site/index.html"), "mine");
+    assert_eq!(fixture.read("site/index.html"), "mine");
 }
 
 #[test]
 fn a_mistyped_results_folder_does_not_empty_the_site() {
-    let desk = built(nights(1, |_| 10.0));
-    desk.refuses("site --results resluts", "resluts is not a folder");
-    assert_current(&desk, "");
+    let fixture = built(nights(1, |_| 10.0));
+    fixture.refuses("site --results resluts", "resluts is not a folder");
+    assert_current(&fixture, "");
 }
 
 #[test]
 fn a_site_inside_the_results_is_not_read_as_runs() {
-    let desk = Desk::with(nights(2, |_| 10.0));
+    let fixture = ResultsFixture::with(nights(2, |_| 10.0));
     for _ in 0..2 {
-        desk.run("site --out results/site").stdout("results/site/index.html: 2 runs\n").stderr("");
+        fixture
+            .run("site --out results/site")
+            .stdout("results/site/index.html: 2 runs\n")
+            .stderr("");
     }
 }
 
 #[test]
 fn kept_pages_are_the_newest_and_history_keeps_every_run() {
-    let desk = Desk::with(nights(20, |night| if night < 8 { 10.0 } else { 12.0 }));
-    desk.run("site --keep-pages 2").success();
-    let mut pages = files(&desk.path("site"));
+    let fixture = ResultsFixture::with(nights(20, |night| if night < 8 { 10.0 } else { 12.0 }));
+    fixture.run("site --keep-pages 2").success();
+    let mut pages = files(&fixture.path("site"));
     pages.retain(|name, _| name.contains("/n0") && name.ends_with(".html"));
     let wanted = ["diffs/n018.html", "diffs/n019.html", "runs/n018.html", "runs/n019.html"];
     assert_eq!(Vec::from_iter(pages.keys()), wanted);
-    assert_says(&words(&desk, "history/"), &["20 runs"]);
-    assert_eq!(changes(&desk)[0]["run"], "n008");
+    assert_says(&words(&fixture, "history/"), &["20 runs"]);
+    assert_eq!(changes(&fixture)[0]["run"], "n008");
 }
 
 #[test]
 fn a_killed_build_is_mended_by_the_next() {
-    let desk = Desk::with(nights(60, |_| 10.0));
-    let written = || fs::read_dir(desk.path("site/runs")).map_or(0, Iterator::count);
+    let fixture = ResultsFixture::with(nights(60, |_| 10.0));
+    let written = || fs::read_dir(fixture.path("site/runs")).map_or(0, Iterator::count);
     let mut killed = 0;
     for (files, doomed) in [(0, 1), (1, 2), (60, 3), (150, 4)] {
-        let _ = fs::remove_dir_all(desk.path("site"));
-        let mut build = start_build(&desk);
+        let _ = fs::remove_dir_all(fixture.path("site"));
+        let mut build = start_build(&fixture);
         while written() < files && build.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(200));
         }
         build.kill().unwrap();
         killed += usize::from(!build.wait().unwrap().success());
         // What the dead build wrote for this run must go too.
-        fs::remove_file(desk.path(&format!("results/n{doomed:03}.json"))).unwrap();
-        desk.run("site").success();
-        assert_current(&desk, "");
+        fs::remove_file(fixture.path(&format!("results/n{doomed:03}.json"))).unwrap();
+        fixture.run("site").success();
+        assert_current(&fixture, "");
     }
     assert!(killed > 0);
 }
 
 #[test]
 fn twenty_builds_at_once_lose_no_run() {
-    let desk = Desk::with([]);
+    let fixture = ResultsFixture::with([]);
     let add_and_build = |run: serde_json::Value| {
-        desk.write("results/.new", run.to_string());
+        fixture.write("results/.new", run.to_string());
         let name = format!("results/{}.json", run["id"].as_str().unwrap());
-        fs::rename(desk.path("results/.new"), desk.path(&name)).unwrap();
-        start_build(&desk)
+        fs::rename(fixture.path("results/.new"), fixture.path(&name)).unwrap();
+        start_build(&fixture)
     };
     let builds: Vec<Child> = nights(20, |_| 10.0).into_iter().map(add_and_build).collect();
     for mut build in builds {
         assert!(build.wait().unwrap().success());
     }
-    assert_says(&words(&desk, "index"), &["20 runs"]);
-    assert_current(&desk, "");
+    assert_says(&words(&fixture, "index"), &["20 runs"]);
+    assert_current(&fixture, "");
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::{And, check, time};
 use crate::reader::{assert_says, built, changes, night, nights, words};
+use crate::results_fixture::{And, check, time};
 
 #[test]
 fn the_steps_at_one_run_are_one_event_with_what_changed_beside_them() {
@@ -12,18 +12,18 @@ fn the_steps_at_one_run_are_one_event_with_what_changed_beside_them() {
         let results = [time("s/a", 10.0 * factor), time("s/b", 5.0 / factor), time("s/c", 1.0)];
         night(index, results).and(json!({"runtime": {"platform": "rocm", "version": version}}))
     };
-    let desk = built((0..20).map(run));
+    let fixture = built((0..20).map(run));
 
-    let changes = changes(&desk);
+    let changes = changes(&fixture);
     let listed = Vec::from_iter(changes.iter().map(|change| [&change["metric"], &change["run"]]));
     assert_eq!(listed, [["s/a", "n012"], ["s/b", "n012"]]);
     assert!((changes[0]["change"].as_f64().unwrap() - 0.11).abs() < 1e-9);
     assert!(changes[0]["series"].as_str().unwrap().starts_with("node7, AMD Instinct MI300X"));
 
     let story = ["11% slower", "from 7.1 to 7.2"];
-    assert_says(&words(&desk, "history/"), &story);
-    assert_says(&words(&desk, "index"), &story);
-    let feed = desk.read("site/feed.xml");
+    assert_says(&words(&fixture, "history/"), &story);
+    assert_says(&words(&fixture, "index"), &story);
+    let feed = fixture.read("site/feed.xml");
     assert_says(&feed, &story);
     let feed = roxmltree::Document::parse(&feed).unwrap();
     assert_eq!(feed.descendants().filter(|node| node.has_tag_name("entry")).count(), 1);
@@ -54,9 +54,9 @@ fn only_full_measured_runs_outside_experiments_make_steps() {
 fn one_bad_night_is_news_only_while_it_is_the_latest() {
     let level = |night| if night == 12 { 15.0 } else { 10.0 };
     assert_says(&words(&built(nights(13, level)), "index"), &["slower", "in the latest run only"]);
-    let desk = built(nights(14, level));
-    assert_says(&words(&desk, "index"), &["Nothing has regressed or broken lately."]);
-    assert!(changes(&desk).is_empty());
+    let fixture = built(nights(14, level));
+    assert_says(&words(&fixture, "index"), &["Nothing has regressed or broken lately."]);
+    assert!(changes(&fixture).is_empty());
 }
 
 #[test]
@@ -83,8 +83,8 @@ fn a_swapped_card_is_called_that() {
         night(index, [time("s/a", value)])
             .and(json!({"environment": {"gpu.uuid": index.to_string()}}))
     };
-    let desk = built([10.0, 15.0].into_iter().enumerate().map(run));
-    assert_says(&words(&desk, "index"), &["It is another card of the same model."]);
+    let fixture = built([10.0, 15.0].into_iter().enumerate().map(run));
+    assert_says(&words(&fixture, "index"), &["It is another card of the same model."]);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::{And, time};
 use crate::reader::{assert_says, built, files, night, words};
+use crate::results_fixture::{And, time};
 
 fn rate(id: &str, params: Value, value: f64) -> Value {
     time(id, value).and(json!({"unit": "GB/s", "better": "higher", "params": params}))
@@ -24,7 +24,7 @@ fn a_run_shows_every_figure_that_the_reference_programs_print() {
     let (size, graph) = (json!({"bytes": 2_459_136}), json!({"graph": "graph_3"}));
     let copy = |method| json!({"direction": "d2d", "pattern": "base", "bytes": 4096, "copies": 4096, "method": method});
     let calls = Vec::from_iter((0..100).map(|index| if index < 90 { 7.0 } else { 17.0 }));
-    let desk = built([night(
+    let fixture = built([night(
         0,
         [
             rate("pcie/h2d_sync", size.clone(), 34.4),
@@ -53,17 +53,17 @@ fn a_run_shows_every_figure_that_the_reference_programs_print() {
         "4,000 ± 1,000 3,000 – 5,000",
         "4 30.0 µs 3.00× 75%",
     ];
-    assert_says(&words(&desk, "runs/"), &rows);
-    assert_eq!(desk.read("site/runs/n000.json"), desk.read("results/n000.json"));
-    assert_says(&desk.read("site/runs/n000.csv"), &["graph/instantiate[graph=graph_3]"]);
+    assert_says(&words(&fixture, "runs/"), &rows);
+    assert_eq!(fixture.read("site/runs/n000.json"), fixture.read("results/n000.json"));
+    assert_says(&fixture.read("site/runs/n000.csv"), &["graph/instantiate[graph=graph_3]"]);
 }
 
 #[test]
 fn impossible_and_flagged_results_are_shown_as_such() {
     let flags = json!({"flags": [{"round": 1, "kind": "throttled", "detail": "power cap"}]});
-    let desk = built([night(0, [upload(80.0), time("s/a", 1.0).and(flags)])]);
+    let fixture = built([night(0, [upload(80.0), time("s/a", 1.0).and(flags)])]);
     assert_says(
-        &words(&desk, "runs/"),
+        &words(&fixture, "runs/"),
         &["80.0 GB/s", "beyond its physical limit", "round 2: power cap"],
     );
 }
@@ -88,13 +88,13 @@ fn devices_are_ranked_without_the_simulated_and_the_imported() {
         night(index, [upload(value)])
             .and(json!({"device": {"name": name}, "source": {"kind": kind}}))
     };
-    let desk = built([
+    let fixture = built([
         device(0, "Slow", "measured", 31.5),
         device(1, "Fast", "measured", 50.4),
         device(2, "Pretend", "simulated", 60.0),
         device(3, "Hearsay", "imported", 61.0),
     ]);
-    let page = words(&desk, "devices");
+    let page = words(&fixture, "devices");
     assert_says(
         &page,
         &["Fast leads", "50.4 GB/s against 31.5", "80% of its limit", "Hearsay imported"],
@@ -116,7 +116,7 @@ fn the_first_version_that_changed_is_named_and_a_local_build_stands_for_none() {
 #[test]
 fn versions_say_when_hosts_differ_and_keep_simulated_runs_apart() {
     let simulated = json!({"source": {"kind": "simulated"}});
-    let desk = built([
+    let fixture = built([
         on_version(0, "7.1", 10.0),
         on_version(1, "7.2", 10.0).and(json!({"host": "node8"})),
         on_version(2, "6.4", 900.0).and(simulated.clone()),
@@ -124,7 +124,7 @@ fn versions_say_when_hosts_differ_and_keep_simulated_runs_apart() {
     ]);
     let phrases =
         ["The hosts differ too", "These runs are simulated", "No result is found to change"];
-    assert_says(&words(&desk, "versions.html"), &phrases);
+    assert_says(&words(&fixture, "versions.html"), &phrases);
 }
 
 #[test]
@@ -144,9 +144,9 @@ fn an_experiment_names_the_variant_that_differs() {
         let experiment = json!({"id": "e", "index": index, "variant": format!("Q={index}")});
         night(index, [time("s/a", value)]).and(json!({"experiment": experiment}))
     };
-    let desk = built([10.0, 10.0, 13.0].into_iter().enumerate().map(variant));
-    assert_says(&words(&desk, "experiments/"), &["1 result at Q=2"]);
-    assert_says(&words(&desk, "diffs/n002"), &["30% slower"]);
+    let fixture = built([10.0, 10.0, 13.0].into_iter().enumerate().map(variant));
+    assert_says(&words(&fixture, "experiments/"), &["1 result at Q=2"]);
+    assert_says(&words(&fixture, "diffs/n002"), &["30% slower"]);
 }
 
 #[test]
@@ -160,10 +160,10 @@ fn among_a_thousand_gpus_the_outlier_is_named_with_its_cause() {
             "environment": {"link.width": width, "link.hops": width, "gpu.uuid": index.to_string()},
         }))
     };
-    let desk = built((0..1000).map(gpu));
+    let fixture = built((0..1000).map(gpu));
     let answer = "1 of 1,000 GPUs stands out. node12, GPU 3: 26.0 GB/s against the fleet's 53.0; its link is x8.";
-    assert_says(&words(&desk, "fleet"), &[answer]);
-    assert!(files(&desk.path("site")).values().all(|text| text.len() < 2_000_000));
+    assert_says(&words(&fixture, "fleet"), &[answer]);
+    assert!(files(&fixture.path("site")).values().all(|text| text.len() < 2_000_000));
 }
 
 #[test]
@@ -183,9 +183,9 @@ fn no_page_of_a_huge_run_is_over_two_megabytes() {
 #[test]
 fn a_regression_that_undoes_an_earlier_version_s_gain_is_named() {
     let runs = [on_version(0, "7.0", 10.0), on_version(1, "7.1", 5.0), on_version(2, "7.2", 10.0)];
-    let desk = built(runs);
-    assert_says(&words(&desk, "versions.html"), &["became 100% slower at ROCm 7.2"]);
-    assert_says(&words(&desk, "versions/"), &["7.1: improved 7.2: regressed"]);
+    let fixture = built(runs);
+    assert_says(&words(&fixture, "versions.html"), &["became 100% slower at ROCm 7.2"]);
+    assert_says(&words(&fixture, "versions/"), &["7.1: improved 7.2: regressed"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::desk::{And, Desk, run, time};
+use crate::results_fixture::{And, ResultsFixture, run, time};
 
 /// The run `n007` on the seventh night.
 pub fn night(night: usize, results: impl IntoIterator<Item = Value>) -> Value {
@@ -26,10 +26,10 @@ pub fn nights(count: usize, level: impl Fn(usize) -> f64) -> Vec<Value> {
 }
 
 /// With the site of `runs` built.
-pub fn built(runs: impl IntoIterator<Item = Value>) -> Desk {
-    let desk = Desk::with(runs);
-    desk.run("site").success();
-    desk
+pub fn built(runs: impl IntoIterator<Item = Value>) -> ResultsFixture {
+    let fixture = ResultsFixture::with(runs);
+    fixture.run("site").success();
+    fixture
 }
 
 /// Every file under `folder` but the cache, which no page depends on.
@@ -45,27 +45,27 @@ pub fn files(folder: &Path) -> BTreeMap<String, String> {
 
 /// Asserts that `site/` is what a first build with these flags would write.
 #[track_caller]
-pub fn assert_current(desk: &Desk, flags: &str) {
-    desk.run(&format!("site --out fresh {flags}")).success();
-    let (site, fresh) = (files(&desk.path("site")), files(&desk.path("fresh")));
+pub fn assert_current(fixture: &ResultsFixture, flags: &str) {
+    fixture.run(&format!("site --out fresh {flags}")).success();
+    let (site, fresh) = (files(&fixture.path("site")), files(&fixture.path("fresh")));
     assert_eq!(Vec::from_iter(site.keys()), Vec::from_iter(fresh.keys()));
     let differing = Vec::from_iter(site.keys().filter(|name| site[*name] != fresh[*name]));
     assert!(differing.is_empty(), "{differing:?}");
-    fs::remove_dir_all(desk.path("fresh")).unwrap();
+    fs::remove_dir_all(fixture.path("fresh")).unwrap();
 }
 
 /// What a reader sees of the one page whose path starts with `start`.
 #[track_caller]
-pub fn words(desk: &Desk, start: &str) -> String {
+pub fn words(fixture: &ResultsFixture, start: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(<[^>]*>|\s)+").unwrap());
-    let mut pages = files(&desk.path("site"));
+    let mut pages = files(&fixture.path("site"));
     pages.retain(|path, _| path.starts_with(start) && path.ends_with(".html"));
     assert_eq!(pages.len(), 1, "pages that start with {start}");
     MARKUP.replace_all(&pages.into_values().collect::<String>(), " ").replace("&#39;", "'")
 }
 
-pub fn changes(desk: &Desk) -> Vec<Value> {
-    serde_json::from_str(&desk.read("site/changes.json")).unwrap()
+pub fn changes(fixture: &ResultsFixture) -> Vec<Value> {
+    serde_json::from_str(&fixture.read("site/changes.json")).unwrap()
 }
 
 #[track_caller]

@@ -2,13 +2,13 @@
 
 use predicates::str::contains;
 
-use crate::desk::Desk;
 use crate::reader::{assert_says, changes, nights, words};
+use crate::results_fixture::ResultsFixture;
 
-fn with_settings(settings: impl AsRef<[u8]>, level: impl Fn(usize) -> f64) -> Desk {
-    let desk = Desk::with(nights(20, level));
-    desk.write("hipsight.toml", settings);
-    desk
+fn with_settings(settings: impl AsRef<[u8]>, level: impl Fn(usize) -> f64) -> ResultsFixture {
+    let fixture = ResultsFixture::with(nights(20, level));
+    fixture.write("hipsight.toml", settings);
+    fixture
 }
 
 fn step(night: usize) -> f64 {
@@ -19,54 +19,54 @@ fn step(night: usize) -> f64 {
 fn a_note_and_its_ticket_go_with_the_event() {
     let settings = "ticket_link = 'https://t.example/{ticket}'\n\
                     [[note]]\nrun = 'n014'\ntext = 'A new executor.'\nticket = 'GPU-12'";
-    let desk = with_settings(settings, step);
-    desk.run("site").success().stderr("");
+    let fixture = with_settings(settings, step);
+    fixture.run("site").success().stderr("");
     assert_says(
-        &desk.read("site/index.html"),
+        &fixture.read("site/index.html"),
         &["A new executor.", "href=\"https://t.example/GPU-12\""],
     );
-    assert_says(&desk.read("site/feed.xml"), &["A new executor. GPU-12"]);
+    assert_says(&fixture.read("site/feed.xml"), &["A new executor. GPU-12"]);
 }
 
 #[test]
 fn the_smallest_change_holds_for_steps_too() {
-    let desk = with_settings("smallest_change = '15%'", step);
-    desk.run("site").success();
-    assert!(changes(&desk).is_empty());
+    let fixture = with_settings("smallest_change = '15%'", step);
+    fixture.run("site").success();
+    assert!(changes(&fixture).is_empty());
 }
 
 #[test]
 fn a_pinned_baseline_shows_creep_that_no_diff_does() {
-    let desk = with_settings("[[baseline]]\nrun = 'n000'", |night| 10.0 + night as f64 * 0.04);
-    desk.run("site").success();
-    assert!(!words(&desk, "diffs/n019").contains("slower"));
-    assert_says(&words(&desk, "index"), &["since the baseline of 2026-01-01"]);
-    assert_says(&words(&desk, "pinned/"), &["7.9% slower"]);
+    let fixture = with_settings("[[baseline]]\nrun = 'n000'", |night| 10.0 + night as f64 * 0.04);
+    fixture.run("site").success();
+    assert!(!words(&fixture, "diffs/n019").contains("slower"));
+    assert_says(&words(&fixture, "index"), &["since the baseline of 2026-01-01"]);
+    assert_says(&words(&fixture, "pinned/"), &["7.9% slower"]);
 }
 
 #[test]
 fn a_budget_flags_the_series_that_is_over_it() {
     for (budget, is_over) in [(10.5, true), (11.5, false)] {
-        let desk = with_settings(format!("[budgets]\n's/*' = {budget}"), step);
-        desk.run("site").success();
-        assert_eq!(words(&desk, "index").contains("1 over budget"), is_over);
+        let fixture = with_settings(format!("[budgets]\n's/*' = {budget}"), step);
+        fixture.run("site").success();
+        assert_eq!(words(&fixture, "index").contains("1 over budget"), is_over);
     }
 }
 
 #[test]
 fn an_excluded_run_keeps_its_page_and_is_no_baseline() {
     let level = |night| if night == 18 { 30.0 } else { 10.0 };
-    let desk =
+    let fixture =
         with_settings("[[exclude]]\nrun = 'n018'\nreason = 'A build shared the node.'", level);
-    desk.run("site").success();
-    assert_says(&words(&desk, "runs/n018"), &["A build shared the node."]);
-    assert_says(&words(&desk, "diffs/n019"), &["No result is found to be better or worse"]);
+    fixture.run("site").success();
+    assert_says(&words(&fixture, "runs/n018"), &["A build shared the node."]);
+    assert_says(&words(&fixture, "diffs/n019"), &["No result is found to be better or worse"]);
 }
 
 #[test]
 fn a_setting_that_names_nothing_gets_a_warning() {
-    let desk = with_settings("[budgets]\n's/typo' = 1\n[[baseline]]\nrun = 'n01'", step);
-    desk.run("site").success().stderr(contains("`n01`")).stderr(contains("`s/typo`"));
+    let fixture = with_settings("[budgets]\n's/typo' = 1\n[[baseline]]\nrun = 'n01'", step);
+    fixture.run("site").success().stderr(contains("`n01`")).stderr(contains("`s/typo`"));
 }
 
 #[test]
@@ -75,9 +75,9 @@ fn the_file_is_read_as_editors_save_it() {
     let marked = format!("\u{feff}{text}");
     let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.into(), marked.into_bytes(), utf16] {
-        let desk = with_settings(bytes, step);
-        desk.run("site").success();
-        assert_says(&desk.read("site/index.html"), &["Équipe &#60;GPU&#62;"]);
+        let fixture = with_settings(bytes, step);
+        fixture.run("site").success();
+        assert_says(&fixture.read("site/index.html"), &["Équipe &#60;GPU&#62;"]);
     }
 }
 
@@ -90,8 +90,8 @@ fn a_file_that_could_be_misread_is_refused_by_name() {
         (b"Title = 'x'", "unknown field `Title`"),
     ];
     for (settings, cause) in refusals {
-        let desk = with_settings(settings, step);
-        desk.refuses("site", "hipsight.toml");
-        desk.refuses("site", cause);
+        let fixture = with_settings(settings, step);
+        fixture.refuses("site", "hipsight.toml");
+        fixture.refuses("site", cause);
     }
 }

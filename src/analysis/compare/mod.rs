@@ -16,16 +16,13 @@ pub use context::{Difference, differences, facts};
 pub use digest::Digest;
 pub use gate::Gate;
 pub use row::{Judged, Row, Statistic, Verdict, judge};
-pub(super) use rule::{t_quantile, tamed_logs};
+pub(super) use rule::{t_quantile, winsorized_logs};
 
 use super::series;
 use crate::bundle::Bundle;
 
 /// The smallest change that matters, unless the user sets another.
 pub const DEFAULT_SMALLEST_CHANGE: f64 = 0.02;
-
-/// The suite that uses no GPU, and so tells a slower machine from a slower runtime.
-pub const CONTROL_SUITE: &str = "host";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {

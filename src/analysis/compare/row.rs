@@ -5,11 +5,12 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Digest;
 use super::rule::{Estimate, Judge, MIN_ROUNDS};
-use super::{CONTROL_SUITE, Digest};
 use crate::analysis::order;
 use crate::analysis::summary::median;
 use crate::bundle::{Better, Status};
+use crate::catalog;
 
 /// In the order in which a reader wants them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -120,7 +121,7 @@ impl Row {
 
     /// Whether it measures the host alone.
     pub fn is_control(&self) -> bool {
-        self.suite() == CONTROL_SUITE
+        catalog::is_control(self.suite())
     }
 
     /// Whether either run has a figure for it.

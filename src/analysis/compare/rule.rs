@@ -52,7 +52,7 @@ impl Estimate {
         if baseline.len().min(candidate.len()) < MIN_ROUNDS {
             return None;
         }
-        let (a, b) = (tamed_logs(baseline)?, tamed_logs(candidate)?);
+        let (a, b) = (winsorized_logs(baseline)?, winsorized_logs(candidate)?);
         Some(Self {
             shift: sign * (mean(&b)? - mean(&a)?),
             shown: sign * (median(candidate)?.ln() - median(baseline)?.ln()),
@@ -81,7 +81,7 @@ impl Estimate {
 
 /// Sorted logarithms, with a wild first or last one pulled in so that it cannot hide a change.
 /// `None` unless every value is positive.
-pub fn tamed_logs(values: &[f64]) -> Option<Vec<f64>> {
+pub fn winsorized_logs(values: &[f64]) -> Option<Vec<f64>> {
     let logs = values.iter().map(|value| Some(value.ln()).filter(|log| log.is_finite()));
     let mut logs = logs.collect::<Option<Vec<f64>>>()?;
     logs.sort_unstable_by(f64::total_cmp);

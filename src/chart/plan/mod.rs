@@ -1,19 +1,15 @@
 //! Chooses the charts for one run, or for several overlaid.
 //!
-//! A suite that we know takes the results that it has a chart for. Whatever is left, and every
+//! A built-in suite takes the results that it has a chart for. Whatever is left, and every
 //! other suite, gets charts from its params.
 
-mod batch;
-mod generic;
-mod graph;
+pub mod generic;
 pub mod names;
-mod pcie;
-mod scaling;
-mod shapes;
+pub mod shapes;
 
 use std::collections::HashMap;
 
-use super::{Chart, Ink, Limit, Spread};
+use super::{Chart, Limit, Palette, Spread};
 use crate::analysis::group::group_by;
 use crate::analysis::summary;
 use crate::bundle::{Better, Measurement, Status};
@@ -32,20 +28,6 @@ pub struct Planned {
     pub minor: bool,
 }
 
-/// The charts of `suite`, the most telling first.
-pub fn suite(suite: &str, runs: &[Overlay]) -> Vec<Planned> {
-    let mut pool = Pool::of(suite, runs);
-    let mut charts = match suite {
-        "pcie" => pcie::charts(&mut pool),
-        "graph" => graph::charts(&mut pool),
-        "batch" => batch::charts(&mut pool),
-        "scaling" | "host" => scaling::charts(&mut pool),
-        _ => Vec::new(),
-    };
-    charts.extend(generic::charts(pool));
-    charts
-}
-
 /// The distribution of one result in each run that measured it.
 pub fn distribution(result: &Measurement, runs: &[Overlay]) -> Option<Chart> {
     let mut pool = Pool::of(&result.suite, runs);
@@ -55,11 +37,11 @@ pub fn distribution(result: &Measurement, runs: &[Overlay]) -> Option<Chart> {
 }
 
 /// The colour of a run among `count` overlaid. A baseline is grey, so that the candidate leads.
-pub fn run_ink(index: usize, count: usize) -> Ink {
+pub fn run_colour(index: usize, count: usize) -> Palette {
     match (index, count) {
-        (0, 2) => Ink::Muted,
-        (1, 2) => Ink::Series(0),
-        _ => Ink::Series(index),
+        (0, 2) => Palette::Muted,
+        (1, 2) => Palette::Series(0),
+        _ => Palette::Series(index),
     }
 }
 
@@ -78,22 +60,22 @@ pub fn spread(result: &Measurement) -> Option<Spread> {
 }
 
 /// The measured results of a suite that no chart has taken yet.
-struct Pool<'a> {
-    runs: &'a [Overlay<'a>],
+pub struct Pool<'a> {
+    pub runs: &'a [Overlay<'a>],
     entries: Vec<Entry<'a>>,
 }
 
 /// One result, across the runs.
 #[derive(Clone)]
-struct Entry<'a> {
+pub struct Entry<'a> {
     id: String,
     /// The last run's, for its name, params and limits.
-    result: &'a Measurement,
+    pub result: &'a Measurement,
     by_run: Vec<Option<(&'a Measurement, Spread)>>,
 }
 
 impl<'a> Pool<'a> {
-    fn of(suite: &str, runs: &'a [Overlay<'a>]) -> Self {
+    pub fn of(suite: &str, runs: &'a [Overlay<'a>]) -> Self {
         let mut entries: Vec<Entry> = Vec::new();
         let mut positions = HashMap::new();
         for (index, run) in runs.iter().enumerate() {
@@ -115,26 +97,26 @@ impl<'a> Pool<'a> {
         Self { runs, entries }
     }
 
-    fn take(&mut self, wanted: impl Fn(&Measurement) -> bool) -> Vec<Entry<'a>> {
+    pub fn take(&mut self, wanted: impl Fn(&Measurement) -> bool) -> Vec<Entry<'a>> {
         self.entries.extract_if(.., |entry| wanted(entry.result)).collect()
     }
 }
 
 impl Entry<'_> {
-    fn spread(&self, run: usize) -> Option<Spread> {
+    pub fn spread(&self, run: usize) -> Option<Spread> {
         self.by_run[run].map(|(_, spread)| spread)
     }
 
-    fn text(&self, key: &str) -> &str {
+    pub fn text(&self, key: &str) -> &str {
         self.result.params.get(key).map_or("", |param| param.as_str())
     }
 
-    fn number(&self, key: &str) -> Option<f64> {
+    pub fn number(&self, key: &str) -> Option<f64> {
         self.result.params.get(key)?.as_number()
     }
 
     /// The same entry with each time turned into `work(run) / time`: a rate or a speed-up.
-    fn inverted(&self, work: impl Fn(usize) -> Option<f64>) -> Self {
+    pub fn inverted(&self, work: impl Fn(usize) -> Option<f64>) -> Self {
         let invert = |(run, measured): (usize, &Option<(_, Spread)>)| {
             let ((result, time), work) = (measured.filter(|(_, time)| time.low > 0.0)?, work(run)?);
             Some((

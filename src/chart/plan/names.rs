@@ -2,7 +2,7 @@
 
 use crate::analysis::label;
 use crate::bundle::{Better, Measurement};
-use crate::units;
+use crate::{catalog, units};
 
 pub fn title(result: &Measurement) -> String {
     label::title(&result.suite, &result.name)
@@ -10,15 +10,7 @@ pub fn title(result: &Measurement) -> String {
 
 /// What a suite of ours is about.
 pub fn subject(suite: &str) -> &'static str {
-    match suite {
-        "pcie" => "copies to, from and within the GPU",
-        "graph" => "what it costs to launch work",
-        "batch" => "many small copies",
-        "coherency" => "whether each reader sees what was written",
-        "scaling" => "more threads, and the whole chip",
-        "host" => "the CPU alone, as a control",
-        _ => "",
-    }
+    catalog::suite(suite).map_or("", |suite| suite.subject)
 }
 
 pub fn unit(result: &Measurement) -> String {

@@ -1,13 +1,13 @@
 //! Turns entries into each kind of chart.
 
 use super::names;
-use super::{Entry, Overlay, Planned, group_by, limit, run_ink};
+use super::{Entry, Overlay, Planned, group_by, limit, run_colour};
 use crate::analysis::compare::Digest;
 use crate::analysis::{label, summary};
 use crate::bundle::Measurement;
 use crate::chart::{
-    BarRow, Bars, Chart, Ink, Key, Limit, Line, Lines, Plot, Point, Ridge, Ridges, SERIES_INKS,
-    Scale, Spread,
+    BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Ridge, Ridges,
+    SERIES_COLOURS, Scale, Spread,
 };
 use crate::units::significant;
 
@@ -30,7 +30,7 @@ impl Sweep<'_> {
     pub fn charts(&self, entries: &[Entry], runs: &[Overlay]) -> Vec<Planned> {
         let placed = entries.iter().filter(|entry| entry.number(self.x).is_some());
         let lines = group_by(placed, |entry| (self.line)(entry));
-        let per_chart = if runs.len() > 2 { 1 } else { SERIES_INKS };
+        let per_chart = if runs.len() > 2 { 1 } else { SERIES_COLOURS };
         lines.chunks(per_chart).map(|lines| self.chart(lines, runs)).collect()
     }
 
@@ -41,14 +41,19 @@ impl Sweep<'_> {
         let mut lines = Vec::new();
         for (index, (name, entries)) in groups.iter().enumerate() {
             for (run, overlay) in runs.iter().enumerate() {
-                let (label, ink, dashed) = match (groups.len(), runs.len()) {
-                    (1, 2..) => (overlay.label.clone(), run_ink(run, runs.len()), false),
-                    (_, 2) if run == 0 => (String::new(), Ink::Series(index), true),
-                    _ => (name.clone(), Ink::Series(index), false),
+                let (label, colour, dashed) = match (groups.len(), runs.len()) {
+                    (1, 2..) => (overlay.label.clone(), run_colour(run, runs.len()), false),
+                    (_, 2) if run == 0 => (String::new(), Palette::Series(index), true),
+                    _ => (name.clone(), Palette::Series(index), false),
                 };
                 let whose = if label.is_empty() { &overlay.label } else { &label };
                 let points = self.points(entries, run, whose, &unit);
-                lines.extend((!points.is_empty()).then_some(Line { label, ink, dashed, points }));
+                lines.extend((!points.is_empty()).then_some(Line {
+                    label,
+                    colour,
+                    dashed,
+                    points,
+                }));
             }
         }
         let mut xs: Vec<f64> = entries().filter_map(|entry| entry.number(self.x)).collect();
@@ -102,7 +107,7 @@ impl Sweep<'_> {
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             let point = |(x, y)| Point { x, y: Spread::exact(y), tip: String::new() };
             let points = points.into_iter().map(point).collect();
-            Some(Line { label: label.into(), ink: Ink::Limit, dashed: true, points })
+            Some(Line { label: label.into(), colour: Palette::Limit, dashed: true, points })
         };
         if self.derived.is_some() {
             let ideal = self.ideal.then(|| line("ideal", xs.iter().map(|&x| (x, x)).collect()));
@@ -135,16 +140,16 @@ pub fn bars(
     runs: &[Overlay],
     label: &dyn Fn(&Entry) -> String,
 ) -> Vec<Planned> {
-    let ink = |run| run_ink(run, runs.len());
+    let colour = |run| run_colour(run, runs.len());
     let row = |entry: &Entry| BarRow {
         label: label(entry),
-        bars: (0..runs.len()).filter_map(|run| Some((ink(run), entry.spread(run)?))).collect(),
+        bars: (0..runs.len()).filter_map(|run| Some((colour(run), entry.spread(run)?))).collect(),
         limit: limit(entry.result),
     };
     let chart = |entries: &[Entry]| {
         let keys = runs.iter().enumerate().filter(|_| runs.len() > 1);
         let legend = keys
-            .map(|(run, o)| Key { label: o.label.clone(), ink: ink(run), dashed: false })
+            .map(|(run, o)| Key { label: o.label.clone(), colour: colour(run), dashed: false })
             .collect();
         let first = entries[0].result;
         let plot = Plot::Bars(Bars {
@@ -172,7 +177,7 @@ pub fn distribution(entry: &Entry, runs: &[Overlay]) -> Planned {
         let mut figures = vec![("p50", spread.value)];
         figures.extend(summary::median(&Digest::of(result).p99s).map(|p99| ("p99", p99)));
         let marks = summary::round_medians(result);
-        Some(Ridge { label, ink: run_ink(run, runs.len()), samples, marks, figures })
+        Some(Ridge { label, colour: run_colour(run, runs.len()), samples, marks, figures })
     };
     let ridges = runs.iter().enumerate().filter_map(ridge).collect();
     let note = format!("{}; a marker is a round's median", names::direction(entry.result));

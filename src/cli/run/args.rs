@@ -9,8 +9,9 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use crate::bundle::Mode;
 use crate::cli::ResultsDir;
 use crate::gpu::Backend;
+use crate::harness::Plan;
 use crate::runner::{Request, Selection, Simulator, Vary, variants};
-use crate::suite::{self, Plan};
+use crate::suites;
 use crate::units;
 
 const EXAMPLES: &str = "\
@@ -83,7 +84,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Cases {
     /// Only this suite. Repeat it, or separate several by commas
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(suite::names()))]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(suites::names()))]
     suite: Vec<String>,
     /// Only the cases whose whole id matches; only * and ? are special. It may be repeated
     #[arg(long, value_name = "GLOB")]

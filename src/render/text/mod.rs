@@ -7,7 +7,6 @@ mod jira;
 pub mod json;
 pub mod junit;
 mod markdown;
-pub mod rocjitsu;
 pub mod terminal;
 pub mod ticket;
 

@@ -4,10 +4,10 @@ pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 use super::{Cells, Detail, Diff, better, tally};
 use crate::analysis::compare::{Difference, Row};
-use crate::analysis::findings::findings;
-use crate::analysis::story::Story;
+use crate::analysis::outline::Outline;
 use crate::analysis::{label, reproduce};
-use crate::render::Cover;
+use crate::render::ReportHeader;
+use crate::suites::findings;
 use crate::units;
 
 /// The most lines in any one list of a summary.
@@ -43,15 +43,15 @@ pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
 }
 
 /// What goes into a ticket beside its report, since trackers do not show HTML.
-pub fn summary(story: &Story, cover: &Cover, markup: &dyn Markup) -> String {
-    let title: Vec<&str> = cover.ticket.iter().chain(&cover.title).map(String::as_str).collect();
+pub fn summary(outline: &Outline, header: &ReportHeader, markup: &dyn Markup) -> String {
+    let title: Vec<&str> = header.ticket.iter().chain(&header.title).map(String::as_str).collect();
     let mut blocks = Vec::new();
     blocks.extend((!title.is_empty()).then(|| markup.heading(&markup.text(&title.join(": ")))));
-    blocks.push(markup.strong(&markup.text(&story.answer())));
-    blocks.extend(cover.note.iter().map(|note| markup.text(note)));
-    match &story.comparison {
+    blocks.push(markup.strong(&markup.text(&outline.answer())));
+    blocks.extend(header.note.iter().map(|note| markup.text(note)));
+    match &outline.comparison {
         Some(comparison) => {
-            let diff = Diff { baseline: story.first(), candidate: story.last(), comparison };
+            let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
             let sections = diff.sections(Detail::Brief);
             let rows = sections.iter().flat_map(|section| section.shown.iter().copied());
             let is_news = |row: &&Row| row.verdict.is_change() || !comparison.is_judged();
@@ -59,14 +59,14 @@ pub fn summary(story: &Story, cover: &Cover, markup: &dyn Markup) -> String {
             blocks.extend(comparison_blocks(diff, &rows, SHORT, markup));
         }
         None => {
-            let run = story.first();
+            let run = outline.first();
             let others = findings(run).into_iter().map(|finding| finding.text);
-            let others = others.filter(|text| *text != story.answer()).take(SHORT);
+            let others = others.filter(|text| *text != outline.answer()).take(SHORT);
             let about = format!("Run: {} ({})", run.id, label::run(run));
             blocks.push(bullets([about].into_iter().chain(others), markup));
         }
     }
-    let commands = reproduce::commands(story.runs);
+    let commands = reproduce::commands(outline.runs);
     let commands: Vec<String> = commands.iter().take(SHORT).map(|line| markup.code(line)).collect();
     let how = if commands.is_empty() {
         String::new()
@@ -75,7 +75,7 @@ pub fn summary(story: &Story, cover: &Cover, markup: &dyn Markup) -> String {
     };
     blocks.push(format!(
         "The charts and every sample are in {}.{how}",
-        markup.code(cover.file_name())
+        markup.code(header.file_name())
     ));
     document(blocks)
 }

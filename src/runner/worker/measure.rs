@@ -9,8 +9,9 @@ use super::{Channel, vendor};
 use crate::bundle::Mode;
 use crate::environment::{Card, Facts, System, affinity, libraries};
 use crate::gpu::{CallError, Choice, Runtime, Unavailable};
+use crate::harness::{Bench, Case, Target};
 use crate::runner::protocol::{Event, Outcome, Round};
-use crate::suite::{self, Bench, Case, Target};
+use crate::{catalog, suites};
 
 /// Asking the driver about throttling and other processes is too slow to do after every case.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
@@ -36,7 +37,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         None => None,
     };
     dumps.iter().try_for_each(env::set_current_dir)?;
-    let (bench, cases) = (Bench::new(target, plan.mode == Mode::Smoke), suite::cases(&plan));
+    let (bench, cases) = (Bench::new(target, plan.mode == Mode::Smoke), suites::cases(&plan));
 
     let (mut unwatched, mut last_look) = (Vec::new(), Instant::now());
     for (position, &index) in chosen.iter().enumerate() {
@@ -51,7 +52,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
             return Ok(());
         }
 
-        unwatched.extend((case.result.suite != suite::HOST).then_some(index));
+        unwatched.extend((!catalog::is_control(&case.result.suite)).then_some(index));
         let next = chosen.get(position + 1).and_then(|&next| cases.get(next));
         let ends_suite = next.is_none_or(|next| next.result.suite != case.result.suite);
         if !unwatched.is_empty() && (ends_suite || last_look.elapsed() > BETWEEN_LOOKS) {

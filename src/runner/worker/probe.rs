@@ -7,15 +7,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{Channel, vendor};
 use crate::environment::{Card, Facts, Slot, System, advice, libraries, machine, variables};
 use crate::gpu::{Backend, CallError, Choice, Compiler, Gpu, Runtime, Unavailable};
+use crate::harness::{Code, KernelSource};
 use crate::runner::protocol::{Event, Loaded};
-use crate::suite::{Code, Source};
 
 pub fn probe(
     channel: &Channel,
     choice: Option<&Choice>,
     also: &[String],
     device: usize,
-    sources: &[Source],
+    sources: &[KernelSource],
     asks_architecture: bool,
 ) -> Result<()> {
     let (system, variables) = (System::current(), variables::facts(also));
@@ -105,7 +105,12 @@ fn devices(
     }
 }
 
-pub fn compile(channel: &Channel, choice: &Choice, architecture: Option<&str>, sources: &[Source]) {
+pub fn compile(
+    channel: &Channel,
+    choice: &Choice,
+    architecture: Option<&str>,
+    sources: &[KernelSource],
+) {
     if sources.is_empty() {
         return;
     }

@@ -99,7 +99,7 @@ pub fn overlaid_charts(runs: &[Overlay], changes: &[&Row], detail: Detail) -> Ve
     let suites = group_by(runs.iter().flat_map(|run| run.results), |result| result.suite.as_str());
     let mut charts = Vec::new();
     for (suite, _) in suites.into_iter().take(MOST_ROWS / 10) {
-        let plans = plan::suite(suite, runs);
+        let plans = crate::suites::charts(suite, runs);
         // A heat map shows one run alone, and names no result.
         let first = plans.iter().position(|planned| !planned.ids.is_empty());
         for (index, planned) in plans.into_iter().enumerate() {

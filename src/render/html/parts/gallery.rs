@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::Figure;
+use super::ChartBlock;
 use crate::analysis::label;
 use crate::chart::Chart;
 
@@ -13,7 +13,7 @@ const LEADING: usize = 6;
 #[derive(Template)]
 #[template(path = "partials/gallery.html")]
 pub struct Gallery {
-    leading: Vec<Figure>,
+    leading: Vec<ChartBlock>,
     titles: Vec<String>,
     folded: Folded,
 }
@@ -22,16 +22,16 @@ pub struct Gallery {
 #[template(path = "partials/folded_charts.html")]
 pub struct Folded {
     summary: String,
-    figures: Vec<Figure>,
+    figures: Vec<ChartBlock>,
 }
 
 impl Gallery {
     /// `noun` is what the fold calls one of them.
     pub fn new(charts: impl IntoIterator<Item = Chart>, noun: &str) -> Self {
         let mut charts = charts.into_iter();
-        let titled = |chart: Chart| (chart.title.clone(), Figure::new(chart));
+        let titled = |chart: Chart| (chart.title.clone(), ChartBlock::new(chart));
         let (titles, leading) = charts.by_ref().take(LEADING).map(titled).unzip();
-        let figures: Vec<Figure> = charts.map(Figure::new).collect();
+        let figures: Vec<ChartBlock> = charts.map(ChartBlock::new).collect();
         let summary = label::count(figures.len(), &format!("more {noun}"));
         Self { leading, titles, folded: Folded { summary, figures } }
     }

@@ -1,9 +1,8 @@
 //! The pieces that the site and the single-file report share. Each is a template that needs only
 //! [`stylesheet`] around it: no script, and no link to another page.
 
+mod chart_block;
 mod comparison;
-mod derived;
-mod figure;
 mod gallery;
 mod key_figures;
 mod results;
@@ -11,14 +10,14 @@ mod run;
 mod table;
 mod words;
 
+pub use crate::table::{Cell, Table, Tag, Tone};
+pub use chart_block::ChartBlock;
 pub use comparison::{
     ComparisonBody, Detail, change_table, difference_table, overlaid_charts, tally, verdict_tag,
 };
-pub use figure::Figure;
 pub use gallery::Gallery;
 pub use key_figures::KeyFigure;
 pub use run::{RunBody, findings_by_suite};
-pub use table::{Cell, Table, Tag, Tone};
 pub use words::{byline, caveat_tags, date, day, device_name, overlays, place};
 
 pub fn stylesheet() -> String {

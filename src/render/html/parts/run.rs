@@ -2,14 +2,15 @@
 
 use askama::Template;
 
-use super::{Cell, Figure, KeyFigure, Table, derived, results};
+use super::{Cell, ChartBlock, KeyFigure, Table, results};
 use crate::analysis::figure::headline_figures;
-use crate::analysis::findings::{Finding, findings};
+use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
 use crate::analysis::{compare, label};
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
-use crate::chart::plan::{self, Overlay, names};
+use crate::chart::plan::{Overlay, names};
 use crate::config::is_web_link;
+use crate::suites::{self, findings};
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
 pub(super) const MOST_ROWS: usize = 3000;
@@ -31,7 +32,7 @@ pub struct RunBody<'a> {
 
 struct Suite<'a> {
     name: &'a str,
-    figures: Vec<Figure>,
+    figures: Vec<ChartBlock>,
     tables: Vec<Table>,
 }
 
@@ -78,11 +79,12 @@ impl<'a> Suite<'a> {
         charts: usize,
         rows: usize,
     ) -> Self {
-        let planned = plan::suite(name, &[Overlay { label: String::new(), results: &run.results }]);
+        let planned =
+            suites::charts(name, &[Overlay { label: String::new(), results: &run.results }]);
         let planned = planned.into_iter().filter(|planned| !planned.minor).take(charts);
         let (checks, quantities): (Vec<_>, Vec<_>) =
             results.iter().partition(|result| result.is_check());
-        let mut tables = derived::tables(run, name);
+        let mut tables = suites::tables(run, name);
         tables = tables.into_iter().map(|table| table.at_most(rows)).collect();
         tables.push(results::states(&checks).at_most(rows));
         let summary =
@@ -90,7 +92,11 @@ impl<'a> Suite<'a> {
         let all = results::quantities(&quantities).at_most(rows).folded(summary);
         let is_tabulated = tables.iter().any(|table| !table.is_empty());
         tables.push(if is_tabulated { all.closed() } else { all });
-        Self { name, figures: planned.map(|planned| Figure::new(planned.chart)).collect(), tables }
+        Self {
+            name,
+            figures: planned.map(|planned| ChartBlock::new(planned.chart)).collect(),
+            tables,
+        }
     }
 }
 

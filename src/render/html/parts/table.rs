@@ -1,207 +1,51 @@
-//! Tables and tags.
+//! Tables and tags as HTML.
+
+use std::fmt::{self, Display, Formatter};
 
 use askama::Template;
 
-use crate::analysis::label;
-use crate::bundle::Measurement;
-use crate::chart::Ink;
-use crate::chart::plan::names;
-use crate::units;
+use crate::chart::Palette;
+use crate::table::{Cell, Column, Table, Tag};
 
 /// A table of up to this many rows is shown unfolded.
 const SHORT: usize = 12;
-/// The site's script shows this many rows of a collapsible table at first. See `static/site.css`.
-const COLLAPSED: usize = 15;
-/// A longer text is cut, so that no bundle can make a page huge.
-const LONGEST_TEXT: usize = 600;
 
-#[derive(Template, Default)]
+#[derive(Template)]
 #[template(path = "partials/table.html")]
-pub struct Table {
-    caption: String,
-    summary: Option<String>,
-    is_closed: bool,
-    is_collapsible: bool,
-    columns: Vec<Column>,
-    rows: Vec<Vec<Cell>>,
-    /// Rows that were left out, to keep the page small.
-    omitted: usize,
+struct TableHtml<'a> {
+    table: &'a Table,
 }
 
-struct Column {
-    title: String,
-    numeric: bool,
+#[derive(Template)]
+#[template(
+    source = r#"<span class="tag {{ tag.tone.class() }}">{{ tag.text }}</span>"#,
+    ext = "html"
+)]
+struct TagHtml<'a> {
+    tag: &'a Tag,
 }
 
-#[derive(Default)]
-pub struct Cell {
-    text: String,
-    /// A quieter second line.
-    note: String,
-    link: Option<String>,
-    tags: Vec<Tag>,
-    tone: Tone,
-    key: Option<Ink>,
-}
-
-#[derive(Template, Clone)]
-#[template(source = r#"<span class="tag {{ tone.class() }}">{{ text }}</span>"#, ext = "html")]
-pub struct Tag {
-    pub text: String,
-    pub tone: Tone,
-}
-
-/// Colours what a word or a sign already says.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Tone {
-    #[default]
-    Plain,
-    Good,
-    Warn,
-    Bad,
-}
-
-impl Tone {
-    pub fn class(self) -> &'static str {
-        match self {
-            Self::Plain => "",
-            Self::Good => "good",
-            Self::Warn => "warn",
-            Self::Bad => "bad",
-        }
-    }
-
-    pub fn tag(self, text: impl Into<String>) -> Tag {
-        Tag { text: text.into(), tone: self }
+impl Display for Table {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        TableHtml { table: self }.fmt(f)
     }
 }
 
-impl Table {
-    /// Adds columns of text.
-    pub fn text(self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with_columns(titles, false)
-    }
-
-    /// Adds columns of figures, which are aligned to the right.
-    pub fn numbers(self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with_columns(titles, true)
-    }
-
-    pub fn caption(self, caption: impl Into<String>) -> Self {
-        Self { caption: caption.into(), ..self }
-    }
-
-    pub fn rows(self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
-        Self { rows: rows.into_iter().collect(), ..self }.without_empty_columns()
-    }
-
-    /// Keeps the first `most` rows, and says how many more there are.
-    pub fn at_most(mut self, most: usize) -> Self {
-        self.omitted = self.rows.len().saturating_sub(most);
-        self.rows.truncate(most);
-        self
-    }
-
-    pub fn len(&self) -> usize {
-        self.rows.len() + self.omitted
-    }
-
-    /// The same behind a `<summary>`, which is closed unless the table is short.
-    pub fn folded(self, summary: impl Into<String>) -> Self {
-        Self { summary: Some(summary.into()), ..self }
-    }
-
-    /// Closes a folded table however short it is.
-    pub fn closed(self) -> Self {
-        Self { is_closed: true, ..self }
-    }
-
-    /// Lets the site's script hide all but the first rows behind a button.
-    pub fn collapsible(self) -> Self {
-        Self { is_collapsible: self.rows.len() > COLLAPSED, ..self }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    fn with_columns(
-        mut self,
-        titles: impl IntoIterator<Item = impl Into<String>>,
-        numeric: bool,
-    ) -> Self {
-        self.columns
-            .extend(titles.into_iter().map(|title| Column { title: title.into(), numeric }));
-        self
-    }
-
-    fn without_empty_columns(mut self) -> Self {
-        for index in (0..self.columns.len()).rev() {
-            if self.rows.iter().all(|row| row[index].is_empty()) {
-                self.columns.remove(index);
-                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
-            }
-        }
-        self
+impl Display for Tag {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        TagHtml { tag: self }.fmt(f)
     }
 }
 
 impl Cell {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: clipped(text.into()), ..Self::default() }
-    }
-
-    /// A result's name, over its id and the way in which it is better.
-    pub fn result(result: &Measurement) -> Self {
-        Self::new(label::result(result)).note(names::id_and_direction(result))
-    }
-
-    /// A figure with its unit, or an empty cell.
-    pub fn quantity(value: Option<f64>, unit: &str) -> Self {
-        value.map(|value| Self::new(units::quantity(value, unit))).unwrap_or_default()
-    }
-
-    pub fn note(self, note: impl Into<String>) -> Self {
-        Self { note: clipped(note.into()), ..self }
-    }
-
-    pub fn link(self, link: Option<String>) -> Self {
-        Self { link, ..self }
-    }
-
-    pub fn tags(self, tags: impl IntoIterator<Item = Tag>) -> Self {
-        Self { tags: tags.into_iter().collect(), ..self }
-    }
-
-    pub fn tone(self, tone: Tone) -> Self {
-        Self { tone, ..self }
-    }
-
-    /// Puts a series' marker before the text.
-    pub fn key(self, key: Option<Ink>) -> Self {
-        Self { key, ..self }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.text.is_empty() && self.note.is_empty() && self.tags.is_empty()
-    }
-
     fn class(&self, column: &Column) -> Option<String> {
         let classes = [
             if column.numeric { "n" } else { "" },
             self.tone.class(),
             self.key.map_or("", |_| "key"),
-            self.key.map_or("", Ink::class),
+            self.key.map_or("", Palette::class),
         ];
         let classes: Vec<&str> = classes.into_iter().filter(|class| !class.is_empty()).collect();
         (!classes.is_empty()).then(|| classes.join(" "))
     }
-}
-
-fn clipped(mut text: String) -> String {
-    if text.len() > LONGEST_TEXT {
-        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
-        text.push('…');
-    }
-    text
 }

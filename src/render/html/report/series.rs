@@ -8,7 +8,7 @@ use askama::Template;
 use crate::analysis::compare::{Comparison, Row, Statistic, differences};
 use crate::analysis::figure;
 use crate::analysis::onset::Onset;
-use crate::analysis::story::Story;
+use crate::analysis::outline::Outline;
 use crate::bundle::Bundle;
 use crate::chart::Chart;
 use crate::chart::plan::{self, Overlay};
@@ -40,45 +40,45 @@ struct Step {
 }
 
 impl SeriesBody {
-    pub fn new(story: &Story, overall: &Comparison) -> Self {
-        let runs = parts::overlays(&story.runs.iter().collect::<Vec<_>>());
-        let results = story.results();
+    pub fn new(outline: &Outline, overall: &Comparison) -> Self {
+        let runs = parts::overlays(&outline.runs.iter().collect::<Vec<_>>());
+        let results = outline.results();
         let about = |row: &Row| results.get(&row.id).copied();
         let mut seen = HashSet::new();
-        let changed = story.changes().into_iter().filter(|row| seen.insert(&row.id));
+        let changed = outline.changes().into_iter().filter(|row| seen.insert(&row.id));
         let distributions = changed.filter_map(|row| plan::distribution(about(row)?, &runs));
-        let charts = Gallery::new(charts(story).into_iter().take(MOST_CHARTS), "chart");
+        let charts = Gallery::new(charts(outline).into_iter().take(MOST_CHARTS), "chart");
         let distributions = distributions.filter(|chart| !charts.leads_with(chart));
         let step = |(index, onset): (usize, &Onset)| Step {
             sentence: onset.sentence(),
             changes: parts::change_table(&onset.rows.iter().collect::<Vec<_>>(), about)
                 .at_most(MOST_ROWS),
             differences: parts::difference_table(
-                &differences(&story.runs[index], onset.run),
+                &differences(&outline.runs[index], onset.run),
                 [&runs[index].label, &runs[index + 1].label],
             ),
         };
         Self {
-            answer: story.answer(),
+            answer: outline.answer(),
             warnings: overall.warnings.clone(),
             distributions: Gallery::new(distributions.take(MOST_DISTRIBUTIONS), "distribution"),
             charts,
-            steps: story.onsets.iter().enumerate().map(step).collect(),
+            steps: outline.onsets.iter().enumerate().map(step).collect(),
             values: values(overall, &runs),
         }
     }
 }
 
 /// The runs overlaid. Of many, the first and the last, and then those at which most changed.
-pub fn charts(story: &Story) -> Vec<Chart> {
-    let last = story.runs.len() - 1;
+pub fn charts(outline: &Outline) -> Vec<Chart> {
+    let last = outline.runs.len() - 1;
     let mut between: Vec<usize> = (1..last).collect();
-    between.sort_by_key(|&index| Reverse(story.onsets[index - 1].rows.len()));
+    between.sort_by_key(|&index| Reverse(outline.onsets[index - 1].rows.len()));
     between.truncate(MOST_OVERLAID - 2);
     between.sort_unstable();
     let chosen = (last > 0).then_some(0).into_iter().chain(between).chain([last]);
-    let chosen: Vec<&Bundle> = chosen.map(|index| &story.runs[index]).collect();
-    parts::overlaid_charts(&parts::overlays(&chosen), &story.changes(), Detail::Full)
+    let chosen: Vec<&Bundle> = chosen.map(|index| &outline.runs[index]).collect();
+    parts::overlaid_charts(&parts::overlays(&chosen), &outline.changes(), Detail::Full)
 }
 
 /// Every result's value in every run, and its verdict from the first to the last.

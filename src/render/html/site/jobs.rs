@@ -89,7 +89,7 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
 }
 
 fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Job<'a>> {
-    let inputs = (settings, &series.place, series.ink.class(), identities(site, &series.runs));
+    let inputs = (settings, &series.place, series.colour.class(), identities(site, &series.runs));
     let page =
         |page| Job::new(history::path(series, page), move || history::render(site, series, page));
     let mut jobs: Vec<Job> = (0..history::page_count(series)).map(page).collect();

@@ -10,7 +10,7 @@ use crate::analysis::group::group_by;
 use crate::analysis::history::{History, Record};
 use crate::analysis::series;
 use crate::bundle::Bundle;
-use crate::chart::Ink;
+use crate::chart::Palette;
 use crate::config::{Config, Note};
 use crate::render::html::parts::{device_name, place};
 
@@ -49,7 +49,7 @@ pub struct Series<'a> {
     /// Unique, and the same in every build: for scripts.
     pub full_name: String,
     pub slug: String,
-    pub ink: Ink,
+    pub colour: Palette,
     /// Oldest first.
     pub runs: Vec<&'a Record>,
     pub latest: &'a Record,
@@ -159,7 +159,7 @@ impl<'a> Site<'a> {
                 runs.iter().rfind(|run| pins.contains(&self.positions[&*run.head.id])).copied();
             Series::new(
                 runs.clone(),
-                Ink::Series(index),
+                Palette::Series(index),
                 has_siblings,
                 pinned,
                 self.smallest_change,
@@ -195,7 +195,7 @@ impl<'a> Site<'a> {
 impl<'a> Series<'a> {
     fn new(
         runs: Vec<&'a Record>,
-        ink: Ink,
+        colour: Palette,
         has_siblings: bool,
         pinned: Option<&'a Record>,
         smallest_change: f64,
@@ -218,7 +218,7 @@ impl<'a> Series<'a> {
             device: device_name(&latest.head),
             slug: hashed_slug(&full_name, &format!("{:?}", series::Series::of(&latest.head))),
             full_name,
-            ink,
+            colour,
             history: History::new(&runs, smallest_change),
             runs,
             latest,

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::direction;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, PLAIN, Page, STRONG, pad};
 use crate::analysis::figure::{Figure, headline_figures};
-use crate::analysis::findings::findings;
 use crate::analysis::label;
 use crate::bundle::{Bundle, Measurement, Status};
 use crate::render::text::Detail;
+use crate::suites::findings;
 use crate::units;
 
 /// How many results are named for one reason, short of [`Detail::All`].

@@ -6,17 +6,17 @@ use anyhow::Result;
 use askama::Template;
 
 use super::{DEVICES, Links};
-use crate::analysis::compare::CONTROL_SUITE;
-use crate::analysis::figure::Figure as Measured;
+use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
 use crate::analysis::history::{Metric, Reading, Record};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Better, SourceKind};
+use crate::catalog;
 use crate::chart::plan::{self, names};
-use crate::chart::{BarRow, Bars, Chart, Ink, Limit, Plot, Spread};
+use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
 use crate::config::is_web_link;
-use crate::render::html::parts::{Cell, Figure, Table, device_name};
+use crate::render::html::parts::{Cell, ChartBlock, Table, device_name};
 use crate::render::html::site::model::{Site, latest};
 use crate::units;
 
@@ -36,15 +36,15 @@ struct DevicesPage {
 
 struct Lineup {
     runs: Table,
-    charts: Vec<Figure>,
-    shares: Vec<Figure>,
+    charts: Vec<ChartBlock>,
+    shares: Vec<ChartBlock>,
     tables: Vec<Table>,
 }
 
 struct Device<'a> {
     run: &'a Record,
     name: String,
-    ink: Ink,
+    colour: Palette,
     readings: HashMap<&'a Metric, &'a Reading>,
 }
 
@@ -100,13 +100,13 @@ fn devices<'a>(site: &Site, records: &[&'a Record], kind: SourceKind) -> Vec<Dev
                 .chain(caveats)
                 .collect::<Vec<_>>()
                 .join(", "),
-            ink: site.series_of(run).map_or(
+            colour: site.series_of(run).map_or(
                 if kind == SourceKind::Imported {
-                    Ink::Muted
+                    Palette::Muted
                 } else {
-                    Ink::Series(site.series.len() + index)
+                    Palette::Series(site.series.len() + index)
                 },
-                |series| series.ink,
+                |series| series.colour,
             ),
             readings: run.results.iter().map(|(metric, reading)| (metric, reading)).collect(),
         })
@@ -139,7 +139,7 @@ fn values<'a>(
 }
 
 fn share(metric: &Metric, reading: &Reading) -> Option<f64> {
-    Measured { result: &reading.result(metric), value: reading.value? }.share_of_ceiling()
+    Figure { result: &reading.result(metric), value: reading.value? }.share_of_ceiling()
 }
 
 /// A device whose every round is better than every round of any other, by a change that matters.
@@ -171,7 +171,7 @@ impl<'a> Lead<'a> {
 fn answer(devices: &[Device], smallest_change: f64) -> String {
     let mut shared = headline(devices);
     shared.retain(|metric| {
-        metric.about.suite != CONTROL_SUITE && values(devices, metric).count() > 1
+        !catalog::is_control(&metric.about.suite) && values(devices, metric).count() > 1
     });
     let leads = shared.iter().filter_map(|metric| Lead::of(devices, metric, smallest_change));
     let most = group_by(leads, |lead| lead.device).into_iter().max_by_key(|(_, leads)| leads.len());
@@ -203,7 +203,7 @@ impl Lineup {
             } else {
                 Cell::new(url)
             };
-            let key = (source.kind == SourceKind::Measured).then_some(device.ink);
+            let key = (source.kind == SourceKind::Measured).then_some(device.colour);
             vec![
                 links.run_cell(device.run).key(key),
                 Cell::new(tool.unwrap_or_default()),
@@ -216,9 +216,9 @@ impl Lineup {
                 .text(["Run", "Tool", "Source"])
                 .rows(devices.iter().map(run))
                 .at_most(1000),
-            charts: charted().map(|metric| Figure::new(absolute(devices, metric))).collect(),
+            charts: charted().map(|metric| ChartBlock::new(absolute(devices, metric))).collect(),
             shares: charted()
-                .filter_map(|metric| Some(Figure::new(relative(devices, metric)?)))
+                .filter_map(|metric| Some(ChartBlock::new(relative(devices, metric)?)))
                 .collect(),
             tables: Vec::new(),
         }
@@ -266,7 +266,7 @@ fn bars(metric: &Metric, unit: String, note: &str, rows: Vec<BarRow>) -> Chart {
 fn absolute(devices: &[Device], metric: &Metric) -> Chart {
     let row = |(device, reading, value): (&Device, &Reading, f64)| BarRow {
         label: device.name.clone(),
-        bars: vec![(device.ink, Spread::among(value, &reading.medians))],
+        bars: vec![(device.colour, Spread::among(value, &reading.medians))],
         limit: plan::limit(&reading.result(metric)),
     };
     let rows = values(devices, metric).take(MOST_DEVICES).map(row).collect();
@@ -276,7 +276,7 @@ fn absolute(devices: &[Device], metric: &Metric) -> Chart {
 fn relative(devices: &[Device], metric: &Metric) -> Option<Chart> {
     let name = if metric.about.better == Some(Better::Lower) { "floor" } else { "ceiling" };
     let row = |(device, reading, _): (&Device, &Reading, f64)| {
-        let bars = vec![(device.ink, Spread::exact(100.0 * share(metric, reading)?))];
+        let bars = vec![(device.colour, Spread::exact(100.0 * share(metric, reading)?))];
         let label = format!("{name} {}", units::quantity(reading.ceiling?, metric.unit()));
         Some(BarRow {
             label: device.name.clone(),

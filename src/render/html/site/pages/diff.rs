@@ -10,7 +10,7 @@ use crate::analysis::label;
 use crate::analysis::onset::{Onset, onsets};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
-    Cell, ComparisonBody, Detail, Figure, Table, Tag, byline, caveat_tags, change_table,
+    Cell, ChartBlock, ComparisonBody, Detail, Table, Tag, byline, caveat_tags, change_table,
     device_name, overlaid_charts, overlays,
 };
 use crate::render::html::site::model::{Run, Site};
@@ -40,7 +40,7 @@ struct ExperimentPage<'a> {
     title: &'a str,
     answer: String,
     variants: Table,
-    charts: Vec<Figure>,
+    charts: Vec<ChartBlock>,
     onsets: Vec<(&'a str, Table)>,
 }
 
@@ -107,7 +107,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
         variants: Table::default()
             .text(["Variant", "Run", "Diff"])
             .rows(variants.iter().zip(&names).map(variant)),
-        charts: charts.into_iter().take(MOST_CHARTS).map(Figure::new).collect(),
+        charts: charts.into_iter().take(MOST_CHARTS).map(ChartBlock::new).collect(),
         onsets: changed.iter().map(|(onset, name)| (name.as_str(), table(onset))).collect(),
     };
     links.page(COMPARE, &title, page)

@@ -6,7 +6,9 @@ use super::{Link, Links, existing};
 use crate::analysis::compare::{Difference, Row, Verdict};
 use crate::analysis::history::Event;
 use crate::analysis::label;
-use crate::render::html::parts::{Figure, Table, Tag, change_table, date, difference_table, tally};
+use crate::render::html::parts::{
+    ChartBlock, Table, Tag, change_table, date, difference_table, tally,
+};
 use crate::render::html::site::model::{Run, Site};
 use crate::units;
 
@@ -21,7 +23,7 @@ pub struct EventCard {
     pub heading: String,
     pub tags: Vec<Tag>,
     pub links: Vec<Link>,
-    pub chart: Option<Figure>,
+    pub chart: Option<ChartBlock>,
     tone: &'static str,
     sentence: String,
     cause: String,

@@ -9,8 +9,8 @@ use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::chart::plan::names;
-use crate::chart::{Chart, Ink, Plot, Ridge, Ridges};
-use crate::render::html::parts::{Cell, Figure, Table, Tone, caveat_tags, device_name, place};
+use crate::chart::{Chart, Palette, Plot, Ridge, Ridges};
+use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags, device_name, place};
 use crate::render::html::site::model::Site;
 use crate::units;
 
@@ -30,7 +30,7 @@ struct Model {
     name: String,
     summary: String,
     outliers: Table,
-    charts: Vec<Figure>,
+    charts: Vec<ChartBlock>,
     hosts: Table,
     gpus: Table,
 }
@@ -153,7 +153,7 @@ impl Model {
             .numbers(ranked.iter().map(|y| label::result(&y.metric.about)));
         let by_host =
             Table::default().text(["Host"]).numbers(["GPUs", "Outliers", "Score of its worst"]);
-        let outliers = Table::default().text(["Outlier", "Finding and likely cause", "Figure"]);
+        let outliers = Table::default().text(["Outlier", "Finding and likely cause", "ChartBlock"]);
         Self {
             name: device_name(&fleet.members[0].run.head),
             summary,
@@ -164,7 +164,7 @@ impl Model {
             charts: (0..fleet.yardsticks.len())
                 .filter(|&index| fleet.yardsticks[index].is_headline)
                 .take(12)
-                .map(|index| Figure::new(chart(fleet, index)))
+                .map(|index| ChartBlock::new(chart(fleet, index)))
                 .collect(),
             hosts: by_host
                 .rows(hosts.into_iter().map(host))
@@ -189,7 +189,7 @@ fn chart(fleet: &Fleet, index: usize) -> Chart {
     let (outliers, sound) = (values(&outliers), values(&sound));
     let mut ridges = vec![Ridge {
         label: label::count(sound.len(), "GPU"),
-        ink: Ink::Series(0),
+        colour: Palette::Series(0),
         marks: if sound.len() < Ridge::FEWEST_FOR_HISTOGRAM { sound.clone() } else { Vec::new() },
         samples: sound,
         figures: vec![("median", yardstick.median)],
@@ -198,7 +198,7 @@ fn chart(fleet: &Fleet, index: usize) -> Chart {
         let label = label::count(outliers.len(), "outlier");
         ridges.push(Ridge {
             label,
-            ink: Ink::Bad,
+            colour: Palette::Bad,
             samples: Vec::new(),
             marks: outliers,
             figures: Vec::new(),

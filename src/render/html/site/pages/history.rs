@@ -12,7 +12,7 @@ use crate::analysis::group::group_by;
 use crate::analysis::history::{Event, Track};
 use crate::analysis::label;
 use crate::analysis::order::natural;
-use crate::render::html::parts::{Cell, Figure, Table, day};
+use crate::render::html::parts::{Cell, ChartBlock, Table, day};
 use crate::render::html::site::model::{Series, Site};
 
 const CHARTS_ON_A_PAGE: usize = 150;
@@ -34,7 +34,7 @@ struct HistoryPage<'a> {
     pages: Vec<(String, Option<String>)>,
     events: Vec<EventCard>,
     older_events: usize,
-    sections: Vec<(String, Vec<Figure>)>,
+    sections: Vec<(String, Vec<ChartBlock>)>,
 }
 
 #[derive(Template)]
@@ -184,7 +184,7 @@ pub fn render_index(site: &Site) -> Result<String> {
             Cell::new(&series.place)
                 .link(Some(links.history(series)))
                 .note(&series.device)
-                .key(Some(series.ink)),
+                .key(Some(series.colour)),
             Cell::new(series.history.runs.len().to_string()),
             Cell::new(series.history.events.len().to_string()),
             last.map(|event| Cell::new(event::sentence(event, "")).note(day(&event.run.head)))

@@ -5,8 +5,8 @@ use crate::analysis::history::{Reading, Track};
 use crate::analysis::label;
 use crate::analysis::summary::median;
 use crate::chart::plan::{self, names};
-use crate::chart::{Chart, Ink, Limit, Line, Lines, Plot, Point, Scale, Spread, StepMark};
-use crate::render::html::parts::{Figure, date};
+use crate::chart::{Chart, Limit, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
+use crate::render::html::parts::{ChartBlock, date};
 use crate::render::html::site::model::{Series, Site};
 use crate::units;
 
@@ -62,12 +62,12 @@ impl<'a> Trends<'a> {
     }
 
     /// The chart of the result that `row` is about, if it has values.
-    pub fn of_row(&self, row: &Row) -> Option<Figure> {
+    pub fn of_row(&self, row: &Row) -> Option<ChartBlock> {
         let mut tracks = charted(self.series).filter(|_| row.statistic == Statistic::Median);
         Some(self.figure(tracks.find(|track| track.metric.id == row.id && row.change.is_some())?))
     }
 
-    pub fn figure(&self, track: &Track) -> Figure {
+    pub fn figure(&self, track: &Track) -> ChartBlock {
         let (metric, unit) = (track.metric, names::unit(&track.metric.about));
         // No point straddles a step, which would smear it.
         let stretch = |run: usize| {
@@ -89,9 +89,9 @@ impl<'a> Trends<'a> {
         let steps = track.steps.iter().map(|step| StepMark {
             x: step.at as f64 - 0.5,
             label: units::signed_percent(step.change()),
-            ink: if metric.sign() * step.change() > 0.0 { Ink::Bad } else { Ink::Good },
+            colour: if metric.sign() * step.change() > 0.0 { Palette::Bad } else { Palette::Good },
         });
-        let line = Line { label: String::new(), ink: self.series.ink, dashed: false, points };
+        let line = Line { label: String::new(), colour: self.series.colour, dashed: false, points };
         let lines = pinned.map(|value| self.baseline(value)).into_iter().chain([line]).collect();
         let chart = Chart {
             title: label::result(&metric.about),
@@ -104,7 +104,7 @@ impl<'a> Trends<'a> {
                 steps: steps.collect(),
             }),
         };
-        Figure::new(chart).with_id(&metric.id)
+        ChartBlock::new(chart).with_id(&metric.id)
     }
 
     /// A distant ceiling or budget would flatten the line, and it is the line that this chart is for.
@@ -127,7 +127,7 @@ impl<'a> Trends<'a> {
         let points = vec![end(0), end(self.dates.len() - 1)];
         Line {
             label: format!("pinned baseline, {}", units::significant(value)),
-            ink: Ink::Limit,
+            colour: Palette::Limit,
             dashed: true,
             points,
         }

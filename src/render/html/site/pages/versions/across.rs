@@ -11,7 +11,7 @@ use crate::analysis::label;
 use crate::analysis::summary::median;
 use crate::bundle::Status;
 use crate::chart::plan::names;
-use crate::chart::{Chart, Ink, Line, Lines, Plot, Point, Scale, Spread, StepMark};
+use crate::chart::{Chart, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
 use crate::render::html::parts::{Cell, Tone, verdict_tag};
 use crate::units;
 
@@ -61,7 +61,7 @@ impl<'a> Across<'a> {
         Some(Spread::among(median(&digest.medians)?, &digest.medians))
     }
 
-    pub fn chart(&self, lineage: &Lineage, ink: Ink) -> Option<Chart> {
+    pub fn chart(&self, lineage: &Lineage, colour: Palette) -> Option<Chart> {
         let unit = names::unit(&self.metric.about);
         let point = |(index, version): (usize, &Version)| {
             let y = self.spread(index)?;
@@ -85,9 +85,9 @@ impl<'a> Across<'a> {
         let steps = self.changes.iter().map(|&(index, row)| StepMark {
             x: index as f64 - 0.5,
             label: row.change.map_or_else(|| row.verdict.to_string(), units::signed_percent),
-            ink: if row.verdict.is_regression() { Ink::Bad } else { Ink::Good },
+            colour: if row.verdict.is_regression() { Palette::Bad } else { Palette::Good },
         });
-        let lines = vec![Line { label: String::new(), ink, dashed: false, points }];
+        let lines = vec![Line { label: String::new(), colour, dashed: false, points }];
         let plot = Plot::Lines(Lines { x, y, lines, limits: Vec::new(), steps: steps.collect() });
         Some(Chart {
             title: label::result(&self.metric.about),

@@ -12,9 +12,9 @@ use crate::analysis::history::versions::{Lineage, Version, lineages};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Runtime, SourceKind};
-use crate::chart::Ink;
+use crate::chart::Palette;
 use crate::render::html::parts::{
-    Cell, Figure, Table, Tag, caveat_tags, change_table, device_name, tally,
+    Cell, ChartBlock, Table, Tag, caveat_tags, change_table, device_name, tally,
 };
 use crate::render::html::site::model::{Site, hashed_slug};
 use across::Across;
@@ -51,7 +51,7 @@ struct Section {
     answer: String,
     warnings: Vec<String>,
     versions: Table,
-    charts: Vec<Figure>,
+    charts: Vec<ChartBlock>,
     tables: Vec<Table>,
 }
 
@@ -180,8 +180,8 @@ impl Section {
         let is_headline =
             |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
         let charted = all.iter().filter(|across| across.worst().is_some() || is_headline(across));
-        let ink = links.site.series_of(latest).map_or(Ink::Muted, |series| series.ink);
-        let charts = charted.filter_map(|across| across.chart(lineage, ink));
+        let colour = links.site.series_of(latest).map_or(Palette::Muted, |series| series.colour);
+        let charts = charted.filter_map(|across| across.chart(lineage, colour));
         let answer = match all.first().and_then(|across| Some((across.metric, across.worst()?))) {
             Some((metric, (index, row))) => {
                 let place = format!(" at {}", name(lineage, &lineage.versions[index]));
@@ -201,7 +201,7 @@ impl Section {
             versions: version_table(links, lineage),
             charts: charts
                 .take(if link.is_some() { MOST_CHARTS.0 } else { MOST_CHARTS.1 })
-                .map(Figure::new)
+                .map(ChartBlock::new)
                 .collect(),
             tables: if link.is_some() {
                 onset_tables(lineage)

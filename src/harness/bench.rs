@@ -1,0 +1,230 @@
+//! What a case works with: the GPUs, kernels, buffers and ways to check their contents.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::buffer_pool::{BufferPool, Lease, Role};
+use super::contents::{self, Contents, Differences};
+use super::sampling::{AVERAGING, SETTLING, wall_time};
+use super::{Code, KernelSource, Samples};
+use crate::gpu::{Buffer, Gpu, Kernel, Memory, Module, Properties, Stream, Unavailable};
+use crate::units::{KIB, MIB};
+
+/// The GPU under test, among its neighbours.
+pub struct Target {
+    pub gpus: Vec<Gpu>,
+    pub index: usize,
+    pub properties: Properties,
+    pub code: BTreeMap<KernelSource, Code>,
+}
+
+pub struct Bench {
+    target: Option<Target>,
+    /// Everything is done once, and as small as can be.
+    is_smoke: bool,
+    modules: RefCell<BTreeMap<(usize, KernelSource), Module>>,
+    pool: BufferPool,
+}
+
+impl Bench {
+    pub fn new(target: Option<Target>, is_smoke: bool) -> Self {
+        Self { target, is_smoke, modules: RefCell::default(), pool: BufferPool::default() }
+    }
+
+    pub fn target(&self) -> Result<&Target> {
+        self.target.as_ref().ok_or_else(|| Unavailable("there is no GPU".into()).into())
+    }
+
+    pub fn gpu(&self) -> Result<Gpu> {
+        self.target().map(|target| target.gpus[target.index])
+    }
+
+    /// Two GPUs, each able to reach the other's memory.
+    pub fn pair(&self, first: usize, second: usize) -> Result<(Gpu, Gpu)> {
+        let gpus = &self.target()?.gpus;
+        let (Some(&first), Some(&second)) = (gpus.get(first), gpus.get(second)) else {
+            bail!(Unavailable("it needs two GPUs, and there is one".into()));
+        };
+        first.enable_peer(second)?;
+        second.enable_peer(first)?;
+        Ok((first, second))
+    }
+
+    /// The GPU under test and the next one.
+    pub fn with_neighbour(&self) -> Result<(Gpu, Gpu)> {
+        let Target { gpus, index, .. } = self.target()?;
+        self.pair(*index, neighbour(*index, gpus.len()))
+    }
+
+    pub fn kernel(&self, gpu: Gpu, source: KernelSource, name: &str) -> Result<Kernel> {
+        let mut modules = self.modules.borrow_mut();
+        let module = match modules.entry((gpu.index(), source)) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(place) => place.insert(self.load(gpu, source)?),
+        };
+        module.kernel(name)
+    }
+
+    fn load(&self, gpu: Gpu, source: KernelSource) -> Result<Module> {
+        match self.target()?.code.get(&source).context("its kernels were not compiled")? {
+            Code::Ready(code) => Module::load(gpu, BASE64_STANDARD.decode(code)?.leak()),
+            Code::Unavailable(reason) => bail!(Unavailable(reason.clone())),
+            Code::Failed(reason) => bail!("{reason}"),
+        }
+    }
+
+    /// How often to do what a full run does `count` times.
+    pub fn times(&self, count: usize) -> usize {
+        if self.is_smoke { count.min(1) } else { count }
+    }
+
+    pub fn warm_up<T>(&self, count: usize, mut work: impl FnMut() -> Result<T>) -> Result<()> {
+        (0..if self.is_smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
+    }
+
+    /// For work that may be slow: as often as `count` allows in the time that a case may cost.
+    pub fn warm_up_briefly(
+        &self,
+        count: RangeInclusive<usize>,
+        work: impl Fn() -> Result<()>,
+    ) -> Result<()> {
+        self.warm_up(1, || Samples::within_budget(count.clone(), || wall_time(&work)))
+    }
+
+    /// See [`Samples::within_budget`].
+    pub fn sample<T: Into<Option<f64>>>(
+        &self,
+        count: RangeInclusive<usize>,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Samples> {
+        Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
+    }
+
+    /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
+    /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
+    /// work gets fewer of both.
+    pub fn settled_mean(
+        &self,
+        warm_ups: usize,
+        count: usize,
+        mut take: impl FnMut() -> Result<f64>,
+    ) -> Result<Samples> {
+        self.warm_up(1, || Samples::mean_within(warm_ups, SETTLING, &mut take))?;
+        Samples::mean_within(self.times(count), AVERAGING, take)
+    }
+
+    /// A buffer that holds [`contents::pattern`]. It must not be written.
+    pub fn source(&self, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Lease<'_>> {
+        let fill = |buffer: &mut Buffer| self.write(buffer, &contents::pattern());
+        self.pool.lease(Role::Source, (gpu, memory, bytes), fill)
+    }
+
+    /// A buffer in which every byte is `byte`.
+    pub fn filled(&self, gpu: Gpu, memory: Memory, bytes: usize, byte: u8) -> Result<Lease<'_>> {
+        let mut buffer = self.pool.lease(Role::Scratch, (gpu, memory, bytes), |_| Ok(()))?;
+        match buffer.host() {
+            Some(host) => contents::write(host, 0, &|_, block: &mut [u8]| block.fill(byte)),
+            None => {
+                Stream::null(gpu).fill(buffer.all(), byte)?;
+                gpu.synchronize()?;
+            }
+        }
+        Ok(buffer)
+    }
+
+    /// A copy's destination.
+    pub fn cleared(&self, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Lease<'_>> {
+        self.filled(gpu, memory, bytes, 0)
+    }
+
+    /// Pinned memory through which device memory is written and read, a part at a time.
+    pub fn staging(&self, gpu: Gpu) -> Result<Lease<'_>> {
+        let bytes = if self.is_smoke { 64 * KIB } else { 64 * MIB };
+        self.pool.lease(Role::Staging, (gpu, Memory::Pinned, bytes), |_| Ok(()))
+    }
+
+    pub fn write(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
+        if let Some(host) = buffer.host() {
+            contents::write(host, 0, contents);
+            return Ok(());
+        }
+        let mut staging = self.staging(buffer.gpu())?;
+        for (offset, bytes) in parts(buffer.bytes(), staging.bytes()) {
+            contents::write(&mut staging.host().unwrap_or_default()[..bytes], offset, contents);
+            buffer.gpu().copy(buffer.span(offset, bytes), staging.span(0, bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Fails with the first wrong byte and the count. It needs no kernel.
+    pub fn verify(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
+        let total = buffer.bytes();
+        buffer.gpu().synchronize()?;
+        if let Some(host) = buffer.host() {
+            return Differences::between(host, 0, contents).ensure_none(total);
+        }
+        let (mut staging, mut found) = (self.staging(buffer.gpu())?, Differences::default());
+        for (offset, bytes) in parts(total, staging.bytes()) {
+            buffer.gpu().copy(staging.span(0, bytes), buffer.span(offset, bytes))?;
+            let part = &staging.host().unwrap_or_default()[..bytes];
+            found = found.then(Differences::between(part, offset, contents));
+        }
+        found.ensure_none(total)
+    }
+
+    /// Verifies a copy of a [`Self::source`], or copies of its first `period` bytes, which is a
+    /// power of two.
+    pub fn verify_copy(&self, buffer: &mut Buffer, period: Option<usize>) -> Result<()> {
+        let mask = period.map_or(usize::MAX, |bytes| bytes / 8 - 1);
+        // Fetching a large buffer takes as long as measuring it did. The kernel only ever confirms:
+        // if it cannot be had, or does not find every word right, the host looks for itself.
+        let is_large = buffer.memory() == Memory::Device && buffer.bytes() >= 16 * MIB;
+        if is_large && self.right_words(buffer, mask).is_ok_and(|words| 8 * words == buffer.bytes())
+        {
+            return Ok(());
+        }
+        self.verify(buffer, &contents::array(|word| contents::pattern_word(word & mask)))
+    }
+
+    fn right_words(&self, buffer: &Buffer, mask: usize) -> Result<usize> {
+        let gpu = buffer.gpu();
+        let (kernel, stream) =
+            (self.kernel(gpu, KernelSource::Basic, "count_pattern")?, Stream::null(gpu));
+        let staging = &mut self.staging(gpu)?;
+        let sum = Buffer::new(gpu, Memory::Device, 8)?;
+        let arguments =
+            [buffer.all().pointer(), buffer.bytes() as u64 / 8, mask as u64, sum.all().pointer()];
+        gpu.synchronize()?;
+        stream.fill(sum.all(), 0)?;
+        stream.launch(&kernel.over([512, 1], 256, &arguments))?;
+        gpu.copy(staging.span(0, 8), sum.all())?;
+        Ok(bytemuck::pod_read_unaligned(&staging.host().unwrap_or_default()[..8]))
+    }
+
+    /// Runs `look` while the link is busy, since an idle link slows down.
+    pub fn under_load<T>(&self, look: impl FnOnce() -> T) -> Result<T> {
+        let gpu = self.gpu()?;
+        let (from, stream) = (self.staging(gpu)?, Stream::new(gpu)?);
+        let to = Buffer::new(gpu, Memory::Device, from.bytes())?;
+        let queue = || (0..self.times(8)).try_for_each(|_| stream.copy(to.all(), from.all()));
+        queue()?;
+        stream.synchronize()?;
+        queue()?;
+        Ok(look())
+    }
+}
+
+/// The GPU after `device`, of `count`. An only GPU's is one that does not exist.
+pub fn neighbour(device: usize, count: usize) -> usize {
+    (device + 1) % count.max(2)
+}
+
+/// The offset and length of each part, when `total` is cut into parts of at most `most`.
+pub fn parts(total: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..total).step_by(most).map(move |offset| (offset, most.min(total - offset)))
+}

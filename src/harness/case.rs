@@ -1,0 +1,108 @@
+//! A case: one result, and how to measure one round of it.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::bench::neighbour;
+use super::{Bench, KernelSource, Samples};
+use crate::bundle::{Measurement, Mode};
+
+/// All that decides which cases exist, so that the runner and its workers list the same ones.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    pub mode: Mode,
+    /// The user's own copy sizes.
+    pub sizes: Vec<usize>,
+    pub gpus: usize,
+    /// `scaling` varies the simulator's threads instead of the host's.
+    pub simulator: bool,
+}
+
+impl Plan {
+    pub fn pick<T>(&self, full: T, quick: T, smoke: T) -> T {
+        match self.mode {
+            Mode::Quick => quick,
+            Mode::Smoke => smoke,
+            _ => full,
+        }
+    }
+}
+
+/// The hardware's limits, as far as they are known.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    /// GB/s in one direction.
+    pub link: Option<f64>,
+    /// GB/s, reads and writes together.
+    pub memory: Option<f64>,
+    /// TFLOP/s.
+    pub vector: Option<f64>,
+    pub matrix: Option<f64>,
+}
+
+impl Limits {
+    /// The microseconds that the link needs for `bytes`.
+    pub fn link_time(self, bytes: usize) -> Option<f64> {
+        Some(bytes as f64 / self.link? / 1e3)
+    }
+}
+
+pub type Measure = Box<dyn Fn(&Bench) -> Result<Samples>>;
+type Ceiling = Box<dyn Fn(Limits) -> Option<f64>>;
+
+/// The GPUs on which a case puts work.
+#[derive(Clone, Copy)]
+pub enum Gpus {
+    UnderTest,
+    /// And the next one.
+    WithNeighbour,
+    Pair(usize, usize),
+}
+
+pub struct Case {
+    /// Without samples as yet.
+    pub result: Measurement,
+    /// It sets up all that it needs, so that leaving other cases out does not change its figure.
+    pub measure: Measure,
+    pub ceiling: Ceiling,
+    pub source: Option<KernelSource>,
+    pub gpus: Gpus,
+}
+
+impl Case {
+    pub fn new(result: Measurement, measure: impl Fn(&Bench) -> Result<Samples> + 'static) -> Self {
+        let (measure, ceiling) = (Box::new(measure), Box::new(|_| None));
+        Self { result, measure, ceiling, source: None, gpus: Gpus::UnderTest }
+    }
+
+    /// A case that only passes or fails.
+    pub fn check(result: Measurement, check: impl Fn(&Bench) -> Result<()> + 'static) -> Self {
+        Self::new(result, move |bench| check(bench).map(|()| Samples::default()))
+    }
+
+    pub fn with_ceiling(self, ceiling: impl Fn(Limits) -> Option<f64> + 'static) -> Self {
+        Self { ceiling: Box::new(ceiling), ..self }
+    }
+
+    pub fn with_kernels(self, source: KernelSource) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
+    pub fn on(self, gpus: Gpus) -> Self {
+        Self { gpus, ..self }
+    }
+
+    /// The numbers of the GPUs that it works on, when `device` of `count` is under test.
+    pub fn devices(&self, device: usize, count: usize) -> Vec<usize> {
+        match self.gpus {
+            Gpus::UnderTest => vec![device],
+            Gpus::WithNeighbour => vec![device, neighbour(device, count)],
+            Gpus::Pair(from, to) => vec![from, to],
+        }
+    }
+
+    /// The simulator's thread count, for a case that needs a simulator of its own.
+    pub fn simulator_threads(&self) -> Option<usize> {
+        Some(self.result.params.get("sim_threads")?.as_number()? as usize)
+    }
+}

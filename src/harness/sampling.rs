@@ -1,0 +1,170 @@
+//! Taking samples, and the two clocks.
+
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use crate::gpu::{Event, Stream};
+
+/// Samples beyond the least are taken for as long as a case has cost no more than this.
+const CHEAP: Duration = Duration::from_millis(4);
+/// Not even the least number of samples may cost more, so that a slow card makes no slow run. Long
+/// samples are also the steady ones.
+const DEAR: Duration = Duration::from_millis(400);
+
+/// What settling may cost, and then a mean, for work that needs both.
+pub const SETTLING: Duration = Duration::from_millis(40);
+pub const AVERAGING: Duration = Duration::from_millis(80);
+
+/// One round of a case.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Samples {
+    pub values: Vec<f64>,
+    /// How many the runtime's timer spoiled.
+    pub rejected: usize,
+}
+
+impl Samples {
+    pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
+        Self { values: self.values.into_iter().map(convert).collect(), ..self }
+    }
+
+    /// From microseconds to GB/s.
+    pub fn moving(self, bytes: usize) -> Self {
+        self.map(|micros| bytes as f64 / micros / 1e3)
+    }
+
+    /// From the time of `count` operations to the time of one.
+    pub fn per(self, count: usize) -> Self {
+        self.map(|micros| micros / count as f64)
+    }
+
+    /// As many as `count` allows in the time that a case may cost, and at least one.
+    pub fn within_budget<T: Into<Option<f64>>>(
+        count: RangeInclusive<usize>,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        Self::until(take, |values| {
+            let taken = values.len();
+            let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
+            let budget = if taken < *count.start() { DEAR } else { CHEAP };
+            taken >= *count.end() || with_another > budget
+        })
+    }
+
+    /// One sample: the mean of `most` times, or of as many as add up to `budget`.
+    pub fn mean_within(
+        most: usize,
+        budget: Duration,
+        take: impl FnMut() -> Result<f64>,
+    ) -> Result<Self> {
+        let sum = |values: &[f64]| values.iter().sum::<f64>();
+        let enough =
+            |values: &[f64]| values.len() >= most || sum(values) >= budget.as_micros() as f64;
+        let times = Self::until(take, enough)?;
+        Ok(Self { values: vec![sum(&times.values) / times.values.len() as f64], ..times })
+    }
+
+    pub fn exactly<T: Into<Option<f64>>>(
+        count: usize,
+        take: impl FnMut() -> Result<T>,
+    ) -> Result<Self> {
+        Self::until(take, |values| values.len() >= count)
+    }
+
+    fn until<T: Into<Option<f64>>>(
+        mut take: impl FnMut() -> Result<T>,
+        enough: impl Fn(&[f64]) -> bool,
+    ) -> Result<Self> {
+        let mut samples = Self { values: Vec::with_capacity(1024), rejected: 0 };
+        while samples.values.is_empty() || !enough(&samples.values) {
+            match take()?.into() {
+                Some(value) => samples.values.push(value),
+                None => samples.rejected += 1,
+            }
+            ensure!(
+                samples.rejected < samples.values.len() + 4,
+                "the runtime's event timer gave {} times that are negative or that the wall clock \
+                 contradicts",
+                samples.rejected
+            );
+        }
+        Ok(samples)
+    }
+}
+
+/// The microseconds that `work` takes on the host's clock.
+pub fn wall_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().max(Duration::from_nanos(1)).as_secs_f64() * 1e6)
+}
+
+/// Times work between two events on the stream that does it.
+pub struct EventTimer<'a> {
+    stream: &'a Stream,
+    start: Event,
+    end: Event,
+}
+
+impl<'a> EventTimer<'a> {
+    pub fn new(stream: &'a Stream) -> Result<Self> {
+        Ok(Self { stream, start: Event::new(stream.gpu())?, end: Event::new(stream.gpu())? })
+    }
+
+    /// Microseconds, or `None` for a time that cannot be true.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
+        self.stream.synchronize()?;
+        let mut events = 0.0;
+        let wall = wall_time(|| {
+            self.stream.record(&self.start)?;
+            work()?;
+            self.stream.record(&self.end)?;
+            events = self.end.micros_since(&self.start)?;
+            Ok(())
+        })?;
+        Ok(is_plausible(events, wall).then_some(events))
+    }
+}
+
+/// The wall time encloses the events. It may be far longer only by what a busy host adds.
+fn is_plausible(events: f64, wall: f64) -> bool {
+    const SCHEDULING: f64 = 100_000.0;
+    events > 0.0 && events <= 1.05 * wall + 20.0 && wall <= 4.0 * events + SCHEDULING
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::Bench;
+
+    #[test]
+    fn event_times_are_held_against_the_wall_clock() {
+        assert!(is_plausible(90.0, 100.0) && is_plausible(2.0, 5000.0));
+        for (events, wall) in [(-3.0, 10.0), (0.0, 10.0), (f64::NAN, 1.0), (2e3, 1e3), (9.0, 1e6)] {
+            assert!(!is_plausible(events, wall), "{events} in {wall}");
+        }
+    }
+
+    #[test]
+    fn a_settled_mean_leaves_out_the_start_and_spans_the_cycle() {
+        let mean = |times: &[f64]| {
+            let mut times = times.iter().copied();
+            let samples =
+                Bench::new(None, false).settled_mean(2, 4, || Ok(times.next().unwrap())).unwrap();
+            (samples.values, times.count())
+        };
+        assert_eq!(mean(&[9.0, 7.0, 2.0, 2.0, 2.0, 6.0, 2.0]), (vec![3.0], 1));
+        assert_eq!(mean(&[90e3, 70e3, 60e3, 60e3, 60e3]), (vec![65e3], 2));
+    }
+
+    #[test]
+    fn rejected_samples_are_counted_and_made_up_for() {
+        let mut times = [Some(1.0), None, Some(2.0)].into_iter();
+        let samples = Samples::exactly(2, || Ok(times.next().unwrap())).unwrap();
+        assert_eq!((samples.values, samples.rejected), (vec![1.0, 2.0], 1));
+        assert!(Samples::exactly(2, || Ok(None)).is_err());
+    }
+}

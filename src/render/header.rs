@@ -1,0 +1,20 @@
+//! What the author of a report adds to it, in HTML and in the summary alike.
+
+#[derive(Default)]
+pub struct ReportHeader {
+    pub title: Option<String>,
+    pub ticket: Option<String>,
+    pub ticket_link: Option<String>,
+    pub note: Option<String>,
+    pub file_name: Option<String>,
+    /// The patterns of the results that are shown.
+    pub filter: Vec<String>,
+    pub is_redacted: bool,
+}
+
+impl ReportHeader {
+    /// For the commands that a reader is to run. A report on standard output has no name yet.
+    pub fn file_name(&self) -> &str {
+        self.file_name.as_deref().unwrap_or("report.html")
+    }
+}

@@ -1,0 +1,133 @@
+//! Is what a kernel wrote visible to the copy, the host or the GPU that comes after it?
+//!
+//! Each check waits for no more than the API says is enough, and then scans from the end, where the
+//! last writes are still most likely to sit in a cache.
+
+use anyhow::{Result, bail};
+
+use super::metrics;
+use crate::catalog::Metric;
+use crate::gpu::Memory::{Device, Pinned};
+use crate::gpu::{Buffer, Event, Gpu, Stream};
+use crate::harness::buffer_pool::Lease;
+use crate::harness::case::Gpus;
+use crate::harness::{Bench, Case, KernelSource, Plan};
+
+const EXPECTED: i32 = 42;
+const THREADS: usize = 256;
+
+type Check = fn(&Ints) -> Result<()>;
+const CHECKS: [(Metric, Gpus, Check); 5] = [
+    (metrics::SAME_STREAM, Gpus::UnderTest, same_stream),
+    (metrics::CROSS_STREAM, Gpus::UnderTest, cross_stream),
+    (metrics::ZERO_COPY, Gpus::UnderTest, zero_copy),
+    (metrics::PEER_COPY, Gpus::WithNeighbour, |ints| across_gpus(ints, false)),
+    (metrics::PEER_KERNEL, Gpus::WithNeighbour, |ints| across_gpus(ints, true)),
+];
+
+pub fn cases(plan: &Plan) -> Vec<Case> {
+    let count: usize = plan.pick(20_000_000, 20_000_000, 1000);
+    let case = |(metric, gpus, check): (Metric, Gpus, Check)| {
+        let result = metric.result().with_param("elements", count);
+        Case::check(result, move |bench| check(&Ints { bench, count }))
+            .with_kernels(KernelSource::Basic)
+            .on(gpus)
+    };
+    CHECKS.map(case).into()
+}
+
+/// Arrays of `count` integers.
+struct Ints<'a> {
+    bench: &'a Bench,
+    count: usize,
+}
+
+impl Ints<'_> {
+    fn on_device(&self, gpu: Gpu) -> Result<Lease<'_>> {
+        self.bench.filled(gpu, Device, 4 * self.count, 0xff)
+    }
+
+    fn on_host(&self, gpu: Gpu) -> Result<Lease<'_>> {
+        self.bench.filled(gpu, Pinned, 4 * self.count, 0xaf)
+    }
+
+    fn launch(&self, stream: &Stream, kernel: &str, to: &Buffer, argument: u64) -> Result<()> {
+        let kernel = self.bench.kernel(stream.gpu(), KernelSource::Basic, kernel)?;
+        let arguments = [to.all().pointer(), argument, self.count as u64];
+        stream.launch(&kernel.over([self.count.div_ceil(THREADS), 1], THREADS, &arguments))
+    }
+
+    fn fill(&self, stream: &Stream, buffer: &Buffer, value: i32) -> Result<()> {
+        self.launch(stream, "fill_ints", buffer, u64::from(value.cast_unsigned()))
+    }
+
+    /// A wrong value and at once the right one, so that a stale read has something to find.
+    fn fill_twice(&self, stream: &Stream, buffer: &Buffer) -> Result<()> {
+        self.fill(stream, buffer, -EXPECTED)?;
+        self.fill(stream, buffer, EXPECTED)
+    }
+}
+
+fn same_stream(ints: &Ints) -> Result<()> {
+    let gpu = ints.bench.gpu()?;
+    let (device, mut host, stream) = (ints.on_device(gpu)?, ints.on_host(gpu)?, Stream::new(gpu)?);
+    ints.fill_twice(&stream, &device)?;
+    stream.copy(host.all(), device.all())?;
+    stream.synchronize()?;
+    scan(&mut host)
+}
+
+fn cross_stream(ints: &Ints) -> Result<()> {
+    let gpu = ints.bench.gpu()?;
+    let (device, mut host) = (ints.on_device(gpu)?, ints.on_host(gpu)?);
+    let (writer, reader, written) =
+        (Stream::new(gpu)?, Stream::new(gpu)?, Event::device_scope(gpu)?);
+    ints.fill_twice(&writer, &device)?;
+    writer.record(&written)?;
+    reader.wait_for(&written)?;
+    reader.copy(host.all(), device.all())?;
+    reader.synchronize()?;
+    scan(&mut host)
+}
+
+fn zero_copy(ints: &Ints) -> Result<()> {
+    let gpu = ints.bench.gpu()?;
+    let (mut host, stream) = (ints.on_host(gpu)?, Stream::new(gpu)?);
+    ints.fill(&stream, &host, EXPECTED)?;
+    stream.synchronize()?;
+    scan(&mut host)
+}
+
+/// The first GPU writes the second one's memory, which the second then copies to the host.
+fn across_gpus(ints: &Ints, by_kernel: bool) -> Result<()> {
+    let (first, second) = ints.bench.with_neighbour()?;
+    let (here, there) = (ints.on_device(first)?, ints.on_device(second)?);
+    let mut host = ints.on_host(second)?;
+    let (writer, reader, written) = (Stream::new(first)?, Stream::new(second)?, Event::new(first)?);
+    ints.fill(&writer, &here, EXPECTED)?;
+    writer.synchronize()?;
+
+    if by_kernel {
+        ints.launch(&writer, "copy_ints", &there, here.all().pointer())?;
+    } else {
+        writer.copy(there.all(), here.all())?;
+    }
+    writer.record(&written)?;
+    reader.wait_for(&written)?;
+    reader.copy(host.all(), there.all())?;
+    reader.synchronize()?;
+    scan(&mut host)
+}
+
+fn scan(host: &mut Buffer) -> Result<()> {
+    let values: &[i32] = bytemuck::cast_slice(host.host().unwrap_or_default());
+    let mut wrong =
+        values.iter().copied().enumerate().rev().filter(|&(_, value)| value != EXPECTED);
+    let Some((index, value)) = wrong.next() else { return Ok(()) };
+    bail!(
+        "{} of {} values are wrong; the first from the end, at index {index}, is {value} instead \
+         of {EXPECTED}",
+        1 + wrong.count(),
+        values.len()
+    )
+}

@@ -1,0 +1,51 @@
+//! The results of the `graph` suite.
+
+use crate::bundle::Measurement;
+use crate::catalog::{Headline, Metric, SuiteInfo};
+
+pub const SUITE: &str = "graph";
+
+pub const PROCESS_FIRST_LAUNCH: Metric =
+    Metric::time(SUITE, "process_first_launch", "A process's first graph launch");
+pub const INSTANTIATE: Metric = Metric::time(SUITE, "instantiate", "Graph instantiation");
+pub const FIRST_LAUNCH: Metric = Metric::time(SUITE, "first_launch", "First graph launch");
+pub const WARM_FIRST_LAUNCH: Metric =
+    Metric::time(SUITE, "warm_first_launch", "Warm first graph launch");
+pub const LAUNCH_CALL: Metric = Metric::time(SUITE, "launch_call", "Graph launch")
+    .with_headlines(&[Headline::With(&[("graph", "graph_3")])]);
+pub const DEVICE_TIME: Metric = Metric::time(SUITE, "device_time", "Graph device time");
+pub const ROUND_TRIP: Metric = Metric::time(SUITE, "round_trip", "Graph round trip");
+pub const RK4_LAUNCH: Metric = Metric::time(SUITE, "rk4_launch", "RK4 launch")
+    .with_headlines(&[Headline::With(&[("method", "graph")])]);
+pub const SHAPE: Metric = Metric::time(SUITE, "shape", "Launch by shape");
+pub const EMPTY_KERNELS: Metric = Metric::time(SUITE, "empty_kernels", "Empty kernel launch");
+pub const TRACED_LAUNCH: Metric = Metric::time(SUITE, "traced_launch", "Graph traced launch");
+
+pub const INFO: SuiteInfo = SuiteInfo {
+    name: SUITE,
+    subject: "what it costs to launch work",
+    is_control: false,
+    metrics: &[
+        PROCESS_FIRST_LAUNCH,
+        INSTANTIATE,
+        FIRST_LAUNCH,
+        WARM_FIRST_LAUNCH,
+        LAUNCH_CALL,
+        DEVICE_TIME,
+        ROUND_TRIP,
+        RK4_LAUNCH,
+        SHAPE,
+        EMPTY_KERNELS,
+        TRACED_LAUNCH,
+    ],
+    reference,
+};
+
+fn reference(result: &Measurement) -> Option<String> {
+    let case = match result.name.as_str() {
+        "rk4_launch" => "StepSimulation",
+        "shape" | "empty_kernels" => return None,
+        _ => "IndividualGraphs",
+    };
+    Some(format!("hip-tests, Performance_PyFR_Couette_{case} (hipGraphPyFRCouette.cc)"))
+}

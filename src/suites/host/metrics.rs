@@ -1,0 +1,28 @@
+//! The results of the `host` suite.
+
+use crate::catalog::{Headline, Metric, SuiteInfo};
+use crate::harness::problem::Kind;
+
+pub const SUITE: &str = "host";
+
+pub const MEMCPY: Metric =
+    Metric::bandwidth(SUITE, "memcpy", "Host memcpy").with_headlines(&[Headline::Largest("bytes")]);
+pub const VECTOR_ADD: Metric = Metric::time(SUITE, "vector_add", "Host vector add");
+pub const MATMUL_TILED: Metric = Metric::time(SUITE, "matmul_tiled", "Host matmul tiled");
+pub const MATMUL_MATRIX: Metric = Metric::time(SUITE, "matmul_matrix", "Host matmul matrix");
+
+pub const INFO: SuiteInfo = SuiteInfo {
+    name: SUITE,
+    subject: "the CPU alone, as a control",
+    is_control: true,
+    metrics: &[MEMCPY, VECTOR_ADD, MATMUL_TILED, MATMUL_MATRIX],
+    reference: |_| None,
+};
+
+pub fn of(kind: Kind) -> Metric {
+    match kind {
+        Kind::VectorAdd => VECTOR_ADD,
+        Kind::Tiled => MATMUL_TILED,
+        Kind::Matrix => MATMUL_MATRIX,
+    }
+}

@@ -1,0 +1,15 @@
+//! The processor alone, as a control.
+
+mod measure;
+pub mod metrics;
+mod report;
+
+use super::suite::Suite;
+use super::thread_scaling;
+
+pub const SUITE: Suite = Suite {
+    findings: report::findings,
+    charts: thread_scaling::charts,
+    tables: thread_scaling::tables,
+    ..Suite::new(&metrics::INFO, measure::cases)
+};

@@ -1,0 +1,16 @@
+//! Copies to, from and within the GPU.
+
+mod charts;
+mod measure;
+pub mod metrics;
+mod report;
+mod tables;
+
+use super::suite::Suite;
+
+pub const SUITE: Suite = Suite {
+    findings: report::findings,
+    charts: charts::charts,
+    tables: tables::tables,
+    ..Suite::new(&metrics::INFO, measure::cases)
+};

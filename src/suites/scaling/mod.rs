@@ -1,0 +1,16 @@
+//! Kernels on more host threads, and on the whole chip.
+
+mod measure;
+pub mod metrics;
+mod report;
+pub mod simulator_csv;
+
+use super::suite::Suite;
+use super::thread_scaling;
+
+pub const SUITE: Suite = Suite {
+    findings: report::findings,
+    charts: thread_scaling::charts,
+    tables: thread_scaling::tables,
+    ..Suite::new(&metrics::INFO, measure::cases)
+};

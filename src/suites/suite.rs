@@ -1,0 +1,34 @@
+//! What a suite gives to the rest of the program.
+
+use crate::analysis::figure::Figure;
+use crate::analysis::findings::Finding;
+use crate::bundle::Bundle;
+use crate::catalog::SuiteInfo;
+use crate::chart::plan::{Planned, Pool};
+use crate::harness::{Case, Plan};
+use crate::table::Table;
+
+pub struct Suite {
+    pub info: &'static SuiteInfo,
+    pub cases: fn(&Plan) -> Vec<Case>,
+    /// Its questions, each answered in a sentence or two. A rule says nothing where the results
+    /// that it needs are missing, skipped or failed.
+    pub findings: fn(&Bundle) -> Vec<Finding>,
+    /// Takes from the pool the results that it has a chart for. The rest get general charts.
+    pub charts: fn(&mut Pool) -> Vec<Planned>,
+    /// Its working results side by side, with the figures that follow from them.
+    pub tables: fn(&Bundle, &[Figure]) -> Vec<Table>,
+}
+
+impl Suite {
+    /// A suite with no findings, charts or tables of its own.
+    pub const fn new(info: &'static SuiteInfo, cases: fn(&Plan) -> Vec<Case>) -> Self {
+        Self {
+            info,
+            cases,
+            findings: |_| Vec::new(),
+            charts: |_| Vec::new(),
+            tables: |_, _| Vec::new(),
+        }
+    }
+}
