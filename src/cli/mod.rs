@@ -1,5 +1,7 @@
 //! The command line: one file a command.
 
+mod bisect;
+mod check;
 mod completions;
 mod diff;
 mod doctor;
@@ -39,6 +41,8 @@ struct Cli {
 enum Command {
     Run(Box<run::Args>),
     Diff(diff::Args),
+    Check(check::Args),
+    Bisect(Box<bisect::Args>),
     Report(report::Args),
     Site(site::Args),
     List(list::Args),
@@ -96,6 +100,8 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         Command::Completions(args) => completions::execute(args),
         Command::Worker => crate::runner::worker::serve().map(|()| Exit::Done),
         Command::Diff(args) => diff::execute(args),
+        Command::Check(args) => check::execute(args),
+        Command::Bisect(args) => bisect::execute(*args),
         Command::Import(args) => import::execute(args),
         Command::List(args) => list::execute(args),
         Command::Report(args) => report::execute(args),
