@@ -36,7 +36,7 @@ pub struct Args {
 
 /// What is found, under headings, and what is wrong with it.
 #[derive(Default)]
-struct Notes {
+struct Diagnosis {
     lines: Vec<String>,
     warnings: Vec<String>,
     /// By PCI address: what a runtime calls each GPU, where one sees it.
@@ -49,44 +49,46 @@ pub fn execute(args: Args) -> Result<Exit> {
     // One source shows whether the compiler works.
     let sources = &[KernelSource::Basic];
     let prober = Prober { launcher: &launcher, device: 0, sources, patience: PATIENCE };
-    let (system, mut notes) = (System::current(), Notes::default());
+    let system = System::current();
+    let mut diagnosis = Diagnosis::default();
     let rocm = args.rocm.map(path::absolute).transpose()?;
     let choice = |backend, rocm| Choice { backend, rocm, overlay: None };
 
-    notes.lines.push("Runtimes".into());
+    diagnosis.lines.push("Runtimes".into());
     let installs = match &rocm {
         Some(prefix) => vec![install::hip_under(prefix)?],
         None => install::hip_libraries(),
     };
     for (index, library) in installs.iter().enumerate() {
-        // The first is what `run` picks by itself, and a linked build knows no other.
+        // The first install is loaded without a path, as `run` loads it. A build that is linked
+        // against HIP refuses a path.
         let folder = library.parent().filter(|_| index > 0 || rocm.is_some()).map(Into::into);
         let survey = prober.survey(Some(choice(Backend::Hip, folder)))?;
-        notes.runtime(Backend::Hip, &format!(" in {}", library.display()), &survey);
+        diagnosis.runtime(Backend::Hip, &format!(" in {}", library.display()), &survey);
     }
     if installs.is_empty() {
-        notes.runtime(Backend::Hip, "", &prober.survey(Some(choice(Backend::Hip, None)))?);
+        diagnosis.runtime(Backend::Hip, "", &prober.survey(Some(choice(Backend::Hip, None)))?);
     }
     if rocm.is_none() {
-        notes.runtime(Backend::Cuda, "", &prober.survey(Some(choice(Backend::Cuda, None)))?);
+        diagnosis.runtime(Backend::Cuda, "", &prober.survey(Some(choice(Backend::Cuda, None)))?);
         let nvrtc = install::nvrtc_libraries();
-        notes.lines.extend(nvrtc.iter().map(|path| format!("  NVRTC in {}", path.display())));
+        diagnosis.lines.extend(nvrtc.iter().map(|path| format!("  NVRTC in {}", path.display())));
     }
-    notes.devices(&system);
-    notes.warnings.extend(advice::on_variables(&variables::facts(&[])));
+    diagnosis.devices(&system);
+    diagnosis.warnings.extend(advice::on_variables(&variables::facts(&[])));
 
     let mut exit = Exit::Done;
     for architecture in &args.compile {
         let backend = if architecture.starts_with("sm_") { Backend::Cuda } else { Backend::Hip };
         let prober = Prober { sources: &KernelSource::ALL, ..prober };
         let code = prober.compile(choice(backend, rocm.clone()), architecture)?;
-        exit = exit.max(notes.kernels(architecture, &code));
+        exit = exit.max(diagnosis.kernels(architecture, &code));
     }
-    emit(&notes.text(), None)?;
+    emit(&diagnosis.text(), None)?;
     Ok(exit)
 }
 
-impl Notes {
+impl Diagnosis {
     fn runtime(&mut self, backend: Backend, place: &str, survey: &Survey) {
         let name = if backend == Backend::Hip { "ROCm" } else { "CUDA" };
         let version = survey.loaded.as_ref().map(|loaded| format!(" {}", loaded.version));
@@ -136,7 +138,7 @@ impl Notes {
             let has_link = !seen.as_ref().is_some_and(|(_, gpu)| gpu.integrated);
             let hops = card.link().filter(|_| has_link).map(|link| link.0).unwrap_or_default();
             self.lines.extend(hops.iter().map(|hop| {
-                format!("    link at {}: {} now, {} at most", hop.address, hop.now, hop.most)
+                format!("    link at {}: {} now, {} at most", hop.address, hop.now, hop.max)
             }));
             let warnings = advice::on_card(system, &card, has_link).into_iter();
             self.warnings.extend(warnings.map(|warning| format!("{address}: {warning}")));

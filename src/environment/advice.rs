@@ -1,4 +1,4 @@
-//! What is wrong with a machine, each with its cure.
+//! Warnings about a machine's setup. Each says how to fix the problem.
 
 use std::fs::OpenOptions;
 
@@ -8,7 +8,7 @@ use super::{Card, Facts, Slot, System, Vendor};
 use crate::bundle::FlagKind;
 
 /// A variable, the value at which it is harmless, and what it does otherwise.
-const DISTORTING: [(&str, &str, &str); 13] = [
+const DISTORTING_VARIABLES: [(&str, &str, &str); 13] = [
     ("AMD_LOG_LEVEL", "0", "logs every call"),
     ("AMD_SERIALIZE_COPY", "0", "waits around every copy"),
     ("AMD_SERIALIZE_KERNEL", "0", "waits around every kernel"),
@@ -30,13 +30,14 @@ pub fn on_variables(variables: &Facts) -> Vec<String> {
         (value != harmless && !value.is_empty())
             .then(|| format!("{name}={value} {effect}: unset it, unless that is what you measure"))
     };
-    DISTORTING.iter().filter_map(warning).collect()
+    DISTORTING_VARIABLES.iter().filter_map(warning).collect()
 }
 
 pub fn on_card(system: &System, card: &Card, has_link: bool) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(link) = card.link().filter(|_| has_link) {
-        let (slowest, capability) = (link.slowest(false), link.capability());
+        let slowest = link.slowest(false);
+        let capability = link.capability();
         if slowest.ceiling() < capability.ceiling() {
             warnings.push(format!(
                 "its link is narrowed to {slowest} of the GPU's {capability}: reseat the card, move \
@@ -87,7 +88,7 @@ pub fn on_amd_access(system: &System) -> Option<String> {
 
 /// Why a runtime that loads sees no device.
 pub fn on_no_device(system: &System, vendor: Vendor, variables: &Facts) -> String {
-    let (maker, last_resort) = match vendor {
+    let (maker, general_advice) = match vendor {
         Vendor::Amd => ("AMD", "check that this ROCm supports the GPU and the amdgpu driver"),
         Vendor::Nvidia => ("NVIDIA", "check with `nvidia-smi` that the driver is loaded"),
     };
@@ -99,5 +100,5 @@ pub fn on_no_device(system: &System, vendor: Vendor, variables: &Facts) -> Strin
         format!("{}={value} may hide the GPU: unset it", name.trim_start_matches("env."))
     });
     let access = (vendor == Vendor::Amd).then(|| on_amd_access(system)).flatten();
-    access.or(hiding).unwrap_or_else(|| last_resort.into())
+    access.or(hiding).unwrap_or_else(|| general_advice.into())
 }

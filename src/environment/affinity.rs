@@ -1,6 +1,8 @@
-//! Which processors a worker runs on. Memory follows them, and a buffer on the far socket can cost
-//! a third of the link's bandwidth. A runtime's thread that lands on the processor that serves the
-//! GPU's interrupt tends to stay there, and can take twice as long.
+//! Chooses the processors that a worker runs on.
+//!
+//! Linux allocates memory on the NUMA node of the thread that touches it, and a buffer on the far
+//! socket can cost a third of the link's bandwidth. A runtime thread that is scheduled on the
+//! processor that serves the GPU's interrupt tends to stay there, and can take twice as long.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +26,7 @@ pub enum Placement {
 }
 
 /// Reads a list such as `0-15,64-79`.
-fn cpus(list: &str) -> Cpus {
+fn parse_cpu_list(list: &str) -> Cpus {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(first.parse::<usize>().ok()?..=last.parse().ok()?)
@@ -37,12 +39,13 @@ fn allowed(system: &System) -> Option<String> {
 }
 
 fn processors(system: &System, file: &str) -> Option<Cpus> {
-    system.read(&format!("sys/devices/system/{file}")).map(|list| cpus(&list))
+    system.read(&format!("sys/devices/system/{file}")).map(|list| parse_cpu_list(&list))
 }
 
 pub fn placement(system: &System, node: Option<u32>) -> Placement {
     let read = |file: &str| processors(system, file);
-    let (Some(allowed), Some(online)) = (allowed(system).map(|l| cpus(&l)), read("cpu/online"))
+    let (Some(allowed), Some(online)) =
+        (allowed(system).map(|l| parse_cpu_list(&l)), read("cpu/online"))
     else {
         return Placement::Anywhere;
     };
@@ -53,42 +56,45 @@ pub fn placement(system: &System, node: Option<u32>) -> Placement {
     near.filter(|near| !near.is_superset(&online)).map_or(Placement::Anywhere, Placement::Move)
 }
 
-/// Calls `move_to` only where a worker has to move, and says what then holds.
+/// Calls `move_to` if the worker has to move, and describes the resulting placement.
 pub(super) fn place(
     system: &System,
     card: Option<&Card>,
     mut move_to: impl FnMut(&Cpus) -> bool,
 ) -> Option<String> {
-    let (started_on, node) = (allowed(system)?, card.and_then(Card::numa_node));
-    let (mut now, mut said) = (cpus(&started_on), Vec::new());
+    let started_on = allowed(system)?;
+    let node = card.and_then(Card::numa_node);
+    let mut now = parse_cpu_list(&started_on);
+    let mut description = Vec::new();
     match placement(system, node) {
         Placement::Pinned { is_far } => {
             let far = if is_far { ", far from the GPU" } else { "" };
-            said.push(format!("{started_on}, as started{far}"));
+            description.push(format!("{started_on}, as started{far}"));
         }
         Placement::Move(near) if move_to(&near) => {
             now = near;
-            said.push(format!("node {}, the GPU's", node?));
+            description.push(format!("node {}, the GPU's", node?));
         }
-        // A free process is also allowed processors that do not exist.
+        // The mask of an unpinned process also lists processors that are not online.
         _ => now = processors(system, "cpu/online").unwrap_or(now),
     }
-    if let Some(interrupted) = card.and_then(|card| interrupted(system, card)) {
+    if let Some(interrupted) = card.and_then(|card| interrupt_cpus(system, card)) {
         let quiet = &now - &interrupted;
         let is_off = quiet == now || quiet.len() >= THREADS && move_to(&quiet);
-        said.push(format!("{} the GPU's interrupt", if is_off { "off" } else { "exposed to" }));
+        description
+            .push(format!("{} the GPU's interrupt", if is_off { "off" } else { "exposed to" }));
     }
-    (!said.is_empty()).then(|| said.join("; "))
+    (!description.is_empty()).then(|| description.join("; "))
 }
 
 /// The processors to which the kernel really sends the GPU's interrupt.
-fn interrupted(system: &System, card: &Card) -> Option<Cpus> {
+fn interrupt_cpus(system: &System, card: &Card) -> Option<Cpus> {
     let list = system.read(&format!("proc/irq/{}/effective_affinity_list", card.interrupt()?))?;
-    Some(cpus(&list))
+    Some(parse_cpu_list(&list))
 }
 
-/// Moves this thread, and those that it starts later. Says where it now runs, and why. The list is a
-/// reading, because the interrupt may be on another processor after each boot.
+/// Sets the affinity of this thread, which later threads inherit, and returns it as facts. The list
+/// of processors is a `reading.` fact, because the interrupt may move after each boot.
 pub fn settle(system: &System, card: Option<&Card>) -> Facts {
     let placed = place(system, card, |chosen| {
         let mut set = CpuSet::new();

@@ -1,5 +1,5 @@
-//! What the amdgpu driver keeps in sysfs. The output of amd-smi and rocm-smi changes shape between
-//! releases, so neither is asked.
+//! Reads an AMD GPU's facts from the amdgpu driver's sysfs files. amd-smi and rocm-smi are not used,
+//! because their output changes between releases.
 
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,8 @@ fn property(node: &Path, name: &str) -> Option<u64> {
 }
 
 fn node_address(node: &Path) -> Option<String> {
-    let (at, domain) = (property(node, "location_id")?, property(node, "domain").unwrap_or(0));
+    let at = property(node, "location_id")?;
+    let domain = property(node, "domain").unwrap_or(0);
     Some(format!("{domain:04x}:{:02x}:{:02x}.{}", at >> 8, at >> 3 & 0x1f, at & 7))
 }
 
@@ -49,7 +50,7 @@ impl Driver for Amdgpu {
     fn facts(&self) -> Facts {
         let file = |name| read(&self.device.join(name));
         let scaled = |value: Option<f64>, by: f64, unit| Some(format!("{:.0} {unit}", value? / by));
-        // An MI300 has no edge sensor, and starts at the junction's.
+        // Sensor 2 is the junction's. An MI300 has no sensor 1, which is the edge's.
         let temperature = self.sensor("temp2_input").or_else(|| self.sensor("temp1_input"));
         let mut facts = known([
             ("driver.version", self.system.read("sys/module/amdgpu/version")),
@@ -72,7 +73,7 @@ impl Driver for Amdgpu {
     }
 
     /// The driver's own throttle bits are in a binary table whose layout differs by chip, so this
-    /// goes by the limits at which the firmware slows the GPU.
+    /// compares the sensors with the limits at which the firmware slows the GPU.
     fn throttling(&self) -> Option<String> {
         let is_hot = (1..=3).any(|sensor| {
             let [now, limit] = ["input", "crit"].map(|s| self.sensor(&format!("temp{sensor}_{s}")));

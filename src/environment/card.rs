@@ -34,14 +34,15 @@ impl Slot {
         entries(&system.path("sys/bus/pci/devices")).into_iter().filter_map(slot).collect()
     }
 
-    /// A virtual machine may hide the bus and still pass a GPU through.
+    /// Whether the machine has a GPU of this vendor. The driver's device file counts too, because a
+    /// virtual machine may hide the bus and still pass a GPU through.
     pub fn any(system: &System, vendor: Vendor) -> bool {
         let node = if vendor == Vendor::Amd { "dev/kfd" } else { "dev/nvidia0" };
         system.path(node).exists() || Self::all(system).iter().any(|slot| slot.vendor == vendor)
     }
 }
 
-/// What only the vendor's driver can tell.
+/// The facts that come from the vendor's driver and not from the PCI bus.
 pub(super) trait Driver: Send {
     fn facts(&self) -> Facts;
     /// Why the GPU runs below its clocks right now.
@@ -119,12 +120,12 @@ impl Card {
         entries(&self.device.join("msi_irqs")).iter().filter_map(|irq| name(irq).parse().ok()).min()
     }
 
-    /// Such as `CPX/NPS4`.
+    /// The compute and memory partition modes, such as `CPX/NPS4`.
     pub fn partition(&self) -> Option<String> {
         self.driver.partition()
     }
 
-    /// The kernel's word for it, for a runtime that cannot be asked.
+    /// The architecture according to the kernel driver, for when the runtime's query crashes.
     pub fn architecture(&self) -> Option<String> {
         self.driver.architecture()
     }

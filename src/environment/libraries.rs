@@ -15,7 +15,7 @@ const SIMULATOR: &str = "rocjitsu";
 const NAMES: [&str; 8] =
     ["amdhip64", "hsa-runtime64", "hsakmt", "amd_comgr", "hiprtc", "cuda", "nvrtc", SIMULATOR];
 
-/// By name. `overlay` counts whatever it is called.
+/// The path of each mapped runtime library, by name. `overlay` is included whatever its file name.
 fn mapped(overlay: Option<&Path>) -> BTreeMap<String, PathBuf> {
     let overlay = overlay.and_then(|path| fs::canonicalize(path).ok());
     let maps = fs::read("/proc/self/maps").unwrap_or_default();
@@ -31,7 +31,7 @@ fn mapped(overlay: Option<&Path>) -> BTreeMap<String, PathBuf> {
         .collect()
 }
 
-/// The simulator looks like real hardware in every other way.
+/// Whether rocjitsu is loaded. Its library is the only sign, as it reports a real GPU's properties.
 pub fn is_simulated() -> bool {
     mapped(None).contains_key(SIMULATOR)
 }
@@ -39,7 +39,8 @@ pub fn is_simulated() -> bool {
 /// The path and hash of each library that `recorded` does not have yet.
 pub fn facts(overlay: Option<&Path>, recorded: &Facts) -> Facts {
     let entries = mapped(overlay).into_par_iter().flat_map_iter(|(name, path)| {
-        let (key, shown) = (format!("lib.{name}.path"), path.display().to_string());
+        let key = format!("lib.{name}.path");
+        let shown = path.display().to_string();
         if recorded.get(&key) == Some(&shown) {
             return Facts::new();
         }

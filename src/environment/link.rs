@@ -52,7 +52,7 @@ impl fmt::Display for Rate {
 pub struct Hop {
     pub address: String,
     pub now: Rate,
-    pub most: Rate,
+    pub max: Rate,
     /// It is the GPU, or a switch on the GPU's own card.
     pub is_on_card: bool,
 }
@@ -74,8 +74,8 @@ impl Link {
             .filter(|port| !is_virtual || is_on_card(port))
             .filter_map(|port| {
                 let now = Rate::read(port, "current")?;
-                let most = Rate::read(port, "max").unwrap_or(now);
-                Some(Hop { address: name(port), now, most, is_on_card: is_on_card(port) })
+                let max = Rate::read(port, "max").unwrap_or(now);
+                Some(Hop { address: name(port), now, max, is_on_card: is_on_card(port) })
             })
             .collect();
         (!hops.is_empty()).then_some(Self(hops))
@@ -85,7 +85,7 @@ impl Link {
     /// counts with the speed that it can reach.
     pub fn slowest(&self, loaded: bool) -> Rate {
         let rate =
-            |hop: &Hop| if loaded { hop.now } else { Rate { speed: hop.most.speed, ..hop.now } };
+            |hop: &Hop| if loaded { hop.now } else { Rate { speed: hop.max.speed, ..hop.now } };
         self.0.iter().map(rate).fold(rate(&self.0[0]), Rate::slower)
     }
 
@@ -93,7 +93,7 @@ impl Link {
     /// switch and its GPU.
     pub fn capability(&self) -> Rate {
         let on_card = self.0.iter().filter(|hop| hop.is_on_card);
-        on_card.map(|hop| hop.most).fold(self.0[0].most, Rate::slower)
+        on_card.map(|hop| hop.max).fold(self.0[0].max, Rate::slower)
     }
 
     /// For a link under load.

@@ -23,7 +23,7 @@ pub fn host_name() -> Option<String> {
         .filter(|name| !name.is_empty())
 }
 
-/// The same inside a container as outside it, where the host name is not.
+/// Identifies the running kernel. Unlike the host name, it is the same inside a container.
 pub fn boot_id(system: &System) -> Option<String> {
     system.read("proc/sys/kernel/random/boot_id")
 }

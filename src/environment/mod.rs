@@ -10,9 +10,9 @@ pub mod libraries;
 mod link;
 pub mod machine;
 mod nvidia;
-mod system;
 #[cfg(test)]
-mod trees;
+mod sysfs_tests;
+mod system;
 pub mod variables;
 
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! What NVIDIA's driver tells through NVML. It keeps none of this in sysfs.
+//! Reads an NVIDIA GPU's facts through NVML, because its driver keeps none of them in sysfs.
 
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
@@ -67,7 +67,7 @@ impl Driver for Nvidia {
             Rate::of_generation(generation.ok()?, lanes.ok().filter(|&lanes| lanes > 0)?)
         };
         let now = rate(gpu.current_pcie_link_gen(), gpu.current_pcie_link_width())?;
-        let most = rate(gpu.max_pcie_link_gen(), gpu.max_pcie_link_width()).unwrap_or(now);
-        Some(Link(vec![Hop { address: self.address.clone(), now, most, is_on_card: true }]))
+        let max = rate(gpu.max_pcie_link_gen(), gpu.max_pcie_link_width()).unwrap_or(now);
+        Some(Link(vec![Hop { address: self.address.clone(), now, max, is_on_card: true }]))
     }
 }

@@ -24,7 +24,7 @@ fn select(all: impl Iterator<Item = (String, String)>, also: &[String]) -> Facts
         .collect()
 }
 
-/// Bundles are published, so such a variable is never stored.
+/// Whether a variable may hold a credential. Bundles are published, so such a one is never stored.
 pub fn looks_secret(name: &str, value: &str) -> bool {
     let name = name.to_uppercase();
     let has_login = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));

@@ -21,7 +21,7 @@ pub struct Problem {
     pub n: usize,
 }
 
-/// The sizes of the simulator's own scaling test.
+/// The problems that threads share. Their sizes are those of rocjitsu's own scaling test.
 pub const SMALL: [Problem; 3] = [
     Problem { kind: Kind::VectorAdd, n: 16_384 },
     Problem { kind: Kind::Tiled, n: 128 },
@@ -37,7 +37,7 @@ impl Problem {
     /// Element `index`, as stored, of input 0 or 1.
     pub fn input(self, which: usize, index: usize) -> f32 {
         let bits = if self.kind == Kind::VectorAdd { 20 } else { 4 };
-        // In 32 bits, which vectorises: a gigabyte of these is made in every round.
+        // A 32-bit hash vectorises, which matters because each round makes gigabytes of input.
         let product = ((2 * index + which) as u32).wrapping_mul(0x9e37_79b1);
         ((product ^ product >> 15).wrapping_mul(0x85eb_ca6b).cast_signed() >> (32 - bits)) as f32
     }
@@ -52,18 +52,20 @@ impl Problem {
             let bytes: &[u8] = bytemuck::cast_slice(result);
             return Differences::between(bytes, 0, &self.sums()).ensure_none(bytes.len());
         }
-        // Freivalds' check, C x = A (B x), looks at every element in n^2 steps. All sums stay whole
-        // and below 2^53, so any one wrong element shows.
+        // Freivalds' check compares C x with A (B x), which covers every element in n^2 steps. All
+        // sums are whole and below 2^53, so they are exact and one wrong element is detected.
         let n = self.n;
-        let times = |matrix: &(dyn Fn(usize, usize) -> f32 + Sync), vector: &[f64]| -> Vec<f64> {
-            let row = |row| (0..n).map(|k| f64::from(matrix(row, k)) * vector[k]).sum();
-            (0..n).into_par_iter().map(row).collect()
-        };
-        let (down, across) = if self.kind == Kind::Matrix { (1, n) } else { (n, 1) };
+        let multiply =
+            |matrix: &(dyn Fn(usize, usize) -> f32 + Sync), vector: &[f64]| -> Vec<f64> {
+                let row = |row| (0..n).map(|k| f64::from(matrix(row, k)) * vector[k]).sum();
+                (0..n).into_par_iter().map(row).collect()
+            };
+        let (row_stride, column_stride) = if self.kind == Kind::Matrix { (1, n) } else { (n, 1) };
         let x: Vec<f64> = (0..n).map(|index| (1 + (scramble(index) >> 48)) as f64).collect();
-        let bx = times(&|row, column| self.input(1, row * down + column * across), &x);
-        let expected = times(&|row, column| self.input(0, row * n + column), &bx);
-        let found = times(&|row, column| result[row * n + column], &x);
+        let bx =
+            multiply(&|row, column| self.input(1, row * row_stride + column * column_stride), &x);
+        let expected = multiply(&|row, column| self.input(0, row * n + column), &bx);
+        let found = multiply(&|row, column| result[row * n + column], &x);
         let wrong: Vec<usize> = (0..n).filter(|&row| found[row] != expected[row]).collect();
         ensure!(
             wrong.is_empty(),
@@ -80,7 +82,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_wrong_element_of_a_product_shows() {
+    fn one_wrong_element_of_a_product_is_detected() {
         let problem = Problem { kind: Kind::Tiled, n: 16 };
         let term =
             |at: usize, k| problem.input(0, at / 16 * 16 + k) * problem.input(1, k * 16 + at % 16);

@@ -25,25 +25,27 @@ pub fn time(
     repeats: usize,
     work: impl Fn(usize) -> Result<()> + Sync,
 ) -> Result<Samples> {
-    let (samples, repeats) = (bench.times(7), bench.times(repeats));
-    let (gate, failure) = (Gate { threads, arrivals: AtomicUsize::new(0) }, OnceLock::new());
-    // A thread that fails goes on passing the gate, or the others would wait for ever.
-    let take_part = |thread| {
+    let samples = bench.times(7);
+    let repeats = bench.times(repeats);
+    let barrier = SpinBarrier { threads, arrivals: AtomicUsize::new(0) };
+    let failure = OnceLock::new();
+    // A thread that fails still joins every barrier, or the others would wait for ever.
+    let run_thread = |thread| {
         let sample = |_| {
-            gate.pass();
+            barrier.wait();
             wall_time(|| {
                 if let Err(error) = (0..repeats).try_for_each(|_| work(thread)) {
                     failure.get_or_init(|| error);
                 }
-                gate.pass();
+                barrier.wait();
                 Ok(())
             })
         };
         (0..=samples).map(sample).collect::<Result<Vec<f64>>>()
     };
     let times = thread::scope(|scope| {
-        let others: Vec<_> = (1..threads).map(|t| scope.spawn(move || take_part(t))).collect();
-        let mut longest = take_part(0)?;
+        let others: Vec<_> = (1..threads).map(|t| scope.spawn(move || run_thread(t))).collect();
+        let mut longest = run_thread(0)?;
         for other in others {
             let times = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             longest.iter_mut().zip(times).for_each(|(longest, time)| *longest = longest.max(time));
@@ -57,16 +59,16 @@ pub fn time(
 }
 
 /// A barrier that spins, because waking a sleeping thread takes longer than the work.
-struct Gate {
+struct SpinBarrier {
     threads: usize,
     arrivals: AtomicUsize,
 }
 
-impl Gate {
-    fn pass(&self) {
-        let everyone =
+impl SpinBarrier {
+    fn wait(&self) {
+        let target =
             (self.arrivals.fetch_add(1, Ordering::AcqRel) + 1).next_multiple_of(self.threads);
-        while self.arrivals.load(Ordering::Acquire) < everyone {
+        while self.arrivals.load(Ordering::Acquire) < target {
             thread::yield_now();
         }
     }

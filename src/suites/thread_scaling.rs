@@ -92,15 +92,16 @@ pub fn on_threads(
         let mut curve: Vec<_> =
             figures.filter_map(|f| Some((f.number(param)?, speed_up(&derived, &f)?))).collect();
         curve.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Some(format!("{title} {}", shape(&curve)?))
+        Some(format!("{title} {}", describe_curve(&curve)?))
     };
     let clauses: Vec<String> = kernels.iter().copied().filter_map(clause).collect();
     let text = format!("With more {threads}, {}.", label::list(&clauses));
     (!clauses.is_empty()).then(|| Finding::new(suite, text))
 }
 
-/// Scaling stops at the fewest threads whose speed-up is like the best.
-fn shape(curve: &[(f64, f64)]) -> Option<String> {
+/// Describes a curve of threads and speed-ups. Scaling stops at the fewest threads whose speed-up
+/// is within `ALIKE` of the best.
+fn describe_curve(curve: &[(f64, f64)]) -> Option<String> {
     let (most_threads, _) = curve.last().filter(|_| curve.len() > 1)?;
     let best = curve.iter().map(|point| point.1).reduce(f64::max)?;
     let (threads, speed_up) = curve.iter().find(|point| point.1 * ALIKE > best)?;
@@ -137,7 +138,8 @@ mod tests {
             time("scaling/add n=64 threads=1", 90.0),
             time("scaling/add n=64 threads=4", 30.0),
         ]);
-        let (derived, four) = (Derived::of(&run), Figure::named(&run, "scaling", "add")[2]);
+        let derived = Derived::of(&run);
+        let four = Figure::named(&run, "scaling", "add")[2];
         assert_eq!(
             (speed_up(&derived, &four), efficiency(&derived, &four)),
             (Some(3.0), Some(0.75))

@@ -13,9 +13,9 @@ const GPU: &str = "0000:03:00.0";
 type Port = (&'static str, (u32, u32), (u32, u32));
 const OWN_SWITCH: Port = ("0x1002", (32, 16), (32, 16));
 
-struct Tree(tempfile::TempDir);
+struct SysfsFixture(tempfile::TempDir);
 
-impl Tree {
+impl SysfsFixture {
     /// A GPU below `ports`, which go from the root port down to the GPU itself.
     fn new(ports: &[Port]) -> Self {
         let tree = Self(tempfile::tempdir().unwrap());
@@ -65,7 +65,7 @@ impl Tree {
 #[test]
 fn a_card_with_its_own_switch_gets_the_slot_s_rate() {
     let slot = [("0x1022", (16, 8), (16, 8)), ("0x1002", (16, 8), (32, 16))];
-    let tree = Tree::new(&[slot[0], slot[1], OWN_SWITCH, OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[slot[0], slot[1], OWN_SWITCH, OWN_SWITCH]);
     let facts = tree.card().link().unwrap().facts();
     assert_eq!((&*facts["link.speed"], &*facts["link.width"]), ("16 GT/s", "x8"));
     assert_eq!(facts["link.hops"], "32 GT/s x16, 32 GT/s x16, 16 GT/s x8, 16 GT/s x8");
@@ -76,14 +76,14 @@ fn a_card_with_its_own_switch_gets_the_slot_s_rate() {
 fn a_card_that_has_only_eight_lanes_is_not_called_narrowed() {
     let (slot, edge) = (("0x1022", (16, 8), (32, 16)), ("0x1002", (16, 8), (16, 8)));
     let inner = ("0x1002", (16, 16), (16, 16));
-    let tree = Tree::new(&[slot, edge, inner, inner]);
+    let tree = SysfsFixture::new(&[slot, edge, inner, inner]);
     assert_eq!(tree.card().link().unwrap().facts()["link.width"], "x8");
     assert_eq!(tree.warnings(), "");
 }
 
 #[test]
 fn an_idle_link_is_not_called_narrowed() {
-    let tree = Tree::new(&[("0x1022", (5, 16), (32, 16)), ("0x1002", (5, 16), (32, 16))]);
+    let tree = SysfsFixture::new(&[("0x1022", (5, 16), (32, 16)), ("0x1002", (5, 16), (32, 16))]);
     let link = tree.card().link().unwrap();
     assert_eq!((link.slowest(true).speed, link.slowest(false).speed), (5.0, 32.0));
     assert_eq!(tree.warnings(), "");
@@ -91,7 +91,7 @@ fn an_idle_link_is_not_called_narrowed() {
 
 #[test]
 fn a_virtual_machine_s_emulated_port_is_ignored() {
-    let tree = Tree::new(&[("0x1b36", (2, 1), (2, 1)), OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[("0x1b36", (2, 1), (2, 1)), OWN_SWITCH]);
     tree.write("proc/cpuinfo", "flags\t: fpu hypervisor sse2");
     assert_eq!(tree.card().link().unwrap().facts()["link.hops"], "32 GT/s x16");
     assert_eq!(machine::facts(&tree.system())["os.virtual"], "yes");
@@ -99,7 +99,7 @@ fn a_virtual_machine_s_emulated_port_is_ignored() {
 
 #[test]
 fn an_apu_has_no_link_and_unknown_values_are_left_out() {
-    let tree = Tree::new(&[("0x1002", (16, 255), (16, 255))]);
+    let tree = SysfsFixture::new(&[("0x1002", (16, 255), (16, 255))]);
     tree.gpu_file("numa_node", "-1");
     tree.gpu_file("pcie_replay_count", "18446744073709551615");
     tree.gpu_file("hwmon/hwmon2/power1_cap", "4294967295");
@@ -110,7 +110,7 @@ fn an_apu_has_no_link_and_unknown_values_are_left_out() {
 
 #[test]
 fn a_partition_of_an_mi300_reads_the_whole_card_s_files() {
-    let tree = Tree::new(&[OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
     for (file, text) in [
         ("device", "0x74a1"),
         ("current_compute_partition", "CPX"),
@@ -149,7 +149,7 @@ fn a_partition_of_an_mi300_reads_the_whole_card_s_files() {
 
 #[test]
 fn on_two_sockets_a_free_process_moves_and_a_pinned_one_stays() {
-    let tree = Tree::new(&[OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
     tree.gpu_file("numa_node", "1");
     tree.write("sys/devices/system/cpu/online", "0-7");
     tree.write("sys/devices/system/node/node1/cpulist", "2-3,6-7");
@@ -165,7 +165,7 @@ fn on_two_sockets_a_free_process_moves_and_a_pinned_one_stays() {
 
 #[test]
 fn a_worker_keeps_off_the_gpu_s_interrupt_if_it_can_spare_the_processor() {
-    let tree = Tree::new(&[OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
     tree.write("sys/devices/system/cpu/online", "0-31");
     tree.write("sys/devices/system/node/node1/cpulist", "16-31");
     let placed = |allowed: &str, may_move: bool| {
@@ -198,7 +198,7 @@ fn a_worker_keeps_off_the_gpu_s_interrupt_if_it_can_spare_the_processor() {
 
 #[test]
 fn the_kernel_s_settings_and_a_memory_limit_are_read() {
-    let tree = Tree::new(&[OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
     tree.write("proc/cmdline", "ro amd_iommu=on iommu=pt pcie_aspm=off");
     tree.write("sys/kernel/iommu_groups/0/name", "");
     tree.write("sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never");
@@ -216,7 +216,7 @@ fn the_kernel_s_settings_and_a_memory_limit_are_read() {
 
 #[test]
 fn a_missing_device_is_explained() {
-    let tree = Tree::new(&[OWN_SWITCH]);
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
     let why = |vendor, variables: &Facts| advice::on_no_device(&tree.system(), vendor, variables);
     assert_eq!(why(Vendor::Nvidia, &Facts::new()), "this machine has no NVIDIA GPU");
     assert!(why(Vendor::Amd, &Facts::new()).starts_with("there is no /dev/kfd"));
