@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::summary::{percentile, round_medians};
+use crate::analysis::summary::{median, percentile};
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::units;
 
@@ -21,22 +21,35 @@ pub struct Digest {
     pub medians: Vec<f64>,
     /// One a round for a time with enough samples in every round; else empty.
     pub p99s: Vec<f64>,
+    /// The same two for the rounds that were taken to confirm a suspect.
+    #[serde(skip)]
+    pub confirming_medians: Vec<f64>,
+    #[serde(skip)]
+    pub confirming_p99s: Vec<f64>,
+    #[serde(skip)]
+    pub revision: Option<u32>,
 }
 
 impl Digest {
     pub fn of(measurement: &Measurement) -> Self {
-        let rounds = &measurement.rounds;
-        let has_tail = measurement.unit.as_deref().is_some_and(units::is_time)
-            && rounds.iter().all(|round| round.len() >= SAMPLES_FOR_P99);
-        let tailed = if has_tail { rounds.as_slice() } else { &[] };
+        let is_time = measurement.unit.as_deref().is_some_and(units::is_time);
+        let medians =
+            |rounds: &[Vec<f64>]| rounds.iter().filter_map(|round| median(round)).collect();
+        let p99s = |rounds: &[Vec<f64>]| {
+            let has_tail = is_time && rounds.iter().all(|round| round.len() >= SAMPLES_FOR_P99);
+            rounds.iter().filter(|_| has_tail).filter_map(|round| percentile(round, 99)).collect()
+        };
         Self {
             id: measurement.id(),
             unit: measurement.unit.clone(),
             better: measurement.better,
             status: measurement.status,
             reason: measurement.reason.clone(),
-            medians: round_medians(measurement),
-            p99s: tailed.iter().filter_map(|round| percentile(round, 99)).collect(),
+            medians: medians(&measurement.rounds),
+            p99s: p99s(&measurement.rounds),
+            confirming_medians: medians(&measurement.confirming_rounds),
+            confirming_p99s: p99s(&measurement.confirming_rounds),
+            revision: measurement.revision,
         }
     }
 

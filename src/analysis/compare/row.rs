@@ -99,9 +99,42 @@ pub struct Row {
     pub rounds_needed: Option<usize>,
     /// Why it failed, was skipped or cannot be judged.
     pub reason: Option<String>,
+    /// It is inconclusive, but looks more like a slowdown than rows of identical runs usually do.
+    #[serde(skip)]
+    pub suspect: bool,
+    /// How many pairs of confirming rounds decided it. Its figures then come from those alone.
+    #[serde(skip)]
+    pub confirming_rounds: Option<usize>,
+    /// The baseline's unit, where that cannot be converted to `unit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_unit: Option<String>,
+    /// The candidate fails a case that the baseline skipped or did not have.
+    #[serde(skip)]
+    pub is_new_failure: bool,
 }
 
 impl Row {
+    /// A row of medians without any figures.
+    pub fn new(id: &str, verdict: Verdict) -> Self {
+        Self {
+            id: id.into(),
+            statistic: Statistic::Median,
+            unit: None,
+            better: None,
+            baseline: None,
+            candidate: None,
+            change: None,
+            interval: None,
+            verdict,
+            rounds_needed: None,
+            reason: None,
+            suspect: false,
+            confirming_rounds: None,
+            baseline_unit: None,
+            is_new_failure: false,
+        }
+    }
+
     pub fn suite(&self) -> &str {
         self.id.split('/').next().unwrap_or_default()
     }
@@ -204,17 +237,13 @@ fn draft(
     let newest_first = || [b, a].into_iter().flatten();
     let value = |side: Option<&Digest>| median(statistic.rounds(side.filter(|d| is_ok(d))?));
     let mut row = Row {
-        id: b.or(a)?.id.clone(),
         statistic,
         unit: newest_first().find_map(|side| side.unit.clone()),
         better: newest_first().find_map(|side| side.better),
         baseline: value(a),
         candidate: value(b),
-        change: None,
-        interval: None,
-        verdict: verdict_by_status(a, b),
-        rounds_needed: None,
         reason: newest_first().filter(|side| !is_ok(side)).find_map(|side| side.reason.clone()),
+        ..Row::new(&b.or(a)?.id, verdict_by_status(a, b))
     };
     let estimate = match (a, b, row.verdict) {
         (Some(a), Some(b), Verdict::Inconclusive) => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Record, Track};
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
+use crate::analysis::compare::{Difference, Row, Verdict, differences, worst_first};
 use crate::bundle::Status;
 
 /// A run draws in a doubtful step once it has this many times the steps of the step's own.
@@ -99,16 +99,8 @@ fn breakages(tracks: &[Track]) -> Vec<(usize, Row)> {
 
 fn row(track: &Track, verdict: Verdict) -> Row {
     Row {
-        id: track.metric.id.clone(),
-        statistic: Statistic::Median,
         unit: track.metric.about.unit.clone(),
         better: track.metric.about.better,
-        baseline: None,
-        candidate: None,
-        change: None,
-        interval: None,
-        verdict,
-        rounds_needed: None,
-        reason: None,
+        ..Row::new(&track.metric.id, verdict)
     }
 }

@@ -131,6 +131,7 @@ impl Reading {
             reason: self.reason.clone(),
             medians: self.medians.clone(),
             p99s: self.p99s.clone(),
+            ..Digest::default()
         }
     }
 

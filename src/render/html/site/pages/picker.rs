@@ -70,7 +70,7 @@ pub fn data_path(run: &Run) -> String {
 
 /// A script and not JSON, because a page that was opened as a file may not fetch.
 pub fn data(record: &Record) -> Result<String> {
-    let pack = |Digest { id, unit, better, status, reason, medians, p99s }| {
+    let pack = |Digest { id, unit, better, status, reason, medians, p99s, .. }| {
         (id, unit, better, status, reason, medians, p99s)
     };
     let data = Data {
