@@ -33,17 +33,19 @@ impl Topology {
         depths.into_iter().max().unwrap_or(0)
     }
 
+    /// Returns the index of the new node.
     pub fn add(&mut self, work: Work, after: &[usize]) -> usize {
         self.0.push(Node { work, after: after.to_vec() });
         self.0.len() - 1
     }
 
-    /// Returns its last node.
+    /// Adds nodes that each wait for the one before, and returns the last.
     pub fn chain(&mut self, works: &[Work]) -> usize {
         let first = self.add(works[0], &[]);
         works[1..].iter().fold(first, |previous, &work| self.add(work, &[previous]))
     }
 
+    /// Adds kernels that all wait for the same nodes.
     pub fn fan_out(&mut self, kernels: usize, after: &[usize]) {
         for _ in 0..kernels {
             self.add(Work::Kernel, after);

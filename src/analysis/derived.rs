@@ -1,4 +1,4 @@
-//! Figures that follow from the stored ones. They are shown, and never gate.
+//! Figures computed from the stored ones. They are shown, but get no verdict.
 
 use std::collections::HashMap;
 
@@ -17,12 +17,15 @@ pub struct Distribution {
 impl Distribution {
     pub fn of(result: &Measurement) -> Option<Self> {
         let samples = result.rounds.concat();
-        let (p50, p99) = (percentile(&samples, 50)?, percentile(&samples, 99)?);
-        Some(Self { mean: mean(&samples)?, p50, p99 })
+        Some(Self {
+            mean: mean(&samples)?,
+            p50: percentile(&samples, 50)?,
+            p99: percentile(&samples, 99)?,
+        })
     }
 }
 
-/// A run's figures by id, for relating each to its siblings.
+/// A run's figures by id, for finding those that differ in one param.
 pub struct Derived<'a> {
     figures: HashMap<String, Figure<'a>>,
 }

@@ -1,4 +1,4 @@
-//! Looking up a run's working results, each with the one value that stands for it.
+//! Looks up the results of a run that succeeded, each with its summary value.
 
 use super::summary;
 use crate::bundle::{Better, Bundle, Measurement, Status};
@@ -76,7 +76,7 @@ pub fn first_named<'a>(figures: &[&Figure<'a>], name: &str) -> Option<Figure<'a>
     figures.iter().find(|figure| figure.result.name == name).map(|&&figure| figure)
 }
 
-/// The figure that has the most of `key`.
+/// The figure with the largest `key`.
 pub fn most<'a>(
     figures: impl IntoIterator<Item = Figure<'a>>,
     key: impl Fn(&Figure) -> Option<f64>,
@@ -85,16 +85,16 @@ pub fn most<'a>(
     keyed.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, figure)| figure)
 }
 
-/// The few figures that sum a run up, where it has them. A run of other suites gives its first.
+/// The figures that the catalog marks as headlines. A run that has none gives its first figures.
 pub fn headline_figures(run: &Bundle) -> Vec<Figure<'_>> {
-    const MOST: usize = 12;
+    const FALLBACK_COUNT: usize = 12;
     let metrics = catalog::suites().flat_map(|suite| suite.metrics);
     let picks = metrics.flat_map(|metric| metric.headlines.iter().map(move |pick| (metric, pick)));
     let known: Vec<Figure> = picks
         .filter_map(|(metric, pick)| picked(&Figure::named(run, metric.suite, metric.name), pick))
         .collect();
     if known.is_empty() {
-        run.results.iter().filter_map(Figure::of).take(MOST).collect()
+        run.results.iter().filter_map(Figure::of).take(FALLBACK_COUNT).collect()
     } else {
         known
     }

@@ -42,7 +42,7 @@ fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
         }
     }
     groups.into_iter().map(|((suite, kind), flags)| {
-        let (what, fate) = match kind {
+        let (event, treatment) = match kind {
             FlagKind::Throttled => ("The GPU throttled", "kept"),
             FlagKind::Shared => ("The GPU was shared with another process", "kept"),
             FlagKind::RejectedSamples => ("The timer gave impossible values", "rejected"),
@@ -57,7 +57,37 @@ fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
         let detail = &flags[0].detail;
         Finding::new(
             suite,
-            format!("{what} in {noun} {rounds} ({detail}). Those samples are {fate}."),
+            format!("{event} in {noun} {rounds} ({detail}). Those samples are {treatment}."),
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::{assert_says, lines};
+    use crate::analysis::testing::{rate, run, time};
+    use crate::bundle::Measurement;
+
+    #[test]
+    fn a_result_beyond_its_ceiling_is_a_concern_in_any_suite() {
+        let fill = Measurement { ceiling: Some(5300.0), ..rate("mine/memset", 76_000.0) };
+        assert_says(
+            &findings(&run([fill])),
+            "! mine/memset is 76,000 GB/s, beyond its physical ceiling of 5,300 GB/s.",
+        );
+        let timed = |value| Measurement { ceiling: Some(16.0), ..time("graph/device_time", value) };
+        assert_says(&findings(&run([timed(9.0)])), "beyond its physical ceiling");
+        assert_eq!(lines(&findings(&run([timed(17.0)]))), "");
+    }
+
+    #[test]
+    fn flagged_rounds_are_listed() {
+        let flag = |round| Flag { round, kind: FlagKind::Throttled, detail: "power cap".into() };
+        let result = Measurement { flags: vec![flag(4), flag(0)], ..time("a/b", 1.0) };
+        assert_says(
+            &findings(&run([result])),
+            "! The GPU throttled in rounds 1 and 5 (power cap).",
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! Is one link of a matrix weaker than the others?
+//! Finds the link of a from-to matrix that is clearly slower than the others of its kind.
 
 use super::Finding;
 use crate::analysis::figure::Figure;
@@ -7,10 +7,11 @@ use crate::analysis::label;
 use crate::analysis::matrix::{Matrix, Standing, ends};
 use crate::bundle::Bundle;
 
-/// Among fewer, nobody can say which link is the odd one.
-const FEWEST_LINKS: usize = 4;
-/// A far socket costs less than this. A link that has lost half its lanes does not.
-const FAULTY: f64 = 0.55;
+/// With fewer links than this, there is no typical value to compare one with.
+const MIN_LINKS: usize = 4;
+/// Below this share of the typical value, a link is a concern. A path through another processor
+/// socket stays above it, and a link that has lost half its lanes falls below.
+const FAULTY_SHARE: f64 = 0.55;
 
 /// The weakest link of each suite that has a weak one.
 pub fn findings(run: &Bundle) -> Vec<Finding> {
@@ -37,14 +38,43 @@ fn finding(suite: &str, links: Vec<Figure>) -> Option<Finding> {
     if weak.len() > 1 {
         text += &format!(" In all, {} stand out.", label::count(weak.len(), "figure"));
     }
-    Some(Finding::new(suite, text).concern_if(standing.merit < FAULTY))
+    Some(Finding::new(suite, text).concern_if(standing.merit < FAULTY_SHARE))
 }
 
 fn weak_links<'a>(links: &[Figure<'a>]) -> Vec<(Figure<'a>, Standing)> {
     let matrix = Matrix::of(links.iter().map(|link| (link.result, link.value)));
     let standing = |link: &Figure<'a>| Some((*link, matrix.standing(link.result, link.value)?));
     let mut crossing: Vec<_> = links.iter().filter_map(standing).collect();
-    let is_enough = crossing.len() >= FEWEST_LINKS;
+    let is_enough = crossing.len() >= MIN_LINKS;
     crossing.retain(|(_, standing)| is_enough && standing.is_weak());
     crossing
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::lines;
+    use crate::analysis::testing::{rate, run};
+
+    #[test]
+    fn the_weakest_link_is_named_and_held_against_its_own_kind() {
+        let matrix = |weak: f64| {
+            let pairs = (0..3).flat_map(|from| (0..3).map(move |to| (from, to)));
+            let gpus = pairs.map(move |(from, to)| {
+                let value = match (from, to) {
+                    (2, 0) => weak,
+                    _ if from == to => 900.0,
+                    _ => 48.0,
+                };
+                rate(&format!("fabric/copy from=gpu{from} to=gpu{to}"), value)
+            });
+            gpus.chain([rate("fabric/copy from=cpu0 to=gpu0", 12.0)])
+        };
+        assert_eq!(lines(&findings(&run(matrix(47.0)))), "");
+        assert_eq!(
+            lines(&findings(&run(matrix(21.0)))),
+            "! The link from gpu2 to gpu0 is the weakest: copy gives 21.0 GB/s, against 48.0 GB/s for \
+         most of its kind.\n"
+        );
+    }
 }

@@ -2,6 +2,8 @@
 
 mod doubts;
 mod links;
+#[cfg(test)]
+pub mod testing;
 
 pub use doubts::findings as doubts;
 
@@ -15,7 +17,7 @@ pub const ALIKE: f64 = 1.1;
 pub struct Finding {
     pub suite: String,
     pub text: String,
-    /// Something is wrong or doubtful, as opposed to merely so.
+    /// The finding reports a fault or a doubt, not only a fact.
     pub is_concern: bool,
 }
 
@@ -44,11 +46,12 @@ pub fn is_timed(run: &Bundle) -> bool {
     !matches!(run.run.mode, Mode::Smoke | Mode::Trace)
 }
 
-/// A simulator's clock is not a GPU's.
+/// Whether the run's times say anything about a GPU, which those of a simulator do not.
 pub fn is_gpu_timed(run: &Bundle) -> bool {
     is_timed(run) && run.source.kind != SourceKind::Simulated
 }
 
+/// The weakest link of each suite whose matrix has a weak one.
 pub fn weak_links(run: &Bundle) -> Vec<Finding> {
     if is_gpu_timed(run) { links::findings(run) } else { Vec::new() }
 }

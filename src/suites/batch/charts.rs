@@ -80,7 +80,7 @@ fn ratio(entries: &[Entry], bytes: f64, run: usize) -> Option<Cell> {
             .find(|e| e.text("method") == method && e.number("bytes") == Some(bytes))?;
         entry.spread(run).map(|time| time.value).filter(|&time| time > 0.0)
     };
-    let merit = time("loop")? / time("batch")?;
-    let text = if (0.1..1.0).contains(&merit) { format!("{merit:.2}") } else { significant(merit) };
-    Some(Cell { text: text + "×", merit, marked: merit < 0.9 })
+    let ratio = time("loop")? / time("batch")?;
+    let text = if (0.1..1.0).contains(&ratio) { format!("{ratio:.2}") } else { significant(ratio) };
+    Some(Cell { text: text + "×", merit: ratio, marked: ratio < 0.9 })
 }

@@ -1,4 +1,5 @@
-//! When does the batch call pay?
+//! The findings about many small copies: where the batch call and the gather kernel are faster
+//! than a loop.
 
 use std::collections::BTreeSet;
 
@@ -47,7 +48,8 @@ fn against_loop(copies: &[Figure], derived: &Derived) -> Option<Finding> {
         )
     };
     if losses > 0 {
-        let (case, speed) = (case(worst.1), times(worst.0));
+        let case = case(worst.1);
+        let speed = times(worst.0);
         text += &format!(" It loses in {losses}, and most for {case}: {speed} as fast.");
     }
     Some(Finding::new(SUITE, text))
@@ -112,4 +114,45 @@ fn gather(copies: &[Figure], derived: &Derived) -> Option<Finding> {
         format!("One gather kernel gains nothing on {name}.")
     };
     Some(Finding::new(SUITE, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::{assert_says, lines};
+    use crate::analysis::testing::{run, stopped, time};
+    use crate::bundle::Measurement;
+
+    fn copy(bytes: u32, method: &str, value: f64) -> Measurement {
+        time(&format!("batch/copy bytes={bytes} copies=16 direction=d2d method={method}"), value)
+    }
+
+    #[test]
+    fn the_batch_call_is_compared_with_the_loop_and_the_kernel_with_both() {
+        let loops = || [1024, 2048, 4096].map(|bytes| copy(bytes, "loop", 100.0)).into_iter();
+        let batches =
+            [copy(1024, "batch", 25.0), copy(2048, "batch", 50.0), copy(4096, "batch", 154.0)];
+        assert_eq!(
+            lines(&findings(&run(loops().chain(batches).chain([copy(1024, "gather", 1.0)])))),
+            "The batch call pays in 2 of 3 cases (copies up to 2 KiB), and most for 1 KiB × 16 d2d: \
+         4.0 times as fast as a loop. It loses in 1, and most for 4 KiB × 16 d2d: 0.65 times as fast.\n\
+         One gather kernel is up to 25 times as fast as the batch call (1 KiB × 16 d2d in 1.00 µs).\n"
+        );
+        let uploads =
+            ["loop", "batch"].map(|m| copy(1024, m, 100.0).with_param("direction", "h2d"));
+        let wins = [1024, 4096].map(|bytes| copy(bytes, "batch", 50.0));
+        assert_says(
+            &findings(&run(loops().chain(wins).chain(uploads))),
+            "pays in 2 of 3 cases (d2d), and",
+        );
+        assert_says(
+            &findings(&run(loops().chain([copy(1024, "batch", 99.0)]))),
+            "pays in none of 1 case",
+        );
+        let missing = stopped("batch/copy method=batch", Status::Skipped, "no such call");
+        assert_says(
+            &findings(&run(loops().chain([missing]))),
+            "The batch call was not measured: no such call.",
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! Does every reader see every write?
+//! The finding that says which coherency checks failed.
 
 use super::metrics::SUITE;
 use crate::analysis::findings::Finding;
@@ -26,4 +26,25 @@ fn finding(run: &Bundle) -> Option<Finding> {
         text += &format!(" Skipped: {}.", label::list(&skipped));
     }
     Some(Finding::new(SUITE, text).concern_if(!failed.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::assert_says;
+    use crate::analysis::testing::{check, run, stopped};
+
+    #[test]
+    fn a_failed_check_is_named() {
+        let skipped = stopped("coherency/peer_copy", Status::Skipped, "one GPU");
+        assert_says(
+            &findings(&run([check("coherency/same_stream"), skipped])),
+            "1 check passed. Skipped: peer_copy.",
+        );
+        let failed = stopped("coherency/zero_copy", Status::Failed, "index 3");
+        assert_says(
+            &findings(&run([check("coherency/same_stream"), failed])),
+            "! 1 of 2 checks failed: zero_copy.",
+        );
+    }
 }

@@ -1,4 +1,5 @@
-//! Is the RK4 figure under its target, and do graphs beat plain launches?
+//! The findings about graphs: whether the RK4 step meets its target, and whether graphs are faster
+//! than plain launches.
 
 use super::metrics::SUITE;
 use crate::analysis::derived::Derived;
@@ -48,4 +49,30 @@ fn against_streams(run: &Bundle) -> Option<Finding> {
         format!("Graphs and plain launches are level on {work} ({figures}).")
     };
     Some(Finding::new(SUITE, text).concern_if(ratio <= 1.0 / ALIKE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::assert_says;
+    use crate::analysis::testing::{run, time};
+    use crate::bundle::Measurement;
+
+    #[test]
+    fn rk4_is_compared_with_its_target_and_with_plain_launches() {
+        let rk4 = |graph| {
+            let graph =
+                Measurement { target: Some(75.0), ..time("graph/rk4_launch method=graph", graph) };
+            [graph, time("graph/rk4_launch method=stream", 60.0)]
+        };
+        assert_says(
+            &findings(&run(rk4(20.0))),
+            "takes 20.0 µs a launch, under its target of 75.0 µs.\nGraphs beat plain",
+        );
+        assert_says(&findings(&run(rk4(61.0))), "Graphs and plain launches are level");
+        assert_says(
+            &findings(&run(rk4(90.0))),
+            "over its target of 75.0 µs.\n! Plain launches beat graphs",
+        );
+    }
 }

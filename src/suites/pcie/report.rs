@@ -1,4 +1,5 @@
-//! Is the link the wall, from what size is it full, and does pinning matter?
+//! The findings about copies: what limits them, from what size they fill the link, and what
+//! pinned memory gains.
 
 use super::metrics::{SLAB, SUITE};
 use crate::analysis::figure::{Figure, most};
@@ -74,7 +75,8 @@ fn with_share(figure: &Figure) -> String {
 fn full_from(sweep: &[Point]) -> Option<Finding> {
     let peak = peak(sweep).filter(|_| sweep.len() >= 3)?;
     let first = sweep.iter().position(|(_, figure)| figure.value >= FULL_SHARE * peak.value)?;
-    let (bytes, share) = (size(sweep[first].0), percent(sweep[first].1.value / peak.value));
+    let bytes = size(sweep[first].0);
+    let share = percent(sweep[first].1.value / peak.value);
     let peak = peak.quantity();
     let text = if first + 1 == sweep.len() {
         format!("Bandwidth is still rising at {bytes}, the largest size, where it is {peak}.")
@@ -97,7 +99,8 @@ fn largest_pair<'a>(run: &'a Bundle, a: &str, b: &str) -> Option<(f64, Figure<'a
 
 fn pinning(run: &Bundle) -> Option<Finding> {
     let (bytes, pinned, pageable) = largest_pair(run, "h2d_sync", "h2d_pageable")?;
-    let (bytes, ratio) = (size(bytes), pinned.value / pageable.value);
+    let bytes = size(bytes);
+    let ratio = pinned.value / pageable.value;
     let figures = format!("{} against {}", pinned.quantity(), pageable.quantity());
     let text = if ratio >= ALIKE {
         format!(
@@ -118,4 +121,78 @@ fn download_drop(run: &Bundle) -> Option<Finding> {
         after.quantity()
     );
     (before.value >= ALIKE * after.value).then(|| Finding::new(SUITE, text).concern_if(true))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::findings::testing::{assert_says, lines};
+    use crate::analysis::testing::{rate, run, stopped};
+    use crate::bundle::{Measurement, Status};
+
+    fn link(values: [f64; 4]) -> Vec<Measurement> {
+        let at = |(bytes, value)| Measurement {
+            ceiling: Some(63.0),
+            ..rate(&format!("pcie/h2d_async bytes={bytes}"), value)
+        };
+        [4096, 2_459_136, 16 << 20, 1 << 30].into_iter().zip(values).map(at).collect()
+    }
+
+    #[test]
+    fn the_wall_is_the_link_the_size_or_the_read_path() {
+        assert_says(
+            &findings(&run(link([1.0, 50.3, 53.0, 53.3]))),
+            "The link is not the wall: pinned copies of 2.35 MiB reach 50.3 GB/s, 80% of the link's 63.0 GB/s.",
+        );
+        assert_says(
+            &findings(&run(link([1.0, 10.0, 11.0, 11.0]))),
+            "! The link is the wall: no pinned copy passes 11.0",
+        );
+        assert_says(
+            &findings(&run(link([1.0, 20.0, 50.0, 53.0]))),
+            "The size of a read is the wall",
+        );
+        assert_says(
+            &findings(&run([rate("pcie/h2d_sync bytes=2459136", 30.0)])),
+            "The link's ceiling is unknown",
+        );
+    }
+
+    #[test]
+    fn the_link_is_full_from_the_first_size_near_its_peak() {
+        assert_says(&findings(&run(link([1.0, 40.0, 50.0, 53.0]))), "The link is full from 16 MiB");
+        assert_says(
+            &findings(&run(link([1.0, 20.0, 30.0, 53.0]))),
+            "Bandwidth is still rising at 1 GiB",
+        );
+    }
+
+    #[test]
+    fn pinning_is_judged_at_the_largest_size_that_has_both() {
+        let copies = |pageable| {
+            [
+                rate("pcie/h2d_sync bytes=1024", 40.0),
+                rate("pcie/h2d_sync bytes=2048", 50.0),
+                rate("pcie/h2d_pageable bytes=1024", pageable),
+                stopped("pcie/h2d_pageable bytes=2048", Status::Skipped, "no memory"),
+            ]
+        };
+        assert_says(
+            &findings(&run(copies(10.0))),
+            "Pinning matters: at 1 KiB, pinned memory is 4.0 times as fast",
+        );
+        assert_says(&findings(&run(copies(39.0))), "Pinning gains little");
+    }
+
+    #[test]
+    fn a_download_that_slows_after_an_upload_is_a_concern() {
+        let downloads = |after| {
+            [rate("pcie/d2h_before_h2d bytes=8", 56.0), rate("pcie/d2h_async bytes=8", after)]
+        };
+        assert_says(
+            &findings(&run(downloads(48.0))),
+            "! Device-to-host bandwidth falls from 56.0 GB/s to 48.0 GB/s",
+        );
+        assert_eq!(lines(&findings(&run(downloads(55.0)))), "");
+    }
 }
