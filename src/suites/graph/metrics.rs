@@ -21,6 +21,21 @@ pub const SHAPE: Metric = Metric::time(SUITE, "shape", "Launch by shape");
 pub const EMPTY_KERNELS: Metric = Metric::time(SUITE, "empty_kernels", "Empty kernel launch");
 pub const TRACED_LAUNCH: Metric = Metric::time(SUITE, "traced_launch", "Graph traced launch");
 
+// Only an imported log of the reference program has these.
+pub const FIRST_INSTANTIATE: Metric =
+    Metric::time(SUITE, "first_instantiate", "First graph instantiation");
+pub const LAUNCH_CALL_MEAN: Metric = Metric::time(SUITE, "launch_call_mean", "Mean graph launch");
+pub const LAUNCH_CALL_P99: Metric =
+    Metric::time(SUITE, "launch_call_p99", "Graph launch, 99th percentile");
+pub const SINGLE_INSTANTIATE: Metric =
+    Metric::time(SUITE, "single_instantiate", "Graph instantiation in a single iteration");
+pub const SINGLE_FIRST_LAUNCH: Metric =
+    Metric::time(SUITE, "single_first_launch", "First graph launch in a single iteration");
+pub const SINGLE_LAUNCH_CALL: Metric =
+    Metric::time(SUITE, "single_launch_call", "Graph launch in a single iteration");
+pub const SINGLE_DEVICE_TIME: Metric =
+    Metric::time(SUITE, "single_device_time", "Graph device time in a single iteration");
+
 pub const INFO: SuiteInfo = SuiteInfo {
     name: SUITE,
     subject: "what it costs to launch work",
@@ -37,6 +52,13 @@ pub const INFO: SuiteInfo = SuiteInfo {
         SHAPE,
         EMPTY_KERNELS,
         TRACED_LAUNCH,
+        FIRST_INSTANTIATE,
+        LAUNCH_CALL_MEAN,
+        LAUNCH_CALL_P99,
+        SINGLE_INSTANTIATE,
+        SINGLE_FIRST_LAUNCH,
+        SINGLE_LAUNCH_CALL,
+        SINGLE_DEVICE_TIME,
     ],
     reference,
 };
