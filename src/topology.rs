@@ -1,6 +1,8 @@
 //! The nodes and edges of a GPU graph, which can be both launched and drawn.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Work {
     Kernel,
     /// Of this many bytes, within the GPU's memory.
@@ -8,15 +10,41 @@ pub enum Work {
     Empty,
 }
 
-#[derive(Clone, Debug)]
+/// The groups of [`Work`] that a drawing tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Kernel,
+    Copy,
+    Fill,
+    Empty,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Node {
     pub work: Work,
     /// The indices of the nodes that it waits for, which all come before it.
     pub after: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topology(pub Vec<Node>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedGraph {
+    /// The value of the `graph` param of its results.
+    pub name: String,
+    pub topology: Topology,
+}
+
+impl Work {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Kernel => Kind::Kernel,
+            Self::Copy(_) => Kind::Copy,
+            Self::Empty => Kind::Empty,
+        }
+    }
+}
 
 impl Topology {
     pub fn kernels(&self) -> usize {
