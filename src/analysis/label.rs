@@ -96,6 +96,36 @@ pub fn run(run: &Bundle) -> String {
     if parts.is_empty() { "unknown device".into() } else { parts.join(", ") }
 }
 
+/// A measured run without a runtime used no GPU. An imported run may only lack the name.
+pub fn device_name(run: &Bundle) -> String {
+    match (&run.device.name, &run.device.partition) {
+        (Some(name), Some(partition)) => format!("{name} ({partition})"),
+        (Some(name), None) => name.clone(),
+        (None, _) if run.source.kind == SourceKind::Measured && run.runtime.platform.is_none() => {
+            "No GPU".into()
+        }
+        (None, _) => "Unknown device".into(),
+    }
+}
+
+pub fn date(run: &Bundle) -> String {
+    run.started
+        .map_or_else(|| "date unknown".into(), |time| time.format("%Y-%m-%d %H:%M").to_string())
+}
+
+/// The date without the time.
+pub fn day(run: &Bundle) -> String {
+    run.started.map_or_else(|| "an unknown date".into(), |time| time.format("%Y-%m-%d").to_string())
+}
+
+/// `node12, GPU 3`.
+pub fn place(run: &Bundle) -> String {
+    let gpu =
+        run.device.index.map(|index| format!("GPU {index}")).or(run.device.pci_address.clone());
+    let host = run.host.clone().unwrap_or("unknown host".into());
+    [host].into_iter().chain(gpu).collect::<Vec<_>>().join(", ")
+}
+
 /// A short name for each run: the first thing about them that tells them all apart.
 pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
     let attributes: [fn(&Bundle) -> Option<String>; 7] = [

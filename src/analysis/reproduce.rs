@@ -1,13 +1,13 @@
 //! How a reader repeats a measurement: with hipsight, or without it.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
 use crate::catalog;
 
 /// The distinct commands that made `runs`, each with the variables that were set around it.
 pub fn commands(runs: &[Bundle]) -> Vec<String> {
-    distinct(runs.iter().filter_map(command))
+    runs.iter().filter_map(command).unique().collect()
 }
 
 /// A line for a shell. `None` for an imported run, which another tool made.
@@ -31,7 +31,12 @@ pub fn command(run: &Bundle) -> Option<String> {
         (is_name && !is_varied(name) && !value.contains(REDACTED))
             .then(|| format!("{name}={}", quote(value)))
     });
-    Some(variables.chain(words.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" "))
+    Some(variables.chain([command_line(words)]).join(" "))
+}
+
+/// `words` as a line that a shell runs. Every command that is printed goes through here.
+pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).join(" ")
 }
 
 /// One word for a shell, in which the `~/` that redaction leaves is the reader's own home.
@@ -45,12 +50,7 @@ pub fn quote(word: &str) -> String {
 
 /// The public programs that measure the same as `results`, each named once.
 pub fn references<'a>(results: impl IntoIterator<Item = &'a Measurement>) -> Vec<String> {
-    distinct(results.into_iter().filter_map(reference))
-}
-
-fn distinct(lines: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = HashSet::new();
-    lines.filter(|line| seen.insert(line.clone())).collect()
+    results.into_iter().filter_map(reference).unique().collect()
 }
 
 fn reference(result: &Measurement) -> Option<String> {

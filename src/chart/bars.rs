@@ -3,8 +3,12 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::frame::{self, Area, Drawn, Frame};
-use super::{Key, Limit, Palette, Scale, Spread, WIDTH, shorten, text_width};
+use super::canvas::{Area, Drawn};
+use super::frame::{self, Frame};
+use super::palette::Palette;
+use super::parts::{Key, Limit, Spread};
+use super::scale::Scale;
+use super::text::{WIDTH, shorten, text_width};
 use crate::units::significant;
 
 const LABEL_HEIGHT: i32 = 20;

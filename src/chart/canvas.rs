@@ -6,16 +6,40 @@
 use std::convert::Infallible;
 use std::fmt::{self, Write};
 
-use askama::filters::{Escaper, Html};
+use askama::filters::{Html, HtmlSafe, escape};
+use plotters::coord::Shift;
+use plotters::drawing::{DrawingArea, DrawingAreaErrorKind, IntoDrawingArea};
 use plotters_backend::text_anchor::{HPos, VPos};
 use plotters_backend::{
     BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind,
     FontStyle, FontTransform,
 };
 
-use super::Palette;
+use super::palette::Palette;
+use super::text::text_width;
 
-type Drawn = Result<(), DrawingErrorKind<Infallible>>;
+pub type Area<'a> = DrawingArea<Canvas<'a>, Shift>;
+pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<Infallible>>;
+type Painted = Result<(), DrawingErrorKind<Infallible>>;
+
+/// SVG elements. Only a [`Canvas`] writes them, and it escapes all text.
+pub struct Markup(String);
+
+impl fmt::Display for Markup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl HtmlSafe for Markup {}
+
+/// What `paint` draws on an area of this size, and what it returns.
+pub fn draw<T>((width, height): (i32, i32), paint: impl FnOnce(&Area) -> Drawn<T>) -> (Markup, T) {
+    let mut markup = String::new();
+    let canvas = Canvas { markup: &mut markup, size: (width as u32, height as u32), open: None };
+    let outcome = paint(&canvas.into_drawing_area()).expect("writing to a string cannot fail");
+    (Markup(markup), outcome)
+}
 
 pub struct Canvas<'a> {
     markup: &'a mut String,
@@ -43,11 +67,7 @@ impl Paint {
     }
 }
 
-impl<'a> Canvas<'a> {
-    pub fn new(markup: &'a mut String, size: (u32, u32)) -> Self {
-        Self { markup, size, open: None }
-    }
-
+impl Canvas<'_> {
     fn push(&mut self, text: fmt::Arguments) {
         // Writing to a `String` cannot fail.
         let _ = self.markup.write_fmt(text);
@@ -106,16 +126,16 @@ impl DrawingBackend for Canvas<'_> {
         self.size
     }
 
-    fn ensure_prepared(&mut self) -> Drawn {
+    fn ensure_prepared(&mut self) -> Painted {
         Ok(())
     }
 
-    fn present(&mut self) -> Drawn {
+    fn present(&mut self) -> Painted {
         self.end();
         Ok(())
     }
 
-    fn draw_pixel(&mut self, (x, y): BackendCoord, colour: BackendColor) -> Drawn {
+    fn draw_pixel(&mut self, (x, y): BackendCoord, colour: BackendColor) -> Painted {
         self.draw_rect((x, y), (x + 1, y + 1), &colour, true)
     }
 
@@ -124,7 +144,7 @@ impl DrawingBackend for Canvas<'_> {
         from: BackendCoord,
         to: BackendCoord,
         style: &S,
-    ) -> Drawn {
+    ) -> Painted {
         self.draw_path([from, to], style)
     }
 
@@ -132,7 +152,7 @@ impl DrawingBackend for Canvas<'_> {
         &mut self,
         path: I,
         style: &S,
-    ) -> Drawn {
+    ) -> Painted {
         if style.color().alpha > 0.0 {
             self.trace(path, Paint::of(style, false));
         }
@@ -143,7 +163,7 @@ impl DrawingBackend for Canvas<'_> {
         &mut self,
         corners: I,
         style: &S,
-    ) -> Drawn {
+    ) -> Painted {
         self.trace(corners, Paint::of(style, true));
         Ok(())
     }
@@ -154,7 +174,7 @@ impl DrawingBackend for Canvas<'_> {
         far: BackendCoord,
         style: &S,
         filled: bool,
-    ) -> Drawn {
+    ) -> Painted {
         self.begin(Paint::of(style, filled));
         self.push(format_args!("M{x} {y}H{}V{}H{x}z", far.0, far.1));
         Ok(())
@@ -166,9 +186,9 @@ impl DrawingBackend for Canvas<'_> {
         radius: u32,
         style: &S,
         filled: bool,
-    ) -> Drawn {
+    ) -> Painted {
         self.begin(Paint::of(style, filled));
-        // One arc that ends a hair from where it began.
+        // An arc cannot end where it starts, so this one ends 0.01 away.
         self.push(format_args!("M{x} {}a{radius} {radius} 0 1 0 .01 0z", y - radius as i32));
         Ok(())
     }
@@ -178,7 +198,7 @@ impl DrawingBackend for Canvas<'_> {
         text: &str,
         style: &S,
         (x, y): BackendCoord,
-    ) -> Drawn {
+    ) -> Painted {
         if text.is_empty() {
             return Ok(());
         }
@@ -204,9 +224,8 @@ impl DrawingBackend for Canvas<'_> {
                 x + baseline
             )),
         }
-        let printable = text.replace(char::is_control, " ");
-        let _ = Html.write_escaped_str(&mut *self.markup, &printable);
-        self.markup.push_str("</text>");
+        let Ok(escaped) = escape(text.replace(char::is_control, " "), Html);
+        self.push(format_args!("{}</text>", escaped.0));
         Ok(())
     }
 
@@ -215,6 +234,6 @@ impl DrawingBackend for Canvas<'_> {
         text: &str,
         _: &S,
     ) -> Result<(u32, u32), DrawingErrorKind<Infallible>> {
-        Ok((super::text_width(text) as u32, 12))
+        Ok((text_width(text) as u32, 12))
     }
 }

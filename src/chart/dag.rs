@@ -2,8 +2,11 @@
 
 use plotters::prelude::*;
 
-use super::frame::{self, Area, Drawn, Pixel};
-use super::{Key, Palette, WIDTH};
+use super::canvas::{Area, Drawn};
+use super::frame::{self, Pixel};
+use super::palette::Palette;
+use super::parts::Key;
+use super::text::WIDTH;
 use crate::analysis::group::group_by;
 use crate::topology::{Node, Topology, Work};
 

@@ -1,22 +1,25 @@
 //! What the plots share: axes with a grid, text and markers.
 
-use std::convert::Infallible;
-
-use plotters::coord::Shift;
 use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::canvas::Canvas;
-use super::{Palette, SERIES_COLOURS, Scale};
+use super::canvas::{Area, Canvas, Drawn};
+use super::palette::{Palette, SERIES_COLOURS};
+use super::scale::Scale;
 
-pub type Area<'a> = DrawingArea<Canvas<'a>, Shift>;
 pub type Frame<'a, 'b> = ChartContext<'a, Canvas<'b>, Cartesian2d<Scale, Scale>>;
-pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<Infallible>>;
 pub type Pixel = (i32, i32);
 
 /// The height of the tick labels and the title under a plot.
 pub const X_AXIS_HEIGHT: i32 = 38;
+
+/// The outline of the marker of a failure.
+#[rustfmt::skip]
+const CROSS: [Pixel; 12] = [
+    (-5, -3), (-3, -5), (0, -2), (3, -5), (5, -3), (2, 0),
+    (5, 3), (3, 5), (0, 2), (-3, 5), (-5, 3), (-2, 0),
+];
 
 /// A plot with two axes and horizontal grid lines.
 pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a, 'b>> {
@@ -27,7 +30,7 @@ pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a,
         .y_label_area_size(y.widest_label() + 26)
         .build_cartesian_2d(x.clone(), y.clone())?;
     mesh(&mut frame, x, y)?;
-    // plotters leaves the labels out with the axis's line, which the grid makes needless.
+    // The grid replaces the y axis's line, and plotters drops the tick labels along with that line.
     for (value, label) in y.ticks() {
         let (left, height) = frame.backend_coord(&(x.range().start, *value));
         write(area, label, font(Palette::Muted), HPos::Right, (left - 6, height))?;
@@ -91,6 +94,7 @@ pub fn marker(area: &Area, colour: Palette, (x, y): Pixel) -> Drawn {
             5 => &[(-3, -4), (4, 0), (-3, 4)],
             _ => &[],
         },
+        Palette::Bad => &CROSS,
         _ => &[],
     };
     if corners.is_empty() {

@@ -3,8 +3,10 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::frame::{self, Area, Drawn};
-use super::{Palette, WIDTH, shorten, text_width};
+use super::canvas::{Area, Drawn};
+use super::frame;
+use super::palette::Palette;
+use super::text::{WIDTH, shorten, text_width};
 
 const HEADER_HEIGHT: i32 = 42;
 const CELL_HEIGHT: i32 = 26;

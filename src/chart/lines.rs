@@ -4,8 +4,12 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::frame::{self, Area, Drawn, Frame, Pixel};
-use super::{Key, Limit, Palette, Scale, Spread, Tip};
+use super::canvas::{Area, Drawn};
+use super::frame::{self, Frame, Pixel};
+use super::palette::Palette;
+use super::parts::{Key, Limit, Spread, Tip};
+use super::scale::Scale;
+use super::text::{WIDTH, text_width};
 
 /// Longer lines are drawn thin and without markers.
 const MOST_MARKERS: usize = 32;
@@ -56,12 +60,15 @@ impl Lines {
     }
 
     pub(super) fn draw(&self, area: &Area) -> Drawn<Vec<Tip>> {
-        let mut frame = frame::axes(area, &self.x, &self.y)?;
+        self.draw_in(area, &mut frame::axes(area, &self.x, &self.y)?)
+    }
+
+    pub(super) fn draw_in(&self, area: &Area, frame: &mut Frame) -> Drawn<Vec<Tip>> {
         for line in &self.lines {
-            draw_spread(&mut frame, line)?;
+            draw_spread(frame, line)?;
         }
-        self.draw_limits(area, &frame)?;
-        self.draw_steps(area, &frame)?;
+        self.draw_limits(area, frame)?;
+        self.draw_steps(area, frame)?;
         let mut tips = Vec::new();
         for line in &self.lines {
             let sparse = line.points.len() <= MOST_MARKERS;
@@ -92,7 +99,7 @@ impl Lines {
             let (left, y) = frame.backend_coord(&(self.x.range().start, limit.value));
             let (right, _) = frame.backend_coord(&(self.x.range().end, limit.value));
             frame::stroke(area, (left, y), (right, y), Palette::Limit.dashed(1))?;
-            let half = super::text_width(&limit.label) / 2;
+            let half = text_width(&limit.label) / 2;
             let (left, right) = (left + half, right - half);
             let covered = |&(x, y): &Pixel| {
                 taken
@@ -114,8 +121,8 @@ impl Lines {
             let top = frame.backend_coord(&(step.x, self.y.range().end));
             let bottom = frame.backend_coord(&(step.x, self.y.range().start));
             frame::stroke(area, top, bottom, step.colour.dashed(1))?;
-            let half = super::text_width(&step.label) / 2 + 3;
-            let x = top.0.min(super::WIDTH - half);
+            let half = text_width(&step.label) / 2 + 3;
+            let x = top.0.min(WIDTH - half);
             if x - half >= free_from {
                 frame::write(
                     area,

@@ -3,6 +3,9 @@
 
 use plotters::style::{Color, RGBAColor, RGBColor, ShapeStyle};
 
+/// The colours and the type of every chart.
+pub const STYLESHEET: &str = include_str!("../../static/chart.css");
+
 /// How many series can be told apart before colours and markers repeat.
 pub const SERIES_COLOURS: usize = 6;
 

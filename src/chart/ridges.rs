@@ -5,8 +5,11 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::frame::{self, Area, Drawn, Frame};
-use super::{Palette, Scale, WIDTH, shorten, text_width};
+use super::canvas::{Area, Drawn};
+use super::frame::{self, Frame};
+use super::palette::Palette;
+use super::scale::Scale;
+use super::text::{WIDTH, shorten, text_width};
 use crate::units::significant;
 
 const BINS: usize = 64;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
+use super::text::{WIDTH, text_width};
 use crate::units;
 
 /// Values that span more than this factor are drawn on a logarithmic axis.
@@ -73,11 +74,11 @@ impl Scale {
     ) -> Self {
         let margin = if end > start { (end - start) * 0.04 } else { start.abs().max(1.0) };
         let range = start - margin..end + margin;
-        let pixels = f64::from(super::WIDTH - 80) / (range.end - range.start);
+        let pixels = f64::from(WIDTH - 80) / (range.end - range.start);
         let mut taken = f64::MIN;
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
         ticks.retain(|(value, label)| {
-            let half = f64::from(super::text_width(label)) / 2.0 + 6.0;
+            let half = f64::from(text_width(label)) / 2.0 + 6.0;
             let fits = value * pixels - half >= taken;
             if fits {
                 taken = value * pixels + half;
@@ -97,7 +98,7 @@ impl Scale {
     }
 
     pub(super) fn widest_label(&self) -> i32 {
-        self.ticks.iter().map(|(_, label)| super::text_width(label)).max().unwrap_or(0)
+        self.ticks.iter().map(|(_, label)| text_width(label)).max().unwrap_or(0)
     }
 
     fn linear(title: &str, low: f64, high: f64) -> Self {

@@ -1,12 +1,14 @@
 //! A chart as a picture of its own, for places that cannot show a page.
 
 use askama::Template;
-use plotters::prelude::*;
+use askama::filters::Safe;
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::Canvas;
-use super::frame::{self, Area, Drawn};
-use super::{Chart, Drawing, Palette, STYLESHEET, shorten, text_width};
+use super::canvas::{self, Area, Drawn, Markup};
+use super::frame;
+use super::palette::{Palette, STYLESHEET};
+use super::plot::{Chart, Drawing};
+use super::text::{shorten, text_width};
 
 const MARGIN: i32 = 16;
 const LINE_HEIGHT: i32 = 18;
@@ -14,8 +16,8 @@ const LINE_HEIGHT: i32 = 18;
 #[derive(Template)]
 #[template(path = "standalone.svg", escape = "html")]
 struct StandaloneSvg {
-    stylesheet: String,
-    heading: String,
+    stylesheet: Safe<String>,
+    heading: Markup,
     heading_height: i32,
     drawing: Drawing,
 }
@@ -25,12 +27,9 @@ impl Chart {
     /// no CSS variable, so that a plain rasteriser can draw it with any sans-serif font.
     pub fn standalone_svg(&self) -> String {
         let drawing = self.draw();
-        let mut heading = String::new();
-        let area = Canvas::new(&mut heading, (drawing.width as u32, 1000)).into_drawing_area();
-        let heading_height =
-            self.draw_heading(&area, drawing.width).expect("the canvas cannot fail");
-        drop(area);
-        StandaloneSvg { stylesheet: light_stylesheet(), heading, heading_height, drawing }
+        let (heading, heading_height) =
+            canvas::draw((drawing.width, 1000), |area| self.draw_heading(area, drawing.width));
+        StandaloneSvg { stylesheet: Safe(light_stylesheet()), heading, heading_height, drawing }
             .to_string()
     }
 

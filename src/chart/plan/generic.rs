@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
+use super::pool::{Entry, Overlay, Planned, Pool};
 use super::shapes::{self, Sweep};
-use super::{Entry, Overlay, Planned, Pool, group_by};
+use crate::analysis::group::group_by;
 use crate::analysis::label;
 use crate::analysis::matrix::{Matrix, Standing, without_number};
 use crate::chart::heat::{Cell, Heat};

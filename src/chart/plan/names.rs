@@ -18,7 +18,11 @@ pub fn unit(result: &Measurement) -> String {
 }
 
 pub fn direction(result: &Measurement) -> &'static str {
-    match result.better {
+    better_way(result.better)
+}
+
+pub fn better_way(better: Option<Better>) -> &'static str {
+    match better {
         Some(Better::Lower) => "lower is better",
         Some(Better::Higher) => "higher is better",
         None => "",

@@ -1,13 +1,15 @@
 //! Turns entries into each kind of chart.
 
 use super::names;
-use super::{Entry, Overlay, Planned, group_by, limit, run_colour};
+use super::pool::{Entry, Overlay, Planned, Pool, limit, run_colour};
 use crate::analysis::compare::Digest;
+use crate::analysis::group::group_by;
 use crate::analysis::{label, summary};
 use crate::bundle::Measurement;
+use crate::chart::palette::SERIES_COLOURS;
 use crate::chart::{
-    BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Ridge, Ridges,
-    SERIES_COLOURS, Scale, Spread,
+    BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Ridge, Ridges, Scale,
+    Spread,
 };
 use crate::units::significant;
 
@@ -167,6 +169,14 @@ pub fn bars(
 pub fn alone(entry: &Entry, runs: &[Overlay]) -> Vec<Planned> {
     let title = names::title(entry.result);
     bars(&title, std::slice::from_ref(entry), runs, &|entry| names::params(entry.result))
+}
+
+/// The distribution of one result in each run that measured it.
+pub fn distribution_of(result: &Measurement, runs: &[Overlay]) -> Option<Chart> {
+    let mut pool = Pool::of(&result.suite, runs);
+    let entry =
+        pool.take(|other| other.name == result.name && other.params == result.params).pop()?;
+    Some(distribution(&entry, runs).chart)
 }
 
 pub fn distribution(entry: &Entry, runs: &[Overlay]) -> Planned {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::{Diff, plain};
+use super::diff::Diff;
+use super::plain::plain;
 use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::analysis::derived::Distribution;
 use crate::analysis::summary;

@@ -1,7 +1,7 @@
 //! Jira's wiki markup.
 
-use super::plain;
-use super::ticket::{Align, Markup, is_inside_word};
+use super::markup::{Align, Markup, is_inside_word};
+use super::plain::plain;
 
 pub struct Jira;
 

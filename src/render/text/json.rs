@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Map;
 
-use super::Diff;
+use super::diff::Diff;
 use crate::analysis::compare::{Difference, Gate, Row};
 use crate::bundle::{Bundle, Source};
 

@@ -2,7 +2,9 @@
 
 use askama::Template;
 
-use super::{Cells, Diff, plain};
+use super::cells::Cells;
+use super::diff::Diff;
+use super::plain::plain;
 use crate::analysis::compare::{Row, Verdict};
 
 #[derive(Template)]

@@ -1,8 +1,10 @@
 //! What is pasted into a tracker, in Markdown or in Jira's markup.
 
+use super::cells::{Cells, better, tally};
+use super::diff::{Detail, Diff};
 pub use super::jira::Jira;
 pub use super::markdown::Markdown;
-use super::{Cells, Detail, Diff, better, tally};
+pub use super::markup::{Align, Markup};
 use crate::analysis::compare::{Difference, Row};
 use crate::analysis::outline::Outline;
 use crate::analysis::{label, reproduce};
@@ -12,27 +14,6 @@ use crate::units;
 
 /// The most lines in any one list of a summary.
 const SHORT: usize = 8;
-
-/// A tracker's language. Parameters named `text` are escaped; the others are markup already.
-pub trait Markup {
-    fn text(&self, text: &str) -> String;
-    fn code(&self, text: &str) -> String;
-    fn strong(&self, markup: &str) -> String;
-    fn heading(&self, markup: &str) -> String;
-    fn table(&self, columns: &[(&str, Align)], rows: &[Vec<String>]) -> String;
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Align {
-    Left,
-    Right,
-}
-
-/// Neither language starts or ends an emphasis between two letters or digits.
-pub(super) fn is_inside_word(characters: &[char], index: usize) -> bool {
-    let neighbours = [index.wrapping_sub(1), index + 1].map(|index| characters.get(index));
-    neighbours.iter().all(|neighbour| neighbour.is_some_and(|c| c.is_alphanumeric()))
-}
 
 pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
     let sections = diff.sections(detail);

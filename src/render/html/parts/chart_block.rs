@@ -1,6 +1,7 @@
 //! A chart with its title and its legend.
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 
 use crate::chart::{Chart, Drawing, Key};
 
@@ -14,6 +15,8 @@ pub struct ChartBlock {
     drawing: Drawing,
     legend: Vec<Key>,
 }
+
+impl HtmlSafe for ChartBlock {}
 
 impl ChartBlock {
     pub fn new(chart: Chart) -> Self {

@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 
+use super::gallery::Gallery;
 use super::run::MOST_ROWS;
-use super::{Cell, Gallery, Table, Tag, Tone, overlays};
+use super::words::overlays;
 use crate::analysis::compare::{Comparison, Difference, Row, Statistic, Verdict};
 use crate::analysis::group::group_by;
 use crate::bundle::{Bundle, Measurement};
 use crate::chart::Chart;
 use crate::chart::plan::{self, Overlay, Planned};
 use crate::render::text::Cells;
+use crate::table::{Cell, Table, Tag, Tone};
 use crate::units::percent;
 
 /// How many charts a comparison gets.
@@ -36,6 +39,8 @@ pub struct ComparisonBody<'a> {
     /// The rows that did not change, by suite, each with a tally of its verdicts.
     rest: Vec<(String, Table)>,
 }
+
+impl HtmlSafe for ComparisonBody<'_> {}
 
 impl<'a> ComparisonBody<'a> {
     pub fn new(

@@ -1,8 +1,9 @@
 //! Charts in order of importance: the first few, and the rest folded away.
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 
-use super::ChartBlock;
+use super::chart_block::ChartBlock;
 use crate::analysis::label;
 use crate::chart::Chart;
 
@@ -24,6 +25,9 @@ pub struct Folded {
     summary: String,
     figures: Vec<ChartBlock>,
 }
+
+impl HtmlSafe for Gallery {}
+impl HtmlSafe for Folded {}
 
 impl Gallery {
     /// `noun` is what the fold calls one of them.

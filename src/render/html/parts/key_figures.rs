@@ -2,6 +2,7 @@
 
 use crate::analysis::figure::Figure;
 use crate::bundle::Better;
+use crate::chart::Sparkline;
 use crate::chart::plan::names;
 use crate::units;
 
@@ -14,6 +15,7 @@ pub struct KeyFigure {
     pub params: String,
     /// The percentage of its ceiling that a rate reaches.
     pub gauge: Option<u8>,
+    pub sparkline: Option<Sparkline>,
 }
 
 impl KeyFigure {
@@ -37,6 +39,11 @@ impl KeyFigure {
             context,
             params: names::params(result),
             gauge: share.map(|share| (share.min(1.0) * 100.0).round() as u8),
+            sparkline: None,
         }
+    }
+
+    pub fn with_sparkline(self, sparkline: Sparkline) -> Self {
+        Self { sparkline: Some(sparkline), ..self }
     }
 }

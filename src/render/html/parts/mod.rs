@@ -10,6 +10,7 @@ mod run;
 mod table;
 mod words;
 
+pub use crate::analysis::label::{date, day, device_name, place};
 pub use crate::table::{Cell, Table, Tag, Tone};
 pub use chart_block::ChartBlock;
 pub use comparison::{
@@ -18,7 +19,7 @@ pub use comparison::{
 pub use gallery::Gallery;
 pub use key_figures::KeyFigure;
 pub use run::{RunBody, findings_by_suite};
-pub use words::{byline, caveat_tags, date, day, device_name, overlays, place};
+pub use words::{byline, caveat_tags, overlays};
 
 pub fn stylesheet() -> String {
     [crate::chart::STYLESHEET, include_str!("../../../../static/page.css")].join("\n")

@@ -1,6 +1,5 @@
 //! The tables of one run's results.
 
-use super::{Cell, Table, Tag, Tone};
 use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
 use crate::analysis::label;
@@ -9,6 +8,7 @@ use crate::bundle::{Better, FlagKind, Measurement, Status};
 use crate::chart::Spread;
 use crate::chart::plan::{self, names};
 use crate::render::text::better;
+use crate::table::{Cell, Table, Tag, Tone};
 use crate::units::{percent, significant};
 
 /// Every quantity, with its spread, its limit and whatever is wrong with it.

@@ -1,8 +1,11 @@
 //! All that is shown of one run: the findings, each suite's charts and tables, the environment.
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 
-use super::{Cell, ChartBlock, KeyFigure, Table, results};
+use super::chart_block::ChartBlock;
+use super::key_figures::KeyFigure;
+use super::results;
 use crate::analysis::figure::headline_figures;
 use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
@@ -11,6 +14,7 @@ use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
 use crate::chart::plan::{Overlay, names};
 use crate::config::is_web_link;
 use crate::suites::{self, findings};
+use crate::table::{Cell, Table};
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
 pub(super) const MOST_ROWS: usize = 3000;
@@ -35,6 +39,8 @@ struct Suite<'a> {
     figures: Vec<ChartBlock>,
     tables: Vec<Table>,
 }
+
+impl HtmlSafe for RunBody<'_> {}
 
 impl<'a> RunBody<'a> {
     pub fn new(run: &'a Bundle) -> Self {

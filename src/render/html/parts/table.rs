@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 
 use crate::chart::Palette;
 use crate::table::{Cell, Column, Table, Tag};
@@ -36,6 +37,9 @@ impl Display for Tag {
         TagHtml { tag: self }.fmt(f)
     }
 }
+
+impl HtmlSafe for Table {}
+impl HtmlSafe for Tag {}
 
 impl Cell {
     fn class(&self, column: &Column) -> Option<String> {

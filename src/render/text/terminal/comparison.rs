@@ -2,12 +2,12 @@
 
 use anstyle::Style;
 
-use super::direction;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Row, Verdict};
 use crate::analysis::label;
 use crate::analysis::onset::onsets;
 use crate::bundle::Bundle;
+use crate::chart::plan::names::better_way;
 use crate::render::text::{Cells, Detail, Diff, tally};
 use crate::units;
 
@@ -76,7 +76,7 @@ fn entry(row: &Row) -> Entry {
         name: row.name(),
         cells: vec![baseline, arrow.into(), candidate, change, interval],
         remark,
-        hint: direction(row.better),
+        hint: better_way(row.better).into(),
     }
 }
 

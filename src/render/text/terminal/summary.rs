@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::direction;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, PLAIN, Page, STRONG, pad};
 use crate::analysis::figure::{Figure, headline_figures};
 use crate::analysis::label;
 use crate::bundle::{Bundle, Measurement, Status};
+use crate::chart::plan::names::better_way;
 use crate::render::text::Detail;
 use crate::suites::findings;
 use crate::units;
@@ -51,7 +51,7 @@ fn entry(figure: &Figure, detail: Detail) -> Entry {
         name: if detail == Detail::All { result.id() } else { label::result(result) },
         cells: vec![figure.quantity()],
         remark: remarks.join(", "),
-        hint: direction(result.better),
+        hint: better_way(result.better).into(),
     }
 }
 

@@ -1,0 +1,59 @@
+//! A comparison as the text formats take it, and the rows that they list.
+
+use crate::analysis::compare::{Comparison, Row, Verdict};
+use crate::analysis::label;
+use crate::bundle::Bundle;
+
+/// Two runs and their comparison.
+#[derive(Clone, Copy)]
+pub struct Diff<'a> {
+    pub baseline: &'a Bundle,
+    pub candidate: &'a Bundle,
+    pub comparison: &'a Comparison,
+}
+
+/// How many rows a format for people lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Every change or headline figure, and only the first few of anything else.
+    Brief,
+    All,
+}
+
+/// The rows of one verdict, largest change first.
+pub(super) struct Section<'a> {
+    pub verdict: Verdict,
+    pub shown: Vec<&'a Row>,
+    pub total: usize,
+}
+
+impl<'a> Diff<'a> {
+    pub(super) fn sections(&self, detail: Detail) -> Vec<Section<'a>> {
+        const FEW: usize = 10;
+        let ranked = self.comparison.ranked();
+        // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
+        let is_judged = self.comparison.is_judged();
+        let section = |rows: &[&'a Row]| {
+            let verdict = rows[0].verdict;
+            let most = match verdict {
+                _ if detail == Detail::All || verdict.is_change() => rows.len(),
+                Verdict::Inconclusive if !is_judged => rows.len(),
+                Verdict::Unchanged if rows.len() > FEW => 0,
+                Verdict::Inconclusive if rows.len() > FEW => FEW / 2,
+                // A machine with one GPU skips dozens in every run. Only a new skip is news.
+                Verdict::Skipped if rows.len() > FEW => {
+                    rows.iter().filter(|row| row.has_value()).count().clamp(2, FEW)
+                }
+                _ => FEW,
+            };
+            Section { verdict, shown: rows.iter().copied().take(most).collect(), total: rows.len() }
+        };
+        ranked.chunk_by(|a, b| a.verdict == b.verdict).map(section).collect()
+    }
+
+    /// `Baseline` and `Candidate`, each with its id and what is known of it.
+    pub(super) fn sides(&self) -> [(&'static str, String); 2] {
+        [("Baseline", self.baseline), ("Candidate", self.candidate)]
+            .map(|(side, run)| (side, format!("{} ({})", run.id, label::run(run))))
+    }
+}
