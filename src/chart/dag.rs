@@ -8,16 +8,17 @@ use super::palette::Palette;
 use super::parts::Key;
 use super::text::WIDTH;
 use crate::analysis::group::group_by;
-use crate::topology::{Node, Topology, Work};
+use crate::topology::{Kind, Node, Topology};
 
 #[derive(Clone, Debug)]
 pub struct Dag(pub Topology);
 
-fn key(work: Work) -> Key {
-    let (label, colour) = match work {
-        Work::Kernel => ("kernel", Palette::Series(0)),
-        Work::Copy(_) => ("copy", Palette::Series(1)),
-        Work::Empty => ("empty node", Palette::Series(3)),
+fn key(kind: Kind) -> Key {
+    let (label, colour) = match kind {
+        Kind::Kernel => ("kernel", Palette::Series(0)),
+        Kind::Copy => ("copy", Palette::Series(1)),
+        Kind::Fill => ("memset", Palette::Series(2)),
+        Kind::Empty => ("empty node", Palette::Series(3)),
     };
     Key { label: label.into(), colour, dashed: false }
 }
@@ -26,8 +27,9 @@ impl Dag {
     pub(super) const HEIGHT: i32 = 150;
 
     pub(super) fn legend(&self) -> Vec<Key> {
-        let keys =
-            group_by(self.nodes().iter().map(|node| key(node.work)), |key| key.label.clone());
+        let keys = group_by(self.nodes().iter().map(|node| key(node.work.kind())), |key| {
+            key.label.clone()
+        });
         keys.into_iter().filter_map(|(_, alike)| alike.into_iter().next()).collect()
     }
 
@@ -43,13 +45,13 @@ impl Dag {
             }
         }
         for (node, &(x, y)) in self.nodes().iter().zip(&places) {
-            let fill = key(node.work).colour.fill(1.0);
-            match node.work {
-                Work::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
-                Work::Copy(_) => {
+            let fill = key(node.work.kind()).colour.fill(1.0);
+            match node.work.kind() {
+                Kind::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
+                Kind::Copy | Kind::Fill => {
                     area.draw(&Rectangle::new([(x - 8, y - 8), (x + 8, y + 8)], fill))?
                 }
-                Work::Empty => area
+                Kind::Empty => area
                     .draw(&Polygon::new([(x, y - 9), (x + 9, y), (x, y + 9), (x - 9, y)], fill))?,
             }
         }
