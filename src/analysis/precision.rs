@@ -1,5 +1,5 @@
 //! How many rounds a result needs. The answer comes from its spread and never from a change seen,
-//! so adding rounds cannot fish for a verdict.
+//! so adding rounds does not bias a verdict.
 
 use super::compare::{t_quantile, winsorized_logs};
 use super::summary::{round_medians, standard_deviation};

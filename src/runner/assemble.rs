@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, SubsecRound, Utc};
 
-use super::Request;
-use super::tally::Tally;
+use super::collector::RoundCollector;
+use super::executor::Executor;
+use super::probe::Survey;
+use super::request::Request;
+use super::secrets::{self, Secrets};
+use super::variant::Variant;
 use crate::bundle::{
-    self, Bundle, Device, Experiment, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,
+    self, Bundle, Device, Experiment, Measurement, READING_PREFIX, RunInfo, Runtime, SCHEMA,
+    Source, SourceKind,
 };
 use crate::environment::Facts;
 
@@ -19,94 +24,140 @@ pub struct Finished {
     pub attachments: BTreeMap<String, String>,
 }
 
-/// A bundle for each variant that has measured anything.
-pub fn assemble(
-    request: &Request,
-    tallies: Vec<Tally>,
-    started: DateTime<Utc>,
-    is_partial: bool,
-) -> Vec<Finished> {
-    let host = request.host.clone().or_else(|| tallies.first()?.survey.host.clone());
-    let distinct = format!("{host:?} {} {started:?}", std::process::id());
-    let seconds = (Utc::now() - started).num_milliseconds() as f64 / 1e3;
-    let started = started.trunc_subsecs(3);
-    let experiment = (tallies.len() > 1)
-        .then(|| bundle::new_id(Some(started), "experiment", distinct.as_bytes()));
+/// One variant, with what runs its rounds and what they have given.
+pub struct Side<'a> {
+    pub variant: &'a Variant,
+    pub executor: Box<dyn Executor + 'a>,
+    pub collector: RoundCollector<'a>,
+}
 
-    let finish = |(index, tally): (usize, Tally)| {
-        let (survey, device) = (&tally.survey, device(&tally));
+/// What the bundles of all variants share.
+pub struct Header {
+    device: usize,
+    started: DateTime<Utc>,
+    pub notes: Vec<String>,
+    pub is_partial: bool,
+}
+
+impl Header {
+    pub fn new(device: usize) -> Self {
+        Self { device, started: Utc::now(), notes: Vec::new(), is_partial: false }
+    }
+}
+
+/// The run of each variant that has measured anything, without the secrets that it was given.
+pub fn finish(request: &Request, header: &Header, sides: Vec<Side>) -> Vec<Finished> {
+    let bundles = bundles(request, header, &sides);
+    let finish = |(mut bundle, side): (Bundle, Side)| {
+        let secrets = Secrets::known_to(&side.variant.launcher.wrap);
+        let mut attachments = side.collector.attachments;
+        let reasons = bundle.results.iter_mut().filter_map(|result| result.reason.as_mut());
+        for text in reasons.chain(attachments.values_mut()).chain(bundle.environment.values_mut()) {
+            *text = secrets.remove_from(text);
+        }
+        Finished { bundle, attachments }
+    };
+    let all = bundles.into_iter().zip(sides).map(finish);
+    all.filter(|finished| !finished.bundle.results.is_empty()).collect()
+}
+
+pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle> {
+    let host = |side: &Side| request.host.clone().or_else(|| side.executor.survey().host.clone());
+    let first_host = sides.first().and_then(host);
+    let distinct = format!("{first_host:?} {} {:?}", std::process::id(), header.started);
+    let started = Some(header.started.trunc_subsecs(3));
+    let experiment =
+        (sides.len() > 1).then(|| bundle::new_id(started, "experiment", distinct.as_bytes()));
+    let run = RunInfo {
+        mode: request.plan.mode,
+        filtered: request.selection.is_narrowed(),
+        partial: header.is_partial,
+        command: secrets::mask_words(&request.command(header.device)),
+        seconds: Some((Utc::now() - header.started).num_milliseconds() as f64 / 1e3),
+        invocation: request.invocation.clone(),
+        ..RunInfo::default()
+    };
+
+    let bundle = |(index, side): (usize, &Side)| {
+        let survey = side.executor.survey();
+        let device = device(survey, header.device);
         let subject = device.name.as_deref().unwrap_or("host");
         let kind = if survey.is_simulated() { SourceKind::Simulated } else { SourceKind::Measured };
-        let bundle = Bundle {
+        let variant = side.variant.name.clone();
+        Bundle {
             schema: SCHEMA,
-            id: bundle::new_id(Some(started), subject, format!("{distinct} {index}").as_bytes()),
-            started: Some(started),
+            id: bundle::new_id(started, subject, format!("{distinct} {index}").as_bytes()),
+            started,
             label: request.label.clone(),
-            host: request.host.clone().or_else(|| survey.host.clone()),
+            host: host(side),
             source: Source {
                 kind,
                 tool: Some(format!("hipsight {}", env!("CARGO_PKG_VERSION"))),
                 ..Source::default()
             },
-            runtime: Runtime {
-                platform: survey.choice.as_ref().map(|choice| choice.backend.platform().into()),
-                version: survey.loaded.as_ref().map(|loaded| loaded.version.clone()),
-                local_build: tally.variant.overlay.is_some(),
-                ..Runtime::default()
-            },
-            run: RunInfo {
-                mode: request.plan.mode,
-                filtered: request.selection.is_narrowed(),
-                partial: is_partial,
-                command: request.command(tally.device),
-                seconds: Some(seconds),
-                ..RunInfo::default()
-            },
-            experiment: (experiment.clone()).map(|id| Experiment {
-                id,
-                index,
-                variant: tally.variant.name.clone(),
-            }),
-            environment: environment(&tally),
-            results: tally.finished(),
+            runtime: runtime(survey, side.variant),
+            run: run.clone(),
+            experiment: experiment.clone().map(|id| Experiment { id, index, variant }),
+            notes: header.notes.clone(),
+            environment: environment(side).into_iter().chain(request.meta.clone()).collect(),
+            results: results(side),
             device,
             ..Bundle::default()
-        };
-        Finished { bundle, attachments: tally.attachments }
+        }
     };
-    let all = tallies.into_iter().enumerate().map(finish);
-    all.filter(|finished| !finished.bundle.results.is_empty()).collect()
+    sides.iter().enumerate().map(bundle).collect()
 }
 
-fn device(tally: &Tally) -> Device {
-    let gpu = tally.survey.properties(tally.device);
+fn device(survey: &Survey, index: usize) -> Device {
+    let gpu = survey.properties(index);
     Device {
         name: gpu.name,
         arch: gpu.architecture,
         compute_units: gpu.compute_units,
-        partition: tally.survey.partition.clone(),
+        partition: survey.partition.clone(),
         pci_address: gpu.pci_address,
-        index: tally.survey.choice.as_ref().map(|_| tally.device as u32),
+        index: survey.choice.as_ref().map(|_| index as u32),
     }
 }
 
-fn environment(tally: &Tally) -> Facts {
-    let (mut facts, wrap) = (tally.survey.facts.clone(), &tally.variant.launcher.wrap);
-    facts.extend((!wrap.is_empty()).then(|| ("run.wrap".into(), shell_words::join(wrap))));
+fn runtime(survey: &Survey, variant: &Variant) -> Runtime {
+    Runtime {
+        platform: survey.choice.as_ref().map(|choice| choice.backend.platform().into()),
+        version: survey.loaded.as_ref().map(|loaded| loaded.version.clone()),
+        local_build: variant.overlay.is_some(),
+        ..Runtime::default()
+    }
+}
+
+fn environment(side: &Side) -> Facts {
+    let mut facts = side.executor.survey().facts.clone();
+    facts.values_mut().for_each(|value| *value = secrets::mask_text(value));
+    let wrap = &side.variant.launcher.wrap;
+    if !wrap.is_empty() {
+        facts.insert("run.wrap".into(), shell_words::join(secrets::mask_words(wrap)));
+    }
     facts
 }
 
+fn results(side: &Side) -> Vec<Measurement> {
+    let with_ceiling = |result: &Measurement| Measurement {
+        ceiling: side.executor.ceiling(&result.id()).or(result.ceiling),
+        ..result.clone()
+    };
+    side.collector.results().map(with_ceiling).collect()
+}
+
 /// Pairs of variants in which nothing differs: the same library contents, variables and wrapper.
-pub fn twins<'a>(tallies: &'a [Tally]) -> Vec<(&'a str, &'a str)> {
-    let essence = |tally: &Tally| {
-        let mut facts = environment(tally);
+pub fn identical_variants<'a>(sides: &'a [Side]) -> Vec<(&'a str, &'a str)> {
+    let settings = |side: &Side| {
+        let mut facts = environment(side);
         facts.retain(|key, _| !key.starts_with(READING_PREFIX) && !key.ends_with(".path"));
         facts
     };
-    let essences: Vec<Facts> = tallies.iter().map(essence).collect();
-    let twin = |later: usize| {
-        let first = essences[..later].iter().position(|other| *other == essences[later])?;
-        Some((&*tallies[first].variant.name, &*tallies[later].variant.name))
+    let all: Vec<Facts> = sides.iter().map(settings).collect();
+    let pair = |later: usize| {
+        let first = all[..later].iter().position(|other| *other == all[later])?;
+        Some((&*sides[first].variant.name, &*sides[later].variant.name))
     };
-    (0..tallies.len()).filter_map(twin).collect()
+    (0..sides.len()).filter_map(pair).collect()
 }

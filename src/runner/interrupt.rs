@@ -1,4 +1,4 @@
-//! Ctrl-C, and its kin from a scheduler or a closed terminal.
+//! Ctrl-C, and the signals that a scheduler or a closed terminal sends.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 

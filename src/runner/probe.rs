@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::process::{Ending, Launcher};
+use super::process::{DEFAULT_TIMEOUT, Ending, Launcher};
 use super::protocol::{Event, Job, Loaded, Task};
 use super::variant::Variant;
 use super::worker::vendor;
@@ -23,10 +23,10 @@ pub struct Survey {
     pub has_gpu: bool,
     pub loaded: Option<Loaded>,
     pub devices: Vec<Properties>,
-    /// The outer `None` until the worker has got past asking.
+    /// `None` until the worker has survived asking for it, and `Some(None)` if it is unknown.
     pub architecture: Option<Option<String>>,
     /// Asking the runtime for the architecture has crashed it, so the kernel is asked instead.
-    avoids_asking: bool,
+    avoids_architecture_call: bool,
     pub partition: Option<String>,
     pub link_ceiling: Option<f64>,
     pub facts: Facts,
@@ -48,7 +48,8 @@ impl Survey {
             Event::Devices(devices) => self.devices = devices,
             Event::Architecture(architecture) => self.architecture = Some(architecture),
             Event::Card { partition, link_ceiling } => {
-                (self.partition, self.link_ceiling) = (partition, link_ceiling);
+                self.partition = partition;
+                self.link_ceiling = link_ceiling;
             }
             Event::Facts(facts) => self.facts.extend(facts),
             Event::Compiled(source, code) => drop(self.code.insert(source, code)),
@@ -80,20 +81,23 @@ pub struct Prober<'a> {
     pub patience: Duration,
 }
 
-impl Prober<'_> {
+impl<'a> Prober<'a> {
+    /// For the first GPU, with the default timeout.
+    pub fn new(launcher: &'a Launcher, sources: &'a [KernelSource]) -> Self {
+        Self { launcher, device: 0, sources, patience: DEFAULT_TIMEOUT }
+    }
+
     /// The runtime that was asked for, else the one that works. Only a machine without any GPU
     /// gets a survey without a runtime.
     pub fn choose(&self, variant: &Variant, backend: Option<Backend>) -> Result<Survey> {
-        let (rocm, overlay) = (variant.rocm.clone(), variant.overlay.clone());
-        let asked = backend.or((rocm.is_some() || overlay.is_some()).then_some(Backend::Hip));
+        let asked = backend.or(variant.names_runtime().then_some(Backend::Hip));
         let mut backends = asked.map_or(vec![Backend::Hip, Backend::Cuda], |asked| vec![asked]);
         let is_present = |backend| Slot::any(&System::current(), vendor(backend));
         backends.sort_by_key(|&backend| !is_present(backend));
 
         let mut failures = Vec::new();
         for backend in backends {
-            let choice = Choice { backend, rocm: rocm.clone(), overlay: overlay.clone() };
-            let survey = self.survey(Some(choice))?;
+            let survey = self.survey(Some(variant.choice(backend)))?;
             let has_gpu = survey.has_gpu || !survey.devices.is_empty();
             match survey.failure {
                 None => return Ok(survey),
@@ -113,10 +117,10 @@ impl Prober<'_> {
     }
 
     pub fn survey(&self, choice: Option<Choice>) -> Result<Survey> {
-        self.persevere(choice, |survey, sources| Task::Probe {
+        self.run_until_done(choice, |survey, sources| Task::Probe {
             device: self.device,
             sources,
-            asks_architecture: !survey.avoids_asking,
+            asks_architecture: !survey.avoids_architecture_call,
         })
     }
 
@@ -128,18 +132,16 @@ impl Prober<'_> {
     ) -> Result<BTreeMap<KernelSource, Code>> {
         let task =
             |_: &Survey, sources| Task::Compile { architecture: architecture.into(), sources };
-        Ok(self.persevere(Some(choice), task)?.code)
+        Ok(self.run_until_done(Some(choice), task)?.code)
     }
 
     /// Starts workers until one gets through, each leaving out what killed the one before.
-    fn persevere(
+    fn run_until_done(
         &self,
         choice: Option<Choice>,
         task: impl Fn(&Survey, Vec<KernelSource>) -> Task,
     ) -> Result<Survey> {
         let mut survey = Survey { choice: choice.clone(), ..Survey::default() };
-        let variables: Vec<_> =
-            self.launcher.variables.iter().map(|(name, _)| name.clone()).collect();
         let left = |survey: &Survey| -> Vec<KernelSource> {
             self.sources
                 .iter()
@@ -150,22 +152,22 @@ impl Prober<'_> {
         loop {
             let task = task(&survey, left(&survey));
             let only_compiles = matches!(task, Task::Compile { .. });
-            let job = Job { runtime: choice.clone(), variables: variables.clone(), task };
+            let job = Job { runtime: choice.clone(), task };
             let (ending, _) = self.launcher.run(&job, self.patience, |event| survey.note(event))?;
-            let Some(complaint) = ending.complaint(self.patience) else { return Ok(survey) };
+            let Some(failure) = ending.failure(self.patience) else { return Ok(survey) };
 
             let was_compiling = only_compiles || survey.architecture.is_some();
             match (ending, left(&survey).first()) {
-                (Ending::Refused(_), _) => survey.failure = Some(complaint),
+                (Ending::Refused(_), _) => survey.failure = Some(failure),
                 (_, Some(&source)) if was_compiling => {
-                    let reason = format!("compiling {} failed: {complaint}", source.file().0);
+                    let reason = format!("compiling {} failed: {failure}", source.file().0);
                     survey.code.insert(source, Code::Failed(reason));
                 }
                 (_, None) if was_compiling => return Ok(survey),
-                _ if !survey.devices.is_empty() && !survey.avoids_asking => {
-                    survey.avoids_asking = true
+                _ if !survey.devices.is_empty() && !survey.avoids_architecture_call => {
+                    survey.avoids_architecture_call = true
                 }
-                _ => survey.failure = Some(format!("the runtime does not start: {complaint}")),
+                _ => survey.failure = Some(format!("the runtime does not start: {failure}")),
             }
             if survey.failure.is_some() {
                 return Ok(survey);

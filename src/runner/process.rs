@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, fs, iter, thread};
 
@@ -13,11 +13,15 @@ use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::interrupt;
-use super::protocol::{self, Event, Job};
+use super::protocol::{self, Event, Input, Job, Variables};
 
+/// How long a worker may be silent, unless the user says otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const TICK: Duration = Duration::from_millis(20);
-/// For a worker to exit, or for its last words to arrive.
-const GRACE: Duration = Duration::from_secs(10);
+/// How long a worker may take to exit.
+const EXIT_TIME: Duration = Duration::from_secs(10);
+/// How long its last output may take to arrive, and how long it gets to stop itself.
+const GRACE: Duration = Duration::from_secs(1);
 const LONGEST_LOG: u64 = 64 << 20;
 
 /// How workers are started.
@@ -25,8 +29,7 @@ const LONGEST_LOG: u64 = 64 << 20;
 pub struct Launcher {
     /// The words before our own program.
     pub wrap: Vec<String>,
-    /// `None` unsets.
-    pub variables: Vec<(String, Option<String>)>,
+    pub variables: Variables,
 }
 
 pub enum Ending {
@@ -35,17 +38,17 @@ pub enum Ending {
     Hung,
     /// It said why it cannot do the job.
     Refused(String),
-    /// How it ended, with its last words.
+    /// How it ended, with its last output.
     Died(String),
 }
 
 impl Ending {
     /// What went wrong, as a case's reason.
-    pub fn complaint(&self, patience: Duration) -> Option<String> {
+    pub fn failure(&self, timeout: Duration) -> Option<String> {
         match self {
             Self::Finished | Self::Interrupted => None,
             Self::Hung => {
-                Some(format!("it hung, and was stopped after {} s", patience.as_secs_f64()))
+                Some(format!("it hung, and was stopped after {} s", timeout.as_secs_f64()))
             }
             Self::Refused(why) | Self::Died(why) => Some(why.clone()),
         }
@@ -82,27 +85,32 @@ where
 }
 
 impl Launcher {
-    /// Runs `job` in a new worker, which may be silent for `patience` at a time. Also gives what it
+    /// Runs `job` in a new worker, which may be silent for `timeout` at a time. Also gives what it
     /// wrote to standard error.
     pub fn run(
         &self,
         job: &Job,
-        patience: Duration,
+        timeout: Duration,
         mut on_event: impl FnMut(Event),
     ) -> Result<(Ending, String)> {
         let mut child = self.spawn()?;
-        let (input, output, errors) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (mut input, line) = (input.context("no pipe")?, serde_json::to_string(job)? + "\n");
-        // The thread's result keeps the pipe open: a worker ends when its input does.
-        let _input = thread::spawn(move || (input.write_all(line.as_bytes()), input));
-        let (events, log) = (messages(output.context("no pipe")?), log(errors.context("no pipe")?));
+        let input = writer(child.stdin.take().context("no pipe")?);
+        let events = messages(child.stdout.take().context("no pipe")?);
+        let log = log(child.stderr.take().context("no pipe")?);
+        let line = serde_json::to_string(&Input { variables: self.variables.clone(), job })? + "\n";
+        let _ = input.send(line.clone());
 
-        let (mut last_heard, mut exited) = (Instant::now(), None::<Instant>);
+        let mut line_for_restart = Some(line);
+        let mut last_heard = Instant::now();
+        let mut exited = None::<Instant>;
         let ending = loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Finished) => break Some(Ending::Finished),
                 Ok(Event::Refused(why)) => break Some(Ending::Refused(why)),
+                Ok(Event::Restarting) => match line_for_restart.take() {
+                    Some(line) => drop(input.send(line)),
+                    None => break Some(Ending::Refused("it cannot set its variables".into())),
+                },
                 Ok(event) => {
                     on_event(event);
                     last_heard = Instant::now();
@@ -110,11 +118,11 @@ impl Launcher {
                 Err(RecvTimeoutError::Disconnected) => break None,
                 // Something that a wrapper left running may hold the pipe open.
                 Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => {
-                    if exited.get_or_insert_with(Instant::now).elapsed() > GRACE / 10 {
+                    if exited.get_or_insert_with(Instant::now).elapsed() > GRACE {
                         break None;
                     }
                 }
-                Err(RecvTimeoutError::Timeout) if last_heard.elapsed() > patience => {
+                Err(RecvTimeoutError::Timeout) if last_heard.elapsed() > timeout => {
                     break Some(Ending::Hung);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -124,16 +132,22 @@ impl Launcher {
             }
         };
 
-        let status = end(&mut child, matches!(ending, Some(Ending::Hung | Ending::Interrupted)));
+        let status = if matches!(ending, Some(Ending::Hung | Ending::Interrupted)) {
+            // A worker stops itself when its input closes, even where no signal of ours reaches it.
+            drop(input);
+            end(&mut child, GRACE)
+        } else {
+            end(&mut child, EXIT_TIME)
+        };
         if matches!(ending, Some(Ending::Interrupted)) {
             // The cases that ended just before the signal may not have been heard yet.
-            iter::from_fn(|| events.recv_timeout(GRACE / 10).ok()).for_each(on_event);
+            iter::from_fn(|| events.recv_timeout(GRACE).ok()).for_each(on_event);
         }
-        let log = log.recv_timeout(GRACE / 10).unwrap_or_default();
+        let log = log.recv_timeout(GRACE).unwrap_or_default();
         // A scheduler signals the worker as well as the runner.
         let died = || match interrupt::is_requested() {
             true => Ending::Interrupted,
-            false => Ending::Died(obituary(status, &log)),
+            false => Ending::Died(exit_reason(status, &log)),
         };
         Ok((ending.unwrap_or_else(died), log))
     }
@@ -142,12 +156,7 @@ impl Launcher {
         let words: Vec<OsString> = self.wrap.iter().map(Into::into).chain(own_command()?).collect();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).arg("worker");
-        for (name, value) in &self.variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        set_variables(&mut command, &self.variables);
         // In a group of its own, so that Ctrl-C reaches only the runner, which can then stop a
         // wrapper together with all that it started.
         command
@@ -157,6 +166,23 @@ impl Launcher {
             .stderr(Stdio::piped());
         command.spawn().with_context(|| format!("cannot start {}", words[0].display()))
     }
+}
+
+pub fn set_variables(command: &mut Command, variables: &Variables) {
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
+
+/// Writes each line that it is sent without blocking the sender, and closes `input` when the sender
+/// is dropped.
+fn writer(mut input: impl Write + Send + 'static) -> Sender<String> {
+    let (sender, receiver) = mpsc::channel::<String>();
+    thread::spawn(move || receiver.iter().try_for_each(|line| input.write_all(line.as_bytes())));
+    sender
 }
 
 fn log(mut errors: impl Read + Send + 'static) -> Receiver<String> {
@@ -172,22 +198,22 @@ fn log(mut errors: impl Read + Send + 'static) -> Receiver<String> {
 
 /// Waits for the worker to be gone, so that it cannot disturb the next. One that is stuck in the
 /// driver cannot even be killed, and is left behind.
-fn end(child: &mut Child, at_once: bool) -> Option<ExitStatus> {
-    let wait = |child: &mut Child| {
+fn end(child: &mut Child, time_to_exit: Duration) -> Option<ExitStatus> {
+    let wait = |child: &mut Child, limit| {
         let start = Instant::now();
         loop {
             match child.try_wait() {
-                Ok(None) if start.elapsed() < GRACE => thread::sleep(Duration::from_millis(2)),
+                Ok(None) if start.elapsed() < limit => thread::sleep(Duration::from_millis(2)),
                 status => return status.ok().flatten(),
             }
         }
     };
-    let status = if at_once { None } else { wait(child) };
+    let status = wait(child, time_to_exit);
     let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    status.or_else(|| wait(child))
+    status.or_else(|| wait(child, EXIT_TIME))
 }
 
-fn obituary(status: Option<ExitStatus>, log: &str) -> String {
+fn exit_reason(status: Option<ExitStatus>, log: &str) -> String {
     let how = match status {
         Some(status) if status.signal().is_some() => format!("the worker crashed ({status})"),
         Some(status) => format!("the worker ended early ({status})"),

@@ -13,7 +13,7 @@ use crate::harness::{Code, KernelSource, Plan, Samples};
 /// Starts each of our lines, since a wrapper may print its own on the same output.
 const MARK: &str = "@hipsight ";
 
-/// It begins with a line break, in case another's text lacks its last one.
+/// It begins with a line break, in case a wrapper has left a line unfinished.
 pub fn line(message: &impl Serialize) -> String {
     format!("\n{MARK}{}\n", serde_json::to_string(message).expect("messages are plain data"))
 }
@@ -23,12 +23,21 @@ pub fn parse<T: DeserializeOwned>(line: &str) -> Option<T> {
     serde_json::from_str(line.split_once(MARK)?.1).ok()
 }
 
+/// Names and values of environment variables. `None` unsets.
+pub type Variables = Vec<(String, Option<String>)>;
+
+/// The line that a worker reads. It carries the variant's variables, because a wrapper such as a
+/// container engine does not hand the environment on.
+#[derive(Serialize, Deserialize)]
+pub struct Input<J> {
+    pub variables: Variables,
+    pub job: J,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Job {
-    /// `None` for the `host` suite alone.
+    /// `None` for work that needs no GPU.
     pub runtime: Option<Choice>,
-    /// Variables to record beside the runtimes' own.
-    pub variables: Vec<String>,
     pub task: Task,
 }
 
@@ -58,10 +67,14 @@ pub struct Round {
     pub code: BTreeMap<KernelSource, Code>,
     /// What is known already, so that no library is hashed twice.
     pub facts: Facts,
+    /// Leaves out all readings of the GPU and the process, to keep a round of a few cases cheap.
+    pub only_measures: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Event {
+    /// The worker starts again with the right variables, and needs its input once more.
+    Restarting,
     Host {
         name: Option<String>,
         boot_id: Option<String>,

@@ -24,11 +24,15 @@ impl Selection {
             && (self.filters.is_empty() || self.filters.iter().any(|f| f.matches(&result.id())))
     }
 
-    /// The filters that match none of `chosen`, which is likely a slip of the finger.
-    pub fn idle_filters<'a>(&self, chosen: impl Iterator<Item = &'a Measurement>) -> Vec<String> {
+    /// The filters that match none of `chosen`, and so are likely mistyped.
+    pub fn unmatched_filters<'a>(
+        &self,
+        chosen: impl Iterator<Item = &'a Measurement>,
+    ) -> Vec<String> {
         let ids: Vec<String> = chosen.map(Measurement::id).collect();
-        let idle = self.filters.iter().filter(|filter| !ids.iter().any(|id| filter.matches(id)));
-        idle.map(WildMatch::to_string).collect()
+        let unmatched =
+            self.filters.iter().filter(|filter| !ids.iter().any(|id| filter.matches(id)));
+        unmatched.map(WildMatch::to_string).collect()
     }
 
     pub fn is_narrowed(&self) -> bool {

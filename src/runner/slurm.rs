@@ -13,8 +13,9 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
+use super::assemble::Finished;
 use super::process::{messages, own_command};
-use super::{Finished, interrupt, protocol};
+use super::{interrupt, protocol};
 
 /// srun keeps the lines of different nodes apart only up to 1,024 bytes.
 const PART: usize = 768;
@@ -22,17 +23,17 @@ const PART: usize = 768;
 #[derive(Serialize, Deserialize)]
 struct Message {
     node: String,
-    news: News,
+    report: Report,
 }
 
 #[derive(Serialize, Deserialize)]
-enum News {
+enum Report {
     /// With all the step's nodes, in Slurm's short form.
     Began(String),
     /// Of a run, in base 64.
     Part(String),
     /// The parts since the last are one run.
-    Whole,
+    RunEnded,
     /// With the error, if there was one.
     Ended(Option<String>),
 }
@@ -48,24 +49,26 @@ impl Node {
             let _ = io::copy(&mut io::stdin(), &mut io::sink());
             interrupt::request();
         });
-        node.tell(News::Began(env::var("SLURM_STEP_NODELIST").unwrap_or_default()))?;
+        node.report(Report::Began(env::var("SLURM_STEP_NODELIST").unwrap_or_default()))?;
         Ok(node)
     }
 
     pub fn send(&self, run: &Finished) -> Result<()> {
         let text = BASE64_STANDARD.encode(serde_json::to_vec(run)?);
         for part in text.as_bytes().chunks(PART) {
-            self.tell(News::Part(String::from_utf8_lossy(part).into_owned()))?;
+            self.report(Report::Part(String::from_utf8_lossy(part).into_owned()))?;
         }
-        self.tell(News::Whole)
+        self.report(Report::RunEnded)
     }
 
     pub fn end(&self, error: Option<&anyhow::Error>) -> Result<()> {
-        self.tell(News::Ended(error.map(|error| format!("{error:#}").chars().take(600).collect())))
+        self.report(Report::Ended(
+            error.map(|error| format!("{error:#}").chars().take(600).collect()),
+        ))
     }
 
-    fn tell(&self, news: News) -> Result<()> {
-        let line = protocol::line(&Message { node: self.0.clone(), news });
+    fn report(&self, report: Report) -> Result<()> {
+        let line = protocol::line(&Message { node: self.0.clone(), report });
         Ok(io::stdout().write_all(line.as_bytes())?)
     }
 }
@@ -91,7 +94,9 @@ pub fn run(
         .context("cannot start srun")?;
     let inbox = messages::<Message>(srun.stdout.take().context("no pipe")?);
 
-    let (mut nodes, mut failed) = (BTreeMap::<String, String>::new(), BTreeMap::new());
+    // By node, the parts of the run that is arriving.
+    let mut nodes = BTreeMap::<String, String>::new();
+    let mut failed = BTreeMap::new();
     let mut step = String::new();
     loop {
         if interrupt::is_requested() && srun.stdin.take().is_some() && nodes.is_empty() {
@@ -99,26 +104,26 @@ pub fn run(
             let pid = rustix::process::Pid::from_child(&srun);
             rustix::process::kill_process(pid, rustix::process::Signal::TERM)?;
         }
-        let Message { node, news } = match inbox.recv_timeout(Duration::from_millis(50)) {
+        let Message { node, report } = match inbox.recv_timeout(Duration::from_millis(50)) {
             Ok(message) => message,
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => break,
         };
         let parts = nodes.entry(node.clone()).or_default();
-        match news {
-            News::Began(list) => {
+        match report {
+            Report::Began(list) => {
                 step = list;
                 failed.insert(node, "it ended before it had finished".into());
             }
-            News::Part(part) => parts.push_str(&part),
-            News::Whole => match decode(&std::mem::take(parts)) {
+            Report::Part(part) => parts.push_str(&part),
+            Report::RunEnded => match decode(&std::mem::take(parts)) {
                 Ok(run) => on_run(run),
                 Err(error) => {
                     drop(failed.insert(format!("{node} (a bundle)"), format!("{error:#}")))
                 }
             },
-            News::Ended(None) => drop(failed.remove(&node)),
-            News::Ended(Some(error)) => drop(failed.insert(node, error)),
+            Report::Ended(None) => drop(failed.remove(&node)),
+            Report::Ended(Some(error)) => drop(failed.insert(node, error)),
         }
     }
 

@@ -7,7 +7,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::process::Launcher;
+use super::secrets;
 use crate::environment::variables::looks_secret;
+use crate::gpu::{Backend, Choice};
 
 #[derive(Clone, Default)]
 pub struct Variant {
@@ -16,6 +18,17 @@ pub struct Variant {
     pub rocm: Option<PathBuf>,
     pub overlay: Option<PathBuf>,
     pub launcher: Launcher,
+}
+
+impl Variant {
+    /// Whether `--rocm` or `--hip-lib` says which runtime it is.
+    pub fn names_runtime(&self) -> bool {
+        self.rocm.is_some() || self.overlay.is_some()
+    }
+
+    pub fn choice(&self, backend: Backend) -> Choice {
+        Choice { backend, rocm: self.rocm.clone(), overlay: self.overlay.clone() }
+    }
 }
 
 /// `NAME=A,B`, where `\,` is a comma and an empty value unsets.
@@ -32,7 +45,10 @@ impl FromStr for Vary {
         let Some((name, list)) = text.split_once('=').filter(|(name, _)| !name.is_empty()) else {
             bail!("write it as NAME=A,B");
         };
-        ensure!(!looks_secret(name, list), "it looks like a secret, and bundles would store it");
+        ensure!(
+            !looks_secret(name, list) && secrets::mask_text(list) == list,
+            "it looks like a secret, and bundles would store it"
+        );
         // No argument can hold a NUL, so it can stand for the escaped commas.
         let list = list.replace("\\,", "\0");
         Ok(Self {
@@ -80,7 +96,7 @@ pub fn variants(
         let repeated = naming.iter().filter(|(_, values)| values.len() > 1);
         let name = repeated.map(|(flag, values)| match values[position].as_str() {
             "" => format!("no {flag}"),
-            value => format!("{flag} {value}"),
+            value => format!("{flag} {}", secrets::mask_command(value)),
         });
         let wrap =
             wrap.map(|text| shell_words::split(text).with_context(|| format!("--wrap {text}")));

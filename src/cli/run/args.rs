@@ -6,6 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 
+use super::meta::Meta;
+use super::quantities::{duration, size};
 use crate::bundle::Mode;
 use crate::cli::ResultsDir;
 use crate::gpu::Backend;
@@ -33,10 +35,10 @@ pub struct Args {
     rounds: Option<usize>,
     /// Give noisy cases more rounds, until a change is known to within this, such as 3%
     #[arg(long, value_name = "PERCENT", value_parser = precision, conflicts_with = "trace")]
-    precision: Option<f64>,
+    pub precision: Option<f64>,
     /// The time that those further rounds may take, such as 90s or 10m
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "5m", requires = "precision")]
-    budget: Duration,
+    pub budget: Duration,
     /// How long a case may take before it counts as hung [default: 60s; 300s in a simulator]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
@@ -67,6 +69,8 @@ pub struct Args {
     /// A name for the run, by which other commands can find it
     #[arg(long, value_name = "TEXT", help_heading = "Output")]
     pub label: Option<String>,
+    #[command(flatten, next_help_heading = "Output")]
+    pub meta: Meta,
     /// The folder of the site
     #[arg(long, value_name = "DIR", default_value = "site", help_heading = "Output")]
     pub out: PathBuf,
@@ -156,10 +160,11 @@ impl Args {
             variants: variants(&self.rocm, &self.hip_lib, &self.wrap, &self.vary)?,
             simulator: self.cases.simulator.as_deref().map(Simulator::new).transpose()?,
             rounds,
-            precision: self.precision.map(|precision| (precision, self.budget)),
             timeout: self.timeout,
             label: self.label.clone(),
+            meta: self.meta.facts(),
             host: None,
+            invocation: None,
             flags: self.flags(),
             plan,
         })
@@ -207,41 +212,4 @@ fn precision(text: &str) -> Result<f64> {
     let precision = units::parse_percent(text).map_err(anyhow::Error::msg)?;
     ensure!(precision > 0.0, "it must be above 0%");
     Ok(precision)
-}
-
-/// A number above zero times one of `units`, whose case does not matter.
-fn scaled(text: &str, units: &[(&str, f64)]) -> Option<f64> {
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let (_, scale) =
-        units.iter().find(|(unit, _)| unit.eq_ignore_ascii_case(&text[number.len()..]))?;
-    Some(number.trim().parse::<f64>().ok()? * scale).filter(|value| (1e-3..1e15).contains(value))
-}
-
-fn duration(text: &str) -> Result<Duration> {
-    let seconds = scaled(text, &[("", 1.0), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)]);
-    seconds.map(Duration::from_secs_f64).context("give a time such as 90s, 10m or 1h")
-}
-
-fn size(text: &str) -> Result<usize> {
-    let [k, m, g] = [units::KIB, units::MIB, units::GIB].map(|bytes| bytes as f64);
-    let binary =
-        [("", 1.0), ("B", 1.0), ("K", k), ("KiB", k), ("M", m), ("MiB", m), ("G", g), ("GiB", g)];
-    let bytes = scaled(text, &[&binary[..], &[("kB", 1e3), ("MB", 1e6), ("GB", 1e9)]].concat());
-    let bytes = bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes.round() as usize);
-    bytes.context("give a size such as 2459136, 64KiB, 10MiB or 1GB")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_and_times_take_units() {
-        let sizes =
-            ["2459136", "64KiB", "1.5 mib", "2MB", "0", "-1", "1x", ""].map(|t| size(t).ok());
-        assert_eq!(sizes[..4], [2_459_136, 65_536, 1_572_864, 2_000_000].map(Some));
-        assert_eq!(sizes[4..], [None; 4]);
-        assert_eq!(duration("1.5m").unwrap(), Duration::from_secs(90));
-        assert!(duration("0").is_err() && duration("inf").is_err());
-    }
 }

@@ -1,4 +1,4 @@
-//! Getting measurements onto the disk, whatever state the disk is in.
+//! Storing runs, with a fallback for a results folder that fails.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,10 @@
 
 mod args;
 mod keep;
+mod meta;
+mod progress;
+mod quantities;
+mod stages;
 
 use std::path::Path;
 
@@ -9,6 +13,8 @@ use anyhow::Result;
 
 use self::args::Devices;
 pub use self::args::{Args, Cases};
+pub use self::meta::Meta;
+use self::progress::Progress;
 use super::output::{complain, emit, warn};
 use super::{Exit, site};
 use crate::analysis::compare::compare;
@@ -17,64 +23,64 @@ use crate::bundle::{Bundle, Status};
 use crate::config::Config;
 use crate::render::text::{Detail, Diff, plain, terminal};
 use crate::runner::slurm::{self, Node};
-use crate::runner::{Finished, Request, interrupt};
+use crate::runner::{Finished, Request, Runner, interrupt};
 
 pub fn execute(args: Args) -> Result<Exit> {
     let request = args.request()?;
     interrupt::catch()?;
     if args.as_node {
-        return serve_as_node(request, args.device);
+        return serve_as_node(request, &args);
     }
     let config = Config::load(&args.results.path)?;
     keep::ensure_room(&args.results.path)?;
 
-    let mut harvest = Harvest { results: &args.results.path, stored: 0, exit: Exit::Done };
+    let mut store = RunStore { results: &args.results.path, stored: 0, exit: Exit::Done };
     match &args.slurm {
-        Some(options) => on_every_node(options, &args, &mut harvest)?,
+        Some(options) => on_every_node(options, &args, &mut store)?,
         None => {
-            let errors = on_each_device(&request, args.device, |mut runs| {
+            let errors = on_each_device(&request, &args, |mut runs| {
                 let stored: Vec<String> =
-                    runs.iter_mut().filter_map(|run| harvest.keep(run)).collect();
+                    runs.iter_mut().filter_map(|run| store.keep(run)).collect();
                 let bundles: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();
                 emit(&format!("{}\n{}", summary(&bundles, &config), stored.concat()), None)
             });
-            errors.into_iter().for_each(|error| harvest.lose(&error));
+            errors.into_iter().for_each(|error| store.fail(&error));
         }
     }
 
     interrupt::release();
     if interrupt::is_requested() {
         let kept =
-            if harvest.stored > 0 { "what had finished is stored" } else { "nothing had finished" };
+            if store.stored > 0 { "what had finished is stored" } else { "nothing had finished" };
         warn(format_args!("interrupted; {kept}"));
         return Ok(Exit::Interrupted);
     }
-    if harvest.stored > 0 && !args.no_site {
+    if store.stored > 0 && !args.no_site {
         let page = site::update(&args.results.path, &args.out)?;
         emit(&format!("Updated {}\n", page.display()), None)?;
     }
-    Ok(harvest.exit)
+    Ok(store.exit)
 }
 
 /// The runs as they are stored, and the worst that has happened so far.
-struct Harvest<'a> {
+struct RunStore<'a> {
     results: &'a Path,
     stored: usize,
     exit: Exit,
 }
 
-impl Harvest<'_> {
+impl RunStore<'_> {
     /// Gives a line that says where the run is.
     fn keep(&mut self, run: &mut Finished) -> Option<String> {
         if run.bundle.results.iter().any(|result| result.status == Status::Failed) {
             self.exit = self.exit.max(Exit::Failed);
         }
-        let path = keep::keep(self.results, run).inspect_err(|error| self.lose(error)).ok()?;
+        let path = keep::keep(self.results, run).inspect_err(|error| self.fail(error)).ok()?;
         self.stored += 1;
         Some(format!("Stored {}\n", path.display()))
     }
 
-    fn lose(&mut self, error: &anyhow::Error) {
+    fn fail(&mut self, error: &anyhow::Error) {
         complain(error);
         self.exit = Exit::Unable;
     }
@@ -83,23 +89,33 @@ impl Harvest<'_> {
 /// Hands each device's runs to `deliver`. One GPU's error does not cost the others their turn.
 fn on_each_device(
     request: &Request,
-    devices: Devices,
+    args: &Args,
     mut deliver: impl FnMut(Vec<Finished>) -> Result<()>,
 ) -> Vec<anyhow::Error> {
+    let devices = args.device;
+    let progress = Progress::default();
     let (mut next, mut end) = match devices {
         Devices::One(device) => (device, device + 1),
         Devices::All => (0, 1),
     };
     let mut errors = Vec::new();
     while next < end && !interrupt::is_requested() {
-        let outcome = request.run(next).and_then(|measured| {
+        let outcome = Runner::new(request, next, &progress).and_then(|mut runner| {
             if matches!(devices, Devices::All) {
-                end = end.max(measured.devices);
+                end = end.max(runner.device_count());
             }
-            if !measured.runs.is_empty() {
-                deliver(measured.runs)?;
+            let measured = runner.take_first_rounds().and_then(|()| match args.precision {
+                Some(precision) => {
+                    let deadline = std::time::Instant::now().checked_add(args.budget);
+                    stages::reach_precision(&mut runner, request.rounds, precision, deadline)
+                }
+                None => Ok(()),
+            });
+            let runs = runner.finish(measured.is_err());
+            if !runs.is_empty() {
+                deliver(runs)?;
             }
-            measured.error.map_or(Ok(()), Err)
+            measured
         });
         errors.extend(outcome.err().map(|error| match devices {
             Devices::All if next > 0 => error.context(format!("GPU {next}")),
@@ -123,31 +139,32 @@ fn summary(runs: &[Bundle], config: &Config) -> String {
     }
 }
 
-fn on_every_node(options: &str, args: &Args, harvest: &mut Harvest) -> Result<()> {
+fn on_every_node(options: &str, args: &Args, store: &mut RunStore) -> Result<()> {
     let device = match args.device {
         Devices::One(device) => device.to_string(),
         Devices::All => "all".into(),
     };
     let mut arguments = ["run", "--as-node", "--device", &device].map(String::from).to_vec();
     arguments.extend(args.label.iter().map(|label| format!("--label={label}")));
+    arguments.extend(args.meta.flags());
     arguments.extend(args.flags());
     let failed = slurm::run(options, &arguments, |mut run| {
-        let stored = harvest.keep(&mut run).unwrap_or_default();
+        let stored = store.keep(&mut run).unwrap_or_default();
         let line = format!("{}: {}.", label::run(&run.bundle), label::outcome(&run.bundle));
         anstream::print!("{} {stored}", plain(&line));
     })?;
     for (node, reason) in failed {
-        harvest.lose(&anyhow::anyhow!("{node} failed: {reason}"));
+        store.fail(&anyhow::anyhow!("{node} failed: {reason}"));
     }
     Ok(())
 }
 
 /// It reports through its output, and leaves the exit status to mean that it could not.
-fn serve_as_node(request: Request, devices: Devices) -> Result<Exit> {
+fn serve_as_node(request: Request, args: &Args) -> Result<Exit> {
     let node = Node::begin()?;
     let request = Request { host: Some(node.0.clone()), ..request };
     let errors =
-        on_each_device(&request, devices, |runs| runs.iter().try_for_each(|run| node.send(run)));
+        on_each_device(&request, args, |runs| runs.iter().try_for_each(|run| node.send(run)));
     node.end(errors.first())?;
     Ok(Exit::Done)
 }

@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Channel, vendor};
+use super::channel::Channel;
+use super::probe::vendor;
 use crate::bundle::Mode;
 use crate::environment::{Card, Facts, System, affinity, libraries};
 use crate::gpu::{CallError, Choice, Runtime, Unavailable};
@@ -14,16 +15,17 @@ use crate::runner::protocol::{Event, Outcome, Round};
 use crate::{catalog, suites};
 
 /// Asking the driver about throttling and other processes is too slow to do after every case.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+const BETWEEN_CHECKS: Duration = Duration::from_millis(250);
 
 pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Result<()> {
-    let Round { plan, cases: chosen, device, properties, code, facts } = round;
+    let Round { plan, cases: chosen, device, properties, code, facts, only_measures } = round;
     let system = System::current();
     let address = properties.pci_address.as_deref().filter(|_| !libraries::is_simulated());
     let card =
         choice.zip(address).map(|(choice, at)| Card::new(&system, vendor(choice.backend), at));
     // Before the runtime starts its threads and allocates its buffers.
     channel.send(Event::Facts(affinity::settle(&system, card.as_ref())));
+    let card = card.filter(|_| !only_measures);
     // Runtimes write their graph dumps into the working folder.
     let dumps = (plan.mode == Mode::Trace).then(tempfile::tempdir).transpose()?;
 
@@ -37,9 +39,12 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         None => None,
     };
     dumps.iter().try_for_each(env::set_current_dir)?;
-    let (bench, cases) = (Bench::new(target, plan.mode == Mode::Smoke), suites::cases(&plan));
+    let bench = Bench::new(target, plan.mode == Mode::Smoke);
+    let cases = suites::cases(&plan);
 
-    let (mut unwatched, mut last_look) = (Vec::new(), Instant::now());
+    // The cases that have run since the driver was last asked.
+    let mut unchecked = Vec::new();
+    let mut last_check = Instant::now();
     for (position, &index) in chosen.iter().enumerate() {
         let case = cases.get(index).context("the worker is another version of hipsight")?;
         channel.send(Event::Began(index));
@@ -52,14 +57,15 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
             return Ok(());
         }
 
-        unwatched.extend((!catalog::is_control(&case.result.suite)).then_some(index));
+        unchecked.extend((!catalog::is_control(&case.result.suite)).then_some(index));
         let next = chosen.get(position + 1).and_then(|&next| cases.get(next));
         let ends_suite = next.is_none_or(|next| next.result.suite != case.result.suite);
-        if !unwatched.is_empty() && (ends_suite || last_look.elapsed() > BETWEEN_LOOKS) {
+        if !unchecked.is_empty() && (ends_suite || last_check.elapsed() > BETWEEN_CHECKS) {
             for (kind, detail) in card.iter().flat_map(|card| card.disturbances(1)) {
-                channel.send(Event::Disturbed(unwatched.clone(), kind, detail));
+                channel.send(Event::Disturbed(unchecked.clone(), kind, detail));
             }
-            (unwatched, last_look) = (Vec::new(), Instant::now());
+            unchecked.clear();
+            last_check = Instant::now();
         }
     }
 
@@ -70,8 +76,10 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
     if let Some(card) = card.filter(|_| plan.mode != Mode::Trace) {
         describe(channel, &bench, &card, has_link);
     }
-    let overlay = choice.and_then(|choice| choice.overlay.as_deref());
-    channel.send(Event::Facts(libraries::facts(overlay, &facts)));
+    if !only_measures {
+        let overlay = choice.and_then(|choice| choice.overlay.as_deref());
+        channel.send(Event::Facts(libraries::facts(overlay, &facts)));
+    }
     // The process is about to end, which frees gigabytes faster than the runtime would.
     std::mem::forget(bench);
     Ok(())

@@ -1,48 +1,42 @@
 //! The worker's side: the same binary, doing one job in a process of its own.
 
+mod channel;
 mod measure;
 mod probe;
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::thread;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::{env, thread};
 
 use anyhow::{Context, Result};
-use rustix::process::{Signal, getpid, kill_process};
 
-use super::protocol::{self, Event, Job, Task};
-use crate::environment::Vendor;
-use crate::gpu::Backend;
+use self::channel::{Channel, die};
+pub use self::probe::vendor;
+use super::process::{own_command, set_variables};
+use super::protocol::{self, Event, Input, Job, Task, Variables};
 
-/// The protocol's end of standard output.
-struct Channel(File);
-
-impl Channel {
-    /// Takes standard output for itself, and sends what anyone else prints to standard error.
-    fn take() -> io::Result<Self> {
-        let own = rustix::io::fcntl_dupfd_cloexec(io::stdout(), 3)?;
-        rustix::stdio::dup2_stdout(io::stderr())?;
-        Ok(Self(own.into()))
+/// Replaces this process with one that has `variables`, unless it has them already. Setting them
+/// here would be too late for those that the loader reads, such as `LD_LIBRARY_PATH`.
+fn restart_with(variables: &Variables) -> Result<()> {
+    if variables.iter().all(|(name, value)| env::var(name).ok() == *value) {
+        return Ok(());
     }
-
-    fn send(&self, event: Event) {
-        if (&self.0).write_all(protocol::line(&event).as_bytes()).is_err() {
-            die();
-        }
-    }
-}
-
-/// Without exit handlers, which may wait for a GPU that hangs.
-fn die() {
-    let _ = kill_process(getpid(), Signal::KILL);
+    io::stdout().write_all(protocol::line(&Event::Restarting).as_bytes())?;
+    let words = own_command()?;
+    let mut command = Command::new(&words[0]);
+    set_variables(command.args(&words[1..]).arg("worker"), variables);
+    Err(command.exec()).context("cannot restart the worker")
 }
 
 pub fn serve() -> Result<()> {
-    let channel = Channel::take()?;
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let job: Job = serde_json::from_str(&line).context("a worker takes its job from `run`")?;
-    // The runner holds our input open. However it ends, and through whatever wrapper, so do we.
+    let Input::<Job> { variables, job } =
+        serde_json::from_str(&line).context("a worker takes its job from `run`")?;
+    restart_with(&variables)?;
+    let channel = Channel::take()?;
+    // A worker kills itself when its input closes, so it cannot outlive the runner.
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         die();
@@ -54,10 +48,11 @@ pub fn serve() -> Result<()> {
         std::process::abort();
     }));
 
-    let (choice, variables) = (job.runtime.as_ref(), &job.variables);
+    let choice = job.runtime.as_ref();
+    let names: Vec<String> = variables.into_iter().map(|(name, _)| name).collect();
     let done = match job.task {
         Task::Probe { device, sources, asks_architecture } => {
-            probe::probe(&channel, choice, variables, device, &sources, asks_architecture)
+            probe::probe(&channel, choice, &names, device, &sources, asks_architecture)
         }
         Task::Compile { architecture, sources } => {
             probe::compile(&channel, choice.context("no runtime")?, Some(&architecture), &sources);
@@ -68,11 +63,4 @@ pub fn serve() -> Result<()> {
     channel
         .send(done.map_or_else(|error| Event::Refused(format!("{error:#}")), |()| Event::Finished));
     Ok(())
-}
-
-pub fn vendor(backend: Backend) -> Vendor {
-    match backend {
-        Backend::Hip => Vendor::Amd,
-        Backend::Cuda => Vendor::Nvidia,
-    }
 }

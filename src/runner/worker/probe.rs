@@ -4,8 +4,10 @@
 use anyhow::{Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Channel, vendor};
-use crate::environment::{Card, Facts, Slot, System, advice, libraries, machine, variables};
+use super::channel::Channel;
+use crate::environment::{
+    Card, Facts, Slot, System, Vendor, advice, libraries, machine, variables,
+};
 use crate::gpu::{Backend, CallError, Choice, Compiler, Gpu, Runtime, Unavailable};
 use crate::harness::{Code, KernelSource};
 use crate::runner::protocol::{Event, Loaded};
@@ -18,7 +20,8 @@ pub fn probe(
     sources: &[KernelSource],
     asks_architecture: bool,
 ) -> Result<()> {
-    let (system, variables) = (System::current(), variables::facts(also));
+    let system = System::current();
+    let variables = variables::facts(also);
     let has_gpu = choice.is_some_and(|choice| Slot::any(&system, vendor(choice.backend)));
     channel.send(Event::Host {
         name: machine::host_name(),
@@ -131,5 +134,12 @@ pub fn compile(
             Err(error) => Code::Failed(format!("{name} does not compile: {error:#}")),
         };
         channel.send(Event::Compiled(source, code));
+    }
+}
+
+pub fn vendor(backend: Backend) -> Vendor {
+    match backend {
+        Backend::Hip => Vendor::Amd,
+        Backend::Cuda => Vendor::Nvidia,
     }
 }

@@ -1,0 +1,38 @@
+//! `--meta`, which `run`, `bisect` and `import` share.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::environment::variables::looks_secret;
+use crate::runner::secrets;
+
+#[derive(clap::Args)]
+pub struct Meta {
+    /// A fact to store as `meta.KEY`, such as commit=4f2a9c1. It may be repeated
+    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = entry)]
+    entries: Vec<(String, String)>,
+}
+
+impl Meta {
+    /// Entries for a bundle's environment. Of two with one key, the later one counts.
+    pub fn facts(&self) -> BTreeMap<String, String> {
+        self.entries.iter().map(|(key, value)| (format!("meta.{key}"), value.clone())).collect()
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().map(|(key, value)| format!("--meta={key}={value}"))
+    }
+}
+
+fn entry(text: &str) -> Result<(String, String)> {
+    let (key, value) = text.split_once('=').context("write it as KEY=VALUE")?;
+    let key = key.trim();
+    ensure!(!key.is_empty(), "write it as KEY=VALUE");
+    ensure!(!key.contains(','), "a key with a comma could not be used in a query");
+    ensure!(
+        !looks_secret(key, value) && secrets::mask_text(value) == value,
+        "it looks like a secret, and bundles would store it"
+    );
+    Ok((key.into(), value.trim().into()))
+}

@@ -1,0 +1,46 @@
+//! The stages after a run's first rounds. `analysis` decides what is needed, and the runner takes it.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::analysis::label::count;
+use crate::analysis::precision::rounds_needed;
+use crate::cli::output::warn;
+use crate::runner::{Runner, interrupt};
+
+const MOST_ROUNDS: usize = 100;
+
+/// Gives the noisy cases more rounds than the `taken` that all have. Their number depends on the
+/// spread alone, never on a change that was seen, so it does not bias a verdict.
+pub fn reach_precision(
+    runner: &mut Runner,
+    taken: usize,
+    precision: f64,
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let mut needs: BTreeMap<String, usize> = BTreeMap::new();
+    for result in runner.bundles().iter().flat_map(|bundle| &bundle.results) {
+        let needed = rounds_needed(result, precision).unwrap_or(0).min(MOST_ROUNDS);
+        let most = needs.entry(result.id()).or_default();
+        *most = needed.max(*most);
+    }
+    needs.retain(|_, needed| *needed > taken);
+    let Some(&most) = needs.values().max().filter(|_| !interrupt::is_requested()) else {
+        return Ok(());
+    };
+    let cases = count(needs.len(), "case");
+    anstream::eprintln!("That precision takes more rounds of {cases}, up to {most}.");
+
+    let is_wanted = |id: &str, round| needs.get(id).is_some_and(|&needed| needed > round);
+    let reached = taken + runner.take_further_rounds(most - taken, &is_wanted, deadline)?;
+    let short = needs.values().filter(|&&needed| needed > reached).count();
+    if short > 0 && !interrupt::is_requested() {
+        warn(format_args!(
+            "the budget is spent, with {} short of the precision",
+            count(short, "case")
+        ));
+    }
+    Ok(())
+}

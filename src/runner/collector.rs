@@ -1,0 +1,100 @@
+//! Collects the rounds of one variant into its results.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use super::observer::{Notice, Observer, Stage};
+use super::protocol::Outcome;
+use crate::bundle::{Flag, FlagKind, Measurement, Status};
+
+pub struct RoundCollector<'a> {
+    observer: &'a dyn Observer,
+    /// Decides where the next samples go.
+    pub stage: Stage,
+    /// By id, in the order in which they are measured.
+    entries: IndexMap<String, Entry>,
+    /// File names and texts.
+    pub attachments: BTreeMap<String, String>,
+}
+
+struct Entry {
+    result: Measurement,
+    has_ended: bool,
+}
+
+impl<'a> RoundCollector<'a> {
+    pub fn new(results: Vec<Measurement>, observer: &'a dyn Observer) -> Self {
+        let entries = IndexMap::new();
+        let mut collector =
+            Self { observer, stage: Stage::First, entries, attachments: BTreeMap::new() };
+        results.into_iter().for_each(|result| collector.add(result));
+        collector
+    }
+
+    /// Makes room for a result that has no samples yet.
+    pub fn add(&mut self, result: Measurement) {
+        self.entries.entry(result.id()).or_insert(Entry { result, has_ended: false });
+    }
+
+    /// The ids that are worth another round. A case that has failed or was skipped is not tried
+    /// again, because a hang would cost its full timeout in every round.
+    pub fn working_ids(&self) -> impl Iterator<Item = &String> {
+        self.entries.iter().filter(|(_, entry)| entry.result.status == Status::Ok).map(|(id, _)| id)
+    }
+
+    /// The results that have ended at least once.
+    pub fn results(&self) -> impl Iterator<Item = &Measurement> {
+        self.entries.values().filter(|entry| entry.has_ended).map(|entry| &entry.result)
+    }
+
+    pub fn begin(&self, id: &str) {
+        self.observer.notice(Notice::CaseBegan(id));
+    }
+
+    pub fn end(&mut self, id: &str, outcome: Outcome) {
+        let Some(Entry { result, has_ended }) = self.entries.get_mut(id) else { return };
+        let had_ended = std::mem::replace(has_ended, true);
+        self.observer.notice(Notice::CaseEnded);
+        match outcome {
+            Outcome::Measured(_) if result.is_check() => {}
+            Outcome::Measured(samples) if self.stage == Stage::Confirming => {
+                result.confirming_rounds.push(samples.values);
+            }
+            Outcome::Measured(samples) => {
+                result.rounds.push(samples.values);
+                if samples.rejected > 0 {
+                    let detail =
+                        format!("{} impossible event times were left out", samples.rejected);
+                    self.flag(id, FlagKind::RejectedSamples, detail);
+                }
+            }
+            // Memory that was free in earlier rounds may be taken now. Those rounds still count.
+            Outcome::Skipped(_) if had_ended => {}
+            Outcome::Skipped(reason) => {
+                result.status = Status::Skipped;
+                result.reason = Some(reason);
+            }
+            Outcome::Failed(reason) => {
+                self.observer.notice(Notice::CaseFailed { id, reason: &reason });
+                result.status = Status::Failed;
+                result.reason = Some(reason);
+            }
+        }
+    }
+
+    /// Flags the case's latest round.
+    pub fn flag(&mut self, id: &str, kind: FlagKind, detail: String) {
+        if let Some(Entry { result, .. }) = self.entries.get_mut(id)
+            && let Some(round) = result.rounds.len().checked_sub(1)
+        {
+            result.flags.push(Flag { round, kind, detail });
+        }
+    }
+
+    /// The confirming rounds of a result that still works.
+    pub fn confirming_rounds(&mut self, id: &str) -> Option<&mut Vec<Vec<f64>>> {
+        let result = &mut self.entries.get_mut(id)?.result;
+        (result.status == Status::Ok).then_some(&mut result.confirming_rounds)
+    }
+}

@@ -1,0 +1,25 @@
+//! What every executor can do.
+
+use anyhow::Result;
+
+use crate::bundle::Measurement;
+use crate::runner::collector::RoundCollector;
+use crate::runner::probe::Survey;
+
+/// Runs the rounds of one variant on one device.
+pub trait Executor {
+    /// What is known so far of the machine, the runtime and the GPU.
+    fn survey(&self) -> &Survey;
+
+    /// The results that are known before the first round, without samples.
+    fn planned(&self) -> Vec<Measurement>;
+
+    /// The numbers of the GPUs on which a round puts work.
+    fn devices(&self) -> Vec<usize>;
+
+    /// Measures the results that have these ids once, and tells the collector how each ended.
+    fn run_round(&mut self, ids: &[String], collector: &mut RoundCollector) -> Result<()>;
+
+    /// The best value that the hardware allows for a result.
+    fn ceiling(&self, id: &str) -> Option<f64>;
+}

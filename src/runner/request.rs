@@ -1,0 +1,70 @@
+//! What a run is asked to measure, and how.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::process::{DEFAULT_TIMEOUT, Launcher};
+use super::selection::Selection;
+use super::simulator::Simulator;
+use super::variant::Variant;
+use crate::bundle::Mode;
+use crate::gpu::Backend;
+use crate::harness::Plan;
+
+/// The variables that make a runtime write its log and dump its graphs.
+const TRACING: [(&str, &str); 3] =
+    [("AMD_LOG_LEVEL", "5"), ("DEBUG_HIP_GRAPH_DOT_PRINT", "1"), ("CUDA_LOG_FILE", "stderr")];
+
+pub struct Request {
+    pub plan: Plan,
+    pub selection: Selection,
+    pub backend: Option<Backend>,
+    pub variants: Vec<Variant>,
+    pub simulator: Option<Simulator>,
+    /// The rounds that every case gets.
+    pub rounds: usize,
+    pub timeout: Option<Duration>,
+    pub label: Option<String>,
+    /// The user's own entries for the environment.
+    pub meta: BTreeMap<String, String>,
+    /// Replaces the host's own name.
+    pub host: Option<String>,
+    /// Ties together the bundles of several GPUs or nodes.
+    pub invocation: Option<String>,
+    /// The flags that say what is measured, but not on which device.
+    pub flags: Vec<String>,
+}
+
+impl Request {
+    pub(super) fn launcher(&self, variant: &Variant, simulator_threads: usize) -> Result<Launcher> {
+        let mut launcher = variant.launcher.clone();
+        if self.plan.mode == Mode::Trace {
+            let value = |name, default: &str| std::env::var(name).unwrap_or(default.into());
+            let is_varied = |name| launcher.variables.iter().any(|(varied, _)| varied == name);
+            let tracing: Vec<_> = (TRACING.into_iter().filter(|&(name, _)| !is_varied(name)))
+                .map(|(name, default)| (name.into(), Some(value(name, default))))
+                .collect();
+            launcher.variables.extend(tracing);
+        }
+        match &self.simulator {
+            Some(simulator) => simulator.around(&launcher, simulator_threads),
+            None => Ok(launcher),
+        }
+    }
+
+    /// How long a worker may be silent.
+    pub(super) fn timeout(&self, is_simulated: bool) -> Duration {
+        self.timeout.unwrap_or(if is_simulated { 5 * DEFAULT_TIMEOUT } else { DEFAULT_TIMEOUT })
+    }
+
+    /// The words of the command that repeats the run.
+    pub(super) fn command(&self, device: usize) -> Vec<String> {
+        let mut words = [&["hipsight".into(), "run".into()], &self.flags[..]].concat();
+        if device > 0 {
+            words.extend(["--device".into(), device.to_string()]);
+        }
+        words
+    }
+}

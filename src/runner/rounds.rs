@@ -1,0 +1,204 @@
+//! Takes the rounds of all variants in turns, on one device.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::ops::Range;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::assemble::{self, Finished, Header, Side};
+use super::collector::RoundCollector;
+use super::observer::{Notice, Observer, Stage};
+use super::request::Request;
+use super::{executor, interrupt, lock, schedule};
+use crate::bundle::Bundle;
+use crate::environment::Card;
+
+/// A run in progress. Its caller decides which rounds are taken.
+pub struct Runner<'a> {
+    request: &'a Request,
+    observer: &'a dyn Observer,
+    header: Header,
+    sides: Vec<Side<'a>>,
+    /// The rounds begun so far, without the confirming ones.
+    rounds: usize,
+    confirming_rounds: usize,
+    _locks: Vec<File>,
+}
+
+impl<'a> Runner<'a> {
+    /// Prepares every variant, and waits until no other run uses the GPUs.
+    pub fn new(request: &'a Request, device: usize, observer: &'a dyn Observer) -> Result<Self> {
+        let executors = executor::prepare(request, device, observer)?;
+        let sides: Vec<Side> = (request.variants.iter().zip(executors))
+            .map(|(variant, executor)| Side {
+                variant,
+                collector: RoundCollector::new(executor.planned(), observer),
+                executor,
+            })
+            .collect();
+        if !interrupt::is_requested() {
+            announce(&sides, device, observer);
+        }
+        let _locks = lock_devices(&sides, observer)?;
+        let header = Header::new(device);
+        Ok(Self { request, observer, header, sides, rounds: 0, confirming_rounds: 0, _locks })
+    }
+
+    /// How many GPUs every variant sees.
+    pub fn device_count(&self) -> usize {
+        self.sides.iter().map(|side| side.executor.survey().devices.len()).min().unwrap_or(0)
+    }
+
+    /// The rounds that the request asks for, of every case.
+    pub fn take_first_rounds(&mut self) -> Result<()> {
+        self.take(Stage::First, self.request.rounds, &|_, _| true, None).map(drop)
+    }
+
+    /// Up to `count` more rounds, each of the cases that `is_wanted` by their id and the round's
+    /// index. No round begins after the deadline. Returns how many were taken.
+    pub fn take_further_rounds(
+        &mut self,
+        count: usize,
+        is_wanted: &dyn Fn(&str, usize) -> bool,
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        self.take(Stage::Further, count, is_wanted, deadline)
+    }
+
+    /// The same for fresh rounds of these ids, which go into `confirming_rounds`. It returns fewer
+    /// than `count` also when a round adds to none of them.
+    pub fn take_confirming_rounds(
+        &mut self,
+        count: usize,
+        ids: &[String],
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        let ids: HashSet<&str> = ids.iter().map(String::as_str).collect();
+        self.take(Stage::Confirming, count, &|id, _| ids.contains(id), deadline)
+    }
+
+    /// Adds a sentence to every bundle's notes.
+    pub fn note(&mut self, note: String) {
+        self.header.notes.push(note);
+    }
+
+    /// Each variant's bundle as it stands.
+    pub fn bundles(&self) -> Vec<Bundle> {
+        assemble::bundles(self.request, &self.header, &self.sides)
+    }
+
+    /// The runs of the variants that have measured anything.
+    pub fn finish(mut self, has_failed: bool) -> Vec<Finished> {
+        self.header.is_partial = has_failed || interrupt::is_requested();
+        assemble::finish(self.request, &self.header, self.sides)
+    }
+
+    fn take(
+        &mut self,
+        stage: Stage,
+        count: usize,
+        is_wanted: &dyn Fn(&str, usize) -> bool,
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        let first = *self.counter(stage);
+        self.observer.notice(Notice::RoundsBegan { turns: count * self.sides.len() });
+        let taken = self.take_range(stage, first..first + count, is_wanted, deadline);
+        self.observer.notice(Notice::RoundsEnded);
+        taken
+    }
+
+    fn counter(&mut self, stage: Stage) -> &mut usize {
+        if stage == Stage::Confirming { &mut self.confirming_rounds } else { &mut self.rounds }
+    }
+
+    fn take_range(
+        &mut self,
+        stage: Stage,
+        rounds: Range<usize>,
+        is_wanted: &dyn Fn(&str, usize) -> bool,
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        for round in rounds.clone() {
+            if interrupt::is_requested() || deadline.is_some_and(|end| Instant::now() >= end) {
+                return Ok(round - rounds.start);
+            }
+            *self.counter(stage) += 1;
+            let paired_before = self.pair_confirming_rounds();
+            let outcome = self.take_turns(stage, round, rounds.end, &|id| is_wanted(id, round));
+            let paired = self.pair_confirming_rounds();
+            outcome?;
+            if stage == Stage::Confirming && paired == paired_before {
+                return Ok(round - rounds.start);
+            }
+        }
+        Ok(rounds.len())
+    }
+
+    /// One round of every variant, in balanced order.
+    fn take_turns(
+        &mut self,
+        stage: Stage,
+        round: usize,
+        rounds: usize,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        for index in schedule::order(self.sides.len(), round) {
+            let Side { variant, executor, collector } = &mut self.sides[index];
+            let ids: Vec<_> = collector.working_ids().filter(|id| is_wanted(id)).cloned().collect();
+            if ids.is_empty() || interrupt::is_requested() {
+                continue;
+            }
+            let variant = &variant.name;
+            let cases = ids.len();
+            self.observer.notice(Notice::TurnBegan { stage, round, rounds, variant, cases });
+            collector.stage = stage;
+            executor.run_round(&ids, collector)?;
+        }
+        Ok(())
+    }
+
+    /// Drops a confirming round that some variant lacks, as after Ctrl-C, so that rounds of one index
+    /// stay a pair. Returns how many each working result has.
+    fn pair_confirming_rounds(&mut self) -> Vec<usize> {
+        let ids = self.sides.iter().flat_map(|side| side.collector.working_ids());
+        let ids: BTreeSet<String> = ids.cloned().collect();
+        let pair = |id: &String| {
+            let sides = self.sides.iter_mut();
+            let all: Vec<_> =
+                sides.filter_map(|side| side.collector.confirming_rounds(id)).collect();
+            let fewest = all.iter().map(|rounds| rounds.len()).min().unwrap_or(0);
+            all.into_iter().for_each(|rounds| rounds.truncate(fewest));
+            fewest
+        };
+        ids.iter().map(pair).collect()
+    }
+}
+
+fn announce(sides: &[Side], device: usize, observer: &dyn Observer) {
+    for side in sides {
+        let name = side.executor.survey().properties(device).name;
+        let gpu = name.as_deref().map(|name| (device, name));
+        observer.notice(Notice::Ready { cases: side.collector.working_ids().count(), gpu });
+    }
+    for (first, second) in assemble::identical_variants(sides) {
+        let warning = format!("the variants `{first}` and `{second}` turn out to be the same");
+        observer.notice(Notice::Warning(warning));
+    }
+}
+
+/// Locks in the order of the addresses, so that two runs cannot each hold what the other waits for.
+fn lock_devices(sides: &[Side], observer: &dyn Observer) -> Result<Vec<File>> {
+    let mut packages = BTreeSet::new();
+    for side in sides.iter().filter(|side| !side.executor.survey().is_simulated()) {
+        let gpus = &side.executor.survey().devices;
+        let used = side.executor.devices().into_iter().filter_map(|device| gpus.get(device));
+        packages.extend(used.filter_map(|gpu| gpu.pci_address.as_deref()).map(Card::package));
+    }
+    let lock = |address: &str| {
+        let remark = format!("Waiting for another run on the GPU at {address}.");
+        lock::acquire(address, || observer.notice(Notice::Remark(remark)))
+    };
+    packages.into_iter().map(lock).collect()
+}
