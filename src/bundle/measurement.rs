@@ -13,6 +13,9 @@ pub struct Measurement {
     pub name: String,
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, Param>,
+    /// The nodes and edges of a user's graph, in the notation of `topology`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<String>,
     /// Absent, like `better` and `rounds`, on a pass-or-fail check.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
