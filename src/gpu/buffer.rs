@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::table::Address;
 use super::{CallError, Gpu, Unavailable};
@@ -40,7 +40,8 @@ pub struct Span<'a> {
 impl Buffer {
     /// Memory that does not fit is [`Unavailable`].
     pub fn new(gpu: Gpu, memory: Memory, bytes: usize) -> Result<Self> {
-        let (table, mut address) = (gpu.table()?, null_mut());
+        let table = gpu.table()?;
+        let mut address = null_mut();
         // SAFETY: the pointer is to a live address.
         let allocated = unsafe {
             match memory {
@@ -58,8 +59,8 @@ impl Buffer {
             }
             Ok(()) if !address.is_null() => {}
             _ => {
-                let (size, kind) =
-                    (units::size(bytes as f64), format!("{memory:?}").to_lowercase());
+                let size = units::size(bytes as f64);
+                let kind = format!("{memory:?}").to_lowercase();
                 bail!(Unavailable(format!("{size} of {kind} memory does not fit")));
             }
         }
@@ -109,19 +110,35 @@ impl Buffer {
         }
     }
 
-    /// The bytes of host memory. It waits for nothing, on purpose: the coherency checks must see
-    /// exactly what the wait that they chose has made visible.
-    pub fn host(&mut self) -> Option<&mut [u8]> {
-        // SAFETY: the allocation is host memory of this length, and `self` is borrowed mutably.
-        (self.memory != Memory::Device)
-            .then(|| unsafe { std::slice::from_raw_parts_mut(self.address.cast(), self.bytes) })
+    /// The bytes of host memory, once all queued work has ended.
+    pub fn host(&mut self) -> Result<&mut [u8]> {
+        self.ensure_on_host()?;
+        self.gpu.synchronize_all()?;
+        // SAFETY: the allocation is host memory of this length. No GPU is using it, and no work on it
+        // can be queued while `self` is borrowed mutably.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.address.cast(), self.bytes) })
+    }
+
+    /// Reads host memory as integers without waiting for the GPU, which may be writing it. A check of
+    /// coherency must see only what the wait that it chose has made visible.
+    pub fn peek_ints(&self) -> Result<impl DoubleEndedIterator<Item = i32> + ExactSizeIterator> {
+        self.ensure_on_host()?;
+        // SAFETY: the index is within an aligned allocation that `self` keeps alive. The read is
+        // volatile and makes no reference, so a device may change the memory at any time.
+        let read = move |index| unsafe { self.address.cast::<i32>().add(index).read_volatile() };
+        Ok((0..self.bytes() / size_of::<i32>()).map(read))
+    }
+
+    fn ensure_on_host(&self) -> Result<()> {
+        ensure!(self.memory != Memory::Device, "the host cannot read device memory");
+        Ok(())
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // Queued work may still use the memory. If it cannot be waited for, leaking is what is safe.
-        let (Ok(()), Ok(table)) = (self.gpu.synchronize(), self.gpu.table()) else { return };
+        // Queued work may still use the memory. If the wait fails, the memory is leaked.
+        let Ok(table) = self.gpu.synchronize_all().and_then(|()| self.gpu.table()) else { return };
         // SAFETY: the memory came from the matching allocator, and nothing uses it any more.
         unsafe {
             match self.memory {
@@ -138,8 +155,9 @@ impl Span<'_> {
         self.bytes
     }
 
-    /// The address as a kernel's argument.
-    pub fn pointer(self) -> u64 {
+    /// The address at which kernels find it, for a table that a kernel reads. Nothing safe turns a
+    /// number back into memory.
+    pub fn device_address(self) -> u64 {
         assert!(self.memory != Memory::Pageable, "kernels cannot reach pageable memory");
         self.mapped as u64
     }

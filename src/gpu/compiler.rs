@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::ptr::{null, null_mut};
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 
 use super::library::Library;
 use super::table::{Handle, Symbol, text_in};
@@ -58,16 +59,29 @@ impl Compiler {
     }
 
     pub fn compile(&self, name: &str, source: &str, architecture: &str) -> Result<Vec<u8>> {
+        self.compile_with(name, source, architecture, &[])
+    }
+
+    pub fn compile_with(
+        &self,
+        name: &str,
+        source: &str,
+        target: &str,
+        options: &[&str],
+    ) -> Result<Vec<u8>> {
         self.calls.compile.get()?;
         let (name, source) = (CString::new(name)?, CString::new(source)?);
-        let target = CString::new(format!("{}={architecture}", self.target_option))?;
-        let options = [target.as_ptr(), c"-std=c++17".as_ptr()];
+        let target = format!("{}={target}", self.target_option);
+        let options = [&[&target, "-std=c++17"], options].concat();
+        let options: Vec<CString> = options.into_iter().map(CString::new).try_collect()?;
+        let options: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
+        let count = c_int::try_from(options.len())?;
         let (calls, mut program) = (&self.calls, null_mut());
         // SAFETY: the strings outlive the program, which is destroyed once and not used again.
         unsafe {
             let (source, name) = (source.as_ptr(), name.as_ptr());
             call!(self, calls.create, &raw mut program, source, name, 0, null(), null())?;
-            let code = match call!(self, calls.compile, program, 2, options.as_ptr()) {
+            let code = match call!(self, calls.compile, program, count, options.as_ptr()) {
                 Ok(()) => self.fetch(program, calls.code_size, calls.code),
                 Err(error) => self.explain(program, error),
             };

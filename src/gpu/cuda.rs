@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::library::Library;
 use super::runtime::{Constants, Placement, Vendor};
 use super::table::{Address, Handle, Shared};
+use super::tensor_map::{Descriptor, Tiling};
 use super::{Batch, Compiler, Gpu, Launch, Runtime, Unavailable, install};
 
 const CONSTANTS: Constants = Constants {
@@ -27,6 +28,7 @@ pub(super) const NEWEST_MAJOR: c_int = 13;
 const CAPABILITY: [c_uint; 2] = [75, 76];
 const DEVICE_MEMORY: c_uint = 2;
 const IN_STREAM_ORDER: c_uint = 1;
+const MAX_DYNAMIC_SHARED_BYTES: c_uint = 8;
 
 /// `CUDA_KERNEL_NODE_PARAMS_v1`, which the unsuffixed `cuGraphAddKernelNode` takes.
 #[repr(C)]
@@ -73,6 +75,9 @@ function_table! {
         retain_context(*mut Handle, c_int) = cuDevicePrimaryCtxRetain;
         select(Handle) = cuCtxSetCurrent;
         enable_peer(Handle, c_uint) = cuCtxEnablePeerAccess;
+        set_function_attribute(Handle, c_uint, c_int) = cuFuncSetAttribute;
+        encode_tensor_map(*mut Descriptor, c_uint, c_uint, Address, *const u64, *const u64,
+            *const u32, *const u32, c_uint, c_uint, c_uint, c_uint) = cuTensorMapEncodeTiled;
         add_kernel(*mut Handle, Handle, *const Handle, usize, *const KernelNode)
             = cuGraphAddKernelNode;
         add_copy(*mut Handle, Handle, *const Handle, usize, *const CopyNode, Handle)
@@ -172,14 +177,49 @@ impl Vendor for Cuda {
         unsafe { call!(self, self.own.enable_peer, context, 0) }
     }
 
+    fn encode_tensor_map(&self, tiling: &Tiling) -> Result<Descriptor> {
+        const RANK: c_uint = 2;
+        const NO_INTERLEAVE: c_uint = 0;
+        const SWIZZLE_128_BYTES: c_uint = 3;
+        const L2_PROMOTION_128_BYTES: c_uint = 2;
+        const FILL_WITH_ZEROS: c_uint = 0;
+        let mut descriptor = Descriptor::default();
+        // SAFETY: each array has the length that the rank asks for. The matrix is not read.
+        unsafe {
+            call!(
+                self,
+                self.own.encode_tensor_map,
+                &raw mut descriptor,
+                tiling.element as c_uint,
+                RANK,
+                tiling.address,
+                tiling.size.as_ptr(),
+                &tiling.row_bytes,
+                tiling.tile.as_ptr(),
+                [1, 1].as_ptr(),
+                NO_INTERLEAVE,
+                SWIZZLE_128_BYTES,
+                L2_PROMOTION_128_BYTES,
+                FILL_WITH_ZEROS
+            )
+        }?;
+        Ok(descriptor)
+    }
+
+    unsafe fn allow_shared_memory(&self, function: Handle, bytes: u32) -> Result<()> {
+        let symbol = self.own.set_function_attribute;
+        // SAFETY: the caller vouches for the function.
+        unsafe { call!(self, symbol, function, MAX_DYNAMIC_SHARED_BYTES, bytes.try_into()?) }
+    }
+
     unsafe fn add_kernel(&self, at: Placement, launch: &Launch) -> Result<Handle> {
-        let (mut node, mut arguments) = (null_mut(), launch.argument_pointers());
+        let mut node = null_mut();
         let parameters = KernelNode {
             function: launch.function,
             grid: [launch.blocks[0], launch.blocks[1], 1],
             block: [launch.threads, 1, 1],
-            shared_bytes: 0,
-            arguments: arguments.as_mut_ptr(),
+            shared_bytes: launch.shared_bytes,
+            arguments: launch.arguments(),
             extra: null_mut(),
         };
         let (after, count) = at.dependencies();

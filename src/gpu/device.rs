@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,9 @@ thread_local! {
     /// Both runtimes keep a current device for each thread.
     static SELECTED: Cell<Option<c_int>> = const { Cell::new(None) };
 }
+
+/// The GPUs that this process has selected, and which may therefore have work queued.
+static USED: Mutex<Vec<Gpu>> = Mutex::new(Vec::new());
 
 #[derive(Clone, Copy)]
 pub struct Gpu {
@@ -54,6 +58,10 @@ impl Gpu {
         if SELECTED.get() != Some(self.index) {
             self.runtime.vendor.select(self)?;
             SELECTED.set(Some(self.index));
+            let mut used = USED.lock().unwrap_or_else(PoisonError::into_inner);
+            if used.iter().all(|gpu| gpu.index != self.index) {
+                used.push(self);
+            }
         }
         Ok(&self.runtime.table)
     }
@@ -111,6 +119,14 @@ impl Gpu {
     pub fn synchronize(self) -> Result<()> {
         // SAFETY: it takes no arguments.
         unsafe { call!(self, self.table()?.synchronize) }
+    }
+
+    /// Waits for every GPU in use, since one may copy to or from the memory of another. This one is
+    /// last, and so stays selected.
+    pub(super) fn synchronize_all(self) -> Result<()> {
+        let used = USED.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let others = used.into_iter().filter(|gpu| gpu.index != self.index);
+        others.chain([self]).try_for_each(Self::synchronize)
     }
 
     /// A blocking copy between the host and this GPU. An upload from pageable memory may return

@@ -1,22 +1,15 @@
 //! The two kinds of error that callers tell apart.
 
-use std::error::Error;
-use std::fmt;
+use thiserror::Error;
 
 /// This machine or runtime cannot do the work. A case that meets it is skipped, not failed.
-#[derive(Debug)]
+#[derive(Debug, Error)]
+#[error("{0}")]
 pub struct Unavailable(pub String);
 
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl Error for Unavailable {}
-
 /// A call to the runtime returned an error code.
-#[derive(Debug)]
+#[derive(Debug, Error)]
+#[error("{function} returned {name} ({code})")]
 pub struct CallError {
     pub function: &'static str,
     pub code: i32,
@@ -37,11 +30,3 @@ impl CallError {
         error.downcast_ref::<Self>().map(|call| call.code)
     }
 }
-
-impl fmt::Display for CallError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} returned {} ({})", self.function, self.name, self.code)
-    }
-}
-
-impl Error for CallError {}

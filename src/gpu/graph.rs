@@ -1,6 +1,7 @@
 //! Graphs, built node by node.
 
 use std::ffi::CString;
+use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
@@ -11,19 +12,21 @@ use super::runtime::Placement;
 use super::table::Handle;
 use super::{Gpu, Launch, Memory, Span, Stream};
 
-/// Nodes are numbered in the order in which they are added, and `after` lists such numbers.
-pub struct Graph {
+/// Nodes are numbered in the order in which they are added, and `after` lists such numbers. The
+/// graph borrows the memory of all its nodes.
+pub struct Graph<'a> {
     gpu: Gpu,
     handle: Handle,
     nodes: Vec<Handle>,
+    memory: PhantomData<Span<'a>>,
 }
 
-impl Graph {
+impl<'a> Graph<'a> {
     pub fn new(gpu: Gpu) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(gpu, gpu.table()?.graph_create, &raw mut handle, 0) }?;
-        Ok(Self { gpu, handle, nodes: Vec::new() })
+        Ok(Self { gpu, handle, nodes: Vec::new(), memory: PhantomData })
     }
 
     fn add(
@@ -37,14 +40,13 @@ impl Graph {
         Ok(())
     }
 
-    pub fn add_kernel(&mut self, after: &[usize], launch: &Launch) -> Result<()> {
+    pub fn add_kernel(&mut self, after: &[usize], launch: &Launch<'a>) -> Result<()> {
         let vendor = &self.gpu.runtime.vendor;
-        // SAFETY: the handles are this graph's; see `Launch` for the kernel's memory.
+        // SAFETY: the handles are this graph's; and the graph borrows the kernel's memory.
         self.add(after, |at| unsafe { vendor.add_kernel(at, launch) })
     }
 
-    /// Both buffers must outlive the graph's launches.
-    pub fn add_copy(&mut self, after: &[usize], to: Span, from: Span) -> Result<()> {
+    pub fn add_copy(&mut self, after: &[usize], to: Span<'a>, from: Span<'a>) -> Result<()> {
         assert_eq!((to.memory, from.memory), (Memory::Device, Memory::Device));
         let (gpu, bytes) = (self.gpu, to.same_length(from));
         let vendor = &gpu.runtime.vendor;
@@ -83,7 +85,7 @@ impl Graph {
     }
 }
 
-impl Drop for Graph {
+impl Drop for Graph<'_> {
     fn drop(&mut self) {
         if let Ok(table) = self.gpu.table() {
             // SAFETY: the graph is live, and not used again.
@@ -93,14 +95,14 @@ impl Drop for Graph {
 }
 
 pub struct Executable<'a> {
-    graph: &'a Graph,
+    graph: &'a Graph<'a>,
     handle: Handle,
 }
 
 impl Executable<'_> {
     pub fn launch(&self, stream: &Stream) -> Result<()> {
         let gpu = self.graph.gpu;
-        // SAFETY: both handles are live.
+        // SAFETY: both handles are live, and the graph borrows the memory of its nodes.
         unsafe { call!(gpu, gpu.table()?.graph_launch, self.handle, stream.handle) }
     }
 }

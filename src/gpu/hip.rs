@@ -206,14 +206,14 @@ impl Vendor for Hip {
     }
 
     unsafe fn add_kernel(&self, at: Placement, launch: &Launch) -> Result<Handle> {
-        let (mut node, mut arguments) = (null_mut(), launch.argument_pointers());
+        let mut node = null_mut();
         let parameters = KernelNode {
             block: [launch.threads, 1, 1],
             extra: null_mut(),
             function: launch.function,
             grid: [launch.blocks[0], launch.blocks[1], 1],
-            arguments: arguments.as_mut_ptr(),
-            shared_bytes: 0,
+            arguments: launch.arguments(),
+            shared_bytes: launch.shared_bytes,
         };
         let (after, count) = at.dependencies();
         // SAFETY: HIP copies the parameters and the arguments before it returns.

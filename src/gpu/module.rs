@@ -1,14 +1,14 @@
 //! Compiled code on a GPU, and launches of its kernels.
 
 use std::ffi::{CString, c_void};
+use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 use anyhow::Result;
 
-use super::Gpu;
 use super::table::Handle;
-
-const MOST_ARGUMENTS: usize = 6;
+use super::tensor_map::{Descriptor, TensorMap};
+use super::{Gpu, Span};
 
 /// Never unloaded, so that a [`Kernel`] needs no lifetime. A process loads a handful.
 pub struct Module {
@@ -17,52 +17,106 @@ pub struct Module {
 }
 
 impl Module {
-    /// `code` is what [`super::Compiler`] made. HIP may read it long after this call.
-    pub fn load(gpu: Gpu, code: &'static [u8]) -> Result<Self> {
+    /// HIP may read the code long after this call, so it must be static.
+    ///
+    /// # Safety
+    /// `code` must be a whole image, as [`super::Compiler`] makes it: the runtime takes no length.
+    pub unsafe fn load(gpu: Gpu, code: &'static [u8]) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the code is a whole image, and stays where it is.
         unsafe { call!(gpu, gpu.table()?.module_load, &raw mut handle, code.as_ptr().cast()) }?;
         Ok(Self { gpu, handle })
     }
 
-    pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let (symbol, name) = (self.gpu.table()?.module_function, CString::new(name)?);
+    /// Each block of the kernel's launches gets `shared_bytes` of dynamic shared memory.
+    pub fn kernel(&self, name: &str, shared_bytes: u32) -> Result<Kernel> {
+        let symbol = self.gpu.table()?.module_function;
+        let name = CString::new(name)?;
         let mut function = null_mut();
         // SAFETY: the module is live, and the name is a C string.
         unsafe { call!(self.gpu, symbol, &raw mut function, self.handle, name.as_ptr()) }?;
-        Ok(Kernel(function))
+        if shared_bytes > 0 {
+            // SAFETY: the function is live.
+            unsafe { self.gpu.runtime.vendor.allow_shared_memory(function, shared_bytes) }?;
+        }
+        Ok(Kernel { function, shared_bytes })
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Kernel(Handle);
+pub struct Kernel {
+    function: Handle,
+    shared_bytes: u32,
+}
+
+/// A kernel's argument. Numbers and pointers are 64 bits wide, so that no layout can be mistaken.
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    Number(u64),
+    /// A pointer to the start of the span.
+    Memory(Span<'a>),
+    /// Passed by value, to a `__grid_constant__` parameter.
+    #[allow(dead_code)]
+    TensorMap(TensorMap<'a>),
+}
+
+impl Argument<'_> {
+    /// The argument's bytes, padded to the size and alignment of the largest kind.
+    fn encode(self) -> Descriptor {
+        match self {
+            Self::Number(number) => Descriptor::beginning_with(number),
+            Self::Memory(span) => Descriptor::beginning_with(span.device_address()),
+            Self::TensorMap(map) => map.descriptor,
+        }
+    }
+}
 
 impl Kernel {
-    /// Every argument of every kernel is 64 bits wide, so that no layout can be mistaken.
-    pub fn over(self, blocks: [usize; 2], threads: usize, values: &[u64]) -> Launch {
+    /// Prepares a launch over a grid of `blocks`, each of `threads`.
+    ///
+    /// # Safety
+    /// The arguments must match the kernel's parameters. With them and on this grid, the kernel must
+    /// touch only memory that stays allocated for `'a`, and that is borrowed for as long.
+    pub unsafe fn bind<'a>(
+        self,
+        blocks: [usize; 2],
+        threads: usize,
+        arguments: &[Argument<'a>],
+    ) -> Launch<'a> {
         let narrow = |count: usize| u32::try_from(count).expect("a grid fits in 32 bits");
-        let mut arguments = [0; MOST_ARGUMENTS];
-        arguments[..values.len()].copy_from_slice(values);
-        Launch { function: self.0, blocks: blocks.map(narrow), threads: narrow(threads), arguments }
+        let values: Vec<Descriptor> = arguments.iter().map(|argument| argument.encode()).collect();
+        let pointers = values.iter().map(|value| std::ptr::from_ref(value).cast_mut().cast());
+        Launch {
+            function: self.function,
+            blocks: blocks.map(narrow),
+            threads: narrow(threads),
+            shared_bytes: self.shared_bytes,
+            // The last entry gives a kernel without parameters a real array too.
+            pointers: pointers.chain([null_mut()]).collect(),
+            _values: values,
+            memory: PhantomData,
+        }
     }
 }
 
-/// A kernel with its grid and arguments. No type can prove that a kernel stays within the memory
-/// that it is given: that rests on the embedded sources, and on each round's own process.
-#[derive(Clone, Copy)]
-pub struct Launch {
+/// A kernel with its grid and arguments. It borrows the memory that the kernel touches.
+pub struct Launch<'a> {
     pub(super) function: Handle,
     pub(super) blocks: [u32; 2],
     pub(super) threads: u32,
-    arguments: [u64; MOST_ARGUMENTS],
+    pub(super) shared_bytes: u32,
+    /// To each of the values.
+    pointers: Vec<*mut c_void>,
+    _values: Vec<Descriptor>,
+    memory: PhantomData<Span<'a>>,
 }
 
-// SAFETY: both runtimes let any thread launch a function, and the rest is plain numbers.
-unsafe impl Sync for Launch {}
+// SAFETY: both runtimes let any thread launch a function, and only read the arguments.
+unsafe impl Sync for Launch<'_> {}
 
-impl Launch {
-    /// The runtime reads as many of these as the kernel has parameters.
-    pub(super) fn argument_pointers(&self) -> [*mut c_void; MOST_ARGUMENTS] {
-        self.arguments.each_ref().map(|value| std::ptr::from_ref(value).cast_mut().cast())
+impl Launch<'_> {
+    /// The array that the runtime takes. It only reads it, although the headers omit `const`.
+    pub(super) fn arguments(&self) -> *mut *mut c_void {
+        self.pointers.as_ptr().cast_mut()
     }
 }

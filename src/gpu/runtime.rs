@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::table::{Address, Handle, Shared};
-use super::{Batch, CallError, Compiler, Gpu, Launch, cuda, hip};
+use super::tensor_map::{Descriptor, Tiling};
+use super::{Batch, CallError, Compiler, Gpu, Launch, Unavailable, cuda, hip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Backend {
@@ -74,6 +75,18 @@ pub(super) trait Vendor: Sync {
     fn select(&self, gpu: Gpu) -> Result<()>;
     /// Lets the calling thread's device reach the memory of `peer`.
     fn enable_peer(&self, peer: Gpu) -> Result<()>;
+
+    fn encode_tensor_map(&self, _: &Tiling) -> Result<Descriptor> {
+        Err(Unavailable("this runtime has no tensor maps".into()).into())
+    }
+
+    /// Lets a kernel be launched with this much dynamic shared memory. HIP needs no such call.
+    ///
+    /// # Safety
+    /// `function` must be live.
+    unsafe fn allow_shared_memory(&self, _function: Handle, _bytes: u32) -> Result<()> {
+        Ok(())
+    }
 
     /// # Safety
     /// `at` must hold live handles, and the launch's memory must outlive the graph's launches.

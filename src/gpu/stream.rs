@@ -46,7 +46,7 @@ impl Stream {
             (_, Memory::Device) => table.queue_download,
             _ => bail!("a queued copy must involve device memory"),
         };
-        // SAFETY: both spans have that length, and a buffer waits for its GPU before it is freed.
+        // SAFETY: both spans have that length, and a buffer waits for the GPUs before it is freed.
         unsafe { call!(self.gpu, symbol, to.address, from.address, bytes, self.handle) }
     }
 
@@ -66,12 +66,26 @@ impl Stream {
     }
 
     pub fn launch(&self, launch: &Launch) -> Result<()> {
-        let (symbol, mut arguments) = (self.gpu.table()?.launch, launch.argument_pointers());
-        let (Launch { function, blocks: [x, y], threads, .. }, stream) = (*launch, self.handle);
-        let (arguments, extra) = (arguments.as_mut_ptr(), null_mut());
-        // SAFETY: the arguments are copied before the call returns; see `Launch` for their values.
+        let symbol = self.gpu.table()?.launch;
+        let Launch { function, blocks: [x, y], threads, shared_bytes, .. } = *launch;
+        // SAFETY: the arguments are copied before the call returns, whoever bound them vouched for
+        // the kernel, and a buffer waits for the GPUs before it is freed or lent.
         unsafe {
-            call!(self.gpu, symbol, function, x, y, 1, threads, 1, 1, 0, stream, arguments, extra)
+            call!(
+                self.gpu,
+                symbol,
+                function,
+                x,
+                y,
+                1,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                self.handle,
+                launch.arguments(),
+                null_mut()
+            )
         }
     }
 

@@ -1,18 +1,16 @@
 //! What a case works with: the GPUs, kernels, buffers and ways to check their contents.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, bail};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use anyhow::{Result, bail};
 
 use super::buffer_pool::{BufferPool, Lease, Role};
 use super::contents::{self, Contents, Differences};
+use super::kernels::Modules;
 use super::sampling::{AVERAGING, SETTLING, wall_time};
 use super::{Code, KernelSource, Samples};
-use crate::gpu::{Buffer, Gpu, Kernel, Memory, Module, Properties, Stream, Unavailable};
+use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable};
 use crate::units::{KIB, MIB};
 
 /// The GPU under test, among its neighbours.
@@ -27,13 +25,15 @@ pub struct Bench {
     target: Option<Target>,
     /// Everything is done once, and as small as can be.
     is_smoke: bool,
-    modules: RefCell<BTreeMap<(usize, KernelSource), Module>>,
+    pub modules: Modules,
     pool: BufferPool,
 }
 
 impl Bench {
-    pub fn new(target: Option<Target>, is_smoke: bool) -> Self {
-        Self { target, is_smoke, modules: RefCell::default(), pool: BufferPool::default() }
+    pub fn new(mut target: Option<Target>, is_smoke: bool) -> Self {
+        let code = target.as_mut().map(|target| std::mem::take(&mut target.code));
+        let modules = Modules::new(code.unwrap_or_default());
+        Self { target, is_smoke, modules, pool: BufferPool::default() }
     }
 
     pub fn target(&self) -> Result<&Target> {
@@ -61,21 +61,25 @@ impl Bench {
         self.pair(*index, neighbour(*index, gpus.len()))
     }
 
-    pub fn kernel(&self, gpu: Gpu, source: KernelSource, name: &str) -> Result<Kernel> {
-        let mut modules = self.modules.borrow_mut();
-        let module = match modules.entry((gpu.index(), source)) {
-            Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(place) => place.insert(self.load(gpu, source)?),
+    /// A kernel that keeps the GPU under test busy for this long.
+    pub fn spin(&self, micros: f64) -> Result<Launch<'static>> {
+        let ticks_per_micro = match self.target()?.properties.spin_clock_khz {
+            Some(khz) => f64::from(khz) / 1e3,
+            None => self.measure_spin_clock()?,
         };
-        module.kernel(name)
+        self.modules.spin(self.gpu()?, (micros * ticks_per_micro).round() as u64)
     }
 
-    fn load(&self, gpu: Gpu, source: KernelSource) -> Result<Module> {
-        match self.target()?.code.get(&source).context("its kernels were not compiled")? {
-            Code::Ready(code) => Module::load(gpu, BASE64_STANDARD.decode(code)?.leak()),
-            Code::Unavailable(reason) => bail!(Unavailable(reason.clone())),
-            Code::Failed(reason) => bail!("{reason}"),
-        }
+    /// Ticks per microsecond, for a runtime that reports the rate of its clock as 0.
+    fn measure_spin_clock(&self) -> Result<f64> {
+        const TICKS: u64 = 200_000;
+        let stream = Stream::new(self.gpu()?)?;
+        let shortest = |ticks: u64| {
+            let launch = self.modules.spin(stream.gpu(), ticks)?;
+            let once = || wall_time(|| stream.launch(&launch).and_then(|()| stream.synchronize()));
+            anyhow::Ok(Samples::exactly(3, once)?.values.into_iter().fold(f64::INFINITY, f64::min))
+        };
+        Ok(TICKS as f64 / (shortest(TICKS)? - shortest(0)?).max(1.0))
     }
 
     /// How often to do what a full run does `count` times.
@@ -127,12 +131,11 @@ impl Bench {
     /// A buffer in which every byte is `byte`.
     pub fn filled(&self, gpu: Gpu, memory: Memory, bytes: usize, byte: u8) -> Result<Lease<'_>> {
         let mut buffer = self.pool.lease(Role::Scratch, (gpu, memory, bytes), |_| Ok(()))?;
-        match buffer.host() {
-            Some(host) => contents::write(host, 0, &|_, block: &mut [u8]| block.fill(byte)),
-            None => {
-                Stream::null(gpu).fill(buffer.all(), byte)?;
-                gpu.synchronize()?;
-            }
+        if memory == Memory::Device {
+            Stream::null(gpu).fill(buffer.all(), byte)?;
+            gpu.synchronize()?;
+        } else {
+            contents::write(buffer.host()?, 0, &|_, block: &mut [u8]| block.fill(byte));
         }
         Ok(buffer)
     }
@@ -149,13 +152,13 @@ impl Bench {
     }
 
     pub fn write(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
-        if let Some(host) = buffer.host() {
-            contents::write(host, 0, contents);
+        if buffer.memory() != Memory::Device {
+            contents::write(buffer.host()?, 0, contents);
             return Ok(());
         }
         let mut staging = self.staging(buffer.gpu())?;
         for (offset, bytes) in parts(buffer.bytes(), staging.bytes()) {
-            contents::write(&mut staging.host().unwrap_or_default()[..bytes], offset, contents);
+            contents::write(&mut staging.host()?[..bytes], offset, contents);
             buffer.gpu().copy(buffer.span(offset, bytes), staging.span(0, bytes))?;
         }
         Ok(())
@@ -164,14 +167,15 @@ impl Bench {
     /// Fails with the first wrong byte and the count. It needs no kernel.
     pub fn verify(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
         let total = buffer.bytes();
-        buffer.gpu().synchronize()?;
-        if let Some(host) = buffer.host() {
-            return Differences::between(host, 0, contents).ensure_none(total);
+        if buffer.memory() != Memory::Device {
+            return Differences::between(buffer.host()?, 0, contents).ensure_none(total);
         }
-        let (mut staging, mut found) = (self.staging(buffer.gpu())?, Differences::default());
+        buffer.gpu().synchronize()?;
+        let mut staging = self.staging(buffer.gpu())?;
+        let mut found = Differences::default();
         for (offset, bytes) in parts(total, staging.bytes()) {
             buffer.gpu().copy(staging.span(0, bytes), buffer.span(offset, bytes))?;
-            let part = &staging.host().unwrap_or_default()[..bytes];
+            let part = &staging.host()?[..bytes];
             found = found.then(Differences::between(part, offset, contents));
         }
         found.ensure_none(total)
@@ -193,17 +197,15 @@ impl Bench {
 
     fn right_words(&self, buffer: &Buffer, mask: usize) -> Result<usize> {
         let gpu = buffer.gpu();
-        let (kernel, stream) =
-            (self.kernel(gpu, KernelSource::Basic, "count_pattern")?, Stream::null(gpu));
+        let stream = Stream::null(gpu);
         let staging = &mut self.staging(gpu)?;
         let sum = Buffer::new(gpu, Memory::Device, 8)?;
-        let arguments =
-            [buffer.all().pointer(), buffer.bytes() as u64 / 8, mask as u64, sum.all().pointer()];
+        let count = self.modules.count_pattern(buffer, mask, &sum)?;
         gpu.synchronize()?;
         stream.fill(sum.all(), 0)?;
-        stream.launch(&kernel.over([512, 1], 256, &arguments))?;
+        stream.launch(&count)?;
         gpu.copy(staging.span(0, 8), sum.all())?;
-        Ok(bytemuck::pod_read_unaligned(&staging.host().unwrap_or_default()[..8]))
+        Ok(bytemuck::pod_read_unaligned(&staging.host()?[..8]))
     }
 
     /// Runs `look` while the link is busy, since an idle link slows down.

@@ -65,14 +65,23 @@ pub struct Case {
     /// It sets up all that it needs, so that leaving other cases out does not change its figure.
     pub measure: Measure,
     pub ceiling: Ceiling,
+    /// The kernel sources that it may use.
+    pub sources: Vec<KernelSource>,
+    #[allow(dead_code)]
     pub source: Option<KernelSource>,
     pub gpus: Gpus,
 }
 
 impl Case {
     pub fn new(result: Measurement, measure: impl Fn(&Bench) -> Result<Samples> + 'static) -> Self {
-        let (measure, ceiling) = (Box::new(measure), Box::new(|_| None));
-        Self { result, measure, ceiling, source: None, gpus: Gpus::UnderTest }
+        Self {
+            result,
+            measure: Box::new(measure),
+            ceiling: Box::new(|_| None),
+            sources: Vec::new(),
+            source: None,
+            gpus: Gpus::UnderTest,
+        }
     }
 
     /// A case that only passes or fails.
@@ -84,7 +93,8 @@ impl Case {
         Self { ceiling: Box::new(ceiling), ..self }
     }
 
-    pub fn with_kernels(self, source: KernelSource) -> Self {
+    pub fn with_kernels(mut self, source: KernelSource) -> Self {
+        self.sources.push(source);
         Self { source: Some(source), ..self }
     }
 

@@ -4,7 +4,7 @@ pub mod bench;
 pub mod buffer_pool;
 pub mod case;
 pub mod contents;
-mod kernels;
+pub mod kernels;
 pub mod problem;
 pub mod sampling;
 pub mod threads;

@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 
 use crate::gpu::{Event, Stream};
 
-/// Samples beyond the least are taken for as long as a case has cost no more than this.
-const CHEAP: Duration = Duration::from_millis(4);
-/// Not even the least number of samples may cost more, so that a slow card makes no slow run. Long
-/// samples are also the steady ones.
-const DEAR: Duration = Duration::from_millis(400);
+/// A case that has its minimum number of samples takes more until it has used this much time.
+const EXTRA_SAMPLES_BUDGET: Duration = Duration::from_millis(4);
+/// A case stops short of its minimum number of samples after this much time, so that a slow card does
+/// not make a slow run. Long samples vary little, so few are needed.
+const CASE_BUDGET: Duration = Duration::from_millis(400);
 
 /// What settling may cost, and then a mean, for work that needs both.
 pub const SETTLING: Duration = Duration::from_millis(40);
@@ -49,7 +49,7 @@ impl Samples {
         Self::until(take, |values| {
             let taken = values.len();
             let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
-            let budget = if taken < *count.start() { DEAR } else { CHEAP };
+            let budget = if taken < *count.start() { CASE_BUDGET } else { EXTRA_SAMPLES_BUDGET };
             taken >= *count.end() || with_another > budget
         })
     }

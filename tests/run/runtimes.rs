@@ -8,18 +8,17 @@ use predicates::str::contains;
 use crate::fixture::RunFixture;
 
 const OLDER_TARGETS: &str = "gfx90a,gfx942,gfx1030,gfx1100";
-const SOURCES: usize = 5;
 
 fn prefix(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var("HIPSIGHT_RUNTIMES").expect("HIPSIGHT_RUNTIMES")).join(name)
+    let root = PathBuf::from(std::env::var("HIPSIGHT_RUNTIMES").expect("HIPSIGHT_RUNTIMES"));
+    let is_unpacked = root.join(name).join(".complete").exists();
+    assert!(is_unpacked, "{name} is not in {}: .ci/runtimes did not unpack it", root.display());
+    root.join(name)
 }
 
-/// Debian's later suites need their own loader, and their packages come and go.
+/// Debian's later suites need their own loader.
 fn check_debian(name: &str, version: &str, has_batch: bool, targets: &str) {
     let libraries = prefix(name).join("usr/lib/x86_64-linux-gnu");
-    if !libraries.exists() {
-        return eprintln!("{name} could not be had");
-    }
     let wrap = format!("{0}/ld-linux-x86-64.so.2 --library-path {0}", libraries.display());
     check(
         &format!("--rocm {} --wrap '{wrap}'", prefix(name).display()),
@@ -40,12 +39,17 @@ fn check(flags: &str, version: &str, has_batch: bool, targets: &str) {
     fixture.run(&format!("run {flags}")).code(2).stderr(no_device);
 }
 
-/// Every source compiles for every target, but for the matrix cores that gfx1030 lacks.
+/// Every source compiles for every target that has the units that it needs.
 fn compile(fixture: &RunFixture, flags: &str, targets: &str) -> String {
     let doctor = fixture.run(&format!("doctor {flags} --compile {targets}")).success();
     let said = String::from_utf8_lossy(&doctor.get_output().stdout).into_owned();
-    let expected = SOURCES * targets.split(',').count() - targets.matches("gfx1030").count();
-    assert_eq!(said.matches(": compiles").count(), expected, "{said}");
+    for line in said.lines().filter(|line| line.contains(".hip: ")) {
+        assert!(line.ends_with(": compiles") || line.contains(" has no "), "{said}");
+    }
+    let count = targets.split(',').count();
+    assert_eq!(said.matches("basic.hip: compiles").count(), count, "{said}");
+    let with_matrix_cores = count - targets.matches("gfx1030").count();
+    assert_eq!(said.matches("matmul_matrix.hip: compiles").count(), with_matrix_cores, "{said}");
     said
 }
 

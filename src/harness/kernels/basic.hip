@@ -1,4 +1,4 @@
-// Small kernels: for the graph and coherency suites, and for verifying copies.
+// Small kernels that any suite may use.
 
 typedef unsigned long long u64;
 
@@ -12,7 +12,7 @@ __device__ inline u64 ticks_now() {
 #endif
 }
 
-// Stands in for one of PyFR's kernels.
+// Keeps the GPU busy for a given time.
 extern "C" __global__ void spin(u64 ticks) {
   const u64 until = ticks_now() + ticks;
 #ifndef __CUDA_ARCH__
@@ -27,16 +27,6 @@ extern "C" __global__ void spin(u64 ticks) {
 }
 
 __device__ inline u64 thread_index() { return (u64)blockIdx.x * blockDim.x + threadIdx.x; }
-
-extern "C" __global__ void fill_ints(int* to, u64 value, u64 count) {
-  const u64 i = thread_index();
-  if (i < count) to[i] = (int)value;
-}
-
-extern "C" __global__ void copy_ints(int* to, const int* from, u64 count) {
-  const u64 i = thread_index();
-  if (i < count) to[i] = from[i];
-}
 
 // Adds to `sum` the number of words that are as `pattern_word` in contents.rs makes them.
 extern "C" __global__ void count_pattern(const u64* words, u64 count, u64 mask, u64* sum) {

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
+use super::kernels::{GATHER, Gather};
 use super::metrics;
 use crate::bundle::Measurement;
 use crate::gpu::Memory::{self, Device, Pageable, Pinned};
-use crate::gpu::{Batch, Buffer, Gpu, Launch, Span, Stream};
+use crate::gpu::{Batch, Gpu, Span, Stream};
 use crate::harness::case::Gpus;
 use crate::harness::contents::{array, pattern_word, scramble};
 use crate::harness::sampling::wall_time;
-use crate::harness::{Bench, Case, KernelSource, Plan, Samples};
+use crate::harness::{Bench, Case, Plan, Samples};
 use crate::units::{KIB, MIB};
 
 /// Bytes a copy, and copies.
@@ -62,7 +63,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
         }
     }
     let ragged = Case::check(metrics::GATHER_ANY_ALIGNMENT.result(), gather_ragged);
-    cases.push(ragged.with_kernels(KernelSource::Gather));
+    cases.push(ragged.with_kernels(GATHER));
     cases
 }
 
@@ -79,7 +80,7 @@ impl Work {
         }
         match method {
             Method::Gather if [self.from, self.to].contains(&Pageable) => None,
-            Method::Gather => Some(case.with_kernels(KernelSource::Gather)),
+            Method::Gather => Some(case.with_kernels(GATHER)),
             _ => Some(case),
         }
     }
@@ -156,38 +157,6 @@ impl Method {
     }
 }
 
-/// The gather kernel with its list of copies. Like the batch call, it starts from a list in host
-/// memory, so uploading the list is part of its time.
-struct Gather {
-    list: Buffer,
-    uploaded: Buffer,
-    launch: Launch,
-}
-
-impl Gather {
-    const THREADS: usize = 256;
-    const BYTES_A_BLOCK: usize = 16 * KIB;
-
-    fn new(bench: &Bench, gpu: Gpu, pairs: &[(Span, Span)]) -> Result<Self> {
-        let kernel = bench.kernel(gpu, KernelSource::Gather, "gather")?;
-        let entry = |(to, from): &(Span, Span)| [to.pointer(), from.pointer(), to.bytes() as u64];
-        let entries: Vec<[u64; 3]> = pairs.iter().map(entry).collect();
-        let entries: &[u8] = bytemuck::cast_slice(&entries);
-        let mut list = Buffer::new(gpu, Pinned, entries.len())?;
-        list.host().unwrap_or_default().copy_from_slice(entries);
-        let uploaded = Buffer::new(gpu, Device, entries.len())?;
-        let longest = pairs.iter().map(|(to, _)| to.bytes()).fold(1, usize::max);
-        let blocks = [pairs.len(), longest.div_ceil(Self::BYTES_A_BLOCK)];
-        let launch = kernel.over(blocks, Self::THREADS, &[uploaded.all().pointer()]);
-        Ok(Self { list, uploaded, launch })
-    }
-
-    fn queue(&self, stream: &Stream) -> Result<()> {
-        stream.copy(self.uploaded.all(), self.list.all())?;
-        stream.launch(&self.launch)
-    }
-}
-
 /// Copies of odd sizes between odd offsets, each within a slot whose other bytes must stay zero.
 fn gather_ragged(bench: &Bench) -> Result<()> {
     const SLOT: usize = 512;
@@ -203,8 +172,8 @@ fn gather_ragged(bench: &Bench) -> Result<()> {
     let mut destination = bench.cleared(gpu, Device, slots * SLOT)?;
     let spans = |(to, from, bytes)| (destination.span(to, bytes), source.span(from, bytes));
     let pairs: Vec<_> = (0..slots).map(copy).map(spans).collect();
-    let (gather, stream) = (Gather::new(bench, gpu, &pairs)?, Stream::new(gpu)?);
-    gather.queue(&stream)?;
+    let stream = Stream::new(gpu)?;
+    Gather::new(bench, gpu, &pairs)?.queue(&stream)?;
     let expected = array(|offset| {
         let (to, from, bytes) = copy(offset / SLOT);
         let at = offset + from - to;

@@ -1,6 +1,7 @@
 //! Many small copies.
 
 mod charts;
+mod kernels;
 mod measure;
 pub mod metrics;
 mod report;

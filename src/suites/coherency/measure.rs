@@ -5,16 +5,16 @@
 
 use anyhow::{Result, bail};
 
+use super::kernels::{self, INTS};
 use super::metrics;
 use crate::catalog::Metric;
 use crate::gpu::Memory::{Device, Pinned};
 use crate::gpu::{Buffer, Event, Gpu, Stream};
 use crate::harness::buffer_pool::Lease;
 use crate::harness::case::Gpus;
-use crate::harness::{Bench, Case, KernelSource, Plan};
+use crate::harness::{Bench, Case, Plan};
 
 const EXPECTED: i32 = 42;
-const THREADS: usize = 256;
 
 type Check = fn(&Ints) -> Result<()>;
 const CHECKS: [(Metric, Gpus, Check); 5] = [
@@ -29,9 +29,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     let count: usize = plan.pick(20_000_000, 20_000_000, 1000);
     let case = |(metric, gpus, check): (Metric, Gpus, Check)| {
         let result = metric.result().with_param("elements", count);
-        Case::check(result, move |bench| check(&Ints { bench, count }))
-            .with_kernels(KernelSource::Basic)
-            .on(gpus)
+        Case::check(result, move |bench| check(&Ints { bench, count })).with_kernels(INTS).on(gpus)
     };
     CHECKS.map(case).into()
 }
@@ -51,14 +49,8 @@ impl Ints<'_> {
         self.bench.filled(gpu, Pinned, 4 * self.count, 0xaf)
     }
 
-    fn launch(&self, stream: &Stream, kernel: &str, to: &Buffer, argument: u64) -> Result<()> {
-        let kernel = self.bench.kernel(stream.gpu(), KernelSource::Basic, kernel)?;
-        let arguments = [to.all().pointer(), argument, self.count as u64];
-        stream.launch(&kernel.over([self.count.div_ceil(THREADS), 1], THREADS, &arguments))
-    }
-
     fn fill(&self, stream: &Stream, buffer: &Buffer, value: i32) -> Result<()> {
-        self.launch(stream, "fill_ints", buffer, u64::from(value.cast_unsigned()))
+        kernels::fill(self.bench, stream, buffer, value)
     }
 
     /// A wrong value and at once the right one, so that a stale read has something to find.
@@ -70,16 +62,16 @@ impl Ints<'_> {
 
 fn same_stream(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (device, mut host, stream) = (ints.on_device(gpu)?, ints.on_host(gpu)?, Stream::new(gpu)?);
+    let (device, host, stream) = (ints.on_device(gpu)?, ints.on_host(gpu)?, Stream::new(gpu)?);
     ints.fill_twice(&stream, &device)?;
     stream.copy(host.all(), device.all())?;
     stream.synchronize()?;
-    scan(&mut host)
+    scan(&host)
 }
 
 fn cross_stream(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (device, mut host) = (ints.on_device(gpu)?, ints.on_host(gpu)?);
+    let (device, host) = (ints.on_device(gpu)?, ints.on_host(gpu)?);
     let (writer, reader, written) =
         (Stream::new(gpu)?, Stream::new(gpu)?, Event::device_scope(gpu)?);
     ints.fill_twice(&writer, &device)?;
@@ -87,28 +79,28 @@ fn cross_stream(ints: &Ints) -> Result<()> {
     reader.wait_for(&written)?;
     reader.copy(host.all(), device.all())?;
     reader.synchronize()?;
-    scan(&mut host)
+    scan(&host)
 }
 
 fn zero_copy(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (mut host, stream) = (ints.on_host(gpu)?, Stream::new(gpu)?);
+    let (host, stream) = (ints.on_host(gpu)?, Stream::new(gpu)?);
     ints.fill(&stream, &host, EXPECTED)?;
     stream.synchronize()?;
-    scan(&mut host)
+    scan(&host)
 }
 
 /// The first GPU writes the second one's memory, which the second then copies to the host.
 fn across_gpus(ints: &Ints, by_kernel: bool) -> Result<()> {
     let (first, second) = ints.bench.with_neighbour()?;
     let (here, there) = (ints.on_device(first)?, ints.on_device(second)?);
-    let mut host = ints.on_host(second)?;
+    let host = ints.on_host(second)?;
     let (writer, reader, written) = (Stream::new(first)?, Stream::new(second)?, Event::new(first)?);
     ints.fill(&writer, &here, EXPECTED)?;
     writer.synchronize()?;
 
     if by_kernel {
-        ints.launch(&writer, "copy_ints", &there, here.all().pointer())?;
+        kernels::copy(ints.bench, &writer, &there, &here)?;
     } else {
         writer.copy(there.all(), here.all())?;
     }
@@ -116,18 +108,17 @@ fn across_gpus(ints: &Ints, by_kernel: bool) -> Result<()> {
     reader.wait_for(&written)?;
     reader.copy(host.all(), there.all())?;
     reader.synchronize()?;
-    scan(&mut host)
+    scan(&host)
 }
 
-fn scan(host: &mut Buffer) -> Result<()> {
-    let values: &[i32] = bytemuck::cast_slice(host.host().unwrap_or_default());
-    let mut wrong =
-        values.iter().copied().enumerate().rev().filter(|&(_, value)| value != EXPECTED);
+fn scan(host: &Buffer) -> Result<()> {
+    let values = host.peek_ints()?;
+    let count = values.len();
+    let mut wrong = values.enumerate().rev().filter(|&(_, value)| value != EXPECTED);
     let Some((index, value)) = wrong.next() else { return Ok(()) };
     bail!(
-        "{} of {} values are wrong; the first from the end, at index {index}, is {value} instead \
+        "{} of {count} values are wrong; the first from the end, at index {index}, is {value} instead \
          of {EXPECTED}",
-        1 + wrong.count(),
-        values.len()
+        1 + wrong.count()
     )
 }

@@ -1,5 +1,6 @@
 //! Whether each reader sees what was written.
 
+mod kernels;
 mod measure;
 pub mod metrics;
 mod report;

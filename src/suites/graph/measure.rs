@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::metrics;
 use super::shapes::{self, PYFR, SHAPES};
-use super::workload::{self, KERNEL_MICROS, Method, Workload};
+use super::workload::{KERNEL_MICROS, Method, Workload};
 use crate::bundle::{Measurement, Mode};
 use crate::catalog::Metric;
 use crate::gpu::{Executable, Stream};
+use crate::harness::kernels::BASIC;
 use crate::harness::sampling::{EventTimer, wall_time};
-use crate::harness::{Bench, Case, KernelSource, Plan, Samples};
+use crate::harness::{Bench, Case, Plan, Samples};
 use crate::topology::Topology;
 
 const WARM_UPS: usize = 10;
@@ -34,7 +35,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
             .flatten()
             .collect::<Vec<_>>()
     };
-    cases.into_iter().map(|case| case.with_kernels(KernelSource::Basic)).collect()
+    cases.into_iter().map(|case| case.with_kernels(BASIC)).collect()
 }
 
 fn pyfr(name: &str) -> Topology {
@@ -198,7 +199,8 @@ fn shape_cases(plan: &Plan) -> Vec<Case> {
 fn stream_cases(plan: &Plan) -> Vec<Case> {
     let case = |&count: &usize| {
         Case::new(metrics::EMPTY_KERNELS.result().with_param("streams", count), move |bench| {
-            let (gpu, nothing) = (bench.gpu()?, workload::nothing(bench)?);
+            let gpu = bench.gpu()?;
+            let nothing = bench.modules.nothing(gpu)?;
             let streams = (0..count).map(|_| Stream::new(gpu)).collect::<Result<Vec<_>>>()?;
             let once = || {
                 streams.iter().try_for_each(|stream| stream.launch(&nothing))?;

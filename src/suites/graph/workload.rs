@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 
-use crate::gpu::{Buffer, Gpu, Graph, Kernel, Launch, Memory, Stream};
+use crate::gpu::{Buffer, Gpu, Graph, Launch, Memory, Stream};
 use crate::harness::contents::pattern;
-use crate::harness::sampling::wall_time;
-use crate::harness::{Bench, KernelSource, Samples};
+use crate::harness::{Bench, Samples};
 use crate::topology::{Topology, Work};
 
 /// How long PyFR's kernels take.
 pub const KERNEL_MICROS: f64 = 4.0;
-const THREADS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -37,31 +35,21 @@ impl Method {
 pub struct Workload {
     gpu: Gpu,
     topology: Topology,
-    kernel: Launch,
+    kernel: Launch<'static>,
     /// A destination and a source for each node that copies, so that no two copies race.
     copies: Vec<Option<(Buffer, Buffer)>>,
 }
 
-pub fn nothing(bench: &Bench) -> Result<Launch> {
-    Ok(bench.kernel(bench.gpu()?, KernelSource::Basic, "nothing")?.over([1, 1], THREADS, &[]))
-}
-
 impl Workload {
     pub fn empty(bench: &Bench, topology: Topology) -> Result<Self> {
-        Self::new(bench, topology, nothing(bench)?)
+        Self::new(bench, topology, bench.modules.nothing(bench.gpu()?)?)
     }
 
     pub fn spinning(bench: &Bench, topology: Topology) -> Result<Self> {
-        let spin = bench.kernel(bench.gpu()?, KernelSource::Basic, "spin")?;
-        let ticks_a_micro = match bench.target()?.properties.spin_clock_khz {
-            Some(khz) => f64::from(khz) / 1e3,
-            None => measure_clock(bench.gpu()?, spin)?,
-        };
-        let ticks = (KERNEL_MICROS * ticks_a_micro).round() as u64;
-        Self::new(bench, topology, spin.over([1, 1], THREADS, &[ticks]))
+        Self::new(bench, topology, bench.spin(KERNEL_MICROS)?)
     }
 
-    fn new(bench: &Bench, topology: Topology, kernel: Launch) -> Result<Self> {
+    fn new(bench: &Bench, topology: Topology, kernel: Launch<'static>) -> Result<Self> {
         let gpu = bench.gpu()?;
         let buffers = |work: Work| {
             let Work::Copy(bytes) = work else { return Ok(None) };
@@ -76,7 +64,7 @@ impl Workload {
         Ok(Self { gpu, topology, kernel, copies })
     }
 
-    pub fn graph(&self) -> Result<Graph> {
+    pub fn graph(&self) -> Result<Graph<'_>> {
         let mut graph = Graph::new(self.gpu)?;
         for (node, copy) in self.topology.0.iter().zip(&self.copies) {
             match (node.work, copy) {
@@ -113,16 +101,4 @@ impl Workload {
     pub fn verify(&mut self, bench: &Bench) -> Result<()> {
         self.copies.iter_mut().flatten().try_for_each(|(to, _)| bench.verify_copy(to, None))
     }
-}
-
-/// Ticks a microsecond, for a runtime that reports the rate of its clock as 0.
-fn measure_clock(gpu: Gpu, spin: Kernel) -> Result<f64> {
-    const TICKS: u64 = 200_000;
-    let stream = Stream::new(gpu)?;
-    let shortest = |ticks: u64| {
-        let launch = spin.over([1, 1], THREADS, &[ticks]);
-        let once = || wall_time(|| stream.launch(&launch).and_then(|()| stream.synchronize()));
-        anyhow::Ok(Samples::exactly(3, once)?.values.into_iter().fold(f64::INFINITY, f64::min))
-    };
-    Ok(TICKS as f64 / (shortest(TICKS)? - shortest(0)?).max(1.0))
 }

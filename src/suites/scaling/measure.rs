@@ -3,6 +3,7 @@
 use anyhow::Result;
 use half::f16;
 
+use super::kernels::{self, source};
 use super::metrics;
 use crate::gpu::{Launch, Memory, Stream};
 use crate::harness::buffer_pool::Lease;
@@ -10,7 +11,7 @@ use crate::harness::contents::array;
 use crate::harness::problem::{Kind, Problem, SMALL};
 use crate::harness::sampling::{EventTimer, wall_time};
 use crate::harness::threads::{self, PARTS};
-use crate::harness::{Bench, Case, KernelSource, Plan, Samples};
+use crate::harness::{Bench, Case, Plan, Samples};
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let mut cases = Vec::new();
@@ -53,25 +54,6 @@ fn full_case(problem: Problem) -> Case {
     })
 }
 
-fn source(problem: Problem) -> KernelSource {
-    match problem.kind {
-        Kind::VectorAdd => KernelSource::VectorAdd,
-        Kind::Tiled => KernelSource::MatmulTiled,
-        Kind::Matrix => KernelSource::MatmulMatrix,
-    }
-}
-
-/// A kernel's name, its threads a block, and the results that a block computes.
-fn tiling(kind: Kind, is_full: bool) -> (&'static str, usize, usize) {
-    match (kind, is_full) {
-        (Kind::VectorAdd, _) => ("vector_add", 256, 4 * 256),
-        (Kind::Tiled, false) => ("matmul_tiled", 64, 16 * 64),
-        (Kind::Tiled, true) => ("matmul_tiled_full", 256, 128 * 128),
-        (Kind::Matrix, false) => ("matmul_matrix", 64, 16 * 32),
-        (Kind::Matrix, true) => ("matmul_matrix_full", 256, 256 * 128),
-    }
-}
-
 /// Sets the problem up on the GPU, gives `time` the launches of its `parts`, and checks the result.
 fn solve(
     bench: &Bench,
@@ -80,18 +62,11 @@ fn solve(
     time: impl FnOnce(&[Launch]) -> Result<Samples>,
 ) -> Result<Samples> {
     let gpu = bench.gpu()?;
-    let (name, threads, tile) = tiling(problem.kind, parts == 1);
-    let kernel = bench.kernel(gpu, source(problem), name)?;
     let (a, b) = (upload(bench, problem, 0)?, upload(bench, problem, 1)?);
     // All bits set is not a number, so an element that is never written shows.
     let mut c = bench.filled(gpu, Memory::Device, 4 * problem.elements(), 0xff)?;
 
-    let blocks = problem.elements() / tile / parts;
-    let [a, b, to] = [&a, &b, &c].map(|buffer| buffer.all().pointer());
-    let launch = |part: usize| {
-        kernel.over([blocks, 1], threads, &[a, b, to, problem.n as u64, (part * blocks) as u64])
-    };
-    let samples = time(&(0..parts).map(launch).collect::<Vec<_>>())?;
+    let samples = time(&kernels::launches(bench, problem, parts, [&a, &b, &c])?)?;
 
     if problem.kind == Kind::VectorAdd {
         bench.verify(&mut c, &problem.sums())?;
@@ -99,17 +74,15 @@ fn solve(
         let mut product = bench.cleared(gpu, Memory::Pageable, c.bytes())?;
         gpu.synchronize()?;
         gpu.copy(product.all(), c.all())?;
-        problem.verify(bytemuck::cast_slice(product.host().unwrap_or_default()))?;
+        problem.verify(bytemuck::cast_slice(product.host()?))?;
     }
     Ok(samples)
 }
 
 fn upload(bench: &Bench, problem: Problem, which: usize) -> Result<Lease<'_>> {
-    let (gpu, is_half) = (bench.gpu()?, problem.kind == Kind::Matrix);
-    let bytes = problem.elements() * if is_half { 2 } else { 4 };
-    let mut buffer = bench.cleared(gpu, Memory::Device, bytes)?;
+    let mut buffer = bench.cleared(bench.gpu()?, Memory::Device, kernels::input_bytes(problem))?;
     let value = |index| problem.input(which, index);
-    if is_half {
+    if problem.kind == Kind::Matrix {
         bench.write(&mut buffer, &array(|index| f16::from_f32(value(index)).to_bits()))?;
     } else {
         bench.write(&mut buffer, &array(value))?;

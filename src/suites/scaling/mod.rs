@@ -1,5 +1,6 @@
 //! Kernels on more host threads, and on the whole chip.
 
+mod kernels;
 mod measure;
 pub mod metrics;
 mod report;
