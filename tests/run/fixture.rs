@@ -28,10 +28,12 @@ pub fn double_without(functions: &[&str]) -> String {
         let (exports, library) = (scratch.path().join("exports"), scratch.path().join("library"));
         let hidden: String = functions.iter().map(|name| format!("{name};")).collect();
         fs::write(&exports, format!("{{ global: hip*; local: {hidden} *; }};")).unwrap();
+        let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run/double")).unwrap();
+        let paths = files.map(|file| file.unwrap().path());
+        let sources = paths.filter(|path| path.extension().is_some_and(|end| end == "c"));
         Command::new("cc")
-            .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run/double"))
             .args(["-O1", "-Wall", "-Wextra", "-shared", "-fPIC", "-pthread"])
-            .args(["device.c", "graph.c", "kernels.c", "stream.c"])
+            .args(sources)
             .arg(format!("-Wl,--version-script={}", exports.display()))
             .arg("-o")
             .arg(&library)
