@@ -12,7 +12,7 @@ use super::library::Library;
 use super::runtime::{Constants, Placement, Vendor};
 use super::table::{Address, Handle, Shared};
 use super::tensor_map::{Descriptor, Tiling};
-use super::{Batch, Compiler, Gpu, Launch, Runtime, Unavailable, install};
+use super::{Batch, Compiler, Gpu, Launch, Memory, Runtime, Span, Unavailable, install};
 
 const CONSTANTS: Constants = Constants {
     clock_khz: 13,
@@ -26,6 +26,7 @@ const CONSTANTS: Constants = Constants {
 };
 pub(super) const NEWEST_MAJOR: c_int = 13;
 const CAPABILITY: [c_uint; 2] = [75, 76];
+const HOST_MEMORY: c_uint = 1;
 const DEVICE_MEMORY: c_uint = 2;
 const IN_STREAM_ORDER: c_uint = 1;
 const MAX_DYNAMIC_SHARED_BYTES: c_uint = 8;
@@ -61,6 +62,17 @@ struct CopyEnd {
     height: usize,
 }
 
+/// `CUDA_MEMSET_NODE_PARAMS`.
+#[repr(C)]
+pub struct FillNode {
+    to: Address,
+    pitch: usize,
+    value: c_uint,
+    element_bytes: c_uint,
+    width: usize,
+    height: usize,
+}
+
 /// `CUmemcpyAttributes`.
 #[repr(C)]
 pub struct CopyAttributes {
@@ -82,6 +94,8 @@ function_table! {
             = cuGraphAddKernelNode;
         add_copy(*mut Handle, Handle, *const Handle, usize, *const CopyNode, Handle)
             = cuGraphAddMemcpyNode;
+        add_fill(*mut Handle, Handle, *const Handle, usize, *const FillNode, Handle)
+            = cuGraphAddMemsetNode;
         queue_batch_12(*const Address, *const Address, *const usize, usize, *const CopyAttributes,
             *const usize, usize, *mut usize, Handle) = cuMemcpyBatchAsync;
         queue_batch(*const Address, *const Address, *const usize, usize, *const CopyAttributes,
@@ -230,27 +244,42 @@ impl Vendor for Cuda {
         Ok(node)
     }
 
-    unsafe fn add_copy(
-        &self,
-        gpu: Gpu,
-        at: Placement,
-        to: Address,
-        from: Address,
-        bytes: usize,
-    ) -> Result<Handle> {
-        let end = |address: Address| CopyEnd {
-            memory_type: DEVICE_MEMORY,
-            device: address as usize,
-            pitch: bytes,
-            height: 1,
-            ..CopyEnd::default()
+    unsafe fn add_copy(&self, gpu: Gpu, at: Placement, to: Span, from: Span) -> Result<Handle> {
+        let end = |span: Span| {
+            let row = CopyEnd { pitch: span.bytes, height: 1, ..CopyEnd::default() };
+            match span.memory {
+                Memory::Device => {
+                    CopyEnd { memory_type: DEVICE_MEMORY, device: span.address as usize, ..row }
+                }
+                _ => CopyEnd { memory_type: HOST_MEMORY, host: span.address as usize, ..row },
+            }
         };
-        let copy = CopyNode { from: end(from), to: end(to), extent: [bytes, 1, 1] };
-        let (mut node, (after, count)) = (null_mut(), at.dependencies());
+        let copy = CopyNode { from: end(from), to: end(to), extent: [to.bytes, 1, 1] };
+        let mut node = null_mut();
+        let (after, count) = at.dependencies();
         let context = self.context(gpu)?;
         // SAFETY: the caller vouches for the handles and the memory.
         unsafe {
             call!(self, self.own.add_copy, &raw mut node, at.graph, after, count, &copy, context)
+        }?;
+        Ok(node)
+    }
+
+    unsafe fn add_fill(&self, gpu: Gpu, at: Placement, span: Span, byte: u8) -> Result<Handle> {
+        let fill = FillNode {
+            to: span.address,
+            pitch: 0,
+            value: byte.into(),
+            element_bytes: 1,
+            width: span.bytes,
+            height: 1,
+        };
+        let mut node = null_mut();
+        let (after, count) = at.dependencies();
+        let context = self.context(gpu)?;
+        // SAFETY: the caller vouches for the handles and the memory.
+        unsafe {
+            call!(self, self.own.add_fill, &raw mut node, at.graph, after, count, &fill, context)
         }?;
         Ok(node)
     }
@@ -260,7 +289,9 @@ impl Vendor for Cuda {
         let (to, from, sizes, count) = batch.arrays();
         let order =
             CopyAttributes { source_order: IN_STREAM_ORDER, location_hints: [0; 4], flags: 0 };
-        let (new, old, mut failed) = (self.own.queue_batch, self.own.queue_batch_12, 0);
+        let new = self.own.queue_batch;
+        let old = self.own.queue_batch_12;
+        let mut failed = 0;
         // SAFETY: the three arrays have `count` entries each, and one attribute covers them from 0.
         unsafe {
             if new.function.is_some() {
@@ -276,5 +307,6 @@ impl Vendor for Cuda {
 const _: () = assert!(
     size_of::<KernelNode>() == 56
         && size_of::<CopyNode>() == 200
+        && size_of::<FillNode>() == 40
         && size_of::<CopyAttributes>() == 24
 );

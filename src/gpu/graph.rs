@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::runtime::Placement;
 use super::table::Handle;
@@ -46,18 +46,36 @@ impl<'a> Graph<'a> {
         self.add(after, |at| unsafe { vendor.add_kernel(at, launch) })
     }
 
+    /// A copy within the GPU's memory, or between that and the host's.
     pub fn add_copy(&mut self, after: &[usize], to: Span<'a>, from: Span<'a>) -> Result<()> {
-        assert_eq!((to.memory, from.memory), (Memory::Device, Memory::Device));
-        let (gpu, bytes) = (self.gpu, to.same_length(from));
-        let vendor = &gpu.runtime.vendor;
-        // SAFETY: the handles are this graph's, and both spans are device memory of that length.
-        self.add(after, |at| unsafe { vendor.add_copy(gpu, at, to.address, from.address, bytes) })
+        ensure_copyable(to, from)?;
+        let gpu = self.gpu;
+        // SAFETY: the handles are this graph's, and it borrows both spans, which have one length.
+        self.add(after, |at| unsafe { gpu.runtime.vendor.add_copy(gpu, at, to, from) })
+    }
+
+    /// The same copy as one row of a three-dimensional node, which takes another path in HIP.
+    #[allow(dead_code)]
+    pub fn add_copy_3d(&mut self, after: &[usize], to: Span<'a>, from: Span<'a>) -> Result<()> {
+        ensure_copyable(to, from)?;
+        let gpu = self.gpu;
+        // SAFETY: the handles are this graph's, and it borrows both spans, which have one length.
+        self.add(after, |at| unsafe { gpu.runtime.vendor.add_copy_3d(gpu, at, to, from) })
+    }
+
+    #[allow(dead_code)]
+    pub fn add_fill(&mut self, after: &[usize], span: Span<'a>, byte: u8) -> Result<()> {
+        ensure!(span.memory == Memory::Device, "a graph fills only device memory");
+        let gpu = self.gpu;
+        // SAFETY: the handles are this graph's, and it borrows the span, which is device memory.
+        self.add(after, |at| unsafe { gpu.runtime.vendor.add_fill(gpu, at, span, byte) })
     }
 
     pub fn add_empty(&mut self, after: &[usize]) -> Result<()> {
         let gpu = self.gpu;
         self.add(after, |at| {
-            let (mut node, (after, count)) = (null_mut(), at.dependencies());
+            let mut node = null_mut();
+            let (after, count) = at.dependencies();
             // SAFETY: the handles are this graph's.
             unsafe {
                 call!(gpu, gpu.table()?.graph_add_empty, &raw mut node, at.graph, after, count)
@@ -68,7 +86,8 @@ impl<'a> Graph<'a> {
 
     /// The borrow keeps the graph for as long as it can be launched, which every runtime allows.
     pub fn instantiate(&self) -> Result<Executable<'_>> {
-        let (symbol, mut handle) = (self.gpu.table()?.graph_instantiate, null_mut());
+        let symbol = self.gpu.table()?.graph_instantiate;
+        let mut handle = null_mut();
         // SAFETY: the graph is live, and the pointer is to a live handle.
         unsafe { call!(self.gpu, symbol, &raw mut handle, self.handle, 0) }?;
         Ok(Executable { graph: self, handle })
@@ -83,6 +102,15 @@ impl<'a> Graph<'a> {
             call!(self.gpu, self.gpu.table()?.graph_dump, self.handle, path.as_ptr(), VERBOSE)
         }
     }
+}
+
+fn ensure_copyable(to: Span, from: Span) -> Result<()> {
+    to.same_length(from);
+    ensure!(
+        [to.memory, from.memory].contains(&Memory::Device),
+        "a copy node must involve device memory"
+    );
+    Ok(())
 }
 
 impl Drop for Graph<'_> {

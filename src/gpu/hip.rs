@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::library::Library;
 use super::runtime::{Constants, Placement, Vendor};
 use super::table::{Address, Handle, Lookup, Shared, Symbol, text_in};
-use super::{Batch, Choice, Compiler, Gpu, Launch, Runtime, install};
+use super::{Batch, Choice, Compiler, Gpu, Launch, Memory, Runtime, Span, install};
 
 pub(super) const CONSTANTS: Constants = Constants {
     clock_khz: 5,
@@ -18,10 +18,12 @@ pub(super) const CONSTANTS: Constants = Constants {
     compute_units: 63,
     integrated: 16,
     spin_clock_khz: 10017,
-    // hipEventDisableTiming and hipEventDisableSystemFence. By HIP's source, the two release flags
-    // leave the fence as it is.
-    device_scope_event: 0x2 | 0x2000_0000,
+    // hipEventDisableTiming and hipEventReleaseToDevice. hipEventDisableSystemFence would not do: it
+    // is meant for timing, and can drop the cache flush that makes earlier writes visible.
+    device_scope_event: 0x2 | 0x4000_0000,
 };
+const HOST_TO_DEVICE: c_uint = 1;
+const DEVICE_TO_HOST: c_uint = 2;
 pub(super) const DEVICE_TO_DEVICE: c_uint = 3;
 
 /// Where `gcnArchName` lies in the two layouts of `hipDeviceProp_t`. The unsuffixed function keeps
@@ -39,6 +41,36 @@ pub struct KernelNode {
     pub shared_bytes: c_uint,
 }
 
+/// `hipMemcpy3DParms`.
+#[repr(C)]
+pub struct CopyNode {
+    from: CopyEnd,
+    to: CopyEnd,
+    pub extent: [usize; 3],
+    pub kind: c_uint,
+}
+
+/// An array, a position and a `hipPitchedPtr`.
+#[repr(C)]
+struct CopyEnd {
+    array: Handle,
+    position: [usize; 3],
+    address: Address,
+    pitch: usize,
+    size: [usize; 2],
+}
+
+/// `hipMemsetParams`.
+#[repr(C)]
+pub struct FillNode {
+    to: Address,
+    pub element_bytes: c_uint,
+    pub height: usize,
+    pub pitch: usize,
+    pub value: c_uint,
+    pub width: usize,
+}
+
 function_table! {
     struct Own {
         select(c_int) = hipSetDevice;
@@ -49,6 +81,10 @@ function_table! {
             = hipGraphAddKernelNode;
         add_copy(*mut Handle, Handle, *const Handle, usize, Address, Address, usize, c_uint)
             = hipGraphAddMemcpyNode1D;
+        add_copy_3d(*mut Handle, Handle, *const Handle, usize, *const CopyNode)
+            = hipGraphAddMemcpyNode;
+        add_fill(*mut Handle, Handle, *const Handle, usize, *const FillNode)
+            = hipGraphAddMemsetNode;
         queue_batch(*const Address, *const Address, *const usize, usize, *mut c_void, *mut usize,
             usize, *mut usize, Handle) = hipMemcpyBatchAsync;
     }
@@ -79,8 +115,13 @@ pub(super) fn load(choice: &Choice) -> Result<Runtime> {
     use anyhow::Context;
 
     /// What HIP depends on, in an order in which each finds its own dependencies loaded.
-    const BENEATH: [&str; 4] =
-        ["librocprofiler-register", "libhsakmt", "libhsa-runtime64", "libamd_comgr"];
+    const BENEATH: [&str; 5] = [
+        "librocm_kpack",
+        "librocprofiler-register",
+        "libhsakmt",
+        "libhsa-runtime64",
+        "libamd_comgr",
+    ];
 
     let installed = match &choice.rocm {
         Some(prefix) => Some(install::hip_under(prefix)?),
@@ -138,6 +179,14 @@ fn runtime(
     let error_name = unsafe { Symbol::find(lookup, "hipGetErrorName") };
     let hip = Hip { own: Own::load(lookup, 0), error_name, library, installed, overlay };
     Runtime { table: Shared::load(lookup, 0), vendor: Box::new(hip) }
+}
+
+fn copy_kind(to: Span, from: Span) -> c_uint {
+    match (to.memory, from.memory) {
+        (Memory::Device, Memory::Device) => DEVICE_TO_DEVICE,
+        (Memory::Device, _) => HOST_TO_DEVICE,
+        _ => DEVICE_TO_HOST,
+    }
 }
 
 impl Vendor for Hip {
@@ -223,25 +272,70 @@ impl Vendor for Hip {
         Ok(node)
     }
 
-    unsafe fn add_copy(
-        &self,
-        _: Gpu,
-        at: Placement,
-        to: Address,
-        from: Address,
-        bytes: usize,
-    ) -> Result<Handle> {
-        let (mut node, (after, count)) = (null_mut(), at.dependencies());
-        let (add, kind) = (self.own.add_copy, DEVICE_TO_DEVICE);
+    unsafe fn add_copy(&self, _: Gpu, at: Placement, to: Span, from: Span) -> Result<Handle> {
+        let mut node = null_mut();
+        let (after, count) = at.dependencies();
+        let kind = copy_kind(to, from);
         // SAFETY: the caller vouches for the handles and the memory.
-        unsafe { call!(self, add, &raw mut node, at.graph, after, count, to, from, bytes, kind) }?;
+        unsafe {
+            call!(
+                self,
+                self.own.add_copy,
+                &raw mut node,
+                at.graph,
+                after,
+                count,
+                to.address,
+                from.address,
+                to.bytes,
+                kind
+            )
+        }?;
+        Ok(node)
+    }
+
+    unsafe fn add_copy_3d(&self, _: Gpu, at: Placement, to: Span, from: Span) -> Result<Handle> {
+        let end = |span: Span| CopyEnd {
+            array: null_mut(),
+            position: [0; 3],
+            address: span.address,
+            pitch: span.bytes,
+            size: [1, 1],
+        };
+        let copy = CopyNode {
+            from: end(from),
+            to: end(to),
+            extent: [to.bytes, 1, 1],
+            kind: copy_kind(to, from),
+        };
+        let mut node = null_mut();
+        let (after, count) = at.dependencies();
+        // SAFETY: the caller vouches for the handles and the memory.
+        unsafe { call!(self, self.own.add_copy_3d, &raw mut node, at.graph, after, count, &copy) }?;
+        Ok(node)
+    }
+
+    unsafe fn add_fill(&self, _: Gpu, at: Placement, span: Span, byte: u8) -> Result<Handle> {
+        let fill = FillNode {
+            to: span.address,
+            element_bytes: 1,
+            height: 1,
+            pitch: 0,
+            value: byte.into(),
+            width: span.bytes,
+        };
+        let mut node = null_mut();
+        let (after, count) = at.dependencies();
+        // SAFETY: the caller vouches for the handles and the memory.
+        unsafe { call!(self, self.own.add_fill, &raw mut node, at.graph, after, count, &fill) }?;
         Ok(node)
     }
 
     /// HIP 7.2 refuses attributes, and insists on somewhere to put the index of a failure.
     unsafe fn queue_batch(&self, batch: &Batch, stream: Handle) -> Result<()> {
         let (to, from, sizes, count) = batch.arrays();
-        let (queue, mut failed) = (self.own.queue_batch, 0);
+        let queue = self.own.queue_batch;
+        let mut failed = 0;
         // SAFETY: the three arrays have `count` entries each, and are only read.
         unsafe {
             call!(

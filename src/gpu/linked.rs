@@ -47,6 +47,7 @@ linked! {
 
     hipGraphCreate(_, _); hipGraphDestroy(_); hipGraphAddEmptyNode(_, _, _, _);
     hipGraphAddKernelNode(_, _, _, _, _); hipGraphAddMemcpyNode1D(_, _, _, _, _, _, _, _);
+    hipGraphAddMemcpyNode(_, _, _, _, _); hipGraphAddMemsetNode(_, _, _, _, _);
     hipGraphInstantiateWithFlags(_, _, _); hipGraphLaunch(_, _); hipGraphExecDestroy(_);
 }
 
@@ -83,7 +84,7 @@ mod tests {
     use hip_runtime_sys::{self as sys, hipDeviceAttribute_t as Attribute, hipError_t as Error};
 
     use super::*;
-    use crate::gpu::hip::{self, KernelNode};
+    use crate::gpu::hip::{self, CopyNode, FillNode, KernelNode};
     use crate::gpu::{CallError, table};
 
     pub trait Signature {
@@ -140,7 +141,10 @@ mod tests {
             assert_eq!(ours, theirs as i32, "{theirs:?}");
         }
         assert_eq!(hip::DEVICE_TO_DEVICE, sys::hipMemcpyKind::hipMemcpyDeviceToDevice as u32);
-        assert_eq!(ours.device_scope_event & 0xff, sys::hipEventDisableTiming);
+        assert_eq!(
+            ours.device_scope_event,
+            sys::hipEventDisableTiming | sys::hipEventReleaseToDevice
+        );
     }
 
     #[test]
@@ -153,6 +157,15 @@ mod tests {
         assert_eq!(offset_of!(KernelNode, grid), offset_of!(Theirs, gridDim));
         assert_eq!(offset_of!(KernelNode, arguments), offset_of!(Theirs, kernelParams));
         assert_eq!(offset_of!(KernelNode, shared_bytes), offset_of!(Theirs, sharedMemBytes));
+        assert_eq!(size_of::<CopyNode>(), size_of::<sys::hipMemcpy3DParms>());
+        assert_eq!(offset_of!(CopyNode, extent), offset_of!(sys::hipMemcpy3DParms, extent));
+        assert_eq!(offset_of!(CopyNode, kind), offset_of!(sys::hipMemcpy3DParms, kind));
+        type Fill = sys::hipMemsetParams;
+        assert_eq!(offset_of!(FillNode, element_bytes), offset_of!(Fill, elementSize));
+        assert_eq!(offset_of!(FillNode, height), offset_of!(Fill, height));
+        assert_eq!(offset_of!(FillNode, pitch), offset_of!(Fill, pitch));
+        assert_eq!(offset_of!(FillNode, value), offset_of!(Fill, value));
+        assert_eq!(offset_of!(FillNode, width), offset_of!(Fill, width));
         assert_eq!(hip::OLD_ARCH_OFFSET, offset_of!(sys::hipDeviceProp_t, gcnArchName));
     }
 }

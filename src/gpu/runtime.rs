@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::table::{Address, Handle, Shared};
+use super::table::{Handle, Shared};
 use super::tensor_map::{Descriptor, Tiling};
-use super::{Batch, CallError, Compiler, Gpu, Launch, Unavailable, cuda, hip};
+use super::{Batch, CallError, Compiler, Gpu, Launch, Span, Unavailable, cuda, hip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Backend {
@@ -93,15 +93,21 @@ pub(super) trait Vendor: Sync {
     unsafe fn add_kernel(&self, at: Placement, launch: &Launch) -> Result<Handle>;
 
     /// # Safety
-    /// As for `add_kernel`; `to` and `from` must each hold `bytes` of `gpu`'s memory.
-    unsafe fn add_copy(
-        &self,
-        gpu: Gpu,
-        at: Placement,
-        to: Address,
-        from: Address,
-        bytes: usize,
-    ) -> Result<Handle>;
+    /// As for `add_kernel`. The spans must have one length, and at least one must be device memory.
+    unsafe fn add_copy(&self, gpu: Gpu, at: Placement, to: Span, from: Span) -> Result<Handle>;
+
+    /// The same copy as a node of three dimensions, which is the only kind that CUDA has.
+    ///
+    /// # Safety
+    /// As for `add_copy`.
+    unsafe fn add_copy_3d(&self, gpu: Gpu, at: Placement, to: Span, from: Span) -> Result<Handle> {
+        // SAFETY: as the caller vouches.
+        unsafe { self.add_copy(gpu, at, to, from) }
+    }
+
+    /// # Safety
+    /// As for `add_kernel`. The span must be device memory.
+    unsafe fn add_fill(&self, gpu: Gpu, at: Placement, span: Span, byte: u8) -> Result<Handle>;
 
     /// # Safety
     /// `stream` must be a live stream other than the null stream.

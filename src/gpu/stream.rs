@@ -122,7 +122,7 @@ impl Event {
         Self::with_flags(gpu, 0)
     }
 
-    /// An event that only orders work, without the system fence where the runtime can leave it out.
+    /// An event that is not timed, and that releases earlier writes only to its own GPU.
     pub fn device_scope(gpu: Gpu) -> Result<Self> {
         Self::with_flags(gpu, gpu.runtime.vendor.constants().device_scope_event)
             .or_else(|_| Self::new(gpu))

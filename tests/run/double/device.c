@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "double.h"
@@ -19,6 +20,17 @@ int has_fault(const char* name) { return is_set_to("DOUBLE_FAULT", name); }
 
 long setting(const char* name, long otherwise) {
   return getenv(name) ? atol(getenv(name)) : otherwise;
+}
+
+static long now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+void take_time(long nanoseconds) {
+  for (const long end = now_ns() + nanoseconds; now_ns() < end;) {
+  }
 }
 
 // Gives the number of lines that were there before.

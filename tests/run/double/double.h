@@ -17,7 +17,8 @@
 #include <stdint.h>
 
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_HANDLE = 400 };
-enum { NOT_FOUND = 500, NOT_SUPPORTED = 801 };
+enum { NOT_FOUND = 500, NOT_READY = 600, ALREADY_REGISTERED = 712, NOT_SUPPORTED = 801 };
+enum { UPDATE_FAILURE = 910 };
 
 // Every function begins with this, which applies the faults and takes the one lock.
 #define ENTER                                                  \
@@ -27,6 +28,8 @@ int enter(const char* function);
 void leave(int* unused);
 int has_fault(const char* name);
 long setting(const char* name, long otherwise);
+// Keeps the processor busy, on the real clock.
+void take_time(long nanoseconds);
 
 extern __thread int current_device;
 extern long copy_ns;
@@ -43,6 +46,7 @@ typedef struct {
 } Function;
 
 typedef struct Stream Stream;
+typedef struct Graph Graph;
 
 typedef struct Work {
   enum { NOTHING, COPY, FILL, LAUNCH, RECORD, WAIT } kind;
@@ -60,5 +64,7 @@ typedef struct Work {
   struct Work* next;
 } Work;
 
+// Adds a node that waits for the last one.
+int append(Graph* graph, Work work);
 int enqueue(Stream* stream, Work work);
 Work launch_of(const Function* function, unsigned x, unsigned y, void** arguments);
