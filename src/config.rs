@@ -1,15 +1,14 @@
 //! The optional `hipsight.toml`. Its settings are listed in `docs/site.md`.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer, de};
 use wildmatch::WildMatch;
 
 use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
-use crate::bundle::decode;
+use crate::bundle::read_text;
 use crate::units::parse_percent;
 
 const FILE_NAME: &str = "hipsight.toml";
@@ -62,12 +61,14 @@ impl Config {
     /// Reads the file beside the `results` folder, or else the one in the working folder. With
     /// neither, every setting has its default.
     pub fn load(results: &Path) -> Result<Self> {
-        let places = [results.with_file_name(FILE_NAME), FILE_NAME.into()];
-        let Some(path) = places.iter().find(|path| path.exists()) else {
-            return Ok(Self::default());
-        };
-        let read = || Self::parse(&decode(&fs::read(path)?));
+        let Some(path) = Self::path(results) else { return Ok(Self::default()) };
+        let read = || Self::parse(&read_text(&path)?);
         read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// The file that [`Self::load`] reads, if there is one.
+    pub fn path(results: &Path) -> Option<PathBuf> {
+        [results.with_file_name(FILE_NAME), FILE_NAME.into()].into_iter().find(|path| path.exists())
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -87,6 +88,13 @@ impl Config {
             ensure!(budget.is_finite() && *budget > 0.0, "the budget of {pattern} must be above 0");
         }
         Ok(config)
+    }
+
+    /// Every run that a setting names.
+    pub fn named_runs(&self) -> impl Iterator<Item = &String> {
+        let baselines = self.baselines.iter().map(|baseline| &baseline.run);
+        let notes = self.notes.iter().map(|note| &note.run);
+        baselines.chain(notes).chain(self.exclusions.iter().map(|exclusion| &exclusion.run))
     }
 
     pub fn smallest_change(&self) -> f64 {

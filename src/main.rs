@@ -10,6 +10,7 @@ mod environment;
 mod gpu;
 mod harness;
 mod import;
+mod records;
 mod render;
 mod runner;
 mod suites;

@@ -20,21 +20,26 @@ impl DeviceIdentity {
     }
 }
 
-/// One GPU in one host.
+/// What the runs of one series have in common: one GPU in one host, and what was run on it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Series {
+pub struct SeriesKey {
     pub host: Option<String>,
     pub device: DeviceIdentity,
     pub pci_address: Option<String>,
+    /// The user's own command. It is empty for the suites.
+    pub program: Vec<String>,
 }
 
-impl Series {
+pub type Series = SeriesKey;
+
+impl SeriesKey {
     /// Simulated and imported runs, and the variants of an experiment, are in no series.
     pub fn of(run: &Bundle) -> Option<Self> {
         (run.source.kind == SourceKind::Measured && run.experiment.is_none()).then(|| Self {
             host: run.host.clone(),
             device: DeviceIdentity::of(&run.device),
             pci_address: run.device.pci_address.clone(),
+            program: run.run.program.clone(),
         })
     }
 }
@@ -61,11 +66,11 @@ pub fn previous<'a>(
             other.experiment.as_ref().is_some_and(|first| first.id == own.id && first.index == 0)
         });
     }
-    let series = Series::of(run)?;
+    let series = SeriesKey::of(run)?;
     latest(others.filter(|other| {
         other.host == run.host
             && chronological(other, run).is_lt()
-            && Series::of(other).as_ref() == Some(&series)
+            && SeriesKey::of(other).as_ref() == Some(&series)
     }))
 }
 

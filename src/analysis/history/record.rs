@@ -3,36 +3,38 @@
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::compare::{Comparison, Digest, compare_digests};
+use crate::analysis::compare::{Comparison, Digest, Statistic, compare_digests};
 use crate::analysis::figure::headline_figures;
 use crate::analysis::summary::median;
 use crate::bundle::{Better, Bundle, FlagKind, Measurement, Status};
 
 pub struct Record {
-    /// The bundle, less its results.
+    /// The bundle without its results.
     pub head: Bundle,
     pub results: Vec<(Metric, Reading)>,
-    /// The positions in `results` of the figures that sum the run up.
+    /// The positions in `results` of the headline figures.
     pub headline: Vec<usize>,
+    /// The positions in `results`, sorted by id. Most records are never searched.
+    by_id: OnceLock<Vec<usize>>,
 }
 
-/// What a result is, as opposed to what it came to. Runs share one copy through a [`Catalogue`],
-/// and two metrics are equal if they are the same copy.
+/// What a result measures, and by which method. Runs share one copy through a [`Catalogue`], and two
+/// metrics are equal if they are the same copy. Only figures of equal metrics can be compared.
 #[derive(Clone, Debug)]
 pub struct Metric(Arc<Description>);
 
 #[derive(Debug)]
 pub struct Description {
     pub id: String,
-    /// Holds only the suite, name, params, unit and direction.
+    /// Holds only the suite, name, params, unit, direction and revision.
     pub about: Measurement,
 }
 
-/// What a result came to in one run.
+/// The outcome of a result in one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
     pub status: Status,
@@ -40,33 +42,41 @@ pub struct Reading {
     pub value: Option<f64>,
     pub medians: Vec<f64>,
     p99s: Vec<f64>,
+    /// The medians and the p99s of the confirming rounds, which few results have.
+    confirming: Option<Box<[Vec<f64>; 2]>>,
     pub reason: Option<String>,
     pub ceiling: Option<f64>,
     pub target: Option<f64>,
     pub flag: Option<FlagKind>,
 }
 
-/// The same id in another unit or direction is another metric.
-type MetricKey = (String, Option<String>, Option<bool>);
-
+/// Every metric that has been seen, by id.
 #[derive(Default)]
-pub struct Catalogue(Mutex<HashMap<MetricKey, Metric>>);
+pub struct Catalogue(Mutex<HashMap<String, Vec<Metric>>>);
 
 impl Catalogue {
+    /// The same id in another unit, direction or revision is another metric.
     pub fn metric(&self, result: &Measurement) -> Metric {
-        let key = (result.id(), result.unit.clone(), result.better.map(|way| way == Better::Lower));
-        let describe = |(id, ..): &MetricKey| {
-            let (params, unit) = (result.params.clone(), result.unit.clone());
-            let about = Measurement {
-                params,
-                unit,
-                better: result.better,
-                ..Measurement::new(&result.suite, &result.name)
-            };
-            Metric(Arc::new(Description { id: id.clone(), about }))
+        let id = result.id();
+        let is_same = |Measurement { unit, better, revision, .. }: &Measurement| {
+            *unit == result.unit
+                && *better == result.better
+                && revision.unwrap_or(1) == result.revision.unwrap_or(1)
         };
         let mut metrics = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        metrics.entry(key).or_insert_with_key(describe).clone()
+        if let Some(known) = metrics.get(&id).into_iter().flatten().find(|m| is_same(&m.about)) {
+            return known.clone();
+        }
+        let about = Measurement {
+            params: result.params.clone(),
+            unit: result.unit.clone(),
+            better: result.better,
+            revision: result.revision.filter(|&revision| revision != 1),
+            ..Measurement::new(&result.suite, &result.name)
+        };
+        let metric = Metric(Arc::new(Description { id: id.clone(), about }));
+        metrics.entry(id).or_default().push(metric.clone());
+        metric
     }
 }
 
@@ -78,11 +88,26 @@ impl Record {
             headline_figures(&bundle).iter().filter_map(|f| position(f.result)).collect();
         let results =
             bundle.results.iter().map(|r| (catalogue.metric(r), Reading::of(r))).collect();
-        Self { results, headline, head: Bundle { results: Vec::new(), ..bundle } }
+        Self::from_parts(Bundle { results: Vec::new(), ..bundle }, results, headline)
+    }
+
+    pub fn from_parts(head: Bundle, results: Vec<(Metric, Reading)>, headline: Vec<usize>) -> Self {
+        Self { head, results, headline, by_id: OnceLock::new() }
+    }
+
+    /// The result with this id, whatever its unit or revision.
+    pub fn find(&self, id: &str) -> Option<&(Metric, Reading)> {
+        let id_at = |&position: &usize| self.results[position].0.id.as_str();
+        let by_id = self.by_id.get_or_init(|| {
+            let mut positions: Vec<usize> = (0..self.results.len()).collect();
+            positions.sort_by_key(id_at);
+            positions
+        });
+        Some(&self.results[by_id[by_id.binary_search_by_key(&id, id_at).ok()?]])
     }
 
     pub fn reading(&self, metric: &Metric) -> Option<&Reading> {
-        self.results.iter().find(|(other, _)| other == metric).map(|(_, reading)| reading)
+        self.find(&metric.id).filter(|(own, _)| own == metric).map(|(_, reading)| reading)
     }
 
     pub fn headline(&self) -> impl Iterator<Item = &(Metric, Reading)> {
@@ -91,7 +116,7 @@ impl Record {
 
     /// The result with this id, without its samples.
     pub fn about(&self, id: &str) -> Option<&Measurement> {
-        self.results.iter().find(|(metric, _)| metric.id == id).map(|(metric, _)| &metric.about)
+        self.find(id).map(|(metric, _)| &metric.about)
     }
 
     pub fn digests(&self) -> Vec<Digest> {
@@ -99,39 +124,54 @@ impl Record {
     }
 
     pub fn compare_to(&self, baseline: &Self, smallest_change: f64) -> Comparison {
-        let (a, b) = (baseline.digests(), self.digests());
-        compare_digests((&baseline.head, &a), (&self.head, &b), smallest_change)
+        compare_digests(
+            (&baseline.head, &baseline.digests()),
+            (&self.head, &self.digests()),
+            smallest_change,
+        )
     }
 }
 
 impl Reading {
     fn of(result: &Measurement) -> Self {
-        let Digest { status, reason, medians, p99s, .. } = Digest::of(result);
-        let value = median(&medians)
-            .filter(|value| status == Status::Ok && value.is_normal() && *value > 0.0);
-        let flag = result.flags.first().map(|flag| flag.kind);
+        let digest = Digest::of(result);
+        let is_confirmed = !digest.confirming_medians.is_empty();
         Self {
-            status,
-            value,
-            medians,
-            p99s,
-            reason,
+            status: digest.status,
+            value: usable_median(&digest.medians).filter(|_| digest.status == Status::Ok),
+            medians: digest.medians,
+            p99s: digest.p99s,
+            confirming: is_confirmed
+                .then(|| Box::new([digest.confirming_medians, digest.confirming_p99s])),
+            reason: digest.reason,
             ceiling: result.ceiling,
             target: result.target,
-            flag,
+            flag: result.flags.first().map(|flag| flag.kind),
+        }
+    }
+
+    /// The median over the rounds of this statistic, if the result worked and that is positive.
+    pub fn figure(&self, statistic: Statistic) -> Option<f64> {
+        match statistic {
+            Statistic::Median => self.value,
+            Statistic::P99 => self.value.and_then(|_| usable_median(&self.p99s)),
         }
     }
 
     pub fn digest(&self, metric: &Metric) -> Digest {
+        let [confirming_medians, confirming_p99s] =
+            self.confirming.as_deref().cloned().unwrap_or_default();
         Digest {
             id: metric.id.clone(),
             unit: metric.about.unit.clone(),
             better: metric.about.better,
+            revision: metric.about.revision,
             status: self.status,
             reason: self.reason.clone(),
             medians: self.medians.clone(),
             p99s: self.p99s.clone(),
-            ..Digest::default()
+            confirming_medians,
+            confirming_p99s,
         }
     }
 
@@ -141,10 +181,19 @@ impl Reading {
     }
 }
 
+fn usable_median(rounds: &[f64]) -> Option<f64> {
+    median(rounds).filter(|value| value.is_normal() && *value > 0.0)
+}
+
 impl Metric {
     /// 1 where a rise is for the worse, and -1 where it is for the better.
     pub fn sign(&self) -> f64 {
         if self.about.better == Some(Better::Higher) { -1.0 } else { 1.0 }
+    }
+
+    /// How much worse `value` is than `reference`, as a logarithm. It is negative if it is better.
+    pub fn worsening(&self, reference: f64, value: f64) -> f64 {
+        self.sign() * (value / reference).ln()
     }
 
     pub fn unit(&self) -> &str {

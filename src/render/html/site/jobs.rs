@@ -5,10 +5,10 @@ use std::hash::{Hash, Hasher};
 use anyhow::Result;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::address;
+use super::links::Links;
 use super::model::{Run, Series, Site};
-use super::pages::{
-    self, Links, devices, diff, feed, fleet, history, overview, picker, run, versions,
-};
+use super::pages::{self, devices, diff, feed, fleet, history, overview, picker, run, versions};
 use crate::analysis::history::Record;
 use crate::bundle;
 use crate::render::html::parts;
@@ -53,14 +53,14 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
     let settings = format!("{:?}", site.config);
     let stylesheet = || Ok(parts::stylesheet() + include_str!("../../../../static/site.css"));
     let mut jobs = vec![
-        Job::new(pages::OVERVIEW, || overview::render(site)),
-        Job::new(pages::HISTORY, || history::render_index(site)),
-        Job::new(pages::DEVICES, || devices::render(site)),
-        Job::new(pages::FLEET, || fleet::render(site)),
-        Job::new(pages::COMPARE, || picker::render(site)),
+        Job::new(address::OVERVIEW, || overview::render(site)),
+        Job::new(address::HISTORY, || history::render_index(site)),
+        Job::new(address::DEVICES, || devices::render(site)),
+        Job::new(address::FLEET, || fleet::render(site)),
+        Job::new(address::COMPARE, || picker::render(site)),
         Job::new(picker::NAMES, || picker::names(site)),
-        Job::new(pages::FEED, || feed::render(site)),
-        Job::new(pages::CHANGES, || feed::changes(site)),
+        Job::new(address::FEED, || feed::render(site)),
+        Job::new(address::CHANGES, || feed::changes(site)),
         Job::new("assets/site.css", stylesheet),
     ];
     jobs.extend(ASSETS.map(|(path, text)| Job::new(path, move || Ok(text.into()))));
@@ -76,10 +76,10 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
         render: Box::new(move || lineages.render()),
     });
 
-    for series in &site.series {
+    for series in site.series {
         jobs.extend(series_jobs(site, series, &settings));
     }
-    for (id, variants) in &site.experiments {
+    for (id, variants) in site.experiments {
         let Some(path) = Links::from_top(site).experiment(id, variants) else { continue };
         let job = Job::new(path, || diff::render_experiment(site, variants));
         jobs.push(job.made_from((&settings, identities(site, variants))));
@@ -89,9 +89,13 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
 }
 
 fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Job<'a>> {
-    let inputs = (settings, &series.place, series.colour.class(), identities(site, &series.runs));
-    let page =
-        |page| Job::new(history::path(series, page), move || history::render(site, series, page));
+    let inputs =
+        (settings, series.place(), series.colour().class(), identities(site, &series.runs));
+    let page = |page| {
+        Job::new(address::history(&series.slug(), page), move || {
+            history::render(site, series, page)
+        })
+    };
     let mut jobs: Vec<Job> = (0..history::page_count(series)).map(page).collect();
     if let (Some(path), Some(pinned)) = (Links::from_top(site).pinned(series), series.pinned) {
         let (baseline, latest) = (site.run(pinned), site.run(series.latest));

@@ -1,27 +1,29 @@
 //! The static site. See `docs/site.md`.
 //!
-//! A build loads a record of every run, relates the runs in a [`model::Site`], lists the [`jobs`]
+//! A build loads a record of every run, relates the runs in an [`Archive`], lists the [`jobs`]
 //! that write its files, and runs those whose inputs have changed.
 
-mod cache;
+mod address;
 mod jobs;
-mod load;
+mod links;
 mod model;
 mod output;
 mod pages;
+mod stamps;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::bundle::Loaded;
+use crate::analysis::history::Archive;
 use crate::config::Config;
-use cache::{Cache, Stamps};
+use crate::records;
 use jobs::Job;
 use model::Site;
 use output::Output;
 pub use output::exists;
+use stamps::Stamps;
 
 pub struct Built {
     pub index: PathBuf,
@@ -37,26 +39,24 @@ pub fn build(
 ) -> Result<Built> {
     // Bundles are read under the lock, so the last of several builds sees all that the others saw.
     let mut output = Output::lock(out)?;
-    let Cache { records, stamps, catalogue } = cache::take(&output)?;
-    let Loaded { runs: stored, warnings: faults } =
-        load::load(results, output.folder(), records, &catalogue);
+    let stamps = stamps::take(&output)?;
+    let ours = own_json(results, out);
+    let loaded =
+        records::load(results, Some(out), |path| !ours.iter().any(|ours| path.starts_with(ours)));
+    let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), config);
     let prefix = format!("{}", results.join("").display());
-    let site = Site::new(
-        &stored,
-        config,
-        keep_pages,
-        faults.iter().map(|f| f.replace(&prefix, "")).collect(),
-    );
+    let faults = loaded.warnings.iter().map(|fault| fault.replace(&prefix, "")).collect();
+    let site = Site::new(&loaded.runs, &archive, keep_pages, faults);
 
     let jobs = jobs::all(&site);
     output.claim(jobs.iter().flat_map(|job| &job.paths).cloned().collect())?;
     let done: Vec<Stamps> =
         jobs.par_iter().map(|job| run(job, &output, &stamps)).collect::<Result<_>>()?;
     output.remove_stale()?;
-    cache::put(&output, &stored, done.into_iter().flatten().collect())?;
+    stamps::put(&output, site.runs.len(), &done.into_iter().flatten().collect())?;
 
-    let warnings = faults.into_iter().chain(site.idle_settings()).collect();
-    Ok(Built { index: out.join(pages::OVERVIEW), runs: stored.len(), warnings })
+    let warnings = loaded.warnings.iter().cloned().chain(archive.idle_settings()).collect();
+    Ok(Built { index: out.join(address::OVERVIEW), runs: site.runs.len(), warnings })
 }
 
 /// Writes a job's files, unless the last build made them from the same inputs and they are intact.
@@ -77,4 +77,13 @@ fn run(job: &Job, output: &Output, stamps: &Stamps) -> Result<Stamps> {
         output.write(path, contents.as_bytes())?;
     }
     Ok(current())
+}
+
+/// A site inside the results folder holds copies of the bundles, which are not further runs.
+fn own_json(results: &Path, site: &Path) -> Vec<PathBuf> {
+    let (Ok(whole), Ok(site)) = (results.canonicalize(), site.canonicalize()) else {
+        return Vec::new();
+    };
+    let Ok(inside) = site.strip_prefix(whole) else { return Vec::new() };
+    [address::RUNS, address::CHANGES].map(|name| results.join(inside).join(name)).into()
 }

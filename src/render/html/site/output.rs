@@ -12,9 +12,9 @@ use anstream::eprintln;
 use anyhow::{Context, Result, bail};
 use rayon::current_thread_index;
 
-use super::pages::{GENERATOR, OVERVIEW};
+use super::address::{GENERATOR, OVERVIEW};
+use crate::records::STATE_FOLDER;
 
-const STATE: &str = ".hipsight";
 const LIST: &str = ".hipsight/files";
 const LOCK: &str = ".hipsight/lock";
 const STAGING: &str = ".hipsight/staging";
@@ -37,7 +37,7 @@ impl Output {
     /// Waits until no other build is writing into `folder`.
     pub fn lock(folder: &Path) -> Result<Self> {
         let open = || -> io::Result<Self> {
-            fs::create_dir_all(folder.join(STATE))?;
+            fs::create_dir_all(folder.join(STATE_FOLDER))?;
             let lock = File::options().create(true).append(true).open(folder.join(LOCK))?;
             if let Err(TryLockError::WouldBlock) = lock.try_lock() {
                 eprintln!("Waiting for another build of {}", folder.display());
@@ -81,8 +81,8 @@ impl Output {
     /// A reader sees the old file or the new one, and never a part of either.
     pub fn write(&self, path: &str, contents: &[u8]) -> Result<()> {
         let thread = current_thread_index().map_or(0, |index| index + 1);
-        let (staged, path) =
-            (self.folder.join(STAGING).join(thread.to_string()), self.folder.join(path));
+        let staged = self.folder.join(STAGING).join(thread.to_string());
+        let path = self.folder.join(path);
         let written = fs::write(&staged, contents).and_then(|()| fs::rename(&staged, &path));
         written.with_context(|| format!("cannot write {}", path.display()))
     }

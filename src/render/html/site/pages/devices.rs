@@ -8,7 +8,7 @@ use askama::Template;
 use super::{DEVICES, Links};
 use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Metric, Reading, Record};
+use crate::analysis::history::{Metric, Reading, Record, latest};
 use crate::analysis::label;
 use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Better, SourceKind};
@@ -17,7 +17,7 @@ use crate::chart::plan::{self, names};
 use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
 use crate::config::is_web_link;
 use crate::render::html::parts::{Cell, ChartBlock, Table, device_name};
-use crate::render::html::site::model::{Site, latest};
+use crate::render::html::site::model::Site;
 use crate::units;
 
 const MOST_DEVICES: usize = 24;
@@ -49,7 +49,7 @@ struct Device<'a> {
 }
 
 pub fn render(site: &Site) -> Result<String> {
-    let (links, records) = (Links::from_top(site), site.records());
+    let (links, records) = (Links::from_top(site), site.archive.records());
     let measured = devices(site, &records, SourceKind::Measured);
     let imported = devices(site, &records, SourceKind::Imported);
     let mut shared = metrics(&imported);
@@ -106,7 +106,7 @@ fn devices<'a>(site: &Site, records: &[&'a Record], kind: SourceKind) -> Vec<Dev
                 } else {
                     Palette::Series(site.series.len() + index)
                 },
-                |series| series.colour,
+                |series| series.colour(),
             ),
             readings: run.results.iter().map(|(metric, reading)| (metric, reading)).collect(),
         })

@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::{Links, event, history, site_title};
 use crate::analysis::history::Event;
 use crate::analysis::label;
-use crate::render::html::site::model::{Series, Site, hashed_slug};
+use crate::render::html::site::address::hashed_slug;
+use crate::render::html::site::model::{Series, Site};
 use crate::render::text::plain;
 
 const MOST_ENTRIES: usize = 300;
@@ -33,7 +34,7 @@ struct Entry {
 
 #[derive(Serialize)]
 struct Change<'a> {
-    series: &'a str,
+    series: String,
     metric: &'a str,
     run: &'a str,
     change: f64,
@@ -60,7 +61,7 @@ pub fn render(site: &Site) -> Result<String> {
         let notes = notes.map(|note| [note.text, note.ticket.unwrap_or_default().0].join(" "));
         let lines = rows.chain(more).chain([event::cause(event)]).chain(notes);
         Entry {
-            id: format!("{}:{}", series.slug, site.run(event.run).slug),
+            id: format!("{}:{}", series.slug(), site.run(event.run).slug),
             title: plain(&format!("{}: {}", series.name(), event::sentence(event, ""))),
             link: format!(
                 "{}#{}",
@@ -89,12 +90,10 @@ fn stamp(time: Option<DateTime<Utc>>) -> String {
 pub fn changes(site: &Site) -> Result<String> {
     let mut changes = Vec::new();
     for (series, event) in events(site) {
-        let (series, run) = (&series.full_name, &event.run.head.id);
-        changes.extend(
-            event.rows.iter().filter_map(|row| {
-                Some(Change { series, metric: &row.id, run, change: row.change? })
-            }),
-        );
+        let (series, run) = (series.full_name(), &event.run.head.id);
+        changes.extend(event.rows.iter().filter_map(|row| {
+            Some(Change { series: series.clone(), metric: &row.id, run, change: row.change? })
+        }));
     }
     Ok(serde_json::to_string_pretty(&changes)? + "\n")
 }

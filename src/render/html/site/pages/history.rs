@@ -13,6 +13,7 @@ use crate::analysis::history::{Event, Track};
 use crate::analysis::label;
 use crate::analysis::order::natural;
 use crate::render::html::parts::{Cell, ChartBlock, Table, day};
+use crate::render::html::site::address;
 use crate::render::html::site::model::{Series, Site};
 
 const CHARTS_ON_A_PAGE: usize = 150;
@@ -44,16 +45,8 @@ struct Index {
     series: Table,
 }
 
-pub fn path(series: &Series, page: usize) -> String {
-    format!("history/{}", file_name(series, page))
-}
-
 pub fn page_count(series: &Series) -> usize {
     1 + further_pages(series).len()
-}
-
-fn file_name(series: &Series, page: usize) -> String {
-    if page == 0 { format!("{}.html", series.slug) } else { format!("{}-{page}.html", series.slug) }
 }
 
 /// The title and the metrics of each page after the first. Small suites share a page.
@@ -92,7 +85,7 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
     };
     let titles = ["Summary"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
     let tab = |(index, title): (usize, &str)| {
-        (title.to_string(), (index != page).then(|| file_name(series, index)))
+        (title.to_string(), (index != page).then(|| address::history_file(&series.slug(), index)))
     };
 
     let events = if page == 0 { &series.history.events[..] } else { &[] };
@@ -181,10 +174,10 @@ pub fn render_index(site: &Site) -> Result<String> {
     let row = |series: &Series| {
         let last = series.history.events.last();
         vec![
-            Cell::new(&series.place)
+            Cell::new(series.place())
                 .link(Some(links.history(series)))
-                .note(&series.device)
-                .key(Some(series.colour)),
+                .note(series.subject())
+                .key(Some(series.colour())),
             Cell::new(series.history.runs.len().to_string()),
             Cell::new(series.history.events.len().to_string()),
             last.map(|event| Cell::new(event::sentence(event, "")).note(day(&event.run.head)))
@@ -195,7 +188,7 @@ pub fn render_index(site: &Site) -> Result<String> {
     let last_event =
         |series: &Series| Reverse(series.history.events.last().map(|event| event.run.head.started));
     newest_first.sort_by(|a, b| {
-        last_event(a).cmp(&last_event(b)).then_with(|| natural(&a.place, &b.place))
+        last_event(a).cmp(&last_event(b)).then_with(|| natural(&a.place(), &b.place()))
     });
     let events: usize = site.series.iter().map(|series| series.history.events.len()).sum();
     let answer = match site.series.len() {

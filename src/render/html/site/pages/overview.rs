@@ -60,7 +60,7 @@ pub fn render(site: &Site) -> Result<String> {
         site.series.par_iter().map(|series| News::of(site, series, now)).collect();
     let rank = |news: &News| (news.flags.is_empty(), news.series.latest.head.device.name.is_none());
     news.sort_by(|a, b| {
-        rank(a).cmp(&rank(b)).then_with(|| natural(&a.series.place, &b.series.place))
+        rank(a).cmp(&rank(b)).then_with(|| natural(&a.series.place(), &b.series.place()))
     });
 
     let mut stories: Vec<&Story> = news.iter().flat_map(|news| &news.stories).collect();
@@ -100,7 +100,7 @@ fn answer(site: &Site, news: &[News], stories: &[&Story]) -> String {
             } else {
                 String::new()
             };
-            event::sentence(&worst.event, &format!(" on {}", worst.series.place)) + &others
+            event::sentence(&worst.event, &format!(" on {}", worst.series.place())) + &others
         }
         Some(_) if stories.iter().any(|story| story.is_over) => {
             "All that regressed or broke lately has since recovered.".into()
@@ -142,7 +142,8 @@ fn table(links: Links, news: &[News]) -> Table {
     metrics.sort_by_key(|(_, readings)| Reverse(readings.len()));
     metrics.truncate(FIGURES_IN_A_ROW);
     let row = |News { series, flags, .. }: &News| {
-        let name = Cell::new(&series.place).link(Some(links.history(series))).note(&series.device);
+        let name =
+            Cell::new(series.place()).link(Some(links.history(series))).note(series.subject());
         let latest = Cell::new(date(&series.latest.head)).link(links.run(series.latest));
         let figures = metrics.iter().map(|(metric, _)| {
             Cell::quantity(

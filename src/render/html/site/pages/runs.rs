@@ -54,8 +54,7 @@ fn row(links: Links, run: &Run) -> Vec<Cell> {
     let failed =
         record.results.iter().filter(|(_, reading)| reading.status == Status::Failed).count();
     let failed = (failed > 0).then(|| Tone::Bad.tag(format!("{failed} failed")));
-    let host =
-        links.site.series_of(record).map(|series| series.place.clone()).or(head.host.clone());
+    let host = links.site.series_of(record).map(|series| series.place()).or(head.host.clone());
     let origin = host.or(head.source.tool.clone().filter(|tool| !tool.starts_with("hipsight")));
     vec![
         Cell::new(date(head))

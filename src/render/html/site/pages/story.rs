@@ -51,30 +51,31 @@ pub fn stories<'a>(
         age.is_some_and(|age| age <= RECENT_TIME)
             || last_runs.iter().any(|other| other.head.id == run.head.id)
     };
-    let mut teller = Teller { series, smallest_change: site.smallest_change, stories: Vec::new() };
+    let mut finder =
+        ChangeFinder { series, smallest_change: site.smallest_change, stories: Vec::new() };
     for event in history.events.iter().filter(|event| is_recent(event.run)) {
-        teller.tell(Kind::Step, event.clone());
+        finder.tell(Kind::Step, event.clone());
     }
     for first in first_recent.max(1)..history.runs.len() {
-        let rows = teller.lasting_changes(first);
+        let rows = finder.lasting_changes(first);
         let kind = Kind::Young(history.runs.len() - first);
-        teller.tell_rest(kind, history.runs[first - 1], history.runs[first], rows);
+        finder.tell_rest(kind, history.runs[first - 1], history.runs[first], rows);
     }
     if let Some(pinned) = series.pinned {
-        let rows = teller.changes(pinned, series.latest);
-        teller.tell_rest(Kind::Creep, pinned, series.latest, rows);
+        let rows = finder.changes(pinned, series.latest);
+        finder.tell_rest(Kind::Creep, pinned, series.latest, rows);
     }
-    teller.mark_recoveries();
-    teller.stories
+    finder.mark_recoveries();
+    finder.stories
 }
 
-struct Teller<'a> {
+struct ChangeFinder<'a> {
     series: &'a Series<'a>,
     smallest_change: f64,
     stories: Vec<Story<'a>>,
 }
 
-impl<'a> Teller<'a> {
+impl<'a> ChangeFinder<'a> {
     fn changes(&self, baseline: &Record, candidate: &Record) -> Vec<Row> {
         let mut rows = candidate.compare_to(baseline, self.smallest_change).rows;
         rows.retain(|row| row.verdict.is_change());

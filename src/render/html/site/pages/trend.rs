@@ -91,7 +91,8 @@ impl<'a> Trends<'a> {
             label: units::signed_percent(step.change()),
             colour: if metric.sign() * step.change() > 0.0 { Palette::Bad } else { Palette::Good },
         });
-        let line = Line { label: String::new(), colour: self.series.colour, dashed: false, points };
+        let line =
+            Line { label: String::new(), colour: self.series.colour(), dashed: false, points };
         let lines = pinned.map(|value| self.baseline(value)).into_iter().chain([line]).collect();
         let chart = Chart {
             title: label::result(&metric.about),

@@ -10,13 +10,13 @@ use crate::analysis::compare::Row;
 use crate::analysis::group::group_by;
 use crate::analysis::history::versions::{Lineage, Version, lineages};
 use crate::analysis::label;
-use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Runtime, SourceKind};
 use crate::chart::Palette;
 use crate::render::html::parts::{
     Cell, ChartBlock, Table, Tag, caveat_tags, change_table, device_name, tally,
 };
-use crate::render::html::site::model::{Site, hashed_slug};
+use crate::render::html::site::address;
+use crate::render::html::site::model::Site;
 use across::Across;
 
 /// On the summary, for each device; and on a device's own page.
@@ -57,7 +57,7 @@ struct Section {
 
 impl<'a> Versions<'a> {
     pub fn new(site: &'a Site) -> Self {
-        let lineages = lineages(&site.records(), site.smallest_change).into_iter();
+        let lineages = lineages(&site.archive.records(), site.smallest_change).into_iter();
         let (compared, single) = lineages.partition(|lineage| lineage.versions.len() > 1);
         Self { site, compared, single }
     }
@@ -122,8 +122,7 @@ impl<'a> Versions<'a> {
 
 fn path(lineage: &Lineage) -> String {
     let head = &lineage.latest().head;
-    let identity = (head.source.kind, DeviceIdentity::of(&head.device), &head.runtime.platform);
-    format!("versions/{}.html", hashed_slug(&device_name(head), &format!("{identity:?}")))
+    address::versions(&device_name(head), head)
 }
 
 fn title(lineage: &Lineage) -> String {
@@ -180,7 +179,7 @@ impl Section {
         let is_headline =
             |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
         let charted = all.iter().filter(|across| across.worst().is_some() || is_headline(across));
-        let colour = links.site.series_of(latest).map_or(Palette::Muted, |series| series.colour);
+        let colour = links.site.series_of(latest).map_or(Palette::Muted, |series| series.colour());
         let charts = charted.filter_map(|across| across.chart(lineage, colour));
         let answer = match all.first().and_then(|across| Some((across.metric, across.worst()?))) {
             Some((metric, (index, row))) => {
