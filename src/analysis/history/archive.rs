@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::record::Record;
 use super::timeline::History;
 use crate::analysis::group::group_by;
+use crate::analysis::label;
 use crate::analysis::series::{self, SeriesKey};
 use crate::config::{Config, Note};
 
@@ -167,6 +168,49 @@ impl<'a> Archive<'a> {
             }
             self.experiments.push((id, variants));
         }
+    }
+}
+
+impl Series<'_> {
+    /// `node12, GPU 3`, or `node12` where the host has one GPU of this model.
+    pub fn place(&self) -> String {
+        if self.has_siblings {
+            label::place(&self.latest.head)
+        } else {
+            self.key.host.clone().unwrap_or("unknown host".into())
+        }
+    }
+
+    /// The device, and the program if it is not the suites that were run.
+    pub fn subject(&self) -> String {
+        [label::device_name(&self.latest.head)]
+            .into_iter()
+            .chain(self.program())
+            .collect::<Vec<_>>()
+            .join(" · ")
+    }
+
+    /// `node12, GPU 3 · AMD Instinct MI300X`.
+    pub fn name(&self) -> String {
+        format!("{} · {}", self.place(), self.subject())
+    }
+
+    /// A name for scripts, which is unique and the same in every build.
+    pub fn full_name(&self) -> String {
+        let device = &self.key.device;
+        let parts = [
+            self.key.host.clone(),
+            Some(label::device_name(&self.latest.head)),
+            device.arch.clone(),
+            device.compute_units.map(|count| format!("{count} CUs")),
+            self.key.pci_address.clone(),
+            self.program(),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    fn program(&self) -> Option<String> {
+        (!self.key.program.is_empty()).then(|| shell_words::join(&self.key.program))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The archive as the site sees it: with the runs' files, and the names and colours of series.
+//! The archive as the site sees it: with the runs' files, and the colours of series.
 
 use super::address;
 pub use crate::analysis::history::Series;
@@ -82,49 +82,5 @@ impl Series<'_> {
     /// The stem of its files.
     pub fn slug(&self) -> String {
         address::series_slug(&self.full_name(), &self.key)
-    }
-}
-
-use crate::render::html::parts::{device_name, place};
-impl Series<'_> {
-    /// `node12, GPU 3`, or `node12` where the host has one GPU of this model.
-    pub fn place(&self) -> String {
-        if self.has_siblings {
-            place(&self.latest.head)
-        } else {
-            self.key.host.clone().unwrap_or("unknown host".into())
-        }
-    }
-
-    /// The device, and the program if it is not the suites that were run.
-    pub fn subject(&self) -> String {
-        [device_name(&self.latest.head)]
-            .into_iter()
-            .chain(self.program())
-            .collect::<Vec<_>>()
-            .join(" · ")
-    }
-
-    /// `node12, GPU 3 · AMD Instinct MI300X`.
-    pub fn name(&self) -> String {
-        format!("{} · {}", self.place(), self.subject())
-    }
-
-    /// A name for scripts, which is unique and the same in every build.
-    pub fn full_name(&self) -> String {
-        let device = &self.key.device;
-        let parts = [
-            self.key.host.clone(),
-            Some(device_name(&self.latest.head)),
-            device.arch.clone(),
-            device.compute_units.map(|count| format!("{count} CUs")),
-            self.key.pci_address.clone(),
-            self.program(),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-    }
-
-    fn program(&self) -> Option<String> {
-        (!self.key.program.is_empty()).then(|| shell_words::join(&self.key.program))
     }
 }
