@@ -9,9 +9,10 @@ use super::Exit;
 use super::output::emit;
 use crate::environment::{Card, Slot, System, Vendor, advice, variables};
 use crate::gpu::{Backend, Choice, Properties, install};
+use crate::harness::kernels::BASIC;
 use crate::harness::{Code, KernelSource};
 use crate::render::text::plain;
-use crate::runner::{Launcher, PATIENCE, Prober, Survey, worker};
+use crate::runner::{Launcher, Prober, Survey, worker};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,8 +48,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     let wrap = shell_words::split(&args.wrap).with_context(|| format!("--wrap {}", args.wrap))?;
     let launcher = Launcher { wrap, variables: Vec::new() };
     // One source shows whether the compiler works.
-    let sources = &[KernelSource::Basic];
-    let prober = Prober { launcher: &launcher, device: 0, sources, patience: PATIENCE };
+    let sources = &[BASIC];
+    let prober = Prober::new(&launcher, sources);
     let system = System::current();
     let mut diagnosis = Diagnosis::default();
     let rocm = args.rocm.map(path::absolute).transpose()?;
@@ -80,7 +81,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut exit = Exit::Done;
     for architecture in &args.compile {
         let backend = if architecture.starts_with("sm_") { Backend::Cuda } else { Backend::Hip };
-        let prober = Prober { sources: &KernelSource::ALL, ..prober };
+        let sources = KernelSource::all();
+        let prober = Prober::new(&launcher, &sources);
         let code = prober.compile(choice(backend, rocm.clone()), architecture)?;
         exit = exit.max(diagnosis.kernels(architecture, &code));
     }
@@ -105,9 +107,7 @@ impl Diagnosis {
             Some(failure) => self.lines.push(format!("    {failure}")),
             None => self.lines.push(format!("    GPUs that it sees: {}", survey.devices.len())),
         }
-        if let Some(Code::Unavailable(why) | Code::Failed(why)) =
-            survey.code.get(&KernelSource::Basic)
-        {
+        if let Some(Code::Unavailable(why) | Code::Failed(why)) = survey.code.get(&BASIC) {
             self.warnings.push(format!("{name}{version} can run no case with a kernel: {why}"));
         }
         for (index, gpu) in survey.devices.iter().enumerate() {
@@ -163,7 +163,7 @@ impl Diagnosis {
                     format!("failed: {why}")
                 }
             };
-            self.lines.push(format!("  {}: {outcome}", source.file().0));
+            self.lines.push(format!("  {}: {outcome}", source.name()));
         }
         exit
     }

@@ -23,6 +23,12 @@ KERNEL(count_pattern) {
   }
 }
 
+KERNEL(count) { *(int*)in[0] += (int)in[1]; }
+
+KERNEL(add_one) {
+  for (uint64_t i = 0; i < in[1]; i++) ((uint64_t*)in[0])[i]++;
+}
+
 KERNEL(gather) {
   const uint64_t(*copies)[3] = (void*)in[0];
   for (unsigned i = 0; i < blocks[0]; i++)
@@ -69,6 +75,9 @@ static const Kernel KERNELS[] = {
     {"fill_ints", 3, fill_ints},
     {"copy_ints", 3, copy_ints},
     {"count_pattern", 4, count_pattern},
+    {"count", 2, count},
+    {"add_one", 2, add_one},
+    {"add_one_atomically", 2, add_one},
     {"gather", 1, gather},
     {"vector_add", 5, vector_add},
     {"matmul_tiled", 5, matmul_tiled},
@@ -83,12 +92,14 @@ typedef struct {
 } Module;
 
 int hipModuleLoadData(Module** module, const char* code) {
+  ENTER;
   *module = malloc(sizeof **module);
   **module = (Module){code, current_device};
   return OK;
 }
 
 int hipModuleGetFunction(Function** function, const Module* module, const char* name) {
+  ENTER;
   for (size_t i = 0; i < sizeof KERNELS / sizeof *KERNELS; i++) {
     if (strcmp(KERNELS[i].name, name) || !strstr(module->code, name)) continue;
     *function = malloc(sizeof **function);
