@@ -170,6 +170,23 @@ impl Bundle {
     }
 }
 
+impl RunInfo {
+    /// The words of `command` after `hipsight run`: those before `--`, and those after it.
+    pub fn flags_and_program(&self) -> (&[String], &[String]) {
+        let words = self.command.get(2..).unwrap_or_default();
+        match words.iter().position(|word| word == "--") {
+            Some(at) => (&words[..at], &words[at + 1..]),
+            None => (words, &[]),
+        }
+    }
+
+    /// The value of each `flag` in `command`.
+    pub fn values_of<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        let pairs = self.flags_and_program().0.windows(2);
+        pairs.filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+    }
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -22,11 +22,11 @@ pub struct Digest {
     /// One a round for a time with enough samples in every round; else empty.
     pub p99s: Vec<f64>,
     /// The same two for the rounds that were taken to confirm a suspect.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub confirming_medians: Vec<f64>,
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub confirming_p99s: Vec<f64>,
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
 }
 
@@ -53,7 +53,37 @@ impl Digest {
         }
     }
 
+    /// 1 where a rise is a change for the worse, else -1.
+    pub fn sign(&self) -> f64 {
+        if self.better == Some(Better::Higher) { -1.0 } else { 1.0 }
+    }
+
+    /// Whether both have the same status, and measure in the same way and unit.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.status, &self.unit, self.better, self.revision)
+            == (other.status, &other.unit, other.better, other.revision)
+    }
+
+    /// The same with every round multiplied by `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let mut scaled = self.clone();
+        let Self { medians, p99s, confirming_medians, confirming_p99s, .. } = &mut scaled;
+        for value in [medians, p99s, confirming_medians, confirming_p99s].into_iter().flatten() {
+            *value *= factor;
+        }
+        scaled
+    }
+
     pub fn all(bundle: &Bundle) -> Vec<Self> {
         bundle.results.iter().map(Self::of).collect()
     }
+}
+
+pub fn suite_of(id: &str) -> &str {
+    id.split_once('/').map_or(id, |(suite, _)| suite)
+}
+
+/// An id without its params. Results that share this are called related.
+pub fn metric_of(id: &str) -> &str {
+    id.split_once('[').map_or(id, |(metric, _)| metric)
 }

@@ -1,136 +1,129 @@
-//! A comparison's answer, in a sentence or three.
+//! A comparison's answer, in a few sentences.
 
-use super::{Comparison, Difference, Row, Statistic, Verdict};
-use crate::analysis::{label, series};
+use itertools::Itertools;
+
+use super::comparison::Comparison;
+use super::digest::metric_of;
+use super::gate;
+use super::related::{Related, result_of};
+use super::row::{Row, Statistic};
+use super::sides::Sides;
+use super::verdict::Verdict;
+use crate::analysis::label;
+use crate::analysis::summary::median;
 use crate::bundle::Bundle;
 use crate::units;
 
 /// More differences than this are counted, not named.
 const NAMED_DIFFERENCES: usize = 3;
+/// How many further groups of rows a sentence names.
+const NAMED_GROUPS: usize = 2;
 
 /// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
 /// differs."
 pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) -> String {
-    let sides = Sides::of(baseline, candidate, &comparison.environment);
-    let answer = match comparison.changes().first() {
-        Some(row) => change(row, candidate, &sides) + &other_changes(comparison, row),
-        None => match without_verdict(comparison) {
+    let sides = Sides::of(baseline, candidate);
+    let changes = Related::groups(comparison.changes());
+    let suspects = Related::groups(comparison.suspects());
+    let new_failures = Related::groups(comparison.rows.iter().filter(|row| row.is_new_failure));
+    let is_bad_news =
+        |group: &Related| group.rows[0].verdict.is_regression() && !group.rows[0].is_control();
+    let mut sentences = Vec::new();
+    if let Some(first) = new_failures.first() {
+        sentences.push(format!(
+            "{} fails {}, and was not tried {}.",
+            first.subject(),
+            sides.candidate,
+            sides.baseline
+        ));
+    }
+    match (changes.split_first(), suspects.split_first()) {
+        (Some((worst, others)), _) if is_bad_news(worst) || suspects.is_empty() => {
+            sentences.push(change(worst, &sides));
+            let is_news = |group: &&Related| {
+                is_bad_news(group) && group.rows[0].statistic == Statistic::Median
+            };
+            sentences.extend(further("Also worse", others.iter().filter(is_news)));
+            sentences.extend(counts(comparison, worst.rows.len()));
+            sentences.extend(further("Suspect, but not sure", &suspects));
+        }
+        (_, Some((worst, others))) => {
+            sentences.push(suspicion(worst, &sides));
+            sentences.extend(further("Also suspect", others));
+            sentences.extend(counts(comparison, 0));
+        }
+        _ if !sentences.is_empty() => {}
+        _ => match without_verdict(comparison) {
             // It names neither run, so "nothing else differs" would hide what does.
             Some(why) => return why.into(),
-            None => no_change(comparison, &sides),
+            None => sentences.push(no_change(comparison, &sides)),
         },
-    };
-    let others = comparison.environment.iter().filter(|difference| !sides.explains(difference));
-    let others: Vec<&str> = others.map(|difference| difference.key.as_str()).collect();
-    let is_known = !baseline.environment.is_empty() && !candidate.environment.is_empty();
-    match others.len() {
-        0 if is_known => format!("{answer} Nothing else differs."),
-        0 => answer,
-        1..=NAMED_DIFFERENCES => format!("{answer} Also different: {}.", label::list(&others)),
-        count => format!("{answer} The runs differ in {count} other facts."),
     }
+    let lost = gate::lost(&comparison.rows, baseline, candidate).len();
+    if lost > 0 {
+        sentences.push(format!(
+            "{} did not run {}.",
+            label::count(lost, "earlier case"),
+            sides.candidate
+        ));
+    }
+    sentences.extend(other_differences(&sides, baseline, candidate));
+    if !changes.first().is_some_and(is_bad_news) {
+        sentences.extend(
+            comparison.settling_command.as_ref().map(|command| format!("To settle it: {command}")),
+        );
+    }
+    sentences.join(" ")
 }
 
-/// How a sentence tells the two runs apart.
-struct Sides {
-    baseline: String,
-    candidate: String,
-    /// The differences that these names stand for: whole keys, or prefixes that end in a dot.
-    keys: Vec<String>,
-}
-
-impl Sides {
-    fn of(a: &Bundle, b: &Bundle, differences: &[Difference]) -> Self {
-        let by = |word: &str, keys: &[&str], name: &dyn Fn(&Bundle) -> Option<String>| {
-            let (baseline, candidate) = name(a).zip(name(b)).filter(|(a, b)| a != b)?;
-            Some(Self {
-                baseline: format!("{word} {baseline}"),
-                candidate: format!("{word} {candidate}"),
-                keys: keys.iter().map(|&key| key.into()).collect(),
-            })
-        };
-        by("on", &["device.", "gpu."], &|run| run.device.name.clone())
-            .or_else(|| by("on", &["runtime.", "lib."], &|run| label::runtime(&run.runtime)))
-            .or_else(|| Self::by_variant(a, b, differences))
-            .or_else(|| Self::by_variable(differences))
-            .or_else(|| by("on", &["host"], &|run| run.host.clone()))
-            .unwrap_or_else(|| Self {
-                baseline: "in the baseline".into(),
-                candidate: "in the candidate".into(),
-                keys: Vec::new(),
-            })
-    }
-
-    /// Where a variable is all that differs.
-    fn by_variable(differences: &[Difference]) -> Option<Self> {
-        let [only] = differences else { return None };
-        let name = only.key.strip_prefix("env.")?;
-        let with = |value: &Option<String>| match value {
-            Some(value) => format!("with {name}={value}"),
-            None => format!("with {name} unset"),
-        };
-        let keys = vec![only.key.clone()];
-        Some(Self { baseline: with(&only.baseline), candidate: with(&only.candidate), keys })
-    }
-
-    /// A variant's name holds the flags and variables that made it.
-    fn by_variant(a: &Bundle, b: &Bundle, differences: &[Difference]) -> Option<Self> {
-        let (x, y) = (&a.experiment.as_ref()?.variant, &b.experiment.as_ref()?.variant);
-        let is_named = |key: &String| match key.strip_prefix("env.") {
-            Some(variable) => x.split([' ', '=']).any(|word| word == variable),
-            None if key == "run.wrap" => x.contains("--wrap"),
-            None => key.starts_with("lib.") && (x.contains("--rocm") || x.contains("--hip-lib")),
-        };
-        let keys = differences.iter().map(|difference| difference.key.clone());
-        (series::alternated(a, b) && x != y).then(|| Self {
-            baseline: format!("with {x}"),
-            candidate: format!("with {y}"),
-            keys: keys.filter(is_named).collect(),
-        })
-    }
-
-    fn explains(&self, difference: &Difference) -> bool {
-        let covers = |key: &String| {
-            *key == difference.key || (key.ends_with('.') && difference.key.starts_with(key))
-        };
-        self.keys.iter().any(covers)
-    }
-}
-
-fn change(row: &Row, run: &Bundle, Sides { baseline, candidate, .. }: &Sides) -> String {
-    let result = run.results.iter().find(|result| result.id() == row.id);
-    let mut subject = result.map_or_else(|| row.id.clone(), label::result);
-    if row.statistic == Statistic::P99 {
-        subject.push_str(" at p99");
-    }
-    match (amount(row), row.verdict) {
+pub fn change(group: &Related, Sides { baseline, candidate, .. }: &Sides) -> String {
+    let subject = group.subject();
+    match (group.amount(), group.rows[0].verdict) {
         (Some(amount), _) => format!("{subject} is {amount} {candidate} than {baseline}."),
         (None, Verdict::Fixed) => format!("{subject} passes {candidate} and fails {baseline}."),
         (None, _) => format!("{subject} fails {candidate} and passes {baseline}."),
     }
 }
 
-/// `11% slower (8 to 14%)`.
-fn amount(row: &Row) -> Option<String> {
-    let (change, [low, high]) = row.change.zip(row.interval)?;
-    let word = match (row.unit.as_deref().is_some_and(units::is_time), change > 0.0) {
-        (true, true) => "slower",
-        (true, false) => "faster",
-        (false, true) => "higher",
-        (false, false) => "lower",
-    };
-    let [near, far] = if change > 0.0 { [low, high] } else { [-high, -low] }.map(units::percent);
-    let near = near.trim_end_matches('%');
-    Some(format!("{} {word} ({near} to {far})", units::percent(change.abs())))
+pub fn suspicion(group: &Related, Sides { baseline, candidate, .. }: &Sides) -> String {
+    let amount = group.amount().unwrap_or_default();
+    format!("{} looks {amount} {candidate} than {baseline}, but that is not sure.", group.subject())
 }
 
-fn other_changes(comparison: &Comparison, named: &Row) -> String {
-    if comparison.rows.iter().all(|row| !row.verdict.is_change() || row == named) {
-        return String::new();
+/// `Also worse: Graph launch (graph_3), 11% slower; and 2 more metrics.`
+pub fn further<'a>(
+    opening: &str,
+    groups: impl IntoIterator<Item = &'a Related<'a>>,
+) -> Option<String> {
+    let groups = groups.into_iter().collect_vec();
+    let name = |group: &&Related| {
+        format!("{}, {}", group.subject(), group.amount().unwrap_or("failing".into()))
+    };
+    let mut parts = groups.iter().take(NAMED_GROUPS).map(name).collect_vec();
+    let rest =
+        groups.iter().skip(NAMED_GROUPS).unique_by(|group| metric_of(&group.rows[0].id)).count();
+    parts.extend((rest > 0).then(|| format!("and {}", label::count(rest, "more metric"))));
+    (!parts.is_empty()).then(|| format!("{opening}: {}.", parts.join("; ")))
+}
+
+pub fn other_differences(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -> Option<String> {
+    let is_known = !baseline.environment.is_empty() && !candidate.environment.is_empty();
+    match sides.others.len() {
+        0 => is_known.then(|| "Nothing else differs.".into()),
+        1..=NAMED_DIFFERENCES => Some(format!("Also different: {}.", label::list(&sides.others))),
+        count => Some(format!("The runs differ in {count} other facts.")),
     }
-    let counts = comparison.counts().into_iter().filter(|(verdict, _)| verdict.is_change());
-    let counts: Vec<_> = counts.map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    format!(" Of {}: {}.", label::count(comparison.rows.len(), "row"), label::list(&counts))
+}
+
+/// How many rows changed in each way, unless the `named` rows are all of them.
+fn counts(comparison: &Comparison, named: usize) -> Option<String> {
+    let counts =
+        comparison.counts().into_iter().filter(|(verdict, _)| verdict.is_change()).collect_vec();
+    let total: usize = counts.iter().map(|(_, count)| count).sum();
+    let counts = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect_vec();
+    (total > named).then(|| {
+        format!("Of {}: {}.", label::count(comparison.rows.len(), "row"), label::list(&counts))
+    })
 }
 
 /// Why nothing can be said, if that is so.
@@ -138,18 +131,50 @@ fn without_verdict(comparison: &Comparison) -> Option<&'static str> {
     if comparison.count(Verdict::Unchanged) + comparison.count(Verdict::Inconclusive) == 0 {
         return Some("The runs have no working result in common.");
     }
-    comparison.lacks_rounds().then_some("The runs have too few usable rounds for a verdict.")
+    let lacks_rounds = comparison.rows.iter().any(|row| row.rounds_needed.is_some());
+    comparison.lacks_rounds().then_some(if lacks_rounds {
+        "The runs have too few usable rounds for a verdict."
+    } else {
+        "No figure of the runs can be compared."
+    })
 }
 
 fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides) -> String {
     let margin = units::percent(comparison.smallest_change);
     let start = format!("No result is found to be better or worse {candidate} than {baseline}");
-    match [Verdict::Unchanged, Verdict::Inconclusive].map(|verdict| comparison.count(verdict)) {
+    let text = match [Verdict::Unchanged, Verdict::Inconclusive]
+        .map(|verdict| comparison.count(verdict))
+    {
         [0, _] => format!("{start}, but all are too noisy to rule out a change of {margin}."),
         [unchanged, 0] => format!("{start}: {} within {margin}.", label::count(unchanged, "row")),
         [unchanged, noisy] => format!(
             "{start}: {} within {margin} and {noisy} inconclusive.",
             label::count(unchanged, "row")
         ),
+    };
+    [text].into_iter().chain(could_have_missed(&comparison.rows)).join(" ")
+}
+
+/// How large a change for the worse the intervals of the inconclusive medians leave room for.
+pub fn could_have_missed(rows: &[Row]) -> Option<String> {
+    let room = |row: &Row| {
+        row.interval.map(|[low, high]| if row.sign() > 0.0 { high } else { -low }.max(0.0))
+    };
+    let has_gpu = rows.iter().any(|row| !row.is_control() && row.interval.is_some());
+    let is_open = |row: &&Row| {
+        row.verdict == Verdict::Inconclusive
+            && row.statistic == Statistic::Median
+            && !(has_gpu && row.is_control())
+    };
+    let open = rows.iter().filter(is_open).filter_map(|row| Some((row, room(row)?))).collect_vec();
+    let (noisiest, most) = open.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let most = format!("{} in {}", units::percent(*most), label::result(&result_of(&noisiest.id)));
+    if open.len() == 1 {
+        return Some(format!("It could have missed a slowdown of {most}."));
     }
+    let typical = median(&open.iter().map(|(_, room)| *room).collect_vec())?;
+    Some(format!(
+        "It could have missed a slowdown of {} in a typical inconclusive row, and of {most}.",
+        units::percent(typical)
+    ))
 }

@@ -12,17 +12,19 @@ use std::collections::HashMap;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Verdict;
+use super::verdict::Verdict;
 use crate::analysis::summary::{mean, median, standard_deviation};
 
 /// Two rounds say next to nothing about their spread.
 pub const MIN_ROUNDS: usize = 3;
 /// Rounds that agree better than this show a coarse timer, not a perfect machine.
-const MIN_SPREAD: f64 = 0.002;
+pub const MIN_SPREAD: f64 = 0.002;
 /// From this many rounds up, the rest can tell that one is an outlier.
-const ROUNDS_TO_TAME: usize = 5;
+const ROUNDS_TO_WINSORIZE: usize = 5;
 /// How far beyond the other rounds an outlier may always lie.
 const OUTLIER_REACH: f64 = 0.1;
+/// A quiet spell and a busy one do not differ by this factor in every round.
+const FAR_APART: f64 = 1.5;
 /// With fewer rows, their disagreement is more likely a real change than drift.
 const ROWS_FOR_DRIFT: usize = 8;
 /// Real changes to most rows also look like drift, and must still be found.
@@ -30,7 +32,7 @@ const MAX_DRIFT: f64 = 3.0;
 /// The false discovery rate, in each direction.
 const FALSE_DISCOVERIES: f64 = 0.025;
 /// The one-sided tail that shows a change to be small. No interval is ever narrower.
-const EQUIVALENCE_TAIL: f64 = 0.05;
+pub const EQUIVALENCE_TAIL: f64 = 0.05;
 /// The counts that are suggested for a further run.
 const ROUND_COUNTS: [usize; 12] = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
 
@@ -44,6 +46,14 @@ pub struct Estimate {
     /// The standard deviation of a round.
     spread: f64,
     rounds: [usize; 2],
+    nearest: Option<Nearest>,
+}
+
+/// See [`nearest_round`].
+#[derive(Clone, Copy, Debug)]
+struct Nearest {
+    shift: f64,
+    spread: f64,
 }
 
 impl Estimate {
@@ -59,11 +69,31 @@ impl Estimate {
             // A run in a quiet spell understates what the machine can do; the other run shows it.
             spread: standard_deviation(&a)?.max(standard_deviation(&b)?).max(MIN_SPREAD),
             rounds: [a.len(), b.len()],
+            nearest: nearest_round(&a, &b, sign),
         })
     }
 
     fn error(&self) -> f64 {
-        self.spread * (1.0 / self.rounds[0] as f64 + 1.0 / self.rounds[1] as f64).sqrt()
+        self.error_of(self.spread)
+    }
+
+    fn error_of(&self, spread: f64) -> f64 {
+        spread * (1.0 / self.rounds[0] as f64 + 1.0 / self.rounds[1] as f64).sqrt()
+    }
+
+    /// Reaches `errors` standard errors to either side.
+    fn interval(&self, errors: f64) -> [f64; 2] {
+        let mut low = self.shift - errors * self.error();
+        let mut high = self.shift + errors * self.error();
+        if let Some(Nearest { shift, spread }) = self.nearest {
+            let reach = errors * self.error_of(spread);
+            if shift > 0.0 {
+                low = low.max(shift - reach);
+            } else {
+                high = high.min(shift + reach);
+            }
+        }
+        [low.min(self.shown), high.max(self.shown)]
     }
 
     fn freedom(&self) -> usize {
@@ -75,23 +105,50 @@ impl Estimate {
         if self.shift.abs() <= margin || self.shown * self.shift.signum() <= margin {
             return 1.0;
         }
-        student(self.freedom()).sf((self.shift.abs() - margin) / (drift * self.error()))
+        let t = |shift: f64, spread| (shift.abs() - margin) / (drift * self.error_of(spread));
+        let of_nearest = self.nearest.map_or(0.0, |nearest| t(nearest.shift, nearest.spread));
+        student(self.freedom()).sf(t(self.shift, self.spread).max(of_nearest))
     }
 }
 
-/// Sorted logarithms, with a wild first or last one pulled in so that it cannot hide a change.
-/// `None` unless every value is positive.
-pub fn winsorized_logs(values: &[f64]) -> Option<Vec<f64>> {
+/// Logarithms, with a wild lowest or highest one pulled in so that it cannot hide a change. `None`
+/// unless every value is positive.
+pub fn winsorized_logs_in_order(values: &[f64]) -> Option<Vec<f64>> {
     let logs = values.iter().map(|value| Some(value.ln()).filter(|log| log.is_finite()));
-    let mut logs = logs.collect::<Option<Vec<f64>>>()?;
-    logs.sort_unstable_by(f64::total_cmp);
-    if logs.len() >= ROUNDS_TO_TAME {
-        let last = logs.len() - 1;
-        let reach = (logs[last - 1] - logs[1]).max(OUTLIER_REACH);
-        logs[0] = logs[0].max(logs[1] - reach);
-        logs[last] = logs[last].min(logs[last - 1] + reach);
+    let logs = logs.collect::<Option<Vec<f64>>>()?;
+    if logs.len() < ROUNDS_TO_WINSORIZE {
+        return Some(logs);
     }
+    let mut sorted = logs.clone();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let second_lowest = sorted[1];
+    let second_highest = sorted[sorted.len() - 2];
+    let reach = (second_highest - second_lowest).max(OUTLIER_REACH);
+    Some(
+        logs.into_iter()
+            .map(|log| log.clamp(second_lowest - reach, second_highest + reach))
+            .collect(),
+    )
+}
+
+/// The same, sorted, so that no sum over them depends on the order of the rounds.
+pub fn winsorized_logs(values: &[f64]) -> Option<Vec<f64>> {
+    let mut logs = winsorized_logs_in_order(values)?;
+    logs.sort_unstable_by(f64::total_cmp);
     Some(logs)
+}
+
+/// If even the nearest round of the noisier run lies far from the quieter run: its distance, and
+/// the quieter run's spread. How much further the other rounds lie then says nothing against a
+/// change. `a` and `b` are sorted.
+fn nearest_round(a: &[f64], b: &[f64], sign: f64) -> Option<Nearest> {
+    let spreads = [standard_deviation(a)?, standard_deviation(b)?];
+    let (quiet, noisy, direction) =
+        if spreads[0] <= spreads[1] { (a, b, sign) } else { (b, a, -sign) };
+    let centre = mean(quiet)?;
+    let distance = centre.clamp(noisy[0], noisy[noisy.len() - 1]) - centre;
+    let spread = spreads[0].min(spreads[1]).max(MIN_SPREAD);
+    (distance.abs() >= FAR_APART.ln()).then_some(Nearest { shift: direction * distance, spread })
 }
 
 /// How many standard errors the typical row lies from the typical shift.
@@ -113,8 +170,8 @@ fn drift(estimates: &[Estimate]) -> f64 {
 /// The one-sided tail at which intervals are drawn: that of the last row which the step-down
 /// procedure of Gavrilov, Benjamini and Sarkar (Annals of Statistics 37, 2009) accepts.
 ///
-/// Its first step is as strict as Bonferroni's, so rows that drift together cannot vouch for each
-/// other, as they can under Benjamini and Hochberg's step-up.
+/// Its first step is as strict as Bonferroni's, so at least one row must be significant alone.
+/// Benjamini and Hochberg's step-up would accept many weak rows that merely drifted together.
 fn tail_probability(mut p_values: Vec<f64>) -> f64 {
     p_values.sort_unstable_by(f64::total_cmp);
     let rows = p_values.len() as f64;
@@ -163,19 +220,8 @@ impl Judge {
 
     fn verdict(&mut self, row: &Estimate) -> (Verdict, [f64; 2]) {
         let t = self.quantiles(row.freedom());
-        let interval = |t: f64| {
-            let reach = t * self.drift * row.error();
-            [(row.shift - reach).min(row.shown), (row.shift + reach).max(row.shown)]
-        };
-        let [low, high] = interval(t.equivalence);
-        if -self.margin <= low && high <= self.margin {
-            return (Verdict::Unchanged, [low, high]);
-        }
-        match interval(t.change) {
-            [low, high] if low > self.margin => (Verdict::Regressed, [low, high]),
-            [low, high] if high < -self.margin => (Verdict::Improved, [low, high]),
-            interval => (Verdict::Inconclusive, interval),
-        }
+        let [narrow, wide] = [t.equivalence, t.change].map(|t| row.interval(t * self.drift));
+        Verdict::of_intervals(narrow, wide, self.margin)
     }
 
     /// The fewest rounds a run that would give a verdict, were the shift and spread to stay.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::output::warn;
 use crate::bundle::{Bundle, Document};
 use crate::config::Config;
-pub use stored::Stored;
+pub use stored::{Stored, answers};
 
 /// For the help of every command that takes one.
 pub const RUN_HELP: &str = "\

@@ -141,7 +141,7 @@ impl Stored {
 }
 
 /// Whether `query` is `KEY=VALUE,...` and `run` meets every term of it.
-fn answers(run: &Bundle, query: &str) -> bool {
+pub fn answers(run: &Bundle, query: &str) -> bool {
     query.split(',').all(|term| {
         term.split_once('=').is_some_and(|(key, value)| meets(run, key.trim(), value.trim()))
     })

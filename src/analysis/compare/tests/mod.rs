@@ -1,7 +1,9 @@
+mod confirming;
 mod noise;
 mod properties;
 mod rule;
 mod shapes;
+pub mod whole_runs;
 
 use super::Digest;
 use crate::bundle::Better;
@@ -17,9 +19,7 @@ fn digest(id: impl ToString, medians: impl Into<Vec<f64>>) -> Digest {
     }
 }
 
-fn scaled(digest: &Digest, factor: f64) -> Digest {
-    Digest {
-        medians: digest.medians.iter().map(|value| value * factor).collect(),
-        ..digest.clone()
-    }
+pub fn percentage(outcomes: impl IntoIterator<Item = bool>) -> f64 {
+    let outcomes: Vec<bool> = outcomes.into_iter().collect();
+    100.0 * outcomes.iter().filter(|&&outcome| outcome).count() as f64 / outcomes.len() as f64
 }

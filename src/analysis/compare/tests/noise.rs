@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::{digest, scaled};
+use super::{digest, percentage};
 use crate::analysis::compare::{DEFAULT_SMALLEST_CHANGE, Digest, Row, Verdict, judge};
 use crate::analysis::summary::median;
 
@@ -55,16 +55,11 @@ fn rows(baseline: &[Digest], candidate: &[Digest]) -> Vec<Row> {
     judge(baseline, candidate, DEFAULT_SMALLEST_CHANGE, false).rows
 }
 
-fn percentage(outcomes: impl Iterator<Item = bool>) -> f64 {
-    let outcomes: Vec<bool> = outcomes.collect();
-    100.0 * outcomes.iter().filter(|&&outcome| outcome).count() as f64 / outcomes.len() as f64
-}
-
 /// False alarms, and slowdowns of 10% and of 25% found, in percent of rows.
 pub fn score(pairs: &[(Run, Run)]) -> [f64; 3] {
     let verdicts = |factor: f64| {
         pairs.iter().flat_map(move |(a, b)| {
-            let slowed: Run = b.iter().map(|row| scaled(row, factor)).collect();
+            let slowed: Run = b.iter().map(|row| row.scaled(factor)).collect();
             rows(a, &slowed).into_iter().map(|row| row.verdict)
         })
     };
@@ -102,7 +97,7 @@ fn three_hundred_rows_pass_the_gate_and_a_lone_slowdown_is_found() {
         let (a, mut b): (Run, Run) = drawn.map(numbered).unzip();
         let fails_gate = rows(&a, &b).iter().any(|row| row.verdict.is_regression());
         let [small, large] = [1.10, 1.25].map(|factor| {
-            b[0].medians = scaled(&slowed.1, factor).medians;
+            b[0].medians = slowed.1.scaled(factor).medians;
             rows(&a, &b)[0].verdict == Verdict::Regressed
         });
         [fails_gate, small, large]

@@ -70,7 +70,7 @@ proptest! {
     }
 
     #[test]
-    fn the_order_of_rows_and_rounds_does_not_matter(a in runs(), b in runs(), turn in 0..9usize) {
+    fn the_order_of_rows_and_rounds_changes_no_verdict(a in runs(), b in runs(), turn in 0..9usize) {
         let [x, y] = [a.clone(), b.clone()].map(|mut run| {
             run.results.reverse();
             for rounds in run.results.iter_mut().map(|result| &mut result.rounds) {
@@ -79,7 +79,9 @@ proptest! {
             }
             run
         });
-        prop_assert_eq!(compare(&a, &b, MARGIN), compare(&x, &y, MARGIN));
+        // Suspects do depend on it: they relate the rounds of different results.
+        let verdicts = |a, b| compare(a, b, MARGIN).rows.into_iter().map(|row| Row { suspect: false, ..row }).collect::<Vec<_>>();
+        prop_assert_eq!(verdicts(&a, &b), verdicts(&x, &y));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The rule on rounds of known shapes.
 
-use super::{digest, scaled};
+use super::digest;
 use crate::analysis::compare::rule::t_quantile;
 use crate::analysis::compare::{Digest, Row, Verdict, judge};
 use crate::bundle::Better;
@@ -34,7 +34,7 @@ fn a_change_must_be_shown_to_lie_on_one_side_of_the_margin() {
 #[test]
 fn a_lower_rate_is_a_regression() {
     let rate = Digest { better: Some(Better::Higher), ..digest("a", ROUNDS) };
-    let row = row(rate.clone(), scaled(&rate, 0.9));
+    let row = row(rate.clone(), rate.scaled(0.9));
     assert_eq!(row.verdict, Verdict::Regressed);
     assert!(row.interval.is_some_and(|[low, high]| low < -0.1 && (-0.1..-0.02).contains(&high)));
 }
@@ -51,7 +51,7 @@ fn too_few_rounds_show_the_change_without_a_verdict() {
 fn the_rounds_that_are_asked_for_do_settle_it() {
     let noisy = |rounds, factor| {
         let medians: Vec<f64> = [95.0, 100.0, 105.0].into_iter().cycle().take(rounds).collect();
-        scaled(&digest("a", medians), factor)
+        digest("a", medians).scaled(factor)
     };
     let rounds = row(noisy(3, 1.0), noisy(3, 1.06)).rounds_needed.unwrap();
     assert_eq!(rounds, 15);
@@ -81,24 +81,58 @@ fn rounds_without_any_spread_still_get_an_interval() {
 }
 
 #[test]
-fn zero_and_negative_rounds_are_not_judged() {
-    for odd in [0.0, -1.0] {
-        assert_eq!(verdict(&[odd; 7], &ROUNDS), Verdict::Inconclusive);
-        assert_eq!(verdict(&ROUNDS, &[odd, 200.0, 200.0]), Verdict::Inconclusive);
-    }
+fn negative_rounds_are_not_judged() {
+    assert_eq!(verdict(&[-1.0; 7], &ROUNDS), Verdict::Inconclusive);
+    assert_eq!(verdict(&ROUNDS, &[-1.0, 200.0, 200.0]), Verdict::Inconclusive);
 }
 
 #[test]
-fn other_units_are_not_compared() {
-    let row = row(digest("a", ROUNDS), Digest { unit: Some("ms".into()), ..digest("a", ROUNDS) });
-    assert_eq!((row.verdict, row.change), (Verdict::Inconclusive, None));
+fn a_count_of_zero_is_a_value_like_any_other() {
+    assert_eq!(verdict(&[0.0; 7], &[5.0; 7]), Verdict::Regressed);
+    assert_eq!(verdict(&[5.0; 7], &[0.0, 0.0, 1.0]), Verdict::Improved);
+    assert_eq!(verdict(&[0.0; 7], &[0.0; 7]), Verdict::Unchanged);
+    assert_eq!(verdict(&ROUNDS, &[0.0, 200.0, 200.0]), Verdict::Inconclusive);
+}
+
+#[test]
+fn units_are_converted_or_else_each_kept() {
+    let against = |unit: &str| {
+        row(
+            digest("a", ROUNDS),
+            Digest { unit: Some(unit.into()), ..digest("a", ROUNDS).scaled(0.002) },
+        )
+    };
+    let converted = against("ms");
+    assert_eq!(converted.verdict, Verdict::Regressed);
+    assert!((converted.baseline.unwrap() - 0.1).abs() < 1e-12 && converted.baseline_unit.is_none());
+    let kept = against("cycles");
+    assert_eq!((kept.verdict, kept.change), (Verdict::Inconclusive, None));
+    assert_eq!((kept.baseline, kept.baseline_unit.as_deref()), (Some(100.0), Some("us")));
+}
+
+#[test]
+fn another_revision_is_not_compared() {
+    let row =
+        row(digest("a", ROUNDS), Digest { revision: Some(2), ..digest("a", ROUNDS).scaled(2.0) });
+    assert_eq!((row.verdict, row.change, row.suspect), (Verdict::Inconclusive, None, false));
+}
+
+#[test]
+fn rounds_that_are_all_far_slower_are_a_regression_however_they_scatter() {
+    let steady: Vec<Digest> = (0..300).map(|id| digest(id, ROUNDS)).collect();
+    let mut slowed = steady.clone();
+    slowed[0].medians = vec![200.0, 600.0, 210.0, 590.0, 205.0, 560.0, 220.0];
+    assert_eq!(judge(&steady, &slowed, 0.02, false).rows[0].verdict, Verdict::Regressed);
+    assert_eq!(judge(&slowed, &steady, 0.02, false).rows[0].verdict, Verdict::Improved);
+    slowed[0].medians[0] = 100.0;
+    assert_eq!(judge(&steady, &slowed, 0.02, false).rows[0].verdict, Verdict::Inconclusive);
 }
 
 #[test]
 fn rows_that_scatter_are_drift_unless_the_rounds_alternated() {
     let baseline: Vec<Digest> = (0..13).map(|id| digest(id, ROUNDS)).collect();
     let regressed = |factor: &dyn Fn(f64) -> f64, alternated| {
-        let moved = baseline.iter().zip(0..).map(|(row, index)| scaled(row, factor(index.into())));
+        let moved = baseline.iter().zip(0..).map(|(row, index)| row.scaled(factor(index.into())));
         let rows = judge(&baseline, &moved.collect::<Vec<_>>(), 0.02, alternated).rows;
         rows.iter().filter(|row| row.verdict == Verdict::Regressed).count()
     };

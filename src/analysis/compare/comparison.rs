@@ -1,0 +1,82 @@
+//! The outcome of comparing two runs, and the order of its rows.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
+
+use super::digest::metric_of;
+use super::facts::Difference;
+use super::gate::Gate;
+use super::row::Row;
+use super::verdict::Verdict;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    pub headline: String,
+    /// In the natural order of their ids; see [`Self::ranked`].
+    pub rows: Vec<Row>,
+    pub environment: Vec<Difference>,
+    pub warnings: Vec<String>,
+    pub gate: Gate,
+    /// The alternating run that would settle the suspects, as a line for a shell.
+    pub settling_command: Option<String>,
+    pub smallest_change: f64,
+}
+
+/// By verdict. Within a verdict come suspects, then medians before the noisier p99s, and the
+/// control last. Among equals the largest change is first.
+pub fn worst_first(a: &Row, b: &Row) -> Ordering {
+    let rank = |row: &Row| {
+        let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
+        (row.verdict, !row.suspect, row.is_control(), row.statistic, was_always_skipped)
+    };
+    rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
+}
+
+impl Comparison {
+    /// All rows, the [`worst_first`].
+    pub fn ranked(&self) -> Vec<&Row> {
+        let mut rows: Vec<&Row> = self.rows.iter().collect();
+        rows.sort_by(|a, b| worst_first(a, b));
+        rows
+    }
+
+    /// The broken, regressed, fixed and improved rows, ranked.
+    pub fn changes(&self) -> Vec<&Row> {
+        self.ranked().into_iter().take_while(|row| row.verdict.is_change()).collect()
+    }
+
+    /// The suspects, with those of the metric that moved most in all first.
+    pub fn suspects(&self) -> Vec<&Row> {
+        let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.suspect).collect();
+        let mut totals: HashMap<&str, f64> = HashMap::new();
+        for row in &rows {
+            *totals.entry(metric_of(&row.id)).or_default() += row.magnitude();
+        }
+        let total = |row: &Row| totals[metric_of(&row.id)];
+        rows.sort_by(|a, b| total(b).total_cmp(&total(a)).then_with(|| worst_first(a, b)));
+        rows
+    }
+
+    /// Whether the figures of any row could be compared.
+    pub fn is_judged(&self) -> bool {
+        self.rows.iter().any(Row::is_judged)
+    }
+
+    /// Whether there are figures to compare, and none had the rounds for it.
+    pub fn lacks_rounds(&self) -> bool {
+        !self.is_judged() && self.count(Verdict::Inconclusive) > 0
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.rows.iter().filter(|row| row.verdict == verdict).count()
+    }
+
+    /// How many rows have each verdict that occurs, worst first.
+    pub fn counts(&self) -> BTreeMap<Verdict, usize> {
+        let mut counts = BTreeMap::new();
+        for row in &self.rows {
+            *counts.entry(row.verdict).or_default() += 1;
+        }
+        counts
+    }
+}

@@ -1,0 +1,115 @@
+//! Which results get confirming rounds, and when they have had enough.
+//!
+//! The choices here decide only what is measured. [`judge`] reads the verdicts from the stored
+//! rounds, and stays valid whatever was chosen, since it allows for every suspect and every look.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::digest::{Digest, suite_of};
+use super::judge::judge;
+use super::paired::{self, LOOKS, PairedEstimate};
+use super::row::Row;
+use super::verdict::Verdict;
+use crate::bundle::Bundle;
+use crate::catalog;
+
+/// How many results are confirmed for their suspicion alone.
+const MOST_CHOSEN: usize = 10;
+/// Rows that are marked as suspects join those, up to this many in all.
+const MOST_WITH_SUSPECTS: usize = 20;
+/// After each look, a result goes on only while all its rounds together still put it this many
+/// standard errors beyond the smallest change. Dropping a result cannot cause a false alarm.
+const STILL_PROMISING: [f64; LOOKS.len() - 1] = [1.8, 2.2, 2.5, 2.7, 2.8, 3.0];
+
+/// The next confirming rounds to take.
+#[derive(Debug, PartialEq)]
+pub struct Step {
+    pub ids: Vec<String>,
+    /// In every variant.
+    pub rounds: usize,
+}
+
+/// What an alternating run should measure next. The first variant is the baseline.
+pub fn next_step(variants: &[Bundle], smallest_change: f64) -> Option<Step> {
+    let variants: Vec<Vec<Digest>> = variants.iter().map(Digest::all).collect();
+    next_step_of(&variants, smallest_change)
+}
+
+pub(super) fn next_step_of(variants: &[Vec<Digest>], smallest_change: f64) -> Option<Step> {
+    let (baseline, others) = variants.split_first()?;
+    let taken = baseline.iter().map(|result| result.confirming_medians.len()).max()?;
+    let look = LOOKS.iter().position(|&(pairs, _)| pairs > taken)?;
+    let margin = smallest_change.ln_1p();
+    let open: Vec<Undecided> = others
+        .iter()
+        .flat_map(|candidate| undecided(baseline, candidate, smallest_change))
+        .collect();
+    let ids = match look {
+        0 if taken == 0 => most_suspect(&open, margin),
+        0 => return None,
+        _ => {
+            let goes_on = |result: &&Undecided| {
+                result.row.confirming_rounds == Some(taken)
+                    && result.promise(margin).is_some_and(|t| t > STILL_PROMISING[look - 1])
+            };
+            open.iter().filter(goes_on).map(|result| result.row.id.clone()).unique().collect()
+        }
+    };
+    (!ids.is_empty()).then(|| Step { ids, rounds: LOOKS[look].0 - taken })
+}
+
+/// An inconclusive row that more rounds could settle.
+struct Undecided<'a> {
+    row: Row,
+    sides: [&'a Digest; 2],
+    /// From the rounds that every result got.
+    first: PairedEstimate,
+}
+
+fn undecided<'a>(
+    baseline: &'a [Digest],
+    candidate: &'a [Digest],
+    smallest_change: f64,
+) -> Vec<Undecided<'a>> {
+    let by_id = [baseline, candidate]
+        .map(|side| side.iter().map(|result| (&*result.id, result)).collect::<HashMap<_, _>>());
+    let has_gpu = baseline.iter().any(|result| !catalog::is_control(suite_of(&result.id)));
+    let open = |row: Row| {
+        let sides = [*by_id[0].get(&*row.id)?, *by_id[1].get(&*row.id)?];
+        let [a, b] = sides.map(|side| row.statistic.rounds(side));
+        Some(Undecided { first: PairedEstimate::new(a, b, row.sign())?, sides, row })
+    };
+    let rows = judge(baseline, candidate, smallest_change, true).rows.into_iter();
+    rows.filter(|row| row.verdict == Verdict::Inconclusive && row.interval.is_some())
+        .filter(|row| !(has_gpu && row.is_control()))
+        .filter_map(open)
+        .collect()
+}
+
+fn most_suspect(open: &[Undecided], margin: f64) -> Vec<String> {
+    let suspicion = |result: &Undecided| paired::suspicion(&result.first, margin);
+    let ranked = open
+        .iter()
+        .filter(|result| suspicion(result) > 0.0)
+        .sorted_by(|a, b| suspicion(b).total_cmp(&suspicion(a)));
+    let suspects: HashSet<&str> =
+        open.iter().filter(|result| result.row.suspect).map(|result| &*result.row.id).collect();
+    let ids = ranked.map(|result| &*result.row.id).unique().enumerate();
+    let chosen = ids.filter(|(rank, id)| *rank < MOST_CHOSEN || suspects.contains(id));
+    chosen.take(MOST_WITH_SUSPECTS).map(|(_, id)| id.into()).collect()
+}
+
+impl Undecided<'_> {
+    /// By how many standard errors all its rounds lie beyond the margin, in the direction that the
+    /// first rounds suggested.
+    fn promise(&self, margin: f64) -> Option<f64> {
+        let statistic = self.row.statistic;
+        let [a, b] = self
+            .sides
+            .map(|side| [statistic.rounds(side), statistic.confirming_rounds(side)].concat());
+        let all = PairedEstimate::new(&a, &b, self.row.sign())?;
+        Some((all.shift * self.first.shift.signum() - margin) / all.error)
+    }
+}

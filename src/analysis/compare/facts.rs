@@ -1,0 +1,62 @@
+//! The facts of a run, and those in which two runs differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::bundle::{Bundle, READING_PREFIX};
+
+/// A fact that differs. `None` is a fact that one run does not have, such as an unset variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    pub key: String,
+    pub baseline: Option<String>,
+    pub candidate: Option<String>,
+}
+
+impl Difference {
+    /// The baseline's and the candidate's, for people.
+    pub fn values(&self) -> [&str; 2] {
+        let absent = match self.key.as_str() {
+            "run.wrap" => "none",
+            "runtime.local_build" => "no",
+            key if key.starts_with("env.") => "unset",
+            _ => "unknown",
+        };
+        [&self.baseline, &self.candidate].map(|value| value.as_deref().unwrap_or(absent))
+    }
+}
+
+/// A run's host, device, runtime and environment as one map, without readings.
+pub fn facts(run: &Bundle) -> BTreeMap<String, String> {
+    let head = [
+        ("host", run.host.clone()),
+        ("device.name", run.device.name.clone()),
+        ("device.arch", run.device.arch.clone()),
+        ("device.compute_units", run.device.compute_units.map(|count| count.to_string())),
+        ("device.partition", run.device.partition.clone()),
+        ("device.pci_address", run.device.pci_address.clone()),
+        ("runtime.platform", run.runtime.platform.clone()),
+        ("runtime.version", run.runtime.version.clone()),
+        ("runtime.build", run.runtime.build.clone()),
+        ("runtime.local_build", run.runtime.local_build.then(|| "yes".into())),
+    ];
+    let mut facts = run.environment.clone();
+    facts.retain(|key, _| !key.starts_with(READING_PREFIX));
+    facts.extend(head.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
+    facts
+}
+
+/// The [`facts`] that differ, in key order.
+pub fn differences(baseline: &Bundle, candidate: &Bundle) -> Vec<Difference> {
+    let (a, b) = (facts(baseline), facts(candidate));
+    let keys: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
+    keys.into_iter()
+        .filter(|&key| a.get(key) != b.get(key))
+        .map(|key| Difference {
+            key: key.clone(),
+            baseline: a.get(key).cloned(),
+            candidate: b.get(key).cloned(),
+        })
+        .collect()
+}

@@ -1,0 +1,266 @@
+//! Pairs the results of two runs, and gives each pair its verdict.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::digest::Digest;
+use super::paired::{self, PairedEstimate};
+use super::row::{Row, Statistic};
+use super::rule::{Estimate, Judge, Judgement, MIN_ROUNDS};
+use super::suspect::{self, Trace};
+use super::unit;
+use super::verdict::Verdict;
+use crate::analysis::order;
+use crate::analysis::summary::median;
+use crate::bundle::Status;
+
+/// The reason of a row whose two results have different revisions.
+pub const METHOD_CHANGED: &str = "hipsight changed how this is measured between the two runs";
+
+/// The judged rows of two runs.
+pub struct Judged {
+    /// In the natural order of their ids.
+    pub rows: Vec<Row>,
+    /// The factor by which intervals were widened for drift between the runs; at least 1.
+    pub drift: f64,
+}
+
+/// A row whose rounds can be compared.
+struct Comparable<'a> {
+    row: Row,
+    /// In the candidate's unit.
+    baseline: Cow<'a, Digest>,
+    candidate: &'a Digest,
+    estimate: Estimate,
+}
+
+/// `alternated` says that the rounds of the two sides took turns, as in an experiment.
+pub fn judge(
+    baseline: &[Digest],
+    candidate: &[Digest],
+    smallest_change: f64,
+    alternated: bool,
+) -> Judged {
+    let margin = smallest_change.ln_1p();
+    let mut rows = Vec::new();
+    let mut comparable = Vec::new();
+    for (a, b) in pair(baseline, candidate) {
+        let has_tails =
+            [a, b].iter().all(|side| side.is_some_and(|d| is_ok(d) && !d.p99s.is_empty()));
+        for statistic in [Statistic::Median].into_iter().chain(has_tails.then_some(Statistic::P99))
+        {
+            let row = draft(a, b, statistic);
+            match a.zip(b).filter(|_| row.verdict == Verdict::Inconclusive) {
+                Some((a, b)) => match compare_rounds(row, a, b, margin) {
+                    Ok(open) => comparable.push(open),
+                    Err(settled) => rows.push(*settled),
+                },
+                None => rows.push(row),
+            }
+        }
+    }
+    let estimates: Vec<Estimate> = comparable.iter().map(|open| open.estimate).collect();
+    let mut judge = Judge::new(&estimates, smallest_change, alternated);
+    for open in &mut comparable {
+        apply(&mut open.row, judge.judge(&open.estimate));
+    }
+    mark_suspects(&mut comparable, margin, alternated);
+    if alternated {
+        decide_by_confirming_rounds(&mut comparable, margin);
+    }
+    rows.extend(comparable.into_iter().map(|open| open.row));
+    rows.sort_by(|a, b| order::natural(&a.id, &b.id).then(a.statistic.cmp(&b.statistic)));
+    Judged { rows, drift: judge.drift }
+}
+
+fn apply(row: &mut Row, judgement: Judgement) {
+    let [x, y] = judgement.interval.map(|end| (row.sign() * end).exp_m1());
+    // Rounding on the way through logarithms must not leave the change just outside.
+    let change = row.change.unwrap_or(x);
+    row.interval = Some([x.min(y).min(change), x.max(y).max(change)]);
+    row.verdict = judgement.verdict;
+    row.rounds_needed = judgement.rounds_needed;
+}
+
+/// Whether a row has no verdict, and its figures differ for the worse by more than `margin`.
+fn may_be_suspect(row: &Row, margin: f64) -> bool {
+    row.verdict == Verdict::Inconclusive
+        && row.change.is_some_and(|change| row.sign() * change.ln_1p() > margin)
+}
+
+fn mark_suspects(comparable: &mut [Comparable], margin: f64, alternated: bool) {
+    let is_watched =
+        |open: &Comparable| open.row.statistic == Statistic::Median && !open.row.is_control();
+    let traces: Vec<(&str, Trace)> =
+        comparable.iter().filter(|open| is_watched(open)).filter_map(Comparable::trace).collect();
+    let scores = suspect::scores(&traces, margin);
+    for Comparable { row, baseline, candidate, .. } in
+        comparable.iter_mut().filter(|open| is_watched(open))
+    {
+        let first = scores.get(&*row.id).copied().unwrap_or(f64::MIN);
+        let has_fresh_rounds = !alternated && candidate.confirming_medians.len() >= MIN_ROUNDS;
+        let fresh =
+            has_fresh_rounds.then(|| suspect::fresh_score(baseline, candidate, row.sign(), margin));
+        let looks_slower = match fresh.flatten() {
+            Some(fresh) => fresh > 0.0 && first.max(fresh) >= suspect::THRESHOLD,
+            None => first >= suspect::THRESHOLD,
+        };
+        row.suspect = looks_slower && may_be_suspect(row, margin);
+    }
+}
+
+/// The rounds by which a suspect was chosen take no part in its verdict or its figures.
+fn decide_by_confirming_rounds(comparable: &mut [Comparable], margin: f64) {
+    let mut confirmed: Vec<_> = comparable
+        .iter_mut()
+        .filter_map(|open| Some((open.paired(Statistic::confirming_rounds)?, open)))
+        .collect();
+    let suspicion = |open: &Comparable| {
+        open.paired(Statistic::rounds).map_or(0.0, |first| paired::suspicion(&first, margin))
+    };
+    let suspicions: Vec<f64> = confirmed.iter().map(|(_, open)| suspicion(open)).collect();
+    for ((fresh, open), weight) in confirmed.iter_mut().zip(paired::weights(&suspicions)) {
+        let Comparable { row, baseline, candidate, .. } = open;
+        let value = |side| median(&row.statistic.confirming_rounds(side)[..fresh.pairs]);
+        (row.baseline, row.candidate) = (value(baseline), value(candidate));
+        row.change = change(row);
+        row.confirming_rounds = Some(fresh.pairs);
+        apply(row, fresh.judge(margin, weight));
+        let score = suspect::lone_score(fresh.shift, fresh.error, margin);
+        let looks_slower = score >= suspect::THRESHOLD || (row.suspect && score > 0.0);
+        row.suspect =
+            looks_slower && row.statistic == Statistic::Median && may_be_suspect(row, margin);
+    }
+}
+
+impl<'a> Comparable<'a> {
+    fn trace(&self) -> Option<(&'a str, Trace)> {
+        let rounds = [&self.baseline.medians[..], &self.candidate.medians];
+        Some((&self.candidate.id, Trace::new(rounds, self.row.sign())?))
+    }
+
+    fn paired(&self, rounds: fn(Statistic, &Digest) -> &[f64]) -> Option<PairedEstimate> {
+        let statistic = self.row.statistic;
+        PairedEstimate::new(
+            rounds(statistic, &self.baseline),
+            rounds(statistic, self.candidate),
+            self.row.sign(),
+        )
+    }
+}
+
+type Pair<'a> = (Option<&'a Digest>, Option<&'a Digest>);
+
+fn pair<'a>(baseline: &'a [Digest], candidate: &'a [Digest]) -> Vec<Pair<'a>> {
+    let mut unpaired: HashMap<&str, &Digest> = baseline.iter().map(|a| (&*a.id, a)).collect();
+    let mut pairs: Vec<Pair> =
+        candidate.iter().map(|b| (unpaired.remove(&*b.id), Some(b))).collect();
+    pairs.extend(unpaired.into_values().map(|a| (Some(a), None)));
+    pairs
+}
+
+fn is_ok(digest: &Digest) -> bool {
+    digest.status == Status::Ok
+}
+
+/// A row as far as the status of its two results decides it. At least one of them is present.
+fn draft(a: Option<&Digest>, b: Option<&Digest>, statistic: Statistic) -> Row {
+    let newest_first = || [b, a].into_iter().flatten();
+    let value = |side: Option<&Digest>| median(statistic.rounds(side.filter(|d| is_ok(d))?));
+    let verdict = verdict_by_status(a, b);
+    let unit = newest_first().find_map(|side| side.unit.clone());
+    let has_status = |side: Option<&Digest>, status| side.is_some_and(|side| side.status == status);
+    Row {
+        statistic,
+        better: newest_first().find_map(|side| side.better),
+        baseline: value(a),
+        candidate: value(b),
+        baseline_unit: a.and_then(|a| a.unit.clone()).filter(|own| Some(own) != unit.as_ref()),
+        unit,
+        reason: newest_first().filter(|side| !is_ok(side)).find_map(|side| side.reason.clone()),
+        is_new_failure: matches!(verdict, Verdict::Added | Verdict::Skipped)
+            && has_status(b, Status::Failed),
+        is_lost: matches!(verdict, Verdict::Removed | Verdict::Skipped)
+            && has_status(a, Status::Ok),
+        ..Row::new(newest_first().next().map_or("", |side| &side.id), verdict)
+    }
+}
+
+fn verdict_by_status(a: Option<&Digest>, b: Option<&Digest>) -> Verdict {
+    let Some(a) = a else { return Verdict::Added };
+    let Some(b) = b else { return Verdict::Removed };
+    let is_check = |side: &Digest| side.unit.is_none() && side.medians.is_empty();
+    match (a.status, b.status) {
+        (Status::Skipped, _) | (_, Status::Skipped) => Verdict::Skipped,
+        (Status::Failed, Status::Failed) => Verdict::Failing,
+        (Status::Ok, Status::Failed) => Verdict::Broken,
+        (Status::Failed, Status::Ok) => Verdict::Fixed,
+        (Status::Ok, Status::Ok) if is_check(a) && is_check(b) => Verdict::Unchanged,
+        (Status::Ok, Status::Ok) => Verdict::Inconclusive,
+    }
+}
+
+fn change(row: &Row) -> Option<f64> {
+    let ratio = row.candidate? / row.baseline?;
+    (ratio.is_finite() && ratio >= 0.0).then_some(ratio - 1.0)
+}
+
+/// Fills in the row's change. The error is the finished row, where the rule does not apply.
+fn compare_rounds<'a>(
+    mut row: Row,
+    a: &'a Digest,
+    b: &'a Digest,
+    margin: f64,
+) -> Result<Comparable<'a>, Box<Row>> {
+    let refuse = |row: Row, reason: &str| Err(Box::new(Row { reason: Some(reason.into()), ..row }));
+    let Some(factor) = unit::conversion(a.unit.as_deref(), b.unit.as_deref()) else {
+        let [a, b] = [a, b].map(|side| side.unit.as_deref().unwrap_or("none"));
+        return refuse(row, &format!("the units differ: {a} and {b}"));
+    };
+    let baseline = if a.unit == b.unit { Cow::Borrowed(a) } else { Cow::Owned(a.scaled(factor)) };
+    row.baseline = row.baseline.map(|value| value * factor);
+    row.baseline_unit = None;
+    if a.revision != b.revision {
+        return refuse(row, METHOD_CHANGED);
+    }
+    row.change = change(&row);
+    if a.better != b.better || a.better.is_none() {
+        return refuse(row, "the runs do not say, or do not agree, which way is better");
+    }
+    let [before, after] = [&*baseline, b].map(|side| row.statistic.rounds(side));
+    if before.len().min(after.len()) < MIN_ROUNDS {
+        return refuse(Row { rounds_needed: Some(MIN_ROUNDS), ..row }, "too few rounds");
+    }
+    if let Some(estimate) =
+        Estimate::new(before, after, row.sign()).filter(|_| row.change.is_some())
+    {
+        return Ok(Comparable { row, baseline, candidate: b, estimate });
+    }
+    match verdict_with_zeros(before, after, row.sign(), margin) {
+        Some(verdict) => Err(Box::new(Row { verdict, ..row })),
+        None => refuse(row, "a round is zero, negative or out of range"),
+    }
+}
+
+/// A count may be zero, which has no logarithm. It has changed if every round of one run lies beyond
+/// every round of the other.
+fn verdict_with_zeros(before: &[f64], after: &[f64], sign: f64, margin: f64) -> Option<Verdict> {
+    let all = || before.iter().chain(after);
+    if !all().any(|&value| value == 0.0) || all().any(|&value| value < 0.0 || !value.is_finite()) {
+        return None;
+    }
+    if all().all(|&value| value == 0.0) {
+        return Some(Verdict::Unchanged);
+    }
+    let lies_above = |high: &[f64], low: &[f64]| {
+        let bound = low.iter().copied().fold(0.0, f64::max) * margin.exp();
+        high.iter().all(|&value| value > bound)
+    };
+    let has_risen = lies_above(after, before);
+    let is_worse = has_risen == (sign > 0.0);
+    (has_risen || lies_above(before, after)).then_some(if is_worse {
+        Verdict::Regressed
+    } else {
+        Verdict::Improved
+    })
+}

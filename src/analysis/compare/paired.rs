@@ -1,0 +1,91 @@
+//! The verdict of a row from its confirming rounds, which the two sides took in pairs.
+//!
+//! Each pair gives one difference of logarithms, so drift that hits both of its rounds cancels. The
+//! test is Tukey and McLaughlin's t on the trimmed mean of the differences.
+
+use super::rule::{EQUIVALENCE_TAIL, Judgement, MIN_ROUNDS, MIN_SPREAD, t_quantile};
+use super::verdict::Verdict;
+use crate::analysis::summary::{mean, median, standard_deviation};
+
+/// The counts of pairs at which a suspect is tested, each with its share of the suspect's error.
+pub const LOOKS: [(usize, f64); 7] =
+    [(4, 0.05), (7, 0.15), (10, 0.2), (14, 0.2), (21, 0.3), (30, 0.05), (42, 0.05)];
+/// Bounds the chance that any suspect which is no worse than the smallest change is called
+/// regressed, and likewise for improved. A result that did not change at all is called so far more
+/// rarely.
+const TOTAL_ERROR: f64 = 0.1;
+/// One difference in this many is trimmed from each end.
+const TRIMMED: usize = 5;
+
+/// Logarithms, signed so that positive is worse.
+#[derive(Clone, Copy, Debug)]
+pub struct PairedEstimate {
+    pub shift: f64,
+    pub error: f64,
+    /// The change of the medians, which is shown. The interval always holds it.
+    shown: f64,
+    freedom: usize,
+    pub pairs: usize,
+}
+
+impl PairedEstimate {
+    /// `sign` is 1 where lower is better, and -1 where higher is. Rounds without a partner are left
+    /// out. `None` unless every round is positive.
+    pub fn new(baseline: &[f64], candidate: &[f64], sign: f64) -> Option<Self> {
+        let difference =
+            |(a, b): (&f64, &f64)| Some(sign * (b.ln() - a.ln())).filter(|d| d.is_finite());
+        let mut differences: Vec<f64> =
+            baseline.iter().zip(candidate).map(difference).collect::<Option<_>>()?;
+        let pairs = differences.len();
+        if pairs < MIN_ROUNDS {
+            return None;
+        }
+        differences.sort_unstable_by(f64::total_cmp);
+        let kept = &differences[pairs / TRIMMED..pairs - pairs / TRIMMED];
+        let winsorized: Vec<f64> =
+            differences.iter().map(|d| d.clamp(kept[0], kept[kept.len() - 1])).collect();
+        let spread = standard_deviation(&winsorized)?.max(MIN_SPREAD * 2f64.sqrt());
+        let freedom = kept.len() - 1;
+        Some(Self {
+            shift: mean(kept)?,
+            error: spread * ((pairs - 1) as f64 / (kept.len() * freedom) as f64).sqrt(),
+            shown: sign * (median(&candidate[..pairs])?.ln() - median(&baseline[..pairs])?.ln()),
+            freedom,
+            pairs,
+        })
+    }
+
+    /// `weight` is this suspect's share of the error of all suspects.
+    pub fn judge(&self, margin: f64, weight: f64) -> Judgement {
+        // Only the clock ends a step between two looks, and that test then replaces the next look.
+        let look = LOOKS.iter().find(|(pairs, _)| *pairs >= self.pairs);
+        let (_, share) = look.unwrap_or(&LOOKS[LOOKS.len() - 1]);
+        let interval = |tail: f64| {
+            let reach = t_quantile(tail, self.freedom) * self.error;
+            [(self.shift - reach).min(self.shown), (self.shift + reach).max(self.shown)]
+        };
+        let tail = TOTAL_ERROR * weight * share;
+        let (verdict, interval) =
+            Verdict::of_intervals(interval(EQUIVALENCE_TAIL), interval(tail), margin);
+        Judgement { verdict, interval, rounds_needed: None }
+    }
+}
+
+/// How strongly the first rounds of an alternating run suggest a change. A slowdown counts for more
+/// than a gain, and a large change for more than a steady small one.
+pub fn suspicion(first_rounds: &PairedEstimate, margin: f64) -> f64 {
+    const ADDED_ERROR: f64 = 0.015;
+    const GAIN_FACTOR: f64 = 0.6;
+    let score = (first_rounds.shift.abs() - margin) / (first_rounds.error + ADDED_ERROR);
+    if first_rounds.shift > 0.0 { score } else { score * GAIN_FACTOR }
+}
+
+/// Shares of the error that add up to 1, with more for the more suspect. They come from the first
+/// rounds alone, so they do not bias a test on the confirming ones.
+pub fn weights(suspicions: &[f64]) -> Vec<f64> {
+    let mut descending = suspicions.to_vec();
+    descending.sort_unstable_by(|a, b| b.total_cmp(a));
+    let weight = |own: &f64| 1.0 / (descending.partition_point(|other| other > own) + 3) as f64;
+    let total: f64 = suspicions.iter().map(weight).sum();
+    suspicions.iter().map(|own| weight(own) / total).collect()
+}

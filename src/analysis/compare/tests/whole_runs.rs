@@ -1,0 +1,99 @@
+//! Scores verdicts and suspects on separate default runs. See `docs/statistics.md`.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::percentage;
+use crate::analysis::compare::recent::{next_step_in_series, series_note};
+use crate::analysis::compare::related::result_of;
+use crate::analysis::compare::{Comparison, DEFAULT_SMALLEST_CHANGE, Gate, Verdict, compare};
+use crate::bundle::{Better, Bundle};
+
+/// A line is `host,run,id,unit,better` and seven round medians. Nothing changed between a host's runs.
+const RUNS: &str = include_str!("../../../../tests/data/noise/runs.csv");
+
+/// Each host's name and runs.
+pub fn hosts() -> Vec<(String, Vec<Bundle>)> {
+    let mut hosts: IndexMap<String, IndexMap<String, Bundle>> = IndexMap::new();
+    for record in csv::Reader::from_reader(RUNS.as_bytes()).records() {
+        let record = record.unwrap();
+        let better = if &record[4] == "lower" { Better::Lower } else { Better::Higher };
+        let mut result = result_of(&record[2]).with_unit(&record[3], better);
+        result.rounds = record.iter().skip(5).map(|cell| vec![cell.parse().unwrap()]).collect();
+        let run = hosts.entry(record[0].into()).or_default().entry(record[1].into()).or_default();
+        run.id = record[1].into();
+        run.results.push(result);
+    }
+    hosts.into_iter().map(|(host, runs)| (host, runs.into_values().collect())).collect()
+}
+
+/// The run with every graph launch 12% slower.
+pub fn planted(run: &Bundle) -> Bundle {
+    let mut run = run.clone();
+    for result in run.results.iter_mut().filter(|result| result.name == "launch_call") {
+        result.rounds.iter_mut().flatten().for_each(|sample| *sample *= 1.12);
+    }
+    run
+}
+
+fn diffs(runs: &[Bundle], change: fn(&Bundle) -> Bundle) -> Vec<Comparison> {
+    runs.iter()
+        .permutations(2)
+        .map(|pair| compare(pair[0], &change(pair[1]), DEFAULT_SMALLEST_CHANGE))
+        .collect()
+}
+
+#[test]
+fn a_planted_slowdown_is_named_and_identical_runs_are_mostly_quiet() {
+    let mut all = [const { Vec::new() }; 3];
+    for (host, runs) in hosts() {
+        let identical = diffs(&runs, Bundle::clone);
+        let slowed = diffs(&runs, planted);
+        let outcomes: [Vec<bool>; 3] = [
+            identical.iter().map(|diff| diff.gate == Gate::Failed).collect(),
+            identical.iter().map(|diff| !diff.suspects().is_empty()).collect(),
+            slowed.iter().map(|diff| diff.headline.contains("Graph launch (")).collect(),
+        ];
+        let sure = percentage(slowed.iter().map(|diff| diff.gate == Gate::Failed));
+        let rows = identical.iter().flat_map(|diff| &diff.rows);
+        println!(
+            "{host}, {} diffs: gate fails, has a suspect, 12% named {:.0?}; 12% fails the gate {sure:.0}; inconclusive rows {:.0}",
+            identical.len(),
+            outcomes.clone().map(percentage),
+            percentage(rows.map(|row| row.verdict == Verdict::Inconclusive)),
+        );
+        all.iter_mut().zip(outcomes).for_each(|(all, own)| all.extend(own));
+    }
+    let scores @ [gates, suspects, named] = all.map(percentage);
+    println!("all hosts: {scores:.1?}");
+    assert!(gates <= 2.0 && suspects <= 100.0 / 3.0 && named >= 90.0, "{scores:?}");
+}
+
+#[test]
+fn a_single_run_confirms_what_is_slower_than_its_recent_runs() {
+    let (_, runs) = hosts().remove(0);
+    let recent = &runs[..2];
+    let mut run = planted(&runs[2]);
+    let step = next_step_in_series(&run, recent, 0.02).unwrap();
+    assert_eq!(step.ids.iter().filter(|id| id.contains("launch_call")).count(), 3);
+
+    let mut take_fresh = |from: &Bundle| {
+        for (result, fresh) in run.results.iter_mut().zip(&from.results) {
+            if step.ids.contains(&result.id()) {
+                result.confirming_rounds = fresh.rounds.clone();
+            }
+        }
+        assert_eq!(next_step_in_series(&run, recent, 0.02), None);
+        series_note(&run, recent, 0.02).unwrap()
+    };
+    let lasting = take_fresh(&planted(&runs[1]));
+    for words in [
+        "Graph launch (graph_3, graph_5 and graph_7) looks",
+        "again in fresh rounds",
+        "machine or the runtime",
+        "hipsight run --",
+    ] {
+        assert!(lasting.contains(words), "{lasting}");
+    }
+    assert!(take_fresh(&runs[0]).ends_with("but not in fresh rounds."));
+}
