@@ -1,0 +1,134 @@
+use itertools::Itertools;
+
+use super::{headline, onsets};
+use crate::analysis::compare::tests::percentage;
+use crate::analysis::compare::tests::whole_runs::{hosts, planted};
+use crate::analysis::testing::{check, run, stopped, time};
+use crate::bundle::{Bundle, Measurement, Status};
+
+/// One run a version, from 7.0 on.
+fn versions(runs: impl IntoIterator<Item = Bundle>) -> Vec<Bundle> {
+    let number = |(minor, mut run): (usize, Bundle)| {
+        run.runtime.version = Some(format!("7.{minor}"));
+        run.environment.insert("os.kernel".into(), "6.8".into());
+        run
+    };
+    runs.into_iter().enumerate().map(number).collect()
+}
+
+fn timed(values: &[f64]) -> Vec<Bundle> {
+    versions(values.iter().map(|&value| run([time("s/a", value)])))
+}
+
+fn answer(runs: &[Bundle]) -> String {
+    headline(&runs.iter().collect_vec(), &onsets(runs, 0.02)).unwrap_or_default()
+}
+
+#[track_caller]
+fn assert_says(runs: &[Bundle], words: &str) {
+    assert!(answer(runs).contains(words), "{}", answer(runs));
+}
+
+#[test]
+fn each_metric_is_named_once_at_its_first_change() {
+    let runs = [(1.0, 1.0), (1.0, 1.0), (2.0, 1.0), (2.0, 3.0)]
+        .map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
+    let ids = onsets(&runs, 0.02)
+        .iter()
+        .map(|onset| onset.rows.iter().map(|row| &row.id).join(" "))
+        .collect_vec();
+    assert_eq!(ids, ["", "s/a", "s/b"]);
+}
+
+#[test]
+fn single_rounds_do_not_pass_for_no_change() {
+    let mut runs = [1.0, 2.0].map(|value| run([time("s/a", value)]));
+    runs[1].results[0].rounds.truncate(1);
+    assert_eq!(
+        onsets(&runs, 0.02)[0].sentence(),
+        "There are too few rounds for a verdict on run 2."
+    );
+}
+
+#[test]
+fn a_later_fix_is_told() {
+    assert_says(&timed(&[1.0, 2.0, 2.0, 1.0]), "first shows at 7.1. It is fixed again at 7.3.");
+    let check_is =
+        |passes| run([if passes { check("s/a") } else { stopped("s/a", Status::Failed, "no") }]);
+    assert_says(
+        &versions([true, true, false, true].map(check_is)),
+        "first shows at 7.2. It is fixed again at 7.3.",
+    );
+}
+
+#[test]
+fn a_version_that_cannot_be_told_gives_a_range() {
+    let mut runs = timed(&[1.0, 1.0, 2.0, 2.0]);
+    runs[1].results[0] =
+        Measurement { unit: Some("us".into()), ..stopped("s/a", Status::Skipped, "no") };
+    assert_says(&runs, "somewhere from 7.1 to 7.2");
+}
+
+#[test]
+fn a_cause_in_the_middle_of_a_series_is_named() {
+    let mut runs = timed(&[1.0, 1.0, 2.0, 2.0]);
+    assert_says(&runs, "Nothing else differs.");
+    runs[2].environment.insert("os.kernel".into(), "6.9".into());
+    assert_says(&runs, "Also different: os.kernel at 7.2 and 7.3.");
+}
+
+#[test]
+fn of_two_factors_the_one_that_matters_is_blamed() {
+    let grid = |values: [f64; 4]| {
+        let mut runs = timed(&values);
+        for (index, run) in runs.iter_mut().enumerate() {
+            run.runtime.version = Some(format!("7.{}", index / 2));
+            run.environment.insert("env.X".into(), (index % 2).to_string());
+        }
+        runs
+    };
+    assert_says(&grid([1.0, 2.0, 1.0, 2.0]), "with X=1 than with X=0.");
+    assert!(!answer(&grid([1.0, 2.0, 1.0, 2.0])).contains("fixed"));
+    assert_says(&grid([1.0, 1.0, 2.0, 2.0]), "on 7.1 than on 7.0.");
+}
+
+/// Each host's runs in many orders, as four versions. Where a host has fewer, one stands twice.
+#[test]
+fn a_step_planted_in_real_runs_is_placed() {
+    let mut all = Vec::new();
+    for (host, runs) in hosts().into_iter().filter(|(_, runs)| runs.len() >= 3) {
+        let orders = runs.iter().permutations(runs.len().min(4)).collect_vec();
+        let orders = orders.iter().step_by(orders.len().div_ceil(6)).collect_vec();
+        let series = |order: &[&Bundle], step| {
+            let four = order.iter().cycle().take(4).enumerate();
+            versions(four.map(|(at, run)| if at >= step { planted(run) } else { (*run).clone() }))
+        };
+        let answers = orders
+            .iter()
+            .cartesian_product(1..4)
+            .map(|(order, step)| (step, answer(&series(order, step))))
+            .collect_vec();
+        let is_placed = |(step, answer): &(usize, String)| {
+            answer.starts_with("Graph launch (") && answer.contains(&format!(" at 7.{step}."))
+        };
+        let placed = answers.iter().map(is_placed).collect_vec();
+        let unchanged = orders.iter().map(|order| {
+            onsets(&series(order, 4), 0.02)
+                .iter()
+                .flat_map(|onset| &onset.rows)
+                .any(|row| row.fails_gate())
+        });
+        println!(
+            "{host}: version named {:.0}%, as a range {:.0}%, a regression without a step {:.0}%",
+            percentage(placed.clone()),
+            percentage(answers.iter().map(|(_, answer)| answer.contains("somewhere"))),
+            percentage(unchanged),
+        );
+        answers
+            .iter()
+            .filter(|it| !is_placed(it))
+            .for_each(|(step, answer)| println!("  missed at 7.{step}: {answer}"));
+        all.extend(placed);
+    }
+    assert!(percentage(all) >= 90.0);
+}
