@@ -28,7 +28,7 @@ pub const COPY: Metric = Metric::time(SUITE, "copy", "Scattered copy").with_head
     ]),
 ]);
 pub const GATHER_ANY_ALIGNMENT: Metric =
-    Metric::check(SUITE, "gather_any_alignment", "Batch gather any alignment");
+    Metric::check(SUITE, "gather_any_alignment", "Gather at any alignment");
 
 pub const INFO: SuiteInfo = SuiteInfo {
     name: SUITE,

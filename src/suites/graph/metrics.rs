@@ -13,13 +13,13 @@ pub const WARM_FIRST_LAUNCH: Metric =
     Metric::time(SUITE, "warm_first_launch", "Warm first graph launch");
 pub const LAUNCH_CALL: Metric = Metric::time(SUITE, "launch_call", "Graph launch")
     .with_headlines(&[Headline::With(&[("graph", "graph_3")])]);
-pub const DEVICE_TIME: Metric = Metric::time(SUITE, "device_time", "Graph device time");
-pub const ROUND_TRIP: Metric = Metric::time(SUITE, "round_trip", "Graph round trip");
+pub const DEVICE_TIME: Metric = Metric::time(SUITE, "device_time", "Graph time on the GPU");
+pub const ROUND_TRIP: Metric = Metric::time(SUITE, "round_trip", "Launch and wait");
 pub const RK4_LAUNCH: Metric = Metric::time(SUITE, "rk4_launch", "RK4 launch")
     .with_headlines(&[Headline::With(&[("method", "graph")])]);
 pub const SHAPE: Metric = Metric::time(SUITE, "shape", "Launch by shape");
 pub const EMPTY_KERNELS: Metric = Metric::time(SUITE, "empty_kernels", "Empty kernel launch");
-pub const TRACED_LAUNCH: Metric = Metric::time(SUITE, "traced_launch", "Graph traced launch");
+pub const TRACED_LAUNCH: Metric = Metric::time(SUITE, "traced_launch", "Traced graph launch");
 
 // Only an imported log of the reference program has these.
 pub const FIRST_INSTANTIATE: Metric =

@@ -5,11 +5,11 @@ use crate::harness::problem::Kind;
 
 pub const SUITE: &str = "host";
 
-pub const MEMCPY: Metric =
-    Metric::bandwidth(SUITE, "memcpy", "Host memcpy").with_headlines(&[Headline::Largest("bytes")]);
-pub const VECTOR_ADD: Metric = Metric::time(SUITE, "vector_add", "Host vector add");
-pub const MATMUL_TILED: Metric = Metric::time(SUITE, "matmul_tiled", "Host matmul tiled");
-pub const MATMUL_MATRIX: Metric = Metric::time(SUITE, "matmul_matrix", "Host matmul matrix");
+pub const MEMCPY: Metric = Metric::bandwidth(SUITE, "memcpy", "CPU memory copy")
+    .with_headlines(&[Headline::Largest("bytes")]);
+pub const VECTOR_ADD: Metric = Metric::time(SUITE, "vector_add", "CPU vector add");
+pub const MATMUL_TILED: Metric = Metric::time(SUITE, "matmul_tiled", "CPU tiled matmul");
+pub const MATMUL_MATRIX: Metric = Metric::time(SUITE, "matmul_matrix", "CPU small matmul");
 
 pub const INFO: SuiteInfo = SuiteInfo {
     name: SUITE,
