@@ -27,7 +27,7 @@ pub mod worker;
 pub use self::assemble::Finished;
 pub use self::observer::{Notice, Observer, Stage};
 pub use self::probe::{Prober, Survey};
-pub use self::process::{DEFAULT_TIMEOUT as PATIENCE, Launcher};
+pub use self::process::Launcher;
 pub use self::request::Request;
 pub use self::rounds::Runner;
 pub use self::selection::Selection;

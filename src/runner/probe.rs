@@ -78,13 +78,13 @@ pub struct Prober<'a> {
     pub launcher: &'a Launcher,
     pub device: usize,
     pub sources: &'a [KernelSource],
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl<'a> Prober<'a> {
     /// For the first GPU, with the default timeout.
     pub fn new(launcher: &'a Launcher, sources: &'a [KernelSource]) -> Self {
-        Self { launcher, device: 0, sources, patience: DEFAULT_TIMEOUT }
+        Self { launcher, device: 0, sources, timeout: DEFAULT_TIMEOUT }
     }
 
     /// The runtime that was asked for, else the one that works. Only a machine without any GPU
@@ -153,14 +153,14 @@ impl<'a> Prober<'a> {
             let task = task(&survey, left(&survey));
             let only_compiles = matches!(task, Task::Compile { .. });
             let job = Job { runtime: choice.clone(), task };
-            let (ending, _) = self.launcher.run(&job, self.patience, |event| survey.note(event))?;
-            let Some(failure) = ending.failure(self.patience) else { return Ok(survey) };
+            let (ending, _) = self.launcher.run(&job, self.timeout, |event| survey.note(event))?;
+            let Some(failure) = ending.failure(self.timeout) else { return Ok(survey) };
 
             let was_compiling = only_compiles || survey.architecture.is_some();
             match (ending, left(&survey).first()) {
                 (Ending::Refused(_), _) => survey.failure = Some(failure),
                 (_, Some(&source)) if was_compiling => {
-                    let reason = format!("compiling {} failed: {failure}", source.file().0);
+                    let reason = format!("compiling {} failed: {failure}", source.name());
                     survey.code.insert(source, Code::Failed(reason));
                 }
                 (_, None) if was_compiling => return Ok(survey),

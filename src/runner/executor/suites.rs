@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::interface::Executor;
 use crate::bundle::{Measurement, Mode};
 use crate::environment::chip;
+use crate::harness::kernels::BASIC;
 use crate::harness::{Case, KernelSource, Limits, Plan, Samples};
 use crate::runner::collector::RoundCollector;
 use crate::runner::interrupt;
@@ -69,8 +70,8 @@ impl<'a> SuiteExecutor<'a> {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let launcher = request.launcher(variant, 1)?;
-        let patience = request.timeout(request.simulator.is_some());
-        let prober = Prober { device, patience, ..Prober::new(&launcher, &needs.sources) };
+        let timeout = request.timeout(request.simulator.is_some());
+        let prober = Prober { device, timeout, ..Prober::new(&launcher, &needs.sources) };
         let survey = if needs.gpu || variant.names_runtime() {
             prober.choose(variant, request.backend)?
         } else {
@@ -226,7 +227,7 @@ impl Executor for SuiteExecutor<'_> {
 
 /// The kernels of these cases, and the basic ones, with which any case may verify its work.
 fn kernel_sources<'a>(cases: impl Iterator<Item = &'a Case>) -> BTreeSet<KernelSource> {
-    cases.filter_map(|case| case.source).chain([KernelSource::Basic]).collect()
+    cases.flat_map(|case| case.sources.iter().copied()).chain([BASIC]).collect()
 }
 
 fn with_rounded_samples(outcome: Outcome) -> Outcome {

@@ -2,14 +2,13 @@
 //! done, so that the runner knows which one a crash belongs to.
 
 use anyhow::{Result, anyhow, bail};
-use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::channel::Channel;
 use crate::environment::{
     Card, Facts, Slot, System, Vendor, advice, libraries, machine, variables,
 };
-use crate::gpu::{Backend, CallError, Choice, Compiler, Gpu, Runtime, Unavailable};
-use crate::harness::{Code, KernelSource};
+use crate::gpu::{Backend, CallError, Choice, Compiler, Gpu, Runtime};
+use crate::harness::KernelSource;
 use crate::runner::protocol::{Event, Loaded};
 
 pub fn probe(
@@ -119,21 +118,7 @@ pub fn compile(
     }
     let compiler = Compiler::load(choice);
     for &source in sources {
-        let (name, text) = source.file();
-        let compiled = match (&compiler, architecture) {
-            (Err(error), _) => Err(Unavailable(format!("{error:#}")).into()),
-            (_, None) => Err(Unavailable("the GPU's architecture is unknown".into()).into()),
-            (Ok(compiler), Some(architecture)) => match source.obstacle(architecture) {
-                Some(obstacle) => Err(Unavailable(obstacle).into()),
-                None => compiler.compile(name, text, architecture),
-            },
-        };
-        let code = match compiled {
-            Ok(code) => Code::Ready(BASE64_STANDARD.encode(code)),
-            Err(error) if error.is::<Unavailable>() => Code::Unavailable(error.to_string()),
-            Err(error) => Code::Failed(format!("{name} does not compile: {error:#}")),
-        };
-        channel.send(Event::Compiled(source, code));
+        channel.send(Event::Compiled(source, source.compile(&compiler, architecture)));
     }
 }
 
