@@ -18,7 +18,10 @@ const MAX_OBJECTS: usize = 4 * MAX_RESULTS;
 
 /// Checks the shape in one pass over the text, before any memory is spent on it.
 pub fn check_shape(json: &str) -> Result<()> {
-    let (mut depth, mut values, mut parts, mut objects) = (0usize, 0, 0, 0);
+    let mut depth = 0usize;
+    let mut values = 0;
+    let mut parts = 0;
+    let mut objects = 0;
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
@@ -28,8 +31,9 @@ pub fn check_shape(json: &str) -> Result<()> {
                 skip_string(&mut bytes);
             }
             b'[' | b'{' => {
-                (depth, parts, objects) =
-                    (depth + 1, parts + 1, objects + usize::from(byte == b'{'));
+                depth += 1;
+                parts += 1;
+                objects += usize::from(byte == b'{');
                 check(depth, MAX_DEPTH, "levels of nesting")?;
             }
             b']' | b'}' => depth = depth.saturating_sub(1),

@@ -8,13 +8,14 @@ use regex::{Captures, Regex, RegexBuilder};
 use serde_json::Value;
 
 use super::Document;
+use crate::catalog;
 
 /// Starts everything that stands in for a name.
 pub const REDACTED: &str = "redacted";
 
 /// Names that point to nobody, and that ids and commands use as plain words.
-const COMMON_NAMES: &str = "root user admin localhost host node gpu device hipsight run rocm hip \
-    cuda pcie graph batch coherency scaling stream loop copy sync quick smoke none unknown";
+const COMMON_NAMES: &str = "root user admin localhost node gpu device hipsight run rocm hip \
+    cuda stream loop copy sync quick smoke none unknown";
 
 /// Members whose words the format or a vendor chose. A host may be named after its card.
 const KEPT: [&str; 11] = [
@@ -87,7 +88,8 @@ impl Redactor {
 
         let is_telling = |name: &&String| {
             let is_number = name.len() < 6 && name.parse::<f64>().is_ok();
-            name.len() > 1 && !is_number && !COMMON_NAMES.split(' ').any(|common| common == *name)
+            let is_common = COMMON_NAMES.split(' ').any(|common| common == *name);
+            name.len() > 1 && !is_number && !is_common && catalog::suite(name).is_none()
         };
         // In reverse order a name comes before its own beginnings, so the longest one matches.
         let names = redactor.stand_ins.keys().rev().filter(is_telling);
@@ -218,9 +220,10 @@ mod tests {
 
     #[test]
     fn a_host_named_like_a_suite_or_a_card_leaves_those_alone() {
-        let results = json!([{"suite": "graph", "name": "x", "status": "ok"}]);
-        let graph = redacted("graph", json!({"results": results}));
-        assert_eq!((&graph["host"], &graph["results"]), (&json!("redacted-host-1"), &results));
+        let suite = catalog::suites().next().unwrap().name;
+        let results = json!([{"suite": suite, "name": "x", "status": "ok"}]);
+        let run = redacted(suite, json!({"results": results}));
+        assert_eq!((&run["host"], &run["results"]), (&json!("redacted-host-1"), &results));
         let card = redacted("h100", json!({"device": {"name": "NVIDIA H100"}}));
         assert_eq!(card["device"]["name"], "NVIDIA H100");
     }

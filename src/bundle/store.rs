@@ -47,7 +47,8 @@ pub fn store_document(results: &Path, document: &Document) -> Result<PathBuf> {
     write_new(results, &document.bundle.id, &document.json)
 }
 
-/// The id itself if it is safe as a file's name. Else a safe likeness, with a hash to keep it apart.
+/// The id itself if it is safe as a file's name. Otherwise its unsafe characters are replaced,
+/// and a hash keeps the name unique.
 fn file_stem(id: &str) -> String {
     let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
     let stem: String = id.chars().take(120).map(safe).collect();
@@ -71,7 +72,8 @@ fn write_new(results: &Path, id: &str, json: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// A file in `folder` that holds `bytes` and awaits its name. The umask decides who may read it.
+/// A temporary file in `folder` that holds `bytes`, ready to be renamed.
+/// The umask decides who may read it.
 pub fn staged(folder: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
     fs::create_dir_all(folder)?;
     let mut file =

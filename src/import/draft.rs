@@ -8,7 +8,7 @@ use super::number::Unit;
 use super::text::{Line, Text};
 use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
-/// A damaged file can have a fault on every line, and the first few tell the story.
+/// A damaged file can have a fault on every line, and the first few are enough.
 const MAX_NOTES: usize = 20;
 const MAX_FACTS: usize = 1000;
 
@@ -42,7 +42,7 @@ impl Quantity {
         self
     }
 
-    /// With its one figure. A time or a rate of zero is a failed measurement, not a record.
+    /// With its one figure. A time or a rate of zero means that the measurement failed.
     pub fn measured(self, printed: f64) -> Measurement {
         let value = self.unit.convert(printed);
         if value > 0.0 && value.is_finite() {
@@ -96,7 +96,8 @@ impl Draft {
             None => earlier.rounds = result.rounds,
         }
         if result.status == Status::Failed {
-            (earlier.status, earlier.reason) = (result.status, result.reason);
+            earlier.status = result.status;
+            earlier.reason = result.reason;
         }
     }
 
@@ -149,7 +150,8 @@ impl Draft {
     }
 
     pub fn leave_out(&mut self, line: &Line) {
-        let (number, text) = (line.number, excerpt(&line.flat));
+        let number = line.number;
+        let text = excerpt(&line.flat);
         self.lacks(format!("Line {number} is cut off or garbled, and was left out: {text}"));
     }
 

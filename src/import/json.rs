@@ -1,4 +1,4 @@
-//! Finds JSON objects in a log, with the liberties that real tools take: bare `NaN` and
+//! Finds JSON objects in a log, as real tools print them: with bare `NaN` and
 //! `Infinity`, other output in between, and an end that never came.
 
 use anyhow::Result;
@@ -64,7 +64,7 @@ impl Scanner {
         }
     }
 
-    /// Whether `token` can come next. It need not be strict: serde_json has the last word.
+    /// Whether `token` can come next. It need not be strict, because serde_json checks the result.
     fn push(&mut self, token: &str) -> bool {
         if self.json.ends_with('{') && !token.starts_with(['"', '}']) {
             return false;

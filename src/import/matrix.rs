@@ -22,7 +22,7 @@ impl Matrix {
     /// The figures of the row called `label`, each with its column. `N/A` cells have none.
     ///
     /// Spaces may have been collapsed, so a row with a cell too few or too many cannot be aligned
-    /// and is left out. At the end of the file a short row is cut off, and its start is sound.
+    /// and is left out. At the end of the file a short row is cut off, and its first cells are right.
     pub fn row(
         &mut self,
         label: &str,
@@ -30,11 +30,11 @@ impl Matrix {
         line: &Line,
         draft: &mut Draft,
     ) -> Vec<(String, f64)> {
-        let sound = self.sound_cells(cells, line);
-        if sound == 0 && cells.first().is_none_or(|cell| figure(cell).is_none()) {
+        let whole = self.whole_cells(cells, line);
+        if whole == 0 && cells.first().is_none_or(|cell| figure(cell).is_none()) {
             return Vec::new();
         }
-        let fits = sound == self.columns.len() && sound == cells.len();
+        let fits = whole == self.columns.len() && whole == cells.len();
         let is_cut = line.is_last && cells.len() <= self.columns.len();
         if !(fits || is_cut) || !self.rows.insert(label.into()) {
             draft.leave_out(line);
@@ -43,12 +43,12 @@ impl Matrix {
         if !fits {
             draft.lacks(format!("The file ends inside the row of line {}.", line.number));
         }
-        let cells = self.columns.iter().zip(&cells[..sound]);
+        let cells = self.columns.iter().zip(&cells[..whole]);
         cells.filter_map(|(column, cell)| Some((column.clone(), figure(cell)?))).collect()
     }
 
     /// How many leading cells are whole. Only the last can be cut, and then it lacks decimals.
-    fn sound_cells(&mut self, cells: &[&str], line: &Line) -> usize {
+    fn whole_cells(&mut self, cells: &[&str], line: &Line) -> usize {
         let fewest = if line.is_last { *self.decimals.end() } else { *self.decimals.start() };
         let mut seen = None;
         for (index, cell) in cells.iter().enumerate() {

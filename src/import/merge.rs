@@ -23,11 +23,11 @@ pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     let mut seen = HashSet::new();
     for draft in drafts {
         if !draft.has_measurement() {
-            // A run that failed before any good one was tried again, and the file is whole.
+            // A failure before the first good run was retried, so it does not make the file partial.
             failed.push((!machines.is_empty(), draft));
             continue;
         }
-        // The same output pasted twice would pass for two rounds with no noise.
+        // The same output pasted twice would look like two rounds with no noise.
         if !seen.insert(facts::digest(&draft.bundle)) {
             continue;
         }
@@ -78,7 +78,7 @@ fn tell_ranks_apart(drafts: &mut [Draft]) {
     }
 }
 
-/// Why two runs are not of one machine. What either leaves unknown is no difference.
+/// Why two runs are not of one machine. A fact that either run lacks is not compared.
 fn machine_difference(a: &Bundle, b: &Bundle) -> Option<String> {
     let facts = [
         ("devices", &a.device.name, &b.device.name),
@@ -162,8 +162,8 @@ impl Merged {
                 return Ok(());
             }
         };
-        let (kind, other) = ((&earlier.unit, earlier.better), (&result.unit, result.better));
-        ensure!(kind == other, "{:?} is given in two units or directions", result.id());
+        let is_same_kind = earlier.unit == result.unit && earlier.better == result.better;
+        ensure!(is_same_kind, "{:?} is given in two units or directions", result.id());
         if earlier.rounds.is_empty() {
             earlier.aggregate = result.aggregate;
         } else if !result.rounds.is_empty() && earlier.aggregate != result.aggregate {
@@ -174,7 +174,8 @@ impl Merged {
         }
         earlier.rounds.extend(result.rounds);
         if result.status == Status::Failed || earlier.status == Status::Skipped {
-            (earlier.status, earlier.reason) = (result.status, result.reason);
+            earlier.status = result.status;
+            earlier.reason = result.reason;
         }
         Ok(())
     }

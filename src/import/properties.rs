@@ -79,7 +79,7 @@ fn no_cut_of_a_published_sample_gives_a_wrong_number() {
 }
 
 /// Text that means something to some reader.
-const SPLINTERS: [&str; 24] = [
+const FRAGMENTS: [&str; 24] = [
     "\n",
     "\r",
     "\t",
@@ -133,12 +133,12 @@ proptest! {
     #[test]
     fn a_damaged_file_does_no_harm(
         path in any_fixture(),
-        edits in prop::collection::vec((any::<Index>(), 0..12usize, select(&SPLINTERS[..])), 1..8),
+        edits in prop::collection::vec((any::<Index>(), 0..12usize, select(&FRAGMENTS[..])), 1..8),
     ) {
         let mut bytes = fs::read(path).unwrap();
-        for (place, length, splinter) in edits {
+        for (place, length, fragment) in edits {
             let start = place.index(bytes.len());
-            bytes.splice(start..bytes.len().min(start + length), splinter.bytes());
+            bytes.splice(start..bytes.len().min(start + length), fragment.bytes());
         }
         assert_sound(&bytes);
     }
@@ -173,8 +173,8 @@ proptest! {
 /// A reader that went back over its input would take minutes on these.
 #[test]
 fn long_runs_of_one_thing_end() {
-    for splinter in SPLINTERS.iter().chain(&["{\"a\":", "\"\\", "0 1.00\n", "D/D 0\n", "Test 1:\n"])
+    for fragment in FRAGMENTS.iter().chain(&["{\"a\":", "\"\\", "0 1.00\n", "D/D 0\n", "Test 1:\n"])
     {
-        assert!(read(splinter.repeat(20_000).as_bytes()).is_err());
+        assert!(read(fragment.repeat(20_000).as_bytes()).is_err());
     }
 }

@@ -103,7 +103,7 @@ fn notation(rows: &[Row], separator: u8, is_numeric: impl Fn(usize) -> bool) -> 
 }
 
 /// The sentence for a row that [`Row::may_be_cut`].
-pub fn unended(row: &Row) -> String {
+pub fn missing_line_end(row: &Row) -> String {
     format!(
         "Line {} has no line end, so its last field may be cut off and was not read. If it is \
          whole, end the line.",

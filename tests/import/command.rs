@@ -117,7 +117,8 @@ fn a_merge_ignores_order_and_counts_a_copy_once() {
 
 #[test]
 fn runs_of_two_devices_are_never_rounds_of_one() {
-    let (a, folder) = (fixture("babelstream.txt"), Folder::new());
+    let a = fixture("babelstream.txt");
+    let folder = Folder::new();
     let b = a.replace("Example GPU", "Other GPU");
     folder.write("a", &a).write("b", &b).write("both", a + &b);
     folder.import(&["--merge", "a", "b"]).code(2).stderr(contains("their devices differ"));
@@ -127,13 +128,14 @@ fn runs_of_two_devices_are_never_rounds_of_one() {
 }
 
 #[test]
-fn nor_are_runs_with_other_settings_or_other_work() {
+fn runs_with_other_settings_or_other_work_are_never_rounds_of_one() {
     let a = fixture("transferbench_tests.txt");
     for (old, new, key) in [
         ("4 : Using", "8 : Using", "env.GFX_UNROLL"),
         ("-> G0G1", "-> G2", "transferbench.first_test"),
     ] {
-        let (b, folder) = (a.replace(old, new), Folder::new());
+        let b = a.replace(old, new);
+        let folder = Folder::new();
         folder.write("a", &a).write("b", &b).write("both", a.clone() + &b);
         folder.import(&["--merge", "a", "b"]).code(2).stderr(contains(key));
         folder.import(&["both"]).success();
@@ -165,7 +167,8 @@ fn our_own_bundle_is_stored_unchanged_and_once() {
 
 #[test]
 fn a_report_gives_back_its_bundles() {
-    let (sender, receiver) = (Folder::new(), Folder::new());
+    let sender = Folder::new();
+    let receiver = Folder::new();
     sender.write("a", graph_log(20.0)).import(&["a", "--label", "sent"]).success();
     let report = receiver.path().join("report.html");
     sender.hipsight("report").args(["sent", "-o"]).arg(report).assert().success();

@@ -98,7 +98,7 @@ fn every_format_survives_every_way_of_saving() {
 }
 
 #[test]
-fn so_does_a_bundle() {
+fn a_bundle_survives_every_way_of_saving() {
     let bundle = serde_json::to_string_pretty(&import(fixture("nvbandwidth.txt")).json).unwrap();
     assert_same_however_saved("bundle", &(bundle + "\n"), &[]);
 }
@@ -113,7 +113,8 @@ fn headers_are_read_in_any_letter_case() {
         ("transferbench_presets.txt", "SRC+EXE\\DST    CPU 00       GPU 00"),
         ("nvbandwidth.txt", "memcpy CE CPU(row) <- GPU(column) bandwidth (GB/s)"),
     ] {
-        let (text, original) = (fixture(name), import(fixture(name)));
+        let text = fixture(name);
+        let original = import(&text);
         assert!(text.contains(header));
         for changed in [header.to_uppercase(), header.to_lowercase()] {
             assert_eq!(import(text.replace(header, &changed)), original, "{changed}");

@@ -1,24 +1,29 @@
 //! `hc_coherency`, the reference of the `coherency` suite: pass-or-fail checks.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::Found;
-use crate::bundle::{Measurement, Status};
+use crate::bundle::Status;
+use crate::catalog::Metric;
 use crate::import::draft::{Draft, without_figure};
 use crate::import::number::figure;
 use crate::import::text::{Line, Text};
+use crate::suites::coherency::metrics::{
+    CROSS_STREAM, PEER_COPY, PEER_KERNEL, SAME_STREAM, ZERO_COPY,
+};
 use crate::units::MIB;
 
 /// The count in the program's source, which it prints as 76.29 MB.
 const ELEMENTS: u64 = 20_000_000;
 
 /// Each check, and the words that announce it. The first three need one GPU.
-const CHECKS: [(&str, &str); 5] = [
-    ("same_stream", "same-stream copy"),
-    ("cross_stream", "cross-stream copy"),
-    ("zero_copy", "zero-copy read"),
-    ("peer_copy", "av0.copy->gpu1"),
-    ("peer_kernel", "av0.kernel->gpu1"),
+const CHECKS: [(Metric, &str); 5] = [
+    (SAME_STREAM, "same-stream copy"),
+    (CROSS_STREAM, "cross-stream copy"),
+    (ZERO_COPY, "zero-copy read"),
+    (PEER_COPY, "av0.copy->gpu1"),
+    (PEER_KERNEL, "av0.kernel->gpu1"),
 ];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
@@ -28,40 +33,40 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
         .try_for_each(found)
 }
 
-fn check(line: &Line) -> Option<&'static str> {
+fn check(line: &Line) -> Option<Metric> {
     let [words] = line.fields(pattern!(r"^test: running (.*)"))?;
     let words = words.to_ascii_lowercase();
-    CHECKS.into_iter().find(|(_, sign)| words.contains(sign)).map(|(name, _)| name)
+    CHECKS.into_iter().find(|(_, sign)| words.contains(sign)).map(|(metric, _)| metric)
 }
 
 fn read_run(lines: &[Line]) -> Draft {
     let mut draft = Draft::new("hc_coherency");
     let elements = elements(&lines[0]);
-    let case = |name| Measurement::new("coherency", name).with_param("elements", elements);
+    let case = |metric: Metric| metric.result().with_param("elements", elements);
     let mut running = None;
     for line in lines {
-        if let Some(name) = check(line) {
-            running = Some(name);
+        if let Some(metric) = check(line) {
+            running = Some(metric);
         } else if line.is(pattern!(r"^test: passed$")) {
-            running.take().into_iter().for_each(|name| draft.add(case(name)));
+            running.take().into_iter().for_each(|metric| draft.add(case(metric)));
         } else if let Some([index, value, expected]) =
             line.fields(pattern!(r"^i=(\d+), ptr\[\]\((-?\d+)\) != expected \((-?\d+)\)"))
-            && let Some(name) = running.take()
+            && let Some(metric) = running.take()
         {
             let reason = format!("element {index} is {value}, not {expected}");
-            draft.add(without_figure(case(name), Status::Failed, &reason));
+            draft.add(without_figure(case(metric), Status::Failed, &reason));
         } else if let Some([reason]) =
             line.fields(pattern!(r"^warning: (found only \d+ accelerators|gpu0/1 are not peers)"))
         {
-            for (name, _) in &CHECKS[3..] {
-                draft.add(without_figure(case(name), Status::Skipped, reason));
+            for (metric, _) in &CHECKS[3..] {
+                draft.add(without_figure(case(*metric), Status::Skipped, reason));
             }
         }
     }
     let has_result = |name: &&str| draft.bundle.results.iter().any(|result| result.name == *name);
-    let is_due = |&(index, name): &(usize, &str)| index < 3 || running == Some(name);
-    let due = CHECKS.into_iter().map(|(name, _)| name).enumerate().filter(is_due);
-    let missing: Vec<_> = due.map(|(_, name)| name).filter(|name| !has_result(name)).collect();
+    let expected = CHECKS[..3].iter().map(|(metric, _)| *metric).chain(running);
+    let names = expected.map(|metric| metric.name).unique();
+    let missing: Vec<_> = names.filter(|name| !has_result(name)).collect();
     if !missing.is_empty() {
         draft.lacks(format!("The coherency test has no verdict for {}.", missing.join(", ")));
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Found;
 use crate::bundle::{Better, Measurement};
+use crate::catalog::Tool;
 use crate::import::date;
 use crate::import::draft::{Draft, Quantity, excerpt};
 use crate::import::json::Object;
@@ -15,6 +16,9 @@ use crate::import::number::Unit;
 use crate::import::text::Text;
 
 const SUITE: &str = "google-benchmark";
+const TOOL: &str = "Google Benchmark";
+
+inventory::submit!(Tool { suite: SUITE, name: TOOL });
 
 /// The counters whose meaning the library fixes. A user's own do not say which way is better.
 const COUNTERS: [(&str, Unit); 2] = [
@@ -31,14 +35,14 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 }
 
 fn read_object(object: &Object) -> Draft {
-    let mut draft = Draft::new("Google Benchmark");
+    let mut draft = Draft::new(TOOL);
     read_context(&object.value["context"], &mut draft);
     let rows = object.value["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
     let names: HashSet<_> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
     // The library had no other unit until it began to name one.
     let default_unit = rows.iter().all(|row| row.get("time_unit").is_none()).then_some("ns");
     let mut rows: Vec<_> = rows.iter().map(|row| Row::new(row, &names, default_unit)).collect();
-    number_namesakes(&mut rows);
+    number_duplicates(&mut rows);
 
     let mut best = HashMap::new();
     for row in &rows {
@@ -56,7 +60,7 @@ fn read_object(object: &Object) -> Draft {
 }
 
 /// Two benchmarks may be registered under one name, and are not each other's repetitions.
-fn number_namesakes(rows: &mut [Row]) {
+fn number_duplicates(rows: &mut [Row]) {
     let mut instances: HashMap<_, HashMap<_, _>> = HashMap::new();
     for row in rows {
         let place =

@@ -7,9 +7,15 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::Measurement;
+use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, binary_size, figure};
 use crate::import::text::{Line, Text, groups};
+use crate::suites::batch::metrics::COPY;
+
+const TOOL: &str = "hip-tests";
+
+inventory::submit!(Tool { suite: TOOL, name: TOOL });
 
 /// Two pointer patterns of five shapes.
 const BATCH_CASES_A_DIRECTION: usize = 10;
@@ -20,7 +26,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
     let mut lines =
         text.lines.iter().filter(|line| line.is(is_ours) && !is_progress(line)).peekable();
     while lines.peek().is_some() {
-        let mut draft = Draft::new("hip-tests");
+        let mut draft = Draft::new(TOOL);
         // The harness has no banner: a case that comes again starts the next run.
         let mut seen = HashSet::new();
         while let Some(line) =
@@ -44,7 +50,7 @@ fn read_line(line: &Line) -> Option<Measurement> {
     let [name, mean] = line.fields(harness).or_else(|| line.fields(short))?;
     // Progress text stays before the name where a log has lost the carriage return.
     let name = name.rfind("Performance_").map_or(name, |start| &name[start..]);
-    let case = batch_case(name).unwrap_or_else(|| Measurement::new("hip-tests", name));
+    let case = batch_case(name).unwrap_or_else(|| Measurement::new(TOOL, name));
     Some(Quantity::new(case, Unit::MS).reduced_to("mean").measured(figure(mean)?))
 }
 
@@ -53,7 +59,8 @@ fn batch_case(name: &str) -> Option<Measurement> {
         r"^Performance_hipMemcpyBatchAsync_(D2D|P2P|(?:H2D|D2H)_(?:Pageable|Pinned))/(base|broadcast) \w+/(\d+) ([KM]B)/(\d+) copies$"
     );
     let [direction, pointers, size, unit, copies] = groups(&shape.captures(name)?);
-    let case = Measurement::new("batch", "copy")
+    let case = COPY
+        .result()
         .with_param("direction", direction.to_ascii_lowercase())
         .with_param("pattern", pointers.to_ascii_lowercase())
         .with_param("bytes", binary_size(size, unit)?)

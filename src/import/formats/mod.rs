@@ -43,13 +43,3 @@ pub const NAMES: &str = "rocm-bandwidth-test, TransferBench, nvbandwidth (text a
     BabelStream (text and CSV), Google Benchmark JSON, hip-tests' performance lines, pcie_probe, \
     hipGraphPyFRCouette, hc_coherency, rocjitsu's scaling CSV, plain CSV (name, value, unit), and \
     hipsight's bundles and reports";
-
-inventory::submit!(crate::catalog::Tool { suite: "babelstream", name: "BabelStream" });
-inventory::submit!(crate::catalog::Tool { suite: "google-benchmark", name: "Google Benchmark" });
-inventory::submit!(crate::catalog::Tool { suite: "hip-tests", name: "hip-tests" });
-inventory::submit!(crate::catalog::Tool { suite: "nvbandwidth", name: "nvbandwidth" });
-inventory::submit!(crate::catalog::Tool {
-    suite: "rocm-bandwidth-test",
-    name: "rocm-bandwidth-test"
-});
-inventory::submit!(crate::catalog::Tool { suite: "transferbench", name: "TransferBench" });

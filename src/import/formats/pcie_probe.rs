@@ -4,14 +4,14 @@
 use anyhow::Result;
 
 use super::Found;
-use crate::bundle::Measurement;
+use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, figures};
 use crate::import::text::{Line, Text};
+use crate::suites::pcie::metrics::{H2D_ASYNC, H2D_PAGEABLE, H2D_SINGLE, H2D_SYNC, SLAB};
 use crate::units::{self, MIB};
 
-const SIZES: [usize; 7] =
-    [2_459_136, 3 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, 1024 * MIB, 2048 * MIB];
+const SIZES: [usize; 7] = [SLAB, 3 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, 1024 * MIB, 2048 * MIB];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let header = pattern!(r"^size H2D async 1x xfer pageable");
@@ -30,12 +30,12 @@ fn read_table(lines: &[Line]) -> Draft {
         };
         let bytes = size(mib);
         missing.retain(|size| *size != bytes);
-        let case = |name| Measurement::new("pcie", name).with_param("bytes", bytes);
-        let rate = |name| Quantity::new(case(name), Unit::GB_PER_S).reduced_to("mean");
-        draft.add(rate("h2d_sync").measured(sync));
-        draft.add(rate("h2d_async").measured(queued));
-        draft.add(Quantity::new(case("h2d_single"), Unit::US).measured(single));
-        draft.add(rate("h2d_pageable").measured(pageable));
+        let case = |metric: Metric| metric.result().with_param("bytes", bytes);
+        let rate = |metric| Quantity::new(case(metric), Unit::GB_PER_S).reduced_to("mean");
+        draft.add(rate(H2D_SYNC).measured(sync));
+        draft.add(rate(H2D_ASYNC).measured(queued));
+        draft.add(Quantity::new(case(H2D_SINGLE), Unit::US).measured(single));
+        draft.add(rate(H2D_PAGEABLE).measured(pageable));
     }
     // After its last line, other sizes mean an edited program and not a cut.
     if !missing.is_empty() && !lines.iter().any(|line| line.is(pattern!(r"ceiling ="))) {

@@ -8,7 +8,7 @@ use super::Found;
 use crate::bundle::{Better, Measurement};
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
-use crate::import::table::{Row, Table, unended};
+use crate::import::table::{Row, Table, missing_line_end};
 use crate::import::text::{Line, Text};
 
 const REQUIRED: [&str; 3] = ["name", "value", "unit"];
@@ -32,7 +32,7 @@ fn read_table(span: &[Line]) -> Result<Draft> {
     let mut rounds: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in &table.rows {
         if may_be_cut(&table, row) {
-            draft.lacks(unended(row));
+            draft.lacks(missing_line_end(row));
             continue;
         }
         // By length first, so that round 10 follows round 9.
@@ -82,7 +82,8 @@ fn sample(table: &Table, row: &Row) -> Result<Measurement> {
 }
 
 fn case(table: &Table, row: &Row) -> Result<Measurement> {
-    let (suite, name) = (table.cell(row, "suite"), table.cell(row, "name"));
+    let suite = table.cell(row, "suite");
+    let name = table.cell(row, "name");
     ensure!(!name.is_empty(), "line {}: the name is empty", row.line.number);
     let mut case = Measurement::new(if suite.is_empty() { "custom" } else { suite }, name);
     for (column, cell) in table.header.iter().zip(&row.cells) {

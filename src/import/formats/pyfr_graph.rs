@@ -4,21 +4,23 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::Measurement;
+use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::{Unit, figure, figures};
 use crate::import::text::{Line, Text};
+use crate::suites::graph::metrics;
 
 const GRAPHS: [&str; 3] = ["graph_3", "graph_5", "graph_7"];
 
-/// The result and aggregate of each figure in a row: inst, first, avg, p50, p99 and dev_avg.
+/// The metric and aggregate of each figure in a row: inst, first, avg, p50, p99 and dev_avg.
 /// The program instantiates once, cold, and its "first" follows ten warm-ups.
-const REPEATED: [(&str, Option<&str>); 6] = [
-    ("first_instantiate", None),
-    ("warm_first_launch", None),
-    ("launch_call_mean", Some("mean")),
-    ("launch_call", Some("median")),
-    ("launch_call_p99", Some("p99")),
-    ("device_time", Some("mean")),
+const REPEATED: [(Metric, Option<&str>); 6] = [
+    (metrics::FIRST_INSTANTIATE, None),
+    (metrics::WARM_FIRST_LAUNCH, None),
+    (metrics::LAUNCH_CALL_MEAN, Some("mean")),
+    (metrics::LAUNCH_CALL, Some("median")),
+    (metrics::LAUNCH_CALL_P99, Some("p99")),
+    (metrics::DEVICE_TIME, Some("mean")),
 ];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
@@ -39,11 +41,11 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 }
 
 /// A case of the suite. Kernels of another length than its 4 µs are other work, with another id.
-fn case(name: &str, section: &[Line]) -> Measurement {
+fn case(metric: Metric, section: &[Line]) -> Measurement {
     let length = pattern!(r"^Kernel (?:stub|duration) ?: (\d+) us");
     match section.iter().take(3).find_map(|line| line.fields(length)) {
-        None | Some(["4"]) => Measurement::new("graph", name),
-        Some([length]) => Measurement::new("graph", name).with_param("kernel_us", length),
+        None | Some(["4"]) => metric.result(),
+        Some([length]) => metric.result().with_param("kernel_us", length),
     }
 }
 
@@ -62,18 +64,19 @@ fn read_graphs(section: &[Line], draft: &mut Draft) {
         };
         let graph = graph.to_ascii_lowercase();
         missing.retain(|name| *name != graph);
-        let time = |name| Quantity::new(case(name, section).with_param("graph", &*graph), Unit::US);
+        let time =
+            |metric| Quantity::new(case(metric, section).with_param("graph", &*graph), Unit::US);
         let [instantiate, first, mean, p50, p99, device] = values;
         let is_one_sample = mean == p50 && p50 == p99;
         if is_single && is_one_sample {
-            draft.add(time("single_instantiate").measured(instantiate));
-            draft.add(time("single_first_launch").measured(first));
-            draft.add(time("single_launch_call").measured(p50));
-            draft.add(time("single_device_time").measured(device));
+            draft.add(time(metrics::SINGLE_INSTANTIATE).measured(instantiate));
+            draft.add(time(metrics::SINGLE_FIRST_LAUNCH).measured(first));
+            draft.add(time(metrics::SINGLE_LAUNCH_CALL).measured(p50));
+            draft.add(time(metrics::SINGLE_DEVICE_TIME).measured(device));
         } else if is_repeated || !is_one_sample {
-            for ((name, aggregate), value) in REPEATED.into_iter().zip(values) {
+            for ((metric, aggregate), value) in REPEATED.into_iter().zip(values) {
                 let aggregate = aggregate.map(String::from);
-                draft.add(Measurement { aggregate, ..time(name).measured(value) });
+                draft.add(Measurement { aggregate, ..time(metric).measured(value) });
             }
         } else {
             let number = line.number;
@@ -91,7 +94,7 @@ fn read_step(section: &[Line], draft: &mut Draft) {
     let mut is_missing = is_titled;
     for [time, target] in section.iter().filter_map(|line| line.fields(per_launch)) {
         let Some(time) = figure(time).filter(|_| is_titled || !target.is_empty()) else { continue };
-        let case = case("rk4_launch", section).with_param("method", "graph");
+        let case = case(metrics::RK4_LAUNCH, section).with_param("method", "graph");
         let result = Quantity::new(case, Unit::US).reduced_to("mean").measured(time);
         draft.add(Measurement { target: figure(target), ..result });
         is_missing = false;

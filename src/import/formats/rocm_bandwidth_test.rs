@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::Measurement;
+use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::matrix::Matrix;
 use crate::import::number::{Unit, binary_size, figures};
@@ -14,6 +15,8 @@ use crate::import::text::{Line, Text};
 use crate::units::{self, KIB, MIB};
 
 const TOOL: &str = "rocm-bandwidth-test";
+
+inventory::submit!(Tool { suite: TOOL, name: TOOL });
 
 /// Where a sweep ends, unless `-m` or `-l` chose its sizes.
 const LAST_SIZE: u64 = 512 * MIB as u64;
@@ -184,7 +187,8 @@ fn read_sweeps(section: &[Line], command: Option<&str>, draft: &mut Draft) {
     }
     if command.is_some_and(|command| !pattern!(r" -[ml]").is_match(command)) && largest < LAST_SIZE
     {
-        let (largest, last) = (units::size(largest as f64), units::size(LAST_SIZE as f64));
+        let largest = units::size(largest as f64);
+        let last = units::size(LAST_SIZE as f64);
         draft.lacks(format!("A sweep ends at {largest}, before {last}."));
     }
 }

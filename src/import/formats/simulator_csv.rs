@@ -4,19 +4,20 @@
 use anyhow::Result;
 
 use super::Found;
-use crate::bundle::Measurement;
+use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
-use crate::import::table::{Table, unended};
+use crate::import::table::{Table, missing_line_end};
 use crate::import::text::{Line, Text};
+use crate::suites::scaling::metrics::{MATMUL_MATRIX, MATMUL_TILED, VECTOR_ADD};
 
 const REQUIRED: [&str; 2] = ["threads", "vector_add"];
 
-/// Each column, with its result and its size.
-const KERNELS: [(&str, &str, u32); 3] = [
-    ("vector_add", "vector_add", 16_384),
-    ("matmul_tiled", "matmul_tiled", 128),
-    ("matmul_mfma", "matmul_matrix", 64),
+/// Each column, with its metric and its size.
+const KERNELS: [(&str, Metric, u32); 3] = [
+    ("vector_add", VECTOR_ADD, 16_384),
+    ("matmul_tiled", MATMUL_TILED, 128),
+    ("matmul_mfma", MATMUL_MATRIX, 64),
 ];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
@@ -31,11 +32,11 @@ fn read_table(span: &[Line]) -> Result<Draft> {
         // A row of units or totals has no count.
         let Ok(threads) = table.number(row, "threads") else { continue };
         missing.retain(|count| *count != threads.to_string());
-        for (column, name, n) in KERNELS.into_iter().filter(|(c, ..)| table.column(c).is_some()) {
-            let case = Measurement::new("scaling", name).with_param("n", n);
+        for (column, metric, n) in KERNELS.into_iter().filter(|(c, ..)| table.column(c).is_some()) {
+            let case = metric.result().with_param("n", n);
             let time = Quantity::new(case.with_param("sim_threads", threads), Unit::MS);
             if table.may_be_cut(row, &["threads", column]) {
-                draft.lacks(unended(row));
+                draft.lacks(missing_line_end(row));
             } else if table.cell(row, column).is_empty() || table.number(row, column)? == -1.0 {
                 draft.add(time.failed("the simulation gave no time"));
             } else {

@@ -89,7 +89,8 @@ fn set_device(draft: &mut Draft, model: &str, name: &str, driver: Option<&str>) 
     match (model.to_ascii_lowercase().as_str(), driver.parse::<u32>()) {
         ("cuda", Ok(number @ 5000..100_000)) => draft.set_cuda_version(number),
         ("hip", Ok(number @ 40_000_000..)) => {
-            let (major, minor) = (number / 10_000_000, number / 100_000 % 100);
+            let major = number / 10_000_000;
+            let minor = number / 100_000 % 100;
             draft.bundle.runtime.platform = Some("rocm".into());
             draft.bundle.runtime.version = Some(format!("{major}.{minor}.{}", number % 100_000));
         }

@@ -7,19 +7,25 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::{Measurement, Status};
+use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity, excerpt, without_figure};
 use crate::import::number::{Unit, figure};
-use crate::import::table::{Table, unended};
+use crate::import::table::{Table, missing_line_end};
 use crate::import::text::{Line, Text, groups};
 use header::{Header, Work, device, is_banner, version};
 
 const SUITE: &str = "babelstream";
+const TOOL: &str = "BabelStream";
+
+inventory::submit!(Tool { suite: SUITE, name: TOOL });
+
 const CSV_COLUMNS: [&str; 3] = ["function", "n_elements", "sizeof"];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     // Ranks that share a terminal all print their banners first, so a banner starts a run only
     // after one has ended.
-    let (mut has_results, mut has_failed) = (false, false);
+    let mut has_results = false;
+    let mut has_failed = false;
     let runs = text.lines.chunk_by(|line, next| {
         has_results |= is_results_header(line);
         has_failed |= line.is_fault();
@@ -30,7 +36,8 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
             has_results && device(next).is_some()
         };
         if starts {
-            (has_results, has_failed) = (false, false);
+            has_results = false;
+            has_failed = false;
         }
         !starts
     });
@@ -54,7 +61,7 @@ fn is_results_header(line: &Line) -> bool {
 }
 
 fn read_run(lines: &[Line]) -> Result<Draft> {
-    let mut draft = Draft::new("BabelStream");
+    let mut draft = Draft::new(TOOL);
     let mut run = Run { header: Header::read(lines, &mut draft)?, draft };
     run.read_text(lines);
     for span in Table::spans(lines, &CSV_COLUMNS) {
@@ -144,7 +151,7 @@ impl Run {
                 }
                 continue;
             } else if table.may_be_cut(row, &[column, "n_elements"]) {
-                self.draft.lacks(unended(row));
+                self.draft.lacks(missing_line_end(row));
                 continue;
             }
             self.header.work =

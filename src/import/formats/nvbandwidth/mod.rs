@@ -7,11 +7,15 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::Measurement;
+use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
 use crate::import::text::{Text, groups};
 
 const TOOL: &str = "nvbandwidth";
+
+inventory::submit!(Tool { suite: TOOL, name: TOOL });
+
 const WAIVED: &str = "nvbandwidth waived it";
 
 pub fn read(text: &Text, found: Found) -> Result<()> {

@@ -9,17 +9,21 @@ use anyhow::Result;
 
 use super::Found;
 use crate::bundle::Measurement;
+use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::number::Unit;
 use crate::import::text::{Line, Text};
 
 const SUITE: &str = "transferbench";
+const TOOL: &str = "TransferBench";
+
+inventory::submit!(Tool { suite: SUITE, name: TOOL });
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let banner = pattern!(r"(?:^|\()TransferBench v\.? ?(\d[\w.]*)");
     for lines in text.runs(banner) {
         let lines: Vec<_> = lines.iter().map(without_separators).collect();
-        let mut draft = Draft::new("TransferBench");
+        let mut draft = Draft::new(TOOL);
         transfers::read(&lines, &mut draft)?;
         presets::read(&lines, &mut draft);
         scaling::read(&lines, &mut draft);

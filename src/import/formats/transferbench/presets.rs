@@ -20,7 +20,7 @@ struct Heading {
     /// The setting, under which early versions still call the benchmark GFX.
     uses_dma: bool,
     is_remote_read: bool,
-    /// From the title of a `p2p` matrix, which is used up by that matrix.
+    /// From the title of a `p2p` matrix, and cleared once that matrix is read.
     is_bidirectional: Option<bool>,
 }
 
@@ -124,7 +124,8 @@ fn read_rows(
             ("p2p_bidirectional", "<-") => "_back",
             _ => "",
         };
-        let (from, cells) = (device(from), cells.split(' ').collect::<Vec<_>>());
+        let from = device(from);
+        let cells: Vec<_> = cells.split(' ').collect();
         for (to, value) in matrix.row(&format!("{from}{suffix}"), &cells, line, draft) {
             if is_device(&to) || to == "nic" {
                 let case = case(&format!("{name}{suffix}"), &params);
