@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
@@ -17,15 +18,40 @@ pub const TRACE_SUFFIX: &str = ".trace";
 pub struct Loaded<T> {
     /// In path order.
     pub runs: Vec<T>,
-    /// Each names its file.
+    /// Each names its file. They include the messages of `unreadable`.
     pub warnings: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A file or folder that may hold a run, and could not be read.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub path: PathBuf,
+    pub modified: Option<DateTime<Utc>>,
+    /// Names the path and the cause.
+    pub message: String,
+}
+
+impl Unreadable {
+    fn new(path: &Path, message: String) -> Self {
+        let metadata = path.metadata().or_else(|_| path.symlink_metadata());
+        let modified = metadata.and_then(|metadata| metadata.modified()).ok().map(DateTime::from);
+        Self { path: path.into(), modified, message }
+    }
+}
+
+impl<T> Loaded<T> {
+    fn add_unreadable(&mut self, file: Unreadable) {
+        self.warnings.push(file.message.clone());
+        self.unreadable.push(file);
+    }
 }
 
 /// Every `*.json` under `results`, in path order. A folder that does not exist holds none.
 ///
 /// Links are followed, and what several lead to is found once. Hidden names and attachments are
-/// passed over. A folder that may not be read gives a sentence in place of its files.
-fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, String>> {
+/// passed over. A folder that cannot be listed and a link that leads nowhere are errors.
+fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, Unreadable>> {
     let is_passed_over = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_unwanted = match entry.file_type().is_dir() {
@@ -43,10 +69,19 @@ fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, String>> {
     wanted.filter_map(|entry| match entry {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         Err(error) => {
-            let cause = error.io_error().filter(|io| io.kind() == ErrorKind::PermissionDenied)?;
-            Some(Err(format!("cannot read {}: {cause}", error.path()?.display())))
+            let path = error.path()?;
+            let is_bundle = path.extension().is_some_and(|extension| extension == "json")
+                && !path.file_name()?.as_encoded_bytes().starts_with(b".");
+            let cause =
+                error.io_error().filter(|io| is_bundle || io.kind() != ErrorKind::NotFound)?;
+            Some(Err(Unreadable::new(path, format!("cannot read {}: {cause}", path.display()))))
         }
     })
+}
+
+/// The files under `results` that are read as bundles.
+pub fn files(results: &Path) -> impl Iterator<Item = PathBuf> {
+    walk(results).flatten()
 }
 
 /// Reads every bundle under `results` in parallel, and holds on only to what `keep` makes of it.
@@ -66,25 +101,25 @@ pub fn load_with<T: Send>(
     is_wanted: impl Fn(&Path) -> bool,
     read: impl Fn(&Path) -> anyhow::Result<(String, Option<String>, T)> + Sync,
 ) -> Loaded<T> {
-    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new() };
-    let found = walk(results).map(|path| path.map_err(|fault| loaded.warnings.push(fault)));
+    let mut loaded = Loaded { runs: Vec::new(), warnings: Vec::new(), unreadable: Vec::new() };
+    let found = walk(results).map(|path| path.map_err(|file| loaded.add_unreadable(file)));
     let paths: Vec<PathBuf> = found.flatten().filter(|path| is_wanted(path)).collect();
     let outcomes: Vec<_> = paths.par_iter().map(|path| read(path)).collect();
 
-    let mut first_paths = HashMap::new();
+    let mut first_paths = HashMap::<String, &PathBuf>::new();
     for (path, outcome) in paths.iter().zip(outcomes) {
-        let path = path.display();
         match outcome.map(|(id, doubt, kept)| (first_paths.entry(id), doubt, kept)) {
             Ok((Entry::Vacant(entry), doubt, kept)) => {
-                loaded.warnings.extend(doubt.map(|doubt| format!("{path}: {doubt}")));
+                loaded.warnings.extend(doubt.map(|doubt| format!("{}: {doubt}", path.display())));
                 loaded.runs.push(kept);
                 entry.insert(path);
             }
             Ok((Entry::Occupied(first), ..)) => loaded.warnings.push(format!(
-                "{path} is left out as a duplicate: it has the same id as {}",
-                first.get()
+                "{} is left out as a duplicate: it has the same id as {}",
+                path.display(),
+                first.get().display()
             )),
-            Err(error) => loaded.warnings.push(format!("{error:#}")),
+            Err(error) => loaded.add_unreadable(Unreadable::new(path, format!("{error:#}"))),
         }
     }
     loaded

@@ -13,13 +13,15 @@ mod store;
 mod tests;
 
 pub use embedded::{embeddable, embedded};
-pub use folder::{Loaded, TRACE_SUFFIX, load, load_with};
+pub use folder::{Loaded, TRACE_SUFFIX, Unreadable, files, load, load_with};
 pub use limits::{MAX_BYTES, MAX_RESULTS, check as check_limit};
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{
     Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,
 };
 pub use param::Param;
-pub use read::{Document, attachment_path, decode, parse, read, read_limited, read_text};
+pub use read::{
+    Document, attachment_path, decode, is_bundle, parse, read, read_limited, read_text,
+};
 pub use redact::{Author, REDACTED, Redactor};
 pub use store::{new_id, slug, staged, store, store_document, to_json};

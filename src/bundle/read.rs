@@ -35,6 +35,11 @@ pub fn read(path: &Path) -> Result<Bundle> {
     parsed.with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Whether a file is a bundle of any schema, valid or not.
+pub fn is_bundle(path: &Path) -> bool {
+    read_text(path).is_ok_and(|text| serde_json::from_str::<Head>(&text).is_ok())
+}
+
 /// A file as text, if it is within the limit on size. The error does not name the file.
 pub fn read_text(path: &Path) -> Result<String> {
     read_limited(File::open(path)?)
@@ -66,12 +71,14 @@ pub fn parse(text: &str) -> Result<Bundle> {
         .map_or(Ok(bundle), |id| Err(anyhow!("it has a duplicate result, {}", id.escape_debug())))
 }
 
+/// What the bundles of every schema have.
+#[derive(Deserialize)]
+struct Head {
+    schema: f64,
+}
+
 /// A later schema may have any shape, so its number is looked for before the shape is blamed.
 fn explain(text: &str, error: serde_json::Error) -> anyhow::Error {
-    #[derive(Deserialize)]
-    struct Head {
-        schema: f64,
-    }
     match serde_json::from_str::<Head>(text).map(|head| check_schema(head.schema)) {
         Ok(Err(refusal)) => refusal,
         Ok(Ok(())) => anyhow!("it is not a valid bundle: {error}"),

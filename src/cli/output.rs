@@ -1,13 +1,15 @@
 //! Where results and warnings go.
 
 use std::fmt::Display;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::Write;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::bundle;
+use crate::config::Config;
 use crate::render::text::plain;
 
 /// A message may quote a bundle, whose text must not steer the terminal.
@@ -34,17 +36,59 @@ pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
     }
 }
 
-/// Whole or not at all, so that a full disk does not cost the file that was there.
+/// Refuses an `output` that is one of the command's inputs, by whatever path or link: a file among
+/// the RUNs, the settings, or a stored run or trace in the `results` folder.
+pub fn refuse_input(output: Option<&Path>, runs: &[String], results: &Path) -> Result<()> {
+    let Some(output) = output.filter(|path| *path != "-" && path.is_file()) else { return Ok(()) };
+    let files = runs.iter().flat_map(|name| {
+        let name = if name == "-" { "/dev/stdin" } else { name };
+        [Some(name), name.rsplit_once('#').map(|(file, _)| file)]
+    });
+    let mut inputs = files.flatten().map(PathBuf::from).chain(Config::path(results));
+    let is_input = inputs.any(|input| is_same_file(&input, output))
+        || bundle::files(results).any(|stored| is_same_file(&stored, output))
+        || is_attachment(output);
+    ensure!(!is_input, "{} is an input: write to another file", output.display());
+    Ok(())
+}
+
+/// Whether two paths lead to one file that exists.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    identity(a).is_some_and(|first| Some(first) == identity(b))
+}
+
+fn is_attachment(path: &Path) -> bool {
+    let is_trace = |folder: &Path| folder.to_string_lossy().ends_with(bundle::TRACE_SUFFIX);
+    path.canonicalize().is_ok_and(|real| real.ancestors().skip(1).any(is_trace))
+}
+
+/// Writes a file whole or not at all, so that a full disk does not cost the one that was there.
+/// A file that is replaced keeps its mode, and a link to it stays a link.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
-        let is_bundle = path.is_file() && bundle::read(path).is_ok();
-        ensure!(!is_bundle, "it is a bundle, and bundles are never replaced");
-        // A device, a pipe or a link is written through, not replaced.
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        let existing = path.metadata().ok();
+        let is_file = existing.as_ref().is_some_and(Metadata::is_file);
+        ensure!(
+            !(is_file && bundle::is_bundle(path)),
+            "it is a bundle, and bundles are never replaced"
+        );
+        // Renaming would replace a device, a pipe or a link such as /dev/stdout itself, and would
+        // part a file from its other names.
+        let has_other_names = existing.as_ref().is_some_and(|found| found.nlink() > 1);
+        if has_other_names || path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return Ok(fs::write(path, bytes)?);
         }
         let folder = std::path::absolute(path)?.with_file_name("");
-        bundle::staged(&folder, bytes)?.persist(path).map_err(|failure| failure.error)?;
+        let staged = bundle::staged(&folder, &[])?;
+        if let Some(existing) = existing {
+            // Only root may give a file away. Anyone else becomes its owner, and keeps its group.
+            let _ = fchown(&staged, None, Some(existing.gid()));
+            let _ = fchown(&staged, Some(existing.uid()), None);
+            staged.as_file().set_permissions(existing.permissions())?;
+        }
+        staged.as_file().write_all(bytes)?;
+        staged.persist(path).map_err(|failure| failure.error)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))

@@ -76,7 +76,8 @@ impl Draft {
     pub fn add(&mut self, result: Measurement) {
         // One more than the limit is enough to have the file refused.
         if self.bundle.results.len() <= limits::RESULTS.most {
-            self.bundle.results.push(result);
+            // Revisions count changes to hipsight's methods, not to another program's.
+            self.bundle.results.push(Measurement { revision: None, ..result });
         }
     }
 

@@ -24,6 +24,7 @@ mod merge;
 mod notation;
 mod number;
 mod prefix;
+mod program;
 #[cfg(test)]
 mod properties;
 mod refusal;
@@ -39,6 +40,8 @@ use text::Text;
 pub use date::parse as parse_date;
 pub use facts::{Facts, parse_runtime};
 pub use merge::as_rounds;
+pub use notation::parse_number;
+pub use program::results;
 
 /// What a file turned out to hold.
 pub enum Contents {

@@ -28,7 +28,7 @@ fn classify(cell: &str) -> Option<Reading> {
     let digits = cell.strip_prefix(['-', '+']).unwrap_or(cell);
     if pattern!(r"^[1-9]\d{0,2}[.,]\d{3}$").is_match(digits) {
         mark('.').or(mark(',')).map(Reading::Ambiguous)
-    } else if pattern!(r"^(?:\d+|\d{1,3}(?:[ ']\d{3})+|)(?:[.,]\d+)?(?:e[-+]?\d+)?$")
+    } else if pattern!(r"^(?:\d+|\d{1,3}(?:[ ']\d{3})+|)(?:[.,]\d+|\b\.)?(?:e[-+]?\d+)?$")
         .is_match(digits)
     {
         certain(mark('.').or(mark(',')), None)
@@ -43,6 +43,13 @@ fn classify(cell: &str) -> Option<Reading> {
 
 pub fn is_number(cell: &str) -> bool {
     !cell.is_empty() && classify(cell).is_some()
+}
+
+/// A number that a program printed by itself. A point is its decimal mark, and a comma groups
+/// thousands wherever it can: 1,234 is over a thousand, and 12,5 is twelve and a half.
+pub fn parse_number(text: &str) -> Option<f64> {
+    let notation = Notation { usual: '.', decimal: vec!['.'], grouping: vec![','] };
+    notation.parse(text.trim()).ok().filter(|number| number.is_finite())
 }
 
 impl Notation {
@@ -109,6 +116,13 @@ mod tests {
         assert_eq!(first(&["1.234", "0.5"], b';'), Some(1.234));
         assert_eq!(first(&["1.234", "2.000,5"], b';'), Some(1234.0));
         assert_eq!(first(&["1,234", "2,000,000"], b','), Some(1234.0));
+    }
+
+    #[test]
+    fn a_printed_number_is_never_ambiguous() {
+        let texts = ["1,234.5", "1,234", "1.234", "12,5", " 1e3", "-2."];
+        assert_eq!(texts.map(parse_number), [1234.5, 1234.0, 1.234, 12.5, 1e3, -2.0].map(Some));
+        assert_eq!(["", "fast", "1e999", "1.2.3"].map(parse_number), [None; 4]);
     }
 
     #[test]
