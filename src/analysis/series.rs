@@ -30,8 +30,6 @@ pub struct SeriesKey {
     pub program: Vec<String>,
 }
 
-pub type Series = SeriesKey;
-
 impl SeriesKey {
     /// Simulated and imported runs, and the variants of an experiment, are in no series.
     pub fn of(run: &Bundle) -> Option<Self> {

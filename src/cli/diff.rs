@@ -3,14 +3,14 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use askama::Template;
 
-use super::output::{emit, warn};
+use super::output::{emit, refuse_input, warn};
 use super::report::attachments;
 use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector, unpack};
-use super::{Exit, ResultsDir};
+use super::{Exit, ResultsDir, gate};
 use crate::analysis::compare::Gate;
 use crate::analysis::outline::Outline;
 use crate::config::Config;
@@ -40,7 +40,7 @@ pub struct Args {
     /// Write to this file, not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Exit with 1 if a row is regressed or broken, and with 2 if the runs cannot be judged
+    /// Exit with 1 if a row is regressed or broken or a new case fails, and with 2 if the runs cannot be judged
     #[arg(long)]
     fail_on_regression: bool,
     /// List every row in text, Markdown and Jira, as the other formats always do
@@ -65,21 +65,25 @@ enum Format {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
-    if let Some(output) = args.output.as_ref().and_then(|path| path.canonicalize().ok()) {
-        let is_input = |name: &String| Path::new(name).canonicalize().is_ok_and(|at| at == output);
-        ensure!(
-            !args.runs.iter().any(is_input),
-            "{} is an input: write to another file",
-            output.display()
-        );
-    }
+    refuse_input(args.output.as_deref(), &args.runs, &args.results.path)?;
     let selector = Selector::new(&args.results.path, &config);
-    let runs = select(&args.runs, &selector)?;
+    let (runs, between) = select(&args.runs, &selector)?;
     let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
-    let outline =
-        Outline::new(&bundles, args.scope.smallest_change(&config), suites::findings).about(&shown);
+    let smallest_change = args.scope.smallest_change(&config);
+    let mut outline = Outline::new(&bundles, smallest_change, suites::findings).about(&shown);
+    let request = gate::Request {
+        names: &args.runs,
+        runs: &bundles,
+        between: unpack(between).0,
+        scope: &args.scope,
+    };
+    gate::widen(
+        outline.comparison.as_mut().context("a comparison takes two runs")?,
+        request,
+        &selector,
+    )?;
     let comparison = outline.comparison.as_ref().context("a comparison takes two runs")?;
     let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
 
@@ -101,16 +105,6 @@ pub fn execute(args: Args) -> Result<Exit> {
     match &comparison.gate {
         Gate::Failed if args.fail_on_regression => Ok(Exit::Failed),
         Gate::CannotJudge(why) if args.fail_on_regression => bail!("the gate cannot judge: {why}"),
-        Gate::Passed
-            if args.fail_on_regression && args.runs.last().is_some_and(|run| run == "latest") =>
-        {
-            // Or a job whose run was cut short would pass on the strength of older runs.
-            ensure!(
-                !selector.is_newest_partial(),
-                "the gate cannot judge: the newest run is partial"
-            );
-            Ok(Exit::Done)
-        }
         _ => Ok(Exit::Done),
     }
 }
@@ -126,15 +120,15 @@ impl Args {
     }
 }
 
-/// The baseline and the candidate. A report of several runs brings its own baseline.
-fn select(names: &[String], selector: &Selector) -> Result<[Run; 2]> {
+/// The baseline and the candidate, and the runs between them where one name stands for several.
+fn select(names: &[String], selector: &Selector) -> Result<([Run; 2], Vec<Run>)> {
     if let [baseline, candidate] = names {
-        return Ok([selector.one(baseline)?, selector.one(candidate)?]);
+        return Ok(([selector.one(baseline)?, selector.one(candidate)?], Vec::new()));
     }
     let mut runs = selector.all(&names[0])?.into_iter();
     match (runs.next(), runs.next_back()) {
-        (Some(first), Some(last)) => Ok([first, last]),
-        (Some(only), None) => Ok([selector.baseline_of(only.bundle())?, only]),
+        (Some(first), Some(last)) => Ok(([first, last], runs.collect())),
+        (Some(only), None) => Ok(([selector.baseline_of(only.bundle())?, only], Vec::new())),
         (None, _) => bail!("{} holds no run", names[0]),
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, ensure};
 use wildmatch::WildMatch;
 
+use super::output::warn;
 use crate::bundle::Bundle;
 use crate::config::Config;
 use crate::units;
@@ -24,21 +25,42 @@ impl Scope {
         self.smallest_change.unwrap_or(config.smallest_change())
     }
 
+    /// The filters that match no result of any run, which is likely a slip of the finger.
+    pub fn idle_filters(&self, runs: &[Bundle]) -> Vec<&str> {
+        let ids: Vec<String> =
+            runs.iter().flat_map(|run| &run.results).map(|result| result.id()).collect();
+        let is_idle = |glob: WildMatch| !ids.iter().any(|id| glob.matches(id));
+        self.filter
+            .iter()
+            .map(String::as_str)
+            .filter(|glob| is_idle(WildMatch::new(glob)))
+            .collect()
+    }
+
+    /// Says whether the filter lets an id through.
+    pub fn matcher(&self) -> impl Fn(&str) -> bool + use<> {
+        let globs: Vec<_> = self.filter.iter().map(|glob| WildMatch::new(glob)).collect();
+        move |id| globs.is_empty() || globs.iter().any(|glob| glob.matches(id))
+    }
+
     /// The runs with only the results that the filter lets through.
     pub fn narrow<'a>(&self, runs: &'a [Bundle]) -> Result<Cow<'a, [Bundle]>> {
         if self.filter.is_empty() {
             return Ok(runs.into());
         }
         let mut runs = runs.to_vec();
-        let globs: Vec<_> = self.filter.iter().map(|glob| WildMatch::new(glob)).collect();
+        let is_shown = self.matcher();
         for run in &mut runs {
-            run.results.retain(|result| globs.iter().any(|glob| glob.matches(&result.id())));
+            run.results.retain(|result| is_shown(&result.id()));
         }
         ensure!(
             runs.iter().any(|run| !run.results.is_empty()),
             "no result's id matches `{}`",
             self.filter.join("` or `")
         );
+        for glob in self.idle_filters(&runs) {
+            warn(format_args!("the filter `{glob}` matches no result"));
+        }
         Ok(runs.into())
     }
 }

@@ -71,7 +71,12 @@ fn loops_of_links_and_attachments_are_passed_over() {
         fs::create_dir_all(fixture.path(&format!("results/{from}"))).unwrap();
         symlink(format!("../{to}"), fixture.path(&format!("results/{from}/{to}"))).unwrap();
     }
-    fixture.run("list").success().stdout(contains("good").count(1)).stderr("");
+    fixture
+        .run("list")
+        .success()
+        .stdout(contains("good").count(1))
+        .stderr(contains("warning").count(1))
+        .stderr(contains("cannot read results/self.json"));
 }
 
 #[test]
@@ -88,8 +93,8 @@ fn an_id_cannot_lead_out_of_the_results_folder() {
 fn output_never_replaces_a_bundle() {
     let fixture = ResultsFixture::with([good()]);
     symlink("results/good.json", fixture.path("link")).unwrap();
-    fixture.refuses("diff good good -o results/good.json", "never replaced");
-    fixture.refuses("diff good good -o link", "never replaced");
+    fixture.refuses("diff good good -o results/good.json", "is an input");
+    fixture.refuses("diff good good -o link", "is an input");
     assert_eq!(fixture.read("results/good.json"), good().to_string());
 }
 

@@ -56,8 +56,8 @@ fn a_gate_that_could_not_have_failed_does_not_pass() {
     let candidates = [
         (run("b", 2, [control.clone(), gpu]).and(json!({"run": {"partial": true}})), "partial"),
         (run("b", 2, [control.clone()]), "GPU results"),
-        (run("b", 2, [control, check("graph/x", "skipped")]), "GPU results"),
-        (run("b", 2, [two_rounds, check("coherency/y", "ok")]), "rounds"),
+        (run("b", 2, [control.clone(), check("graph/x", "skipped")]), "GPU results"),
+        (run("b", 2, [control, two_rounds, check("coherency/y", "ok")]), "rounds"),
     ];
     for (candidate, reason) in candidates {
         let fixture = ResultsFixture::with([baseline.clone(), candidate]);

@@ -19,6 +19,14 @@ pub enum Gate {
 }
 
 impl Gate {
+    /// The outcome of both: a failure before an obstacle, and that before a pass.
+    pub fn and(self, other: Self) -> Self {
+        match (&self, &other) {
+            (Self::Passed, _) | (_, Self::Failed) => other,
+            _ => self,
+        }
+    }
+
     pub(super) fn of(rows: &[Row], baseline: &Bundle, candidate: &Bundle) -> Self {
         if rows.iter().any(Row::fails_gate) {
             return Self::Failed;

@@ -26,6 +26,7 @@ pub use digest::{Digest, metric_of};
 pub use facts::{Difference, differences, facts};
 pub use gate::Gate;
 pub use judge::{Judged, judge};
+pub use paired::PairedEstimate;
 pub use related::Related;
 pub use row::{Row, Statistic};
 pub(super) use rule::{t_quantile, winsorized_logs};
@@ -68,6 +69,12 @@ pub fn compare_digests(
 }
 
 impl Comparison {
+    /// Keeps to the rows whose ids are `wanted`. Their verdicts stay those of the whole runs.
+    pub fn narrow(&mut self, baseline: &Bundle, candidate: &Bundle, wanted: impl Fn(&str) -> bool) {
+        self.rows.retain(|row| wanted(&row.id));
+        self.conclude(baseline, candidate);
+    }
+
     /// Sets the gate and the headline from the rows.
     pub(super) fn conclude(&mut self, baseline: &Bundle, candidate: &Bundle) {
         self.gate = Gate::of(&self.rows, baseline, candidate);

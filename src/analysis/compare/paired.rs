@@ -55,14 +55,20 @@ impl PairedEstimate {
         })
     }
 
+    /// The true shift lies beyond each end with probability `tail`.
+    pub fn interval(&self, tail: f64) -> [f64; 2] {
+        let reach = t_quantile(tail, self.freedom) * self.error;
+        [self.shift - reach, self.shift + reach]
+    }
+
     /// `weight` is this suspect's share of the error of all suspects.
     pub fn judge(&self, margin: f64, weight: f64) -> Judgement {
         // Only the clock ends a step between two looks, and that test then replaces the next look.
         let look = LOOKS.iter().find(|(pairs, _)| *pairs >= self.pairs);
         let (_, share) = look.unwrap_or(&LOOKS[LOOKS.len() - 1]);
         let interval = |tail: f64| {
-            let reach = t_quantile(tail, self.freedom) * self.error;
-            [(self.shift - reach).min(self.shown), (self.shift + reach).max(self.shown)]
+            let [low, high] = self.interval(tail);
+            [low.min(self.shown), high.max(self.shown)]
         };
         let tail = TOTAL_ERROR * weight * share;
         let (verdict, interval) =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::Run;
+use super::run::Run;
 use crate::bundle::{self, Document};
 use crate::cli::output::warn;
 use crate::import::{self, Contents};
@@ -19,6 +19,10 @@ pub fn read(name: &str) -> Option<Result<Vec<Run>>> {
     }
     let (file, position) = name.rsplit_once('#').filter(|(file, _)| is_file(file))?;
     Some(runs(file).and_then(|runs| Ok(vec![pick(file, runs, position)?])))
+}
+
+pub fn is_named(name: &str) -> bool {
+    is_file(name) || name.rsplit_once('#').is_some_and(|(file, _)| is_file(file))
 }
 
 /// A pipe counts, so that `diff <(ssh node7 cat run.json) latest` works.

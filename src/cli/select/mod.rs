@@ -1,39 +1,35 @@
 //! Turns a RUN on the command line into a bundle. `docs/comparing.md` lists the forms.
 
+mod companions;
+mod doubt;
 mod file;
+mod query;
+mod run;
 mod stored;
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
 use super::output::warn;
-use crate::bundle::{Bundle, Document};
+use crate::analysis::series;
+use crate::bundle::Bundle;
 use crate::config::Config;
-pub use stored::{Stored, answers};
+pub use query::answers;
+pub use run::{Run, unpack};
+pub use stored::Stored;
 
 /// For the help of every command that takes one.
 pub const RUN_HELP: &str = "\
-A RUN is a bundle's path; an id or its unique start; a label (its newest run); `latest`;
-`latest~N` (N before it, in its series); a query such as `host=node7,rocm=7.2`; a report
+A RUN is a bundle's path; an id or its unique start; an experiment's id; a label (its newest run);
+`latest`; `latest~N` (N before it, in its series); a query such as `host=node7,rocm=7.2`; a report
 (`FILE#2` is its second run); or any file that `import` reads (`-` is standard input).";
 
-pub struct Run {
-    pub document: Document,
-    /// The bundle's own file, beside which its attachments lie.
-    pub path: Option<PathBuf>,
-}
-
-impl Run {
-    pub fn bundle(&self) -> &Bundle {
-        &self.document.bundle
-    }
-}
-
-/// Each run's bundle, and the text that it came from.
-pub fn unpack(runs: impl IntoIterator<Item = Run>) -> (Vec<Bundle>, Vec<String>) {
-    runs.into_iter().map(|run| (run.document.bundle, run.document.json)).unzip()
+pub struct Companion {
+    /// Absent for the first run of a series.
+    pub baseline: Option<Bundle>,
+    pub candidate: Bundle,
 }
 
 /// Reads the results folder only when a RUN needs it, and only once.
@@ -48,13 +44,39 @@ impl<'a> Selector<'a> {
         Self { results, config, stored: OnceCell::new() }
     }
 
-    /// Every run that `name` stands for: one, unless it is a file that holds more.
+    /// Every run that `name` stands for: one, unless it is an experiment, or a file that holds more.
     pub fn all(&self, name: &str) -> Result<Vec<Run>> {
         if let Some(runs) = file::read(name) {
             return runs;
         }
-        let head = self.stored().find(name)?;
-        Ok(vec![self.stored().open(head)?])
+        let stored = self.stored();
+        match stored.experiment(name) {
+            Some(variant) => self.open_variants_of(variant),
+            None => Ok(vec![stored.open(stored.find(name)?)?]),
+        }
+    }
+
+    /// As [`Self::all`], but a whole experiment where the newest run that `name` stands for is one of
+    /// its variants.
+    pub fn comparison(&self, name: &str) -> Result<Vec<Run>> {
+        if !self.is_relative(name) || name.contains("variant=") {
+            return self.all(name);
+        }
+        let stored = self.stored();
+        let newest =
+            if name == "latest" { stored.newest_measured() } else { stored.find(name).ok() };
+        match newest.filter(|run| run.experiment.is_some() && !name.starts_with("latest~")) {
+            Some(variant) => self.open_variants_of(variant),
+            None => self.all(name),
+        }
+    }
+
+    fn open_variants_of(&self, variant: &Bundle) -> Result<Vec<Run>> {
+        self.stored()
+            .variants_of(variant)
+            .into_iter()
+            .map(|head| self.stored().open(head))
+            .collect()
     }
 
     /// Of a file's several runs, the last: in a report, that is the one complained of.
@@ -84,8 +106,34 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn is_newest_partial(&self) -> bool {
-        self.stored().newest_measured().is_some_and(|run| run.run.partial)
+    /// Why `name` may not stand for the run that the user means, if that is so.
+    pub fn doubt(&self, name: &str, chosen: &Bundle) -> Option<String> {
+        self.is_relative(name).then(|| doubt::about(self.stored(), name, chosen))?
+    }
+
+    /// The pairs of baseline and candidate that were measured together with this one, and that `name`
+    /// stands for as well: the other variants, and the other GPUs of one command.
+    pub fn companions(
+        &self,
+        name: &str,
+        baseline: &Bundle,
+        candidate: &Bundle,
+    ) -> Result<Vec<Companion>> {
+        if file::is_named(name)
+            || !(self.is_relative(name) || self.stored().experiment(name).is_some())
+        {
+            return Ok(Vec::new());
+        }
+        let stored = self.stored();
+        let open = |head| stored.open(head).map(|run| run.document.bundle);
+        let pair = |(baseline, candidate): (Option<_>, _)| {
+            Ok(Companion { baseline: baseline.map(open).transpose()?, candidate: open(candidate)? })
+        };
+        companions::of(stored, name, baseline, candidate).into_iter().map(pair).collect()
+    }
+
+    fn is_relative(&self, name: &str) -> bool {
+        !file::is_named(name) && self.stored().is_relative(name)
     }
 
     fn stored(&self) -> &Stored {

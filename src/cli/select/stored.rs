@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
-use super::Run;
-use crate::analysis::compare::facts;
+use super::query::answers;
+use super::run::Run;
 use crate::analysis::label;
-use crate::analysis::series::{self, Series};
-use crate::bundle::{self, Bundle, Document, SourceKind};
+use crate::analysis::series::{self, SeriesKey};
+use crate::bundle::{self, Bundle, Document, SourceKind, Unreadable};
 use crate::cli::output::warn;
 use crate::config::Exclusion;
 use crate::render::text::plain;
@@ -25,6 +26,7 @@ pub struct Stored {
     paths: HashMap<String, PathBuf>,
     /// The ids of the runs that are never `latest` or a baseline, unless they are named.
     excluded: HashSet<String>,
+    pub(super) unreadable: Vec<Unreadable>,
 }
 
 impl Stored {
@@ -35,7 +37,13 @@ impl Stored {
         loaded.warnings.iter().for_each(warn);
         let (paths, mut heads): (_, Vec<Bundle>) = loaded.runs.into_iter().unzip();
         heads.sort_by(series::chronological);
-        Self { folder: folder.into(), heads, paths, excluded: HashSet::new() }
+        Self {
+            folder: folder.into(),
+            heads,
+            paths,
+            excluded: HashSet::new(),
+            unreadable: loaded.unreadable,
+        }
     }
 
     pub(super) fn excluding(self, exclusions: &[Exclusion]) -> Self {
@@ -43,7 +51,7 @@ impl Stored {
         Self { excluded: named.map(|position| self.heads[position].id.clone()).collect(), ..self }
     }
 
-    fn included(&self) -> impl DoubleEndedIterator<Item = &Bundle> {
+    pub(super) fn included(&self) -> impl DoubleEndedIterator<Item = &Bundle> {
         self.heads.iter().filter(|run| !self.excluded.contains(&run.id))
     }
 
@@ -66,6 +74,31 @@ impl Stored {
         series::previous(run, self.included())
     }
 
+    /// The variants of the experiment that `run` belongs to, in order.
+    pub(super) fn variants_of(&self, run: &Bundle) -> Vec<&Bundle> {
+        let variants = self.heads.iter().filter(|other| series::alternated(run, other));
+        variants.sorted_by_key(|variant| variant.experiment.as_ref().map(|own| own.index)).collect()
+    }
+
+    /// The first variant of the only experiment whose id starts so.
+    pub(super) fn experiment(&self, name: &str) -> Option<&Bundle> {
+        let id = |run: &'_ Bundle| Some(run.experiment.as_ref()?.id.clone());
+        let matches =
+            self.heads.iter().filter(|run| id(run).is_some_and(|id| id.starts_with(name)));
+        let names_a_run = self
+            .heads
+            .iter()
+            .any(|run| run.id.starts_with(name) || run.label.as_deref() == Some(name));
+        matches.unique_by(|run| id(run)).exactly_one().ok().filter(|_| !names_a_run)
+    }
+
+    /// Whether `name` stands for the newest of some runs, so that its meaning changes as runs arrive.
+    pub(super) fn is_relative(&self, name: &str) -> bool {
+        let is_newest_of = |run: &Bundle| run.label.as_deref() == Some(name) || answers(run, name);
+        is_latest(name)
+            || (self.heads.iter().all(|run| run.id != name) && self.heads.iter().any(is_newest_of))
+    }
+
     pub(super) fn find(&self, name: &str) -> Result<&Bundle> {
         let folder = self.folder.display();
         ensure!(!self.heads.is_empty(), "`{name}` is not a file, and {folder} holds no runs");
@@ -80,22 +113,27 @@ impl Stored {
         let found = newest(&|run| run.id == name)
             .or_else(|| newest(&|run| run.label.as_deref() == Some(name)))
             .or_else(|| newest(&|run| answers(run, name)));
-        found.map_or_else(|| self.by_prefix(name), Ok)
+        let last_variant = || self.variants_of(self.experiment(name)?).pop();
+        found.or_else(last_variant).map_or_else(|| self.by_prefix(name), Ok)
     }
 
-    /// The newest among the latest of each series. An experiment stands in only where no series is.
+    /// The newest among the latest of each series. Where there is no series it is the newest
+    /// variant, and where nothing was measured, the run that was stored last.
     fn latest(&self) -> Result<&Bundle> {
-        let mut members: BTreeMap<Series, Vec<&Bundle>> = BTreeMap::new();
-        for (series, run) in self.included().filter_map(|run| Some((Series::of(run)?, run))) {
+        let mut members: BTreeMap<SeriesKey, Vec<&Bundle>> = BTreeMap::new();
+        for (series, run) in self.included().filter_map(|run| Some((SeriesKey::of(run)?, run))) {
             members.entry(series).or_default().push(run);
         }
         let latest = members.into_values().filter_map(series::latest);
         latest
             .max_by(|a, b| series::chronological(a, b))
             .or_else(|| self.newest_measured())
-            .with_context(|| {
-                format!("{} holds no measured run to be `latest`", self.folder.display())
+            .or_else(|| {
+                self.included().max_by_key(|run| {
+                    self.path(run).metadata().and_then(|file| file.modified()).ok()
+                })
             })
+            .with_context(|| format!("{} holds no run to be `latest`", self.folder.display()))
     }
 
     /// Whoever has just made a quick run would otherwise read an older one's figures as its own.
@@ -140,30 +178,6 @@ impl Stored {
     }
 }
 
-/// Whether `query` is `KEY=VALUE,...` and `run` meets every term of it.
-pub fn answers(run: &Bundle, query: &str) -> bool {
-    query.split(',').all(|term| {
-        term.split_once('=').is_some_and(|(key, value)| meets(run, key.trim(), value.trim()))
-    })
-}
-
-fn meets(run: &Bundle, key: &str, wanted: &str) -> bool {
-    let is = |fact: &Option<String>| fact.as_deref() == Some(wanted);
-    // `7.2` is any 7.2.x, and not 7.20.
-    let has_version = || {
-        let rest = run.runtime.version.as_deref().and_then(|version| version.strip_prefix(wanted));
-        rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_digit()))
-    };
-    let is_named = |name: &String| name.to_lowercase().contains(&wanted.to_lowercase());
-    match key {
-        "label" => is(&run.label),
-        "arch" => is(&run.device.arch),
-        "platform" => is(&run.runtime.platform),
-        "device" => run.device.name.as_ref().is_some_and(is_named) || is(&run.device.arch),
-        "rocm" | "cuda" => run.runtime.platform.as_deref() == Some(key) && has_version(),
-        "version" => has_version(),
-        "source" => label::source(run.source.kind) == wanted,
-        "variant" => run.experiment.as_ref().is_some_and(|own| own.variant == wanted),
-        _ => is(&facts(run).remove(key)),
-    }
+fn is_latest(name: &str) -> bool {
+    name == "latest" || name.starts_with("latest~")
 }
