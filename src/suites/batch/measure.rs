@@ -17,7 +17,9 @@ use crate::units::{KIB, MIB};
 const SHAPES: [(usize, usize); 5] =
     [(4 * KIB, 4096), (16 * KIB, 1024), (64 * KIB, 256), (256 * KIB, 64), (MIB, 16)];
 const PEER: &str = "p2p";
-const DIRECTIONS: [(&str, Memory, Memory); 6] = [
+/// A name, the source's memory and the destination's.
+type Direction = (&'static str, Memory, Memory);
+pub const DIRECTIONS: [Direction; 6] = [
     ("d2d", Device, Device),
     (PEER, Device, Device),
     ("h2d_pageable", Pageable, Device),
@@ -25,36 +27,40 @@ const DIRECTIONS: [(&str, Memory, Memory); 6] = [
     ("d2h_pageable", Device, Pageable),
     ("d2h_pinned", Device, Pinned),
 ];
-const METHODS: [(&str, Method); 3] =
+/// A name, and whether all copies have one source.
+pub const PATTERNS: [(&str, bool); 2] = [("base", false), ("broadcast", true)];
+pub const METHODS: [(&str, Method); 3] =
     [("loop", Method::Loop), ("batch", Method::Batch), ("gather", Method::Gather)];
+/// The reference program takes 20 samples after 5 warm-ups.
+pub const MAX_REPEATS: usize = 25;
+pub const MAX_WARM_UPS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+pub enum Method {
     Loop,
     Batch,
     Gather,
 }
 
 #[derive(Clone, Copy)]
-struct Work {
-    from: Memory,
-    to: Memory,
-    is_peer: bool,
-    is_broadcast: bool,
+pub struct Work {
+    pub from: Memory,
+    pub to: Memory,
+    pub is_peer: bool,
+    pub is_broadcast: bool,
     bytes: usize,
     copies: usize,
 }
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let mut cases = Vec::new();
-    for (direction, from, to) in DIRECTIONS {
-        for (pattern, is_broadcast) in [("base", false), ("broadcast", true)] {
+    for direction in DIRECTIONS {
+        for (pattern, is_broadcast) in PATTERNS {
             for &(bytes, copies) in plan.pick(&SHAPES[..], &SHAPES[2..3], &[(256, 2)]) {
-                let work =
-                    Work { from, to, is_peer: direction == PEER, is_broadcast, bytes, copies };
+                let work = Work::new(direction, is_broadcast, (bytes, copies));
                 let result = metrics::COPY
                     .result()
-                    .with_param("direction", direction)
+                    .with_param("direction", direction.0)
                     .with_param("pattern", pattern)
                     .with_param("bytes", bytes)
                     .with_param("copies", copies);
@@ -62,12 +68,31 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
             }
         }
     }
-    let ragged = Case::check(metrics::GATHER_ANY_ALIGNMENT.result(), gather_ragged);
-    cases.push(ragged.with_kernels(GATHER));
+    let unaligned = Case::check(metrics::GATHER_ANY_ALIGNMENT.result(), gather_unaligned);
+    cases.push(unaligned.with_kernels(GATHER));
     cases
 }
 
 impl Work {
+    pub fn new(
+        (name, from, to): Direction,
+        is_broadcast: bool,
+        (bytes, copies): (usize, usize),
+    ) -> Self {
+        Self { from, to, is_peer: name == PEER, is_broadcast, bytes, copies }
+    }
+
+    /// The copies that are made first and never timed. They pay for what a runtime sets up once.
+    pub fn first_copies(self) -> usize {
+        self.copies.min(256)
+    }
+
+    /// How long the whole list is repeated. It depends on the memory, and never on the method or the
+    /// runtime. Sources all over host memory get longer, because their first passes can be slower.
+    pub fn budget_micros(self) -> f64 {
+        if self.from == Device || self.is_broadcast { 8_000.0 } else { 40_000.0 }
+    }
+
     fn case(self, result: &Measurement, (name, method): (&str, Method)) -> Option<Case> {
         let result = result.clone().with_param("method", name);
         let mut case = Case::new(result, move |bench| self.measure(bench, method));
@@ -112,30 +137,31 @@ impl Work {
         let stream = Stream::new(gpu)?;
         let once = |queue: &Queue| queue(&stream).and_then(|()| stream.synchronize());
         let all = method.prepare(bench, gpu, pairs)?;
-        let take = || wall_time(|| once(&all));
-        // Small uploads in CUDA's batch call start up to 60% slow, unless they share one source, and
-        // then swing by 20% in a cycle of 12 to 20 batches. The longest batches swing the least.
-        if method == Method::Batch && self.from != Device && self.bytes <= 64 * KIB {
-            let warm_ups = if self.is_broadcast { 1 } else { 8 };
-            return bench.settled_mean(warm_ups, if self.copies > 1024 { 6 } else { 20 }, take);
-        }
-        // Thousands of calls warm nothing up that a few hundred do not, except in pinned memory: the
-        // GPU's first write to each part of that has to take it out of the processors' caches.
-        let is_long = self.copies > 256 && method != Method::Gather && self.to != Pinned;
-        if self.from == Pageable && !self.is_broadcast && self.copies <= 1024 {
-            // Any runtime reads this source with the processor, so its caches matter here too.
-            bench.warm_up_briefly(3..=3, || once(&all))?;
+        if method == Method::Gather {
+            // One launch costs less than preparing a shorter list would.
+            bench.warm_up(1, || once(&all))?;
         } else {
-            let few = is_long.then(|| method.prepare(bench, gpu, &pairs[..256])).transpose()?;
-            bench.warm_up_briefly(1..=5, || once(few.as_ref().unwrap_or(&all)))?;
+            bench.warm_up(1, || {
+                once(&method.prepare(bench, gpu, &pairs[..self.first_copies()])?)
+            })?;
         }
-        // Thousands of calls are slow, and their sum is steady. So are copies to pageable memory, each
-        // of which is waited for.
-        let is_slow =
-            method == Method::Loop && self.copies > 1024 || is_long && self.to == Pageable;
-        let least = if is_slow { 1 } else { 3 };
-        bench.sample(least..=20, take)
+        repeat_within(bench.times(MAX_REPEATS), self.budget_micros(), || wall_time(|| once(&all)))
     }
+}
+
+/// Takes times until there are `max` or they add up to the budget. The first half of them, or the
+/// first [`MAX_WARM_UPS`], are warm-ups and are left out.
+fn repeat_within(
+    max: usize,
+    budget: f64,
+    mut take: impl FnMut() -> Result<f64>,
+) -> Result<Samples> {
+    let mut times = Vec::with_capacity(max);
+    while times.len() < max && times.iter().sum::<f64>() < budget {
+        times.push(take()?);
+    }
+    let values = times.split_off((times.len() / 2).min(MAX_WARM_UPS));
+    Ok(Samples { values, ..Samples::default() })
 }
 
 type Queue<'a> = Box<dyn Fn(&Stream) -> Result<()> + 'a>;
@@ -157,28 +183,48 @@ impl Method {
     }
 }
 
-/// Copies of odd sizes between odd offsets, each within a slot whose other bytes must stay zero.
-fn gather_ragged(bench: &Bench) -> Result<()> {
-    const SLOT: usize = 512;
-    const LENGTHS: [usize; 8] = [0, 1, 3, 15, 16, 17, 100, 471];
-    /// The destination's offset, the source's, and the length.
-    fn copy(slot: usize) -> (usize, usize, usize) {
-        let (start, skew) = (scramble(slot) as usize % 16, [0, 4, 1][slot % 3]);
-        (slot * SLOT + start, slot * SLOT + start + skew, LENGTHS[slot % LENGTHS.len()])
-    }
+pub const SLOTS: usize = 24;
+pub const SLOT_BYTES: usize = 512;
 
-    let (gpu, slots) = (bench.gpu()?, 3 * LENGTHS.len());
-    let source = bench.source(gpu, Device, slots * SLOT)?;
-    let mut destination = bench.cleared(gpu, Device, slots * SLOT)?;
+/// The destination's offset, the source's offset and the length of the copy within a slot.
+pub fn unaligned_copy(slot: usize) -> (usize, usize, usize) {
+    const LENGTHS: [usize; 8] = [0, 1, 3, 15, 16, 17, 100, 471];
+    let to = slot * SLOT_BYTES + scramble(slot) as usize % 16;
+    let skew = [0, 4, 1][slot % 3];
+    (to, to + skew, LENGTHS[slot % LENGTHS.len()])
+}
+
+/// Copies of odd sizes between odd offsets, each within a slot whose other bytes must stay zero.
+fn gather_unaligned(bench: &Bench) -> Result<()> {
+    let gpu = bench.gpu()?;
+    let source = bench.source(gpu, Device, SLOTS * SLOT_BYTES)?;
+    let mut destination = bench.cleared(gpu, Device, SLOTS * SLOT_BYTES)?;
     let spans = |(to, from, bytes)| (destination.span(to, bytes), source.span(from, bytes));
-    let pairs: Vec<_> = (0..slots).map(copy).map(spans).collect();
+    let pairs: Vec<_> = (0..SLOTS).map(unaligned_copy).map(spans).collect();
     let stream = Stream::new(gpu)?;
     Gather::new(bench, gpu, &pairs)?.queue(&stream)?;
     let expected = array(|offset| {
-        let (to, from, bytes) = copy(offset / SLOT);
+        let (to, from, bytes) = unaligned_copy(offset / SLOT_BYTES);
         let at = offset + from - to;
         let is_copied = (to..to + bytes).contains(&offset);
         if is_copied { pattern_word(at / 8).to_ne_bytes()[at % 8] } else { 0 }
     });
     bench.verify(&mut destination, &expected)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_times_are_warm_ups_however_fast_the_runtime_is() {
+        let kept = |budget| {
+            let mut times = (1..).map(f64::from);
+            repeat_within(MAX_REPEATS, budget, || Ok(times.next().unwrap())).unwrap().values
+        };
+        assert_eq!(kept(0.5), [1.0]);
+        assert_eq!(kept(2.0), [2.0]);
+        assert_eq!(kept(15.0), [3.0, 4.0, 5.0]);
+        assert_eq!(kept(1e6), (6..=25).map(f64::from).collect::<Vec<_>>());
+    }
 }

@@ -5,28 +5,32 @@ use crate::catalog::{Headline, Metric, SuiteInfo};
 
 pub const SUITE: &str = "batch";
 
-pub const COPY: Metric = Metric::time(SUITE, "copy", "Scattered copy").with_headlines(&[
-    Headline::FirstOf(&[
-        Headline::With(&[
-            ("method", "batch"),
-            ("direction", "d2d"),
-            ("pattern", "base"),
-            ("bytes", "4096"),
-        ]),
-        Headline::With(&[
-            ("method", "loop"),
-            ("direction", "d2d"),
-            ("pattern", "base"),
-            ("bytes", "4096"),
-        ]),
-    ]),
-    Headline::With(&[
-        ("method", "gather"),
-        ("direction", "d2d"),
-        ("pattern", "base"),
-        ("bytes", "4096"),
-    ]),
-]);
+/// In revision 2, every method is warmed up and sampled by one rule.
+pub const COPY: Metric =
+    Metric { revision: Some(2), ..Metric::time(SUITE, "copy", "Scattered copy") }.with_headlines(
+        &[
+            Headline::FirstOf(&[
+                Headline::With(&[
+                    ("method", "batch"),
+                    ("direction", "d2d"),
+                    ("pattern", "base"),
+                    ("bytes", "4096"),
+                ]),
+                Headline::With(&[
+                    ("method", "loop"),
+                    ("direction", "d2d"),
+                    ("pattern", "base"),
+                    ("bytes", "4096"),
+                ]),
+            ]),
+            Headline::With(&[
+                ("method", "gather"),
+                ("direction", "d2d"),
+                ("pattern", "base"),
+                ("bytes", "4096"),
+            ]),
+        ],
+    );
 pub const GATHER_ANY_ALIGNMENT: Metric =
     Metric::check(SUITE, "gather_any_alignment", "Gather at any alignment");
 
