@@ -2,12 +2,35 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What a node does. Sizes are in bytes, and 0 where a user's dump gives none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Work {
     Kernel,
-    /// Of this many bytes, within the GPU's memory.
+    /// A 1D copy within the GPU's memory.
     Copy(usize),
+    /// The same as a 3D copy node, which takes another path through HIP.
+    PitchedCopy(usize),
+    Upload(usize),
+    Download(usize),
+    /// A memset.
+    Fill(usize),
     Empty,
+    /// A node of a user's graph for which an empty node stands in.
+    Replaced(Replaced),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Replaced {
+    Host,
+    /// It records an event, or waits for one.
+    Event,
+    /// It allocates or frees memory.
+    Allocation,
+    /// It follows the child graph's own nodes.
+    ChildGraph,
+    Conditional,
+    Disabled,
+    Other,
 }
 
 /// The groups of [`Work`] that a drawing tells apart.
@@ -40,8 +63,27 @@ impl Work {
     pub fn kind(self) -> Kind {
         match self {
             Self::Kernel => Kind::Kernel,
-            Self::Copy(_) => Kind::Copy,
-            Self::Empty => Kind::Empty,
+            Self::Copy(_) | Self::PitchedCopy(_) | Self::Upload(_) | Self::Download(_) => {
+                Kind::Copy
+            }
+            Self::Fill(_) => Kind::Fill,
+            Self::Empty | Self::Replaced(_) => Kind::Empty,
+        }
+    }
+
+    /// The size of a copy or a memset.
+    pub fn bytes(mut self) -> Option<usize> {
+        self.bytes_mut().copied()
+    }
+
+    pub fn bytes_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Copy(bytes)
+            | Self::PitchedCopy(bytes)
+            | Self::Upload(bytes)
+            | Self::Download(bytes)
+            | Self::Fill(bytes) => Some(bytes),
+            Self::Kernel | Self::Empty | Self::Replaced(_) => None,
         }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::bench::neighbour;
 use super::{Bench, KernelSource, Samples};
 use crate::bundle::{Measurement, Mode};
+use crate::topology::NamedGraph;
 
 /// All that decides which cases exist, so that the runner and its workers list the same ones.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -13,6 +14,8 @@ pub struct Plan {
     pub mode: Mode,
     /// The user's own copy sizes.
     pub sizes: Vec<usize>,
+    /// The user's own graphs, which are measured in place of the built-in ones.
+    pub graphs: Vec<NamedGraph>,
     pub gpus: usize,
     /// `scaling` varies the simulator's threads instead of the host's.
     pub simulator: bool,

@@ -1,14 +1,13 @@
 //! The benchmarks, one folder a suite. `docs/suites.md` describes each result.
 
-#[cfg(test)]
-mod findings_tests;
+mod reproducer;
 mod suite;
 mod thread_scaling;
 
 use self::suite::Suite;
 use crate::analysis::figure::Figure;
 use crate::analysis::findings::{self, Finding};
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Measurement};
 use crate::catalog;
 use crate::chart::plan::{self, Overlay, Planned, Pool};
 use crate::harness::{Case, Plan};
@@ -67,6 +66,12 @@ pub fn tables(run: &Bundle, suite: &str) -> Vec<Table> {
     named(suite).map(|suite| (suite.tables)(run, &figures)).unwrap_or_default()
 }
 
+/// One HIP source file that measures `result` without hipsight, and prints its figure beside each
+/// named figure of `expected`. `None` if no case on a GPU gives that result.
+pub fn reproducer(result: &Measurement, expected: &[(String, f64)]) -> Option<String> {
+    (named(&result.suite)?.reproducer)(result)?.program(result, expected)
+}
+
 fn named(name: &str) -> Option<&'static Suite> {
     SUITES.iter().find(|suite| suite.info.name == name)
 }
@@ -82,7 +87,7 @@ mod tests {
     fn no_plan_has_an_id_twice() {
         for mode in [Mode::Full, Mode::Quick, Mode::Smoke, Mode::Trace] {
             let sizes = vec![1, 4096, 4096, 2_459_136, 512 << 20];
-            let cases = cases(&Plan { mode, sizes, gpus: 3, simulator: false });
+            let cases = cases(&Plan { mode, sizes, gpus: 3, ..Plan::default() });
             let ids: BTreeSet<String> = cases.iter().map(|case| case.result.id()).collect();
             assert_eq!(ids.len(), cases.len(), "{mode:?}");
         }

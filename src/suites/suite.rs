@@ -1,8 +1,9 @@
 //! What a suite gives to the rest of the program.
 
+use super::reproducer::Reproducer;
 use crate::analysis::figure::Figure;
 use crate::analysis::findings::Finding;
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Measurement};
 use crate::catalog::SuiteInfo;
 use crate::chart::plan::{Planned, Pool};
 use crate::harness::{Case, Plan};
@@ -18,10 +19,12 @@ pub struct Suite {
     pub charts: fn(&mut Pool) -> Vec<Planned>,
     /// Its working results side by side, with the figures that follow from them.
     pub tables: fn(&Bundle, &[Figure]) -> Vec<Table>,
+    /// A program that measures one of its results without hipsight.
+    pub reproducer: fn(&Measurement) -> Option<Reproducer>,
 }
 
 impl Suite {
-    /// A suite with no findings, charts or tables of its own.
+    /// A suite with no findings, charts, tables or reproducers of its own.
     pub const fn new(info: &'static SuiteInfo, cases: fn(&Plan) -> Vec<Case>) -> Self {
         Self {
             info,
@@ -29,6 +32,7 @@ impl Suite {
             findings: |_| Vec::new(),
             charts: |_| Vec::new(),
             tables: |_, _| Vec::new(),
+            reproducer: |_| None,
         }
     }
 }

@@ -122,7 +122,13 @@ impl Cases {
             [(self.quick, Mode::Quick), (self.smoke, Mode::Smoke), (self.trace, Mode::Trace)];
         let mode =
             modes.into_iter().find(|&(is_set, _)| is_set).map_or(Mode::Full, |(_, mode)| mode);
-        Plan { mode, sizes: self.size.clone(), gpus: 2, simulator: self.simulator.is_some() }
+        Plan {
+            mode,
+            sizes: self.size.clone(),
+            gpus: 2,
+            simulator: self.simulator.is_some(),
+            ..Plan::default()
+        }
     }
 
     pub fn selection(&self) -> Selection {

@@ -5,6 +5,7 @@ mod kernels;
 mod measure;
 pub mod metrics;
 mod report;
+mod reproducer;
 mod tables;
 
 use super::suite::Suite;
@@ -13,5 +14,6 @@ pub const SUITE: Suite = Suite {
     findings: report::findings,
     charts: charts::charts,
     tables: tables::tables,
+    reproducer: reproducer::reproducer,
     ..Suite::new(&metrics::INFO, measure::cases)
 };

@@ -1,4 +1,4 @@
-//! Is what a kernel wrote visible to the copy, the host or the GPU that comes after it?
+//! Checks that what a kernel wrote is visible to the copy, the host or the GPU that comes after it.
 //!
 //! Each check waits for no more than the API says is enough, and then scans from the end, where the
 //! last writes are still most likely to sit in a cache.
@@ -14,7 +14,7 @@ use crate::harness::buffer_pool::Lease;
 use crate::harness::case::Gpus;
 use crate::harness::{Bench, Case, Plan};
 
-const EXPECTED: i32 = 42;
+pub const EXPECTED: i32 = 42;
 
 type Check = fn(&Ints) -> Result<()>;
 const CHECKS: [(Metric, Gpus, Check); 5] = [
@@ -53,7 +53,7 @@ impl Ints<'_> {
         kernels::fill(self.bench, stream, buffer, value)
     }
 
-    /// A wrong value and at once the right one, so that a stale read has something to find.
+    /// Writes a wrong value and then the right one, so that a stale read gives the wrong one.
     fn fill_twice(&self, stream: &Stream, buffer: &Buffer) -> Result<()> {
         self.fill(stream, buffer, -EXPECTED)?;
         self.fill(stream, buffer, EXPECTED)
@@ -62,7 +62,9 @@ impl Ints<'_> {
 
 fn same_stream(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (device, host, stream) = (ints.on_device(gpu)?, ints.on_host(gpu)?, Stream::new(gpu)?);
+    let device = ints.on_device(gpu)?;
+    let host = ints.on_host(gpu)?;
+    let stream = Stream::new(gpu)?;
     ints.fill_twice(&stream, &device)?;
     stream.copy(host.all(), device.all())?;
     stream.synchronize()?;
@@ -71,9 +73,11 @@ fn same_stream(ints: &Ints) -> Result<()> {
 
 fn cross_stream(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (device, host) = (ints.on_device(gpu)?, ints.on_host(gpu)?);
-    let (writer, reader, written) =
-        (Stream::new(gpu)?, Stream::new(gpu)?, Event::device_scope(gpu)?);
+    let device = ints.on_device(gpu)?;
+    let host = ints.on_host(gpu)?;
+    let writer = Stream::new(gpu)?;
+    let reader = Stream::new(gpu)?;
+    let written = Event::device_scope(gpu)?;
     ints.fill_twice(&writer, &device)?;
     writer.record(&written)?;
     reader.wait_for(&written)?;
@@ -84,7 +88,8 @@ fn cross_stream(ints: &Ints) -> Result<()> {
 
 fn zero_copy(ints: &Ints) -> Result<()> {
     let gpu = ints.bench.gpu()?;
-    let (host, stream) = (ints.on_host(gpu)?, Stream::new(gpu)?);
+    let host = ints.on_host(gpu)?;
+    let stream = Stream::new(gpu)?;
     ints.fill(&stream, &host, EXPECTED)?;
     stream.synchronize()?;
     scan(&host)
@@ -93,9 +98,12 @@ fn zero_copy(ints: &Ints) -> Result<()> {
 /// The first GPU writes the second one's memory, which the second then copies to the host.
 fn across_gpus(ints: &Ints, by_kernel: bool) -> Result<()> {
     let (first, second) = ints.bench.with_neighbour()?;
-    let (here, there) = (ints.on_device(first)?, ints.on_device(second)?);
+    let here = ints.on_device(first)?;
+    let there = ints.on_device(second)?;
     let host = ints.on_host(second)?;
-    let (writer, reader, written) = (Stream::new(first)?, Stream::new(second)?, Event::new(first)?);
+    let writer = Stream::new(first)?;
+    let reader = Stream::new(second)?;
+    let written = Event::new(first)?;
     ints.fill(&writer, &here, EXPECTED)?;
     writer.synchronize()?;
 

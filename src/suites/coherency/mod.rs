@@ -4,8 +4,12 @@ mod kernels;
 mod measure;
 pub mod metrics;
 mod report;
+mod reproducer;
 
 use super::suite::Suite;
 
-pub const SUITE: Suite =
-    Suite { findings: report::findings, ..Suite::new(&metrics::INFO, measure::cases) };
+pub const SUITE: Suite = Suite {
+    findings: report::findings,
+    reproducer: reproducer::reproducer,
+    ..Suite::new(&metrics::INFO, measure::cases)
+};

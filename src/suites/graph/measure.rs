@@ -1,40 +1,57 @@
 //! The cost of launching graphs (ROCM-25757), beside the same work as plain launches.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::metrics;
-use super::shapes::{self, PYFR, SHAPES};
-use super::workload::{KERNEL_MICROS, Method, Workload};
+use super::shapes::{self, KERNEL_MICROS, PYFR, SHAPES};
+use super::workload::{Method, Workload};
+use super::{metrics, notation, user};
 use crate::bundle::{Measurement, Mode};
 use crate::catalog::Metric;
 use crate::gpu::{Executable, Stream};
 use crate::harness::kernels::BASIC;
 use crate::harness::sampling::{EventTimer, wall_time};
 use crate::harness::{Bench, Case, Plan, Samples};
-use crate::topology::Topology;
+use crate::topology::{NamedGraph, Topology};
+use crate::units::KIB;
 
-const WARM_UPS: usize = 10;
+pub const WARM_UPS: usize = 10;
 /// Enough for a 99th percentile.
 const LAUNCHES: usize = 1000;
-const STAGES: usize = 4;
-/// Seven rounds have the reference's 2,000.
-const STEPS: usize = 286;
+/// The samples of a case that needs a new graph for each.
+pub const NEW_GRAPHS: usize = 5;
+pub const BURSTS: usize = 4;
+pub const ROUND_TRIPS: usize = 50;
+pub const STAGES: usize = 4;
+pub const STEP_WARM_UPS: usize = 20;
 /// For a step's wall time divided by its launches, in microseconds.
 const TARGET: f64 = 75.0;
 
 type Measure = fn(&Bench, &Workload, &Stream) -> Result<Samples>;
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
-    let cases = if plan.mode == Mode::Trace {
-        PYFR.map(traced_case).into()
+    let is_built_in = plan.graphs.is_empty();
+    let subjects: Vec<Subject> = if is_built_in {
+        PYFR.map(Subject::pyfr).into()
     } else {
-        [pyfr_cases(), step_cases(), shape_cases(plan), stream_cases(plan)]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
+        plan.graphs.iter().map(Subject::of_user).collect()
     };
+    let mut cases: Vec<Case> = if plan.mode == Mode::Trace {
+        subjects.iter().map(Subject::traced_case).collect()
+    } else {
+        subjects.iter().flat_map(Subject::cases).collect()
+    };
+    if is_built_in && plan.mode != Mode::Trace {
+        cases.insert(0, process_first_launch_case());
+        cases.extend(Method::BOTH.map(step_case));
+        cases.extend(shape_cases(plan));
+        cases.extend(stream_cases(plan));
+    }
+    for case in &mut cases {
+        case.result.revision = metrics::revision(&case.result);
+    }
     cases.into_iter().map(|case| case.with_kernels(BASIC)).collect()
 }
 
@@ -42,62 +59,126 @@ fn pyfr(name: &str) -> Topology {
     shapes::pyfr(name).expect("the name is one of PYFR")
 }
 
-/// Gives `measure` the graph's work and a stream, and verifies the graph's copies afterwards.
-fn on_pyfr(
-    result: Measurement,
-    graph: &'static str,
-    measure: impl Fn(&Bench, &Workload, &Stream) -> Result<Samples> + 'static,
-) -> Case {
-    Case::new(result.with_param("graph", graph), move |bench| {
-        let (mut workload, stream) = (Workload::spinning(bench, pyfr(graph))?, warm_stream(bench)?);
-        let samples = measure(bench, &workload, &stream)?;
-        workload.verify(bench)?;
-        Ok(samples)
-    })
+/// A graph that gets every measurement: one of PyFR's, or the user's own.
+struct Subject {
+    name: String,
+    topology: Rc<Topology>,
+    /// What a bundle keeps of a user's graph.
+    shape: Option<String>,
+}
+
+impl Subject {
+    fn pyfr(name: &str) -> Self {
+        Self { name: name.into(), topology: Rc::new(pyfr(name)), shape: None }
+    }
+
+    fn of_user(NamedGraph { name, topology }: &NamedGraph) -> Self {
+        Self {
+            name: name.clone(),
+            topology: Rc::new(user::launchable(topology)),
+            shape: Some(notation::write(topology)),
+        }
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let measures: [(Metric, Measure); 4] = [
+            (metrics::INSTANTIATE, instantiate),
+            (metrics::FIRST_LAUNCH, |bench, work, stream| first_launches(bench, work, stream, 0)),
+            (metrics::WARM_FIRST_LAUNCH, |bench, work, stream| {
+                first_launches(bench, work, stream, bench.times(WARM_UPS))
+            }),
+            (metrics::LAUNCH_CALL, launch_calls),
+        ];
+        let with_floor = |case: Case, method: Method| {
+            let floor = Some(method.floor(&self.topology)).filter(|&floor| floor > 0.0);
+            case.with_ceiling(move |_| floor)
+        };
+        let mut cases =
+            Vec::from(measures.map(|(metric, measure)| self.warm_case(metric.result(), measure)));
+        let device = self.warm_case(metrics::DEVICE_TIME.result(), device_time);
+        cases.push(with_floor(device, Method::Graph));
+        for method in Method::BOTH {
+            let result = metrics::ROUND_TRIP.result().with_param("method", method.name());
+            let case = self.warm_case(result, move |bench, work, stream| {
+                round_trips(bench, work, stream, method)
+            });
+            cases.push(with_floor(case, method));
+        }
+        cases
+    }
+
+    /// One launch after one warm-up, so that the runtime's log stays short. The runtime's dump of the
+    /// graph goes into the working folder.
+    fn traced_case(&self) -> Case {
+        let name = self.name.clone();
+        self.case(metrics::TRACED_LAUNCH.result(), move |bench, workload| {
+            let stream = Stream::new(bench.gpu()?)?;
+            if let Err(error) = workload.graph()?.dump(Path::new(&format!("{name}.dot"))) {
+                eprintln!("hipsight: no dump of {name}: {error}");
+            }
+            eprintln!(
+                "hipsight: {name}, with {KERNEL_MICROS} us kernels: one warm-up, then one launch"
+            );
+            let samples = Samples::exactly(1, || first_launch(workload, &stream, 1))?;
+            eprintln!("hipsight: {name} is done");
+            Ok(samples)
+        })
+    }
+
+    fn warm_case(
+        &self,
+        result: Measurement,
+        measure: impl Fn(&Bench, &Workload, &Stream) -> Result<Samples> + 'static,
+    ) -> Case {
+        self.case(result, move |bench, workload| measure(bench, workload, &warm_stream(bench)?))
+    }
+
+    /// Gives `measure` the graph's work, and verifies the graph's copies and memsets afterwards.
+    fn case(
+        &self,
+        result: Measurement,
+        measure: impl Fn(&Bench, &Workload) -> Result<Samples> + 'static,
+    ) -> Case {
+        let result = Measurement { shape: self.shape.clone(), ..result };
+        let topology = Rc::clone(&self.topology);
+        Case::new(result.with_param("graph", &*self.name), move |bench| {
+            let mut workload = Workload::spinning(bench, &topology)?;
+            let samples = measure(bench, &workload)?;
+            workload.verify(bench)?;
+            Ok(samples)
+        })
+    }
+}
+
+/// A large graph gets fewer launches, so that its cases last about as long as those of 100 nodes.
+pub fn launches(topology: &Topology) -> usize {
+    // PCIe moves about this much in the time of one kernel.
+    const BYTES_PER_NODE: usize = 64 * KIB;
+    let bytes: usize = topology.0.iter().filter_map(|node| node.work.bytes()).sum();
+    (100 * LAUNCHES / (topology.0.len() + bytes / BYTES_PER_NODE).max(1))
+        .clamp(2 * BURSTS, LAUNCHES)
 }
 
 /// A stream in a process that has already paid for its first graph launch.
 fn warm_stream(bench: &Bench) -> Result<Stream> {
     let stream = Stream::new(bench.gpu()?)?;
-    bench.warm_up(1, || first_launch(&Workload::empty(bench, pyfr("graph_5"))?, &stream, 0))?;
+    bench.warm_up(1, || first_launch(&Workload::empty(bench, &pyfr("graph_5"))?, &stream, 0))?;
     Ok(stream)
 }
 
-fn pyfr_cases() -> Vec<Case> {
-    let mut cases = vec![Case::new(metrics::PROCESS_FIRST_LAUNCH.result(), |bench| {
-        let (workload, stream) =
-            (Workload::spinning(bench, pyfr(PYFR[0]))?, Stream::new(bench.gpu()?)?);
+fn process_first_launch_case() -> Case {
+    Case::new(metrics::PROCESS_FIRST_LAUNCH.result(), |bench| {
+        let topology = pyfr(PYFR[0]);
+        let workload = Workload::spinning(bench, &topology)?;
+        let stream = Stream::new(bench.gpu()?)?;
         // Loading the kernel and making the stream's queue are not the graph's costs.
         workload.queue_plainly(&stream)?;
         stream.synchronize()?;
         Samples::exactly(1, || first_launch(&workload, &stream, 0))
-    })];
-    let measures: [(Metric, Measure); 4] = [
-        (metrics::INSTANTIATE, instantiate),
-        (metrics::FIRST_LAUNCH, |bench, work, on| {
-            bench.sample(5..=5, || first_launch(work, on, 0))
-        }),
-        (metrics::WARM_FIRST_LAUNCH, |bench, work, on| {
-            bench.sample(5..=5, || first_launch(work, on, bench.times(WARM_UPS)))
-        }),
-        (metrics::LAUNCH_CALL, launch_calls),
-    ];
-    for graph in PYFR {
-        cases.extend(measures.map(|(metric, measure)| on_pyfr(metric.result(), graph, measure)));
-        let floor = Method::Graph.floor(&pyfr(graph));
-        let device = on_pyfr(metrics::DEVICE_TIME.result(), graph, device_time);
-        cases.push(device.with_ceiling(move |_| Some(floor)));
-        for method in Method::BOTH {
-            let result = metrics::ROUND_TRIP.result().with_param("method", method.name());
-            let floor = method.floor(&pyfr(graph));
-            let case = on_pyfr(result, graph, move |b, work, on| round_trips(b, work, on, method));
-            cases.push(case.with_ceiling(move |_| Some(floor)));
-        }
-    }
-    cases
+    })
 }
 
-/// The time of the launch call alone. Waiting after each keeps a full queue out of the next.
+/// The time of the launch call alone. It then waits, so that the next launch finds an idle stream.
 fn launch_call(executable: &Executable, stream: &Stream) -> Result<f64> {
     let micros = wall_time(|| executable.launch(stream))?;
     stream.synchronize()?;
@@ -112,9 +193,19 @@ fn first_launch(workload: &Workload, stream: &Stream, warm_ups: usize) -> Result
     launch_call(&executable, stream)
 }
 
+fn first_launches(
+    bench: &Bench,
+    work: &Workload,
+    stream: &Stream,
+    warm_ups: usize,
+) -> Result<Samples> {
+    bench.sample(NEW_GRAPHS..=NEW_GRAPHS, || first_launch(work, stream, warm_ups))
+}
+
 fn instantiate(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Samples> {
-    bench.sample(5..=5, || {
-        let (graph, mut executable) = (workload.graph()?, None);
+    bench.sample(NEW_GRAPHS..=NEW_GRAPHS, || {
+        let graph = workload.graph()?;
+        let mut executable = None;
         let micros = wall_time(|| graph.instantiate().map(|made| executable = Some(made)))?;
         executable.iter().try_for_each(|made| launch_call(made, stream).map(drop))?;
         Ok(micros)
@@ -125,14 +216,17 @@ fn launch_calls(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<S
     let graph = workload.graph()?;
     let executable = graph.instantiate()?;
     bench.warm_up(WARM_UPS, || launch_call(&executable, stream))?;
-    Samples::exactly(bench.times(LAUNCHES), || launch_call(&executable, stream))
+    Samples::exactly(bench.times(launches(workload.topology())), || {
+        launch_call(&executable, stream)
+    })
 }
 
 /// Many launches share a pair of events, which would otherwise cost as much as a graph.
 fn device_time(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Samples> {
-    const BURSTS: usize = 4;
-    let (graph, burst) = (workload.graph()?, bench.times(LAUNCHES / BURSTS));
-    let (executable, timer) = (graph.instantiate()?, EventTimer::new(stream)?);
+    let burst = bench.times(launches(workload.topology()) / BURSTS);
+    let graph = workload.graph()?;
+    let executable = graph.instantiate()?;
+    let timer = EventTimer::new(stream)?;
     bench.warm_up(WARM_UPS, || launch_call(&executable, stream))?;
     let once = || timer.time(|| (0..burst).try_for_each(|_| executable.launch(stream)));
     Ok(bench.sample(BURSTS..=BURSTS, once)?.per(burst))
@@ -142,38 +236,41 @@ fn round_trips(bench: &Bench, work: &Workload, stream: &Stream, method: Method) 
     Workload::with_launcher(std::slice::from_ref(work), method, |launch| {
         let once = || launch(stream).and_then(|()| stream.synchronize());
         bench.warm_up_briefly(1..=WARM_UPS, once)?;
-        bench.sample(10..=50, || wall_time(once))
+        bench.sample(10..=ROUND_TRIPS, || wall_time(once))
     })
 }
 
-fn step_cases() -> Vec<Case> {
-    let case = |method: Method| {
-        let mut result = metrics::RK4_LAUNCH.result().with_param("method", method.name());
-        result.target = (method == Method::Graph).then_some(TARGET);
-        let floor =
-            PYFR.map(|name| method.floor(&pyfr(name))).iter().sum::<f64>() / PYFR.len() as f64;
-        Case::new(result, move |bench| steps(bench, method)).with_ceiling(move |_| Some(floor))
-    };
-    Method::BOTH.map(case).into()
+fn step_case(method: Method) -> Case {
+    let mut result = metrics::RK4_LAUNCH.result().with_param("method", method.name());
+    result.target = (method == Method::Graph).then_some(TARGET);
+    let floor = PYFR.map(|name| method.floor(&pyfr(name))).iter().sum::<f64>() / PYFR.len() as f64;
+    Case::new(result, move |bench| time_steps(bench, method)).with_ceiling(move |_| Some(floor))
 }
 
-fn steps(bench: &Bench, method: Method) -> Result<Samples> {
-    let stage = PYFR.iter().map(|name| Workload::spinning(bench, pyfr(name)));
-    let (mut stage, stream) = (stage.collect::<Result<Vec<_>>>()?, warm_stream(bench)?);
+/// As graphs, seven rounds have the reference program's 2,000 steps. Plain launches take longer.
+pub fn steps(method: Method) -> usize {
+    if method == Method::Graph { 286 } else { 71 }
+}
+
+fn time_steps(bench: &Bench, method: Method) -> Result<Samples> {
+    let topologies = PYFR.map(pyfr);
+    let stage = topologies.iter().map(|topology| Workload::spinning(bench, topology));
+    let mut stage = stage.collect::<Result<Vec<_>>>()?;
+    let stream = warm_stream(bench)?;
     // A simulator can take minutes over twelve graphs that are queued together.
     let stages = bench.times(STAGES);
     let samples = Workload::with_launcher(&stage, method, |launch| {
         let step =
             || (0..stages).try_for_each(|_| launch(&stream)).and_then(|()| stream.synchronize());
-        let count = if method == Method::Graph { STEPS } else { STEPS / 4 };
-        bench.warm_up(20, step)?;
-        bench.sample(count..=count, || wall_time(step))
+        bench.warm_up(STEP_WARM_UPS, step)?;
+        bench.sample(steps(method)..=steps(method), || wall_time(step))
     })?;
     stage.iter_mut().try_for_each(|workload| workload.verify(bench))?;
     Ok(samples.per(stages * PYFR.len()))
 }
 
-/// Long kernels would hide the runtime's costs, and a chain alone a parallel executor's.
+/// The kernels are empty, so that only the runtime's costs show. The shapes with branches show what
+/// a runtime pays to run nodes in parallel.
 fn shape_cases(plan: &Plan) -> Vec<Case> {
     let mut cases = Vec::new();
     for shape in SHAPES {
@@ -183,17 +280,18 @@ fn shape_cases(plan: &Plan) -> Vec<Case> {
                 let result = result.with_param("nodes", nodes).with_param("method", method.name());
                 Case::new(result, move |bench| {
                     let topology = shapes::shape(shape, nodes).expect("it is one of SHAPES");
-                    round_trips(
-                        bench,
-                        &Workload::empty(bench, topology)?,
-                        &warm_stream(bench)?,
-                        method,
-                    )
+                    let workload = Workload::empty(bench, &topology)?;
+                    round_trips(bench, &workload, &warm_stream(bench)?, method)
                 })
             }));
         }
     }
     cases
+}
+
+/// A sample of many streams is already the sum of many launches, so fewer are taken.
+pub fn stream_samples(streams: usize) -> usize {
+    if streams > 4 { LAUNCHES / 10 } else { LAUNCHES }
 }
 
 fn stream_cases(plan: &Plan) -> Vec<Case> {
@@ -207,29 +305,37 @@ fn stream_cases(plan: &Plan) -> Vec<Case> {
                 streams.iter().try_for_each(Stream::synchronize)
             };
             bench.warm_up(WARM_UPS, once)?;
-            // A sample of many streams is already the sum of many launches.
-            let samples = if count > 4 { LAUNCHES / 10 } else { LAUNCHES };
-            Samples::exactly(bench.times(samples), || wall_time(once))
+            Samples::exactly(bench.times(stream_samples(count)), || wall_time(once))
         })
     };
     plan.pick(&[1, 4, 16, 64][..], &[1, 16], &[1, 2]).iter().map(case).collect()
 }
 
-/// One launch after one warm-up, so that the runtime's log stays short. The runtime's drawing of the
-/// graph goes into the working folder.
-fn traced_case(name: &'static str) -> Case {
-    Case::new(metrics::TRACED_LAUNCH.result().with_param("graph", name), move |bench| {
-        let (mut workload, stream) =
-            (Workload::spinning(bench, pyfr(name))?, Stream::new(bench.gpu()?)?);
-        if let Err(error) = workload.graph()?.dump(Path::new(&format!("{name}.dot"))) {
-            eprintln!("hipsight: no dump of {name}: {error}");
-        }
-        eprintln!(
-            "hipsight: {name}, with {KERNEL_MICROS} us kernels: one warm-up, then one launch"
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_graph_gets_fewer_launches() {
+        assert_eq!(PYFR.map(|name| launches(&pyfr(name))), [1000; 3]);
+        assert_eq!(launches(&shapes::shape("chain", 10_000).unwrap()), 10);
+    }
+
+    #[test]
+    fn exactly_the_results_that_launch_graph_7_as_a_graph_are_revised() {
+        let results = cases(&Plan::default()).into_iter().map(|case| case.result);
+        let revised: Vec<_> = results.filter(|r| r.revision == Some(2)).map(|r| r.id()).collect();
+        assert_eq!(
+            revised,
+            [
+                "graph/instantiate[graph=graph_7]",
+                "graph/first_launch[graph=graph_7]",
+                "graph/warm_first_launch[graph=graph_7]",
+                "graph/launch_call[graph=graph_7]",
+                "graph/device_time[graph=graph_7]",
+                "graph/round_trip[graph=graph_7,method=graph]",
+                "graph/rk4_launch[method=graph]",
+            ]
         );
-        let samples = Samples::exactly(1, || first_launch(&workload, &stream, 1))?;
-        eprintln!("hipsight: {name} is done");
-        workload.verify(bench)?;
-        Ok(samples)
-    })
+    }
 }

@@ -63,10 +63,18 @@ pub const INFO: SuiteInfo = SuiteInfo {
     reference,
 };
 
+/// In revision 2, `graph_7` has 3D copy nodes as in the reference program. It had 1D ones before.
+pub fn revision(result: &Measurement) -> Option<u32> {
+    let is = |param, value| result.params.get(param).is_some_and(|found| found.as_str() == value);
+    let has_graph_7 = is("graph", "graph_7") || result.name == RK4_LAUNCH.name;
+    (has_graph_7 && !is("method", "stream")).then_some(2)
+}
+
 fn reference(result: &Measurement) -> Option<String> {
     let case = match result.name.as_str() {
         "rk4_launch" => "StepSimulation",
         "shape" | "empty_kernels" => return None,
+        _ if result.shape.is_some() => return None,
         _ => "IndividualGraphs",
     };
     Some(format!("hip-tests, Performance_PyFR_Couette_{case} (hipGraphPyFRCouette.cc)"))

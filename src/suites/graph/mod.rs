@@ -1,11 +1,16 @@
 //! The cost of launching work, as graphs and as plain launches.
 
 mod charts;
+mod dump;
+mod limits;
 mod measure;
 pub mod metrics;
+mod notation;
 mod report;
+mod reproducer;
 mod shapes;
 mod tables;
+pub mod user;
 mod workload;
 
 use super::suite::Suite;
@@ -14,5 +19,6 @@ pub const SUITE: Suite = Suite {
     findings: report::findings,
     charts: charts::charts,
     tables: tables::tables,
+    reproducer: reproducer::reproducer,
     ..Suite::new(&metrics::INFO, measure::cases)
 };

@@ -4,6 +4,8 @@ use crate::topology::{Topology, Work};
 
 /// The graphs that PyFR launches in each stage of a step of its Couette flow (ROCM-25757).
 pub const PYFR: [&str; 3] = ["graph_3", "graph_5", "graph_7"];
+/// How long PyFR's kernels take.
+pub const KERNEL_MICROS: f64 = 4.0;
 /// Plain shapes, each of any number of nodes.
 pub const SHAPES: [&str; 3] = ["chain", "independent", "fan_out"];
 
@@ -22,7 +24,8 @@ pub fn pyfr(name: &str) -> Option<Topology> {
             graph.chain(&[Work::Kernel; 2]);
         }
         "graph_7" => {
-            let tails = [18_432, 24_576].map(|n| graph.chain(&[Work::Kernel, Work::Copy(n)]));
+            let tails =
+                [18_432, 24_576].map(|n| graph.chain(&[Work::Kernel, Work::PitchedCopy(n)]));
             graph.fan_out(3, &tails);
         }
         _ => return None,

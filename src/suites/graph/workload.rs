@@ -1,14 +1,16 @@
-//! A topology with its kernel and buffers, ready to be launched as a graph or piece by piece.
+//! A topology with its kernel and buffers, ready to be launched as a graph or node by node.
 
 use anyhow::Result;
 
-use crate::gpu::{Buffer, Gpu, Graph, Launch, Memory, Stream};
-use crate::harness::contents::pattern;
+use super::shapes::KERNEL_MICROS;
+use crate::gpu::Memory::{Device, Pinned};
+use crate::gpu::{Buffer, Gpu, Graph, Launch, Stream};
+use crate::harness::contents::{array, pattern};
 use crate::harness::{Bench, Samples};
 use crate::topology::{Topology, Work};
 
-/// How long PyFR's kernels take.
-pub const KERNEL_MICROS: f64 = 4.0;
+/// What a memset node writes.
+pub const FILL_BYTE: u8 = 42;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -32,55 +34,89 @@ impl Method {
     }
 }
 
-pub struct Workload {
+pub struct Workload<'a> {
     gpu: Gpu,
-    topology: Topology,
+    topology: &'a Topology,
     kernel: Launch<'static>,
-    /// A destination and a source for each node that copies, so that no two copies race.
-    copies: Vec<Option<(Buffer, Buffer)>>,
+    /// One for each node.
+    operations: Vec<Operation>,
 }
 
-impl Workload {
-    pub fn empty(bench: &Bench, topology: Topology) -> Result<Self> {
+/// A node's work. It has buffers of its own, so that no two nodes race.
+enum Operation {
+    Kernel,
+    Copy { to: Buffer, from: Buffer, is_pitched: bool },
+    Fill(Buffer),
+    Empty,
+}
+
+impl Operation {
+    fn new(bench: &Bench, work: Work) -> Result<Self> {
+        let gpu = bench.gpu()?;
+        let cleared = |memory, bytes| {
+            let mut buffer = Buffer::new(gpu, memory, bytes)?;
+            bench.write(&mut buffer, &array(|_| 0u8))?;
+            anyhow::Ok(buffer)
+        };
+        let (from, to, bytes) = match work {
+            Work::Kernel => return Ok(Self::Kernel),
+            Work::Empty | Work::Replaced(_) => return Ok(Self::Empty),
+            Work::Fill(bytes) => return Ok(Self::Fill(cleared(Device, bytes)?)),
+            Work::Copy(bytes) | Work::PitchedCopy(bytes) => (Device, Device, bytes),
+            Work::Upload(bytes) => (Pinned, Device, bytes),
+            Work::Download(bytes) => (Device, Pinned, bytes),
+        };
+        let to = cleared(to, bytes)?;
+        let mut from = Buffer::new(gpu, from, bytes)?;
+        bench.write(&mut from, &pattern())?;
+        Ok(Self::Copy { to, from, is_pitched: matches!(work, Work::PitchedCopy(_)) })
+    }
+}
+
+impl<'a> Workload<'a> {
+    pub fn empty(bench: &Bench, topology: &'a Topology) -> Result<Self> {
         Self::new(bench, topology, bench.modules.nothing(bench.gpu()?)?)
     }
 
-    pub fn spinning(bench: &Bench, topology: Topology) -> Result<Self> {
+    pub fn spinning(bench: &Bench, topology: &'a Topology) -> Result<Self> {
         Self::new(bench, topology, bench.spin(KERNEL_MICROS)?)
     }
 
-    fn new(bench: &Bench, topology: Topology, kernel: Launch<'static>) -> Result<Self> {
+    fn new(bench: &Bench, topology: &'a Topology, kernel: Launch<'static>) -> Result<Self> {
         let gpu = bench.gpu()?;
-        let buffers = |work: Work| {
-            let Work::Copy(bytes) = work else { return Ok(None) };
-            let to = Buffer::new(gpu, Memory::Device, bytes)?;
-            let mut from = Buffer::new(gpu, Memory::Device, bytes)?;
-            Stream::null(gpu).fill(to.all(), 0)?;
-            bench.write(&mut from, &pattern())?;
-            Ok(Some((to, from)))
-        };
-        let copies = topology.0.iter().map(|node| buffers(node.work)).collect::<Result<_>>()?;
+        let operations = topology.0.iter().map(|node| Operation::new(bench, node.work));
+        let operations = operations.collect::<Result<_>>()?;
         gpu.synchronize()?;
-        Ok(Self { gpu, topology, kernel, copies })
+        Ok(Self { gpu, topology, kernel, operations })
+    }
+
+    pub fn topology(&self) -> &Topology {
+        self.topology
     }
 
     pub fn graph(&self) -> Result<Graph<'_>> {
         let mut graph = Graph::new(self.gpu)?;
-        for (node, copy) in self.topology.0.iter().zip(&self.copies) {
-            match (node.work, copy) {
-                (_, Some((to, from))) => graph.add_copy(&node.after, to.all(), from.all())?,
-                (Work::Kernel, _) => graph.add_kernel(&node.after, &self.kernel)?,
-                _ => graph.add_empty(&node.after)?,
-            }
+        for (node, operation) in self.topology.0.iter().zip(&self.operations) {
+            let after = &node.after;
+            match operation {
+                Operation::Kernel => graph.add_kernel(after, &self.kernel),
+                Operation::Copy { to, from, is_pitched: true } => {
+                    graph.add_copy_3d(after, to.all(), from.all())
+                }
+                Operation::Copy { to, from, .. } => graph.add_copy(after, to.all(), from.all()),
+                Operation::Fill(buffer) => graph.add_fill(after, buffer.all(), FILL_BYTE),
+                Operation::Empty => graph.add_empty(after),
+            }?;
         }
         Ok(graph)
     }
 
     pub fn queue_plainly(&self, stream: &Stream) -> Result<()> {
-        self.topology.0.iter().zip(&self.copies).try_for_each(|(node, copy)| match copy {
-            Some((to, from)) => stream.copy(to.all(), from.all()),
-            None if node.work == Work::Kernel => stream.launch(&self.kernel),
-            None => Ok(()),
+        self.operations.iter().try_for_each(|operation| match operation {
+            Operation::Kernel => stream.launch(&self.kernel),
+            Operation::Copy { to, from, .. } => stream.copy(to.all(), from.all()),
+            Operation::Fill(buffer) => stream.fill(buffer.all(), FILL_BYTE),
+            Operation::Empty => Ok(()),
         })
     }
 
@@ -99,6 +135,10 @@ impl Workload {
     }
 
     pub fn verify(&mut self, bench: &Bench) -> Result<()> {
-        self.copies.iter_mut().flatten().try_for_each(|(to, _)| bench.verify_copy(to, None))
+        self.operations.iter_mut().try_for_each(|operation| match operation {
+            Operation::Copy { to, .. } => bench.verify_copy(to, None),
+            Operation::Fill(buffer) => bench.verify(buffer, &array(|_| FILL_BYTE)),
+            Operation::Kernel | Operation::Empty => Ok(()),
+        })
     }
 }

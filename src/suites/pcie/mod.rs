@@ -4,6 +4,7 @@ mod charts;
 mod measure;
 pub mod metrics;
 mod report;
+mod reproducer;
 mod tables;
 
 use super::suite::Suite;
@@ -12,5 +13,6 @@ pub const SUITE: Suite = Suite {
     findings: report::findings,
     charts: charts::charts,
     tables: tables::tables,
+    reproducer: reproducer::reproducer,
     ..Suite::new(&metrics::INFO, measure::cases)
 };

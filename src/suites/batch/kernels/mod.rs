@@ -13,8 +13,8 @@ use crate::units::KIB;
 
 kernel_source!(pub GATHER = "gather.hip");
 
-const THREADS: usize = 256;
-const BYTES_PER_BLOCK: usize = 16 * KIB;
+pub const THREADS: usize = 256;
+pub const BYTES_PER_BLOCK: usize = 16 * KIB;
 
 /// The gather kernel with its list of copies. Like the batch call, it starts from a list in host
 /// memory, so uploading the list is part of its time.
