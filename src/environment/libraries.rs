@@ -1,4 +1,4 @@
-//! The runtime libraries that are really mapped into this process.
+//! The runtime libraries that a process has really mapped, and the build that they belong to.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -10,43 +10,91 @@ use sha2::{Digest, Sha256};
 
 use super::system::name;
 use super::{Facts, known};
+use crate::gpu::install::Manifest;
 
+/// The path of each library, by its name without `lib` and `.so`.
+pub type Libraries = BTreeMap<String, PathBuf>;
+
+/// The fact that a bundle stores as `runtime.build`, and not in its environment.
+pub const BUILD_KEY: &str = "runtime.build";
+
+pub const HIP: &str = "amdhip64";
+const HSA: &str = "hsa-runtime64";
 const SIMULATOR: &str = "rocjitsu";
-const NAMES: [&str; 8] =
-    ["amdhip64", "hsa-runtime64", "hsakmt", "amd_comgr", "hiprtc", "cuda", "nvrtc", SIMULATOR];
+const NAMES: [&str; 10] =
+    [HIP, HSA, "hsakmt", "rocdxg", "rocm_kpack", "amd_comgr", "hiprtc", "cuda", "nvrtc", SIMULATOR];
 
-/// The path of each mapped runtime library, by name. `overlay` is included whatever its file name.
-fn mapped(overlay: Option<&Path>) -> BTreeMap<String, PathBuf> {
-    let overlay = overlay.and_then(|path| fs::canonicalize(path).ok());
-    let maps = fs::read("/proc/self/maps").unwrap_or_default();
+/// The libraries of another process. There are none if it has ended.
+pub fn mapped_by(pid: u32) -> Libraries {
+    mapped(&pid.to_string(), None)
+}
+
+/// `process` is a folder of `/proc`. `overlay` is included whatever its file name.
+fn mapped(process: &str, overlay: Option<&Path>) -> Libraries {
+    let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
     let paths = maps.lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..])));
     paths
         .filter_map(|path| {
-            let file = name(&path);
-            let usual = NAMES.into_iter().find(|name| file.starts_with(&format!("lib{name}.so")));
-            let name = usual.or((Some(&path) == overlay.as_ref()).then_some("overlay"))?;
+            let is_overlay = Some(&*path) == overlay;
+            let name = library_name(&name(&path)).or(is_overlay.then_some("overlay"))?;
             Some((name.to_owned(), path))
         })
         .collect()
 }
 
-/// Whether rocjitsu is loaded. Its library is the only sign, as it reports a real GPU's properties.
-pub fn is_simulated() -> bool {
-    mapped(None).contains_key(SIMULATOR)
+/// Which of `NAMES` a file is. A wheel's own copy has a hash added: `libamdhip64-1a2b3c.so.6`.
+fn library_name(file: &str) -> Option<&'static str> {
+    let (stem, _) = file.strip_prefix("lib")?.split_once(".so")?;
+    let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let stem = stem.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(stem, |(name, _)| name);
+    NAMES.into_iter().find(|name| *name == stem)
 }
 
-/// The path and hash of each library that `recorded` does not have yet.
+/// Whether rocjitsu is loaded. Its library is the only sign, as it reports a real GPU's properties.
+pub fn is_simulated() -> bool {
+    mapped("self", None).contains_key(SIMULATOR)
+}
+
+/// The facts of this process's libraries. One whose path is in `recorded` is not hashed again.
 pub fn facts(overlay: Option<&Path>, recorded: &Facts) -> Facts {
-    let entries = mapped(overlay).into_par_iter().flat_map_iter(|(name, path)| {
-        let key = format!("lib.{name}.path");
-        let shown = path.display().to_string();
-        if recorded.get(&key) == Some(&shown) {
-            return Facts::new();
-        }
-        known([(key, Some(shown)), (format!("lib.{name}.sha256"), sha256(&path))])
+    let overlay = overlay.and_then(|path| fs::canonicalize(path).ok());
+    let mut libraries = mapped("self", overlay.as_deref());
+    let mut facts = build_facts(&libraries, overlay.as_deref());
+    libraries.retain(|name, path| {
+        recorded.get(&path_key(name)).is_none_or(|recorded| Path::new(recorded) != path)
+    });
+    facts.extend(file_facts(&libraries));
+    facts
+}
+
+/// The path and hash of each library, and the name and commit of their build.
+pub fn facts_of(libraries: &Libraries) -> Facts {
+    build_facts(libraries, None).into_iter().chain(file_facts(libraries)).collect()
+}
+
+/// The install is the one that holds HIP, or the HSA runtime where an overlay has replaced HIP.
+fn build_facts(libraries: &Libraries, overlay: Option<&Path>) -> Facts {
+    let mut paths = [HIP, HSA].into_iter().filter_map(|name| libraries.get(name));
+    let installed = paths.find(|path| Some(path.as_path()) != overlay);
+    let Some(manifest) = installed.and_then(|library| Manifest::of(library)) else {
+        return Facts::new();
+    };
+    known([(BUILD_KEY, manifest.build()), ("runtime.commit", manifest.commit)])
+}
+
+fn file_facts(libraries: &Libraries) -> Facts {
+    let entries = libraries.par_iter().flat_map_iter(|(name, path)| {
+        known([
+            (path_key(name), Some(path.display().to_string())),
+            (format!("lib.{name}.sha256"), sha256(path)),
+        ])
     });
     entries.collect()
+}
+
+fn path_key(name: &str) -> String {
+    format!("lib.{name}.path")
 }
 
 fn sha256(path: &Path) -> Option<String> {
@@ -58,4 +106,17 @@ fn sha256(path: &Path) -> Option<String> {
         reader.consume(length);
     }
     Some(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_is_known_under_a_wheel_s_name_too() {
+        assert_eq!(library_name("libamdhip64-1a2b3c.so.6"), Some(HIP));
+        assert_eq!(library_name("libhsa-runtime64.so.1.18.0"), Some(HSA));
+        assert_eq!(library_name("libnvrtc-builtins.so.13"), None);
+        assert_eq!(library_name("libcudart.so.12"), None);
+    }
 }
