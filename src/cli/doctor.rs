@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Exit;
 use super::output::emit;
-use crate::environment::{Card, Slot, System, Vendor, advice, variables};
+use crate::environment::{Card, Slot, System, Vendor, advice, libraries, machine, variables};
 use crate::gpu::{Backend, Choice, Properties, install};
 use crate::harness::kernels::BASIC;
 use crate::harness::{Code, KernelSource};
@@ -96,8 +96,9 @@ impl Diagnosis {
         let version = survey.loaded.as_ref().map(|loaded| format!(" {}", loaded.version));
         let hip = survey.facts.get("runtime.hip_version").map(|hip| format!(" (HIP {hip})"));
         let simulated = if survey.is_simulated() { ", simulated" } else { "" };
-        let [version, hip] = [version, hip].map(Option::unwrap_or_default);
-        self.lines.push(format!("  {name}{version}{hip}{place}{simulated}"));
+        let build = survey.facts.get(libraries::BUILD_KEY).map(|build| format!(", build {build}"));
+        let [version, hip, build] = [version, hip, build].map(Option::unwrap_or_default);
+        self.lines.push(format!("  {name}{version}{hip}{place}{build}{simulated}"));
 
         let missing = survey.loaded.as_ref().map(|loaded| loaded.missing.join(", "));
         let missing = missing.filter(|names| !names.is_empty());
@@ -121,7 +122,11 @@ impl Diagnosis {
             self.gpus.entry(slot.address).or_insert((slot.vendor, None));
         }
         self.lines.extend([String::new(), "GPUs".into()]);
-        self.lines.extend(self.gpus.is_empty().then(|| "  none".into()));
+        if machine::is_wsl(system) {
+            self.lines.push("  WSL2 hides their links, sensors and other processes".into());
+        } else if self.gpus.is_empty() {
+            self.lines.push("  none".into());
+        }
         for (address, (vendor, seen)) in &self.gpus {
             let card = Card::new(system, *vendor, address);
             let title = match seen {
@@ -136,11 +141,12 @@ impl Diagnosis {
             self.lines.push(format!("  {address}: {}", details.join(", ")));
 
             let has_link = !seen.as_ref().is_some_and(|(_, gpu)| gpu.integrated);
-            let hops = card.link().filter(|_| has_link).map(|link| link.0).unwrap_or_default();
-            self.lines.extend(hops.iter().map(|hop| {
+            let link = card.link().filter(|_| has_link);
+            self.lines.extend(link.iter().flat_map(|link| &link.0).map(|hop| {
                 format!("    link at {}: {} now, {} at most", hop.address, hop.now, hop.max)
             }));
-            let warnings = advice::on_card(system, &card, has_link).into_iter();
+            let on_link = link.and_then(|link| advice::on_link(&link, None));
+            let warnings = on_link.into_iter().chain(advice::on_card(system, &card));
             self.warnings.extend(warnings.map(|warning| format!("{address}: {warning}")));
         }
         let access =

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 
 use super::affinity::{self, Placement};
 use super::system::{entries, name};
-use super::{Card, Facts, Slot, System, Vendor};
+use super::{Card, Facts, Link, Rate, Slot, System, Vendor, machine};
 use crate::bundle::FlagKind;
 
 /// A variable, the value at which it is harmless, and what it does otherwise.
@@ -33,18 +33,27 @@ pub fn on_variables(variables: &Facts) -> Vec<String> {
     DISTORTING_VARIABLES.iter().filter_map(warning).collect()
 }
 
-pub fn on_card(system: &System, card: &Card, has_link: bool) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if let Some(link) = card.link().filter(|_| has_link) {
-        let slowest = link.slowest(false);
-        let capability = link.capability();
-        if slowest.ceiling() < capability.ceiling() {
-            warnings.push(format!(
-                "its link is narrowed to {slowest} of the GPU's {capability}: reseat the card, move \
-                 it to a wider or faster slot, or check the slot's lanes in the firmware's setup"
-            ));
-        }
+/// Why a link is slower than its GPU allows. `under_load` is its rate while a copy runs, if that
+/// was read. The rate of an idle link is never judged.
+pub fn on_link(link: &Link, under_load: Option<Rate>) -> Option<String> {
+    let slot = link.slowest(false);
+    let capability = link.capability();
+    if let Some(rate) = under_load.filter(|rate| rate.ceiling() < slot.ceiling()) {
+        return Some(format!(
+            "under load, its link is narrowed to {rate} of a possible {slot}: reseat the card, or \
+             check the slot's lanes in the firmware's setup"
+        ));
     }
+    (slot.ceiling() < capability.ceiling()).then(|| {
+        format!(
+            "its slot limits the link to {slot} of the GPU's {capability}: move the card to a \
+             wider or faster slot, or check the slot's lanes in the firmware's setup"
+        )
+    })
+}
+
+pub fn on_card(system: &System, card: &Card) -> Vec<String> {
+    let mut warnings = Vec::new();
     if let (Placement::Pinned { is_far: true }, Some(node)) =
         (affinity::placement(system, card.numa_node()), card.numa_node())
     {
@@ -62,6 +71,9 @@ pub fn on_card(system: &System, card: &Card, has_link: bool) -> Vec<String> {
 
 /// Why the compute driver is out of reach, on a machine that has an AMD GPU.
 pub fn on_amd_access(system: &System) -> Option<String> {
+    if machine::is_wsl(system) {
+        return None;
+    }
     let kfd = system.path("dev/kfd");
     if !kfd.exists() {
         return Some(
@@ -88,11 +100,17 @@ pub fn on_amd_access(system: &System) -> Option<String> {
 
 /// Why a runtime that loads sees no device.
 pub fn on_no_device(system: &System, vendor: Vendor, variables: &Facts) -> String {
+    let is_wsl = machine::is_wsl(system);
     let (maker, general_advice) = match vendor {
+        Vendor::Amd if is_wsl => (
+            "AMD",
+            "under WSL2, install AMD's Windows driver and librocdxg, and set \
+             HSA_ENABLE_DXG_DETECTION=1",
+        ),
         Vendor::Amd => ("AMD", "check that this ROCm supports the GPU and the amdgpu driver"),
         Vendor::Nvidia => ("NVIDIA", "check with `nvidia-smi` that the driver is loaded"),
     };
-    if !Slot::any(system, vendor) {
+    if !is_wsl && !Slot::any(system, vendor) {
         return format!("this machine has no {maker} GPU");
     }
     let hiding = variables.iter().find(|(name, _)| name.ends_with("_VISIBLE_DEVICES"));

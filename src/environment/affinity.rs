@@ -5,15 +5,21 @@
 //! processor that serves the GPU's interrupt tends to stay there, and can take twice as long.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::thread;
 
-use rustix::thread::{CpuSet, sched_setaffinity};
+use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_setaffinity};
 
-use super::{Card, Facts, System, known};
+use super::system::{entries, name};
+use super::{Card, Facts, System, Vendor, known};
 
 type Cpus = BTreeSet<usize>;
 
 /// The most threads that a case runs. Each should have a processor.
 const THREADS: usize = 8;
+
+const LIST_KEY: &str = "reading.processors";
+const COUNT_KEY: &str = "reading.processor_count";
 
 #[derive(Debug, PartialEq)]
 pub enum Placement {
@@ -25,11 +31,11 @@ pub enum Placement {
     Pinned { is_far: bool },
 }
 
-/// Reads a list such as `0-15,64-79`.
+/// Reads a list such as `0-15,64-79`. Processors that an affinity mask cannot hold are left out.
 fn parse_cpu_list(list: &str) -> Cpus {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
-        Some(first.parse::<usize>().ok()?..=last.parse().ok()?)
+        Some(first.parse::<usize>().ok()?..=last.parse::<usize>().ok()?.min(CpuSet::MAX_CPU - 1))
     };
     list.split(',').filter_map(range).flatten().collect()
 }
@@ -80,7 +86,12 @@ pub(super) fn place(
     }
     if let Some(interrupted) = card.and_then(|card| interrupt_cpus(system, card)) {
         let quiet = &now - &interrupted;
-        let is_off = quiet == now || quiet.len() >= THREADS && move_to(&quiet);
+        let is_off = if quiet.len() >= THREADS {
+            quiet == now || move_to(&quiet)
+        } else {
+            // With so few processors, `confine_threads` leaves ROCr's threads free to run anywhere.
+            quiet == now && card.is_some_and(|card| card.vendor != Vendor::Amd)
+        };
         description
             .push(format!("{} the GPU's interrupt", if is_off { "off" } else { "exposed to" }));
     }
@@ -98,8 +109,68 @@ fn interrupt_cpus(system: &System, card: &Card) -> Option<Cpus> {
 pub fn settle(system: &System, card: Option<&Card>) -> Facts {
     let placed = place(system, card, |chosen| {
         let mut set = CpuSet::new();
-        chosen.iter().filter(|&&cpu| cpu < CpuSet::MAX_CPU).for_each(|&cpu| set.set(cpu));
+        chosen.iter().for_each(|&cpu| set.set(cpu));
         sched_setaffinity(None, &set).is_ok()
     });
-    known([("cpu.affinity", placed), ("reading.processors", allowed(system))])
+    let count = thread::available_parallelism().ok().map(|count| count.to_string());
+    known([("cpu.affinity", placed), (LIST_KEY, allowed(system)), (COUNT_KEY, count)])
+}
+
+/// Gives every thread of the process this thread's affinity. ROCr, the runtime below HIP, lets its
+/// helper threads run on all processors. It does so that they do not compete with a process that is
+/// pinned to a few, so they are left alone in that case.
+pub fn confine_threads() {
+    if let Some(own) = sched_getaffinity(None).ok().filter(|own| own.count() as usize >= THREADS) {
+        set_affinity_of_all_threads(&own);
+    }
+}
+
+fn set_affinity_of_all_threads(cpus: &CpuSet) {
+    let tasks = entries(Path::new("/proc/self/task"));
+    for thread in tasks.iter().filter_map(|task| Pid::from_raw(name(task).parse().ok()?)) {
+        // The thread may have ended since it was listed.
+        let _ = sched_setaffinity(Some(thread), cpus);
+    }
+}
+
+/// How many processors the workers of a stored run could use. A bundle without the count, which
+/// also respects a container's quota, has only the list.
+pub fn recorded_processor_count(facts: &Facts) -> Option<usize> {
+    match facts.get(COUNT_KEY) {
+        Some(count) => count.parse().ok(),
+        None => Some(parse_cpu_list(facts.get(LIST_KEY)?).len()).filter(|&count| count > 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_chose_its_own_processors_is_brought_back() {
+        let own = sched_getaffinity(None).unwrap();
+        let mut one = CpuSet::new();
+        one.set((0..CpuSet::MAX_CPU).find(|&cpu| own.is_set(cpu)).unwrap());
+        let barrier = Barrier::new(2);
+        thread::scope(|scope| {
+            let helper = scope.spawn(|| {
+                sched_setaffinity(None, &one).unwrap();
+                barrier.wait();
+                barrier.wait();
+                sched_getaffinity(None).unwrap()
+            });
+            barrier.wait();
+            set_affinity_of_all_threads(&own);
+            barrier.wait();
+            assert_eq!(helper.join().unwrap(), own);
+        });
+    }
+
+    #[test]
+    fn a_stored_list_cannot_claim_billions_of_processors() {
+        let facts = Facts::from([(LIST_KEY.into(), "0-99999999999".into())]);
+        assert_eq!(recorded_processor_count(&facts), Some(CpuSet::MAX_CPU));
+    }
 }

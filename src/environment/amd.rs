@@ -7,6 +7,9 @@ use super::card::Driver;
 use super::system::{entries, name, number, read};
 use super::{Facts, System, known};
 
+/// The `type` of an xGMI link in the compute driver's topology.
+const XGMI: u64 = 11;
+
 pub struct Amdgpu {
     system: System,
     device: PathBuf,
@@ -35,8 +38,9 @@ impl Amdgpu {
     }
 }
 
-fn property(node: &Path, name: &str) -> Option<u64> {
-    let properties = read(&node.join("properties"))?;
+/// A property of a node or a link in the compute driver's topology.
+fn property(folder: &Path, name: &str) -> Option<u64> {
+    let properties = read(&folder.join("properties"))?;
     properties.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
 }
 
@@ -98,6 +102,17 @@ impl Driver for Amdgpu {
         let files = ["current_compute_partition", "current_memory_partition"];
         let modes: Vec<String> = files.iter().filter_map(|f| read(&self.device.join(f))).collect();
         (!modes.is_empty()).then(|| modes.join("/"))
+    }
+
+    fn bypasses_pcie(&self) -> bool {
+        let Some(node) = &self.node else { return false };
+        let ends_at_processor = |link: &Path| {
+            let far_end = node.with_file_name(property(link, "node_to")?.to_string());
+            Some(property(&far_end, "cpu_cores_count")? > 0)
+        };
+        entries(&node.join("io_links")).iter().any(|link| {
+            property(link, "type") == Some(XGMI) && ends_at_processor(link) == Some(true)
+        })
     }
 
     fn architecture(&self) -> Option<String> {

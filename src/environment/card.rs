@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::system::{entries, name, number, read};
-use super::{Facts, Link, System, amd, known, machine, nvidia};
+use super::{Facts, Link, System, amd, chip, known, machine, nvidia};
 use crate::bundle::FlagKind;
+use crate::gpu::install;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vendor {
@@ -37,6 +38,13 @@ impl Slot {
     /// Whether the machine has a GPU of this vendor. The driver's device file counts too, because a
     /// virtual machine may hide the bus and still pass a GPU through.
     pub fn any(system: &System, vendor: Vendor) -> bool {
+        if machine::is_wsl(system) {
+            // WSL2 does not name its GPUs' vendors, so the sign is that vendor's runtime.
+            return match vendor {
+                Vendor::Amd => !install::hip_libraries().is_empty(),
+                Vendor::Nvidia => system.path("usr/lib/wsl/lib/libcuda.so.1").exists(),
+            };
+        }
         let node = if vendor == Vendor::Amd { "dev/kfd" } else { "dev/nvidia0" };
         system.path(node).exists() || Self::all(system).iter().any(|slot| slot.vendor == vendor)
     }
@@ -55,6 +63,8 @@ pub(super) trait Driver: Send {
     fn architecture(&self) -> Option<String> {
         None
     }
+    /// Whether the GPU reaches the processor over xGMI or NVLink, and not over PCIe.
+    fn bypasses_pcie(&self) -> bool;
     /// For a machine whose sysfs does not show the link.
     fn link(&self) -> Option<Link> {
         None
@@ -63,6 +73,7 @@ pub(super) trait Driver: Send {
 
 pub struct Card {
     system: System,
+    pub(super) vendor: Vendor,
     device: PathBuf,
     driver: Box<dyn Driver>,
 }
@@ -79,7 +90,7 @@ impl Card {
             Vendor::Amd => Box::new(amd::Amdgpu::new(system, &device, address)),
             Vendor::Nvidia => Box::new(nvidia::Nvidia::new(address)),
         };
-        Self { system: system.clone(), device, driver }
+        Self { system: system.clone(), vendor, device, driver }
     }
 
     /// The address without its function: what the partitions of one GPU have in common.
@@ -106,9 +117,26 @@ impl Card {
         facts
     }
 
+    /// The PCIe link that carries the GPU's copies. An APU, and a GPU on xGMI or NVLink, have none, although
+    /// they are on the PCI bus and may report a rate there.
     pub fn link(&self) -> Option<Link> {
+        if self.is_apu() || self.driver.bypasses_pcie() {
+            return None;
+        }
         let is_virtual = machine::is_virtual(&self.system).unwrap_or(false);
         Link::read(&self.device, is_virtual).or_else(|| self.driver.link())
+    }
+
+    /// Up to ROCm 6.1, HIP does not say that an APU is integrated. The kernel's architecture is used
+    /// because `HSA_OVERRIDE_GFX_VERSION` makes the runtime report that of a discrete card.
+    fn is_apu(&self) -> bool {
+        self.architecture().is_some_and(|architecture| chip::is_apu(&architecture))
+    }
+
+    /// Whether the memory clock and bus width that the runtime reports are this device's alone.
+    pub fn has_whole_memory_bus(&self) -> bool {
+        let is_whole = |modes: String| modes.split('/').all(|mode| ["SPX", "NPS1"].contains(&mode));
+        !self.is_apu() && self.partition().is_none_or(is_whole)
     }
 
     pub fn numa_node(&self) -> Option<u32> {

@@ -6,7 +6,7 @@ use crate::gpu::Properties;
 pub fn memory_bandwidth(gpu: &Properties) -> Option<f64> {
     // Transfers for each tick of the clock that the runtime reports.
     let transfers = match gpu.architecture.as_deref()? {
-        _ if gpu.integrated => return None,
+        architecture if gpu.integrated || is_apu(architecture) => return None,
         "gfx900" | "gfx906" | "gfx908" | "gfx90a" => 2.0,
         "gfx940" | "gfx941" | "gfx942" | "gfx950" => 4.0,
         // Only HBM has so wide a bus.
@@ -33,12 +33,21 @@ fn rate(gpu: &Properties, operations: u32) -> Option<f64> {
     Some(f64::from(gpu.compute_units?) * f64::from(operations) * f64::from(gpu.clock_khz?) / 1e9)
 }
 
+/// Whether every chip of this architecture shares the host's memory.
+pub fn is_apu(architecture: &str) -> bool {
+    const APUS: [&str; 10] = [
+        "gfx902", "gfx909", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1037",
+        "gfx1103", "gfx115",
+    ];
+    APUS.iter().any(|family| architecture.starts_with(family))
+}
+
 fn is_rdna(architecture: &str) -> bool {
     ["gfx10", "gfx11", "gfx120"].iter().any(|family| architecture.starts_with(family))
 }
 
-/// Vector and matrix operations a clock, for each multiprocessor that the runtime counts. On RDNA,
-/// that is a pair of compute units.
+/// Vector and matrix operations a clock, for each compute unit. RDNA is left out: a Radeon reports
+/// its game clock and boosts above it, so its top clock is unknown.
 fn operations(architecture: &str) -> Option<(u32, Option<u32>)> {
     Some(match architecture {
         "gfx900" | "gfx906" => (128, None),
@@ -48,9 +57,6 @@ fn operations(architecture: &str) -> Option<(u32, Option<u32>)> {
         "gfx950" | "sm_90" => (256, Some(4096)),
         "sm_80" => (128, Some(2048)),
         "sm_100" | "sm_103" => (256, Some(8192)),
-        other if other.starts_with("gfx10") => (256, None),
-        other if other.starts_with("gfx11") => (512, Some(1024)),
-        other if other.starts_with("gfx120") => (512, Some(2048)),
         _ => return None,
     })
 }
@@ -75,9 +81,11 @@ mod tests {
     fn limits_are_those_of_the_data_sheets() {
         assert_eq!(limits("gfx942", 304, 2100, (1300, 8192)), [5325.0, 163.0, 1307.0], "MI300X");
         assert_eq!(limits("gfx90a", 104, 1700, (1600, 4096)), [1638.0, 45.0, 181.0], "MI210");
-        assert_eq!(limits("gfx1100", 48, 2500, (1250, 384)), [960.0, 61.0, 123.0], "RX 7900 XTX");
-        assert_eq!(limits("gfx1011", 18, 1600, (1000, 2048)), [512.0, 7.0, 0.0], "Pro V520");
+        assert_eq!(limits("gfx1100", 48, 2500, (1250, 384)), [960.0, 0.0, 0.0], "RX 7900 XTX");
+        assert_eq!(limits("gfx1011", 18, 1600, (1000, 2048)), [512.0, 0.0, 0.0], "Pro V520");
         assert_eq!(limits("sm_80", 108, 1410, (1215, 5120)), [1555.0, 19.0, 312.0], "A100");
+        assert_eq!(limits("gfx950", 256, 2400, (2000, 8192)), [8192.0, 157.0, 2517.0], "MI355X");
+        assert_eq!(limits("gfx1103", 6, 2700, (2800, 128)), [0.0; 3], "Radeon 780M, an APU");
         assert_eq!(limits("gfx9999", 1, 1000, (1000, 64)), [0.0; 3], "nothing is guessed");
     }
 }

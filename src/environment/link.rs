@@ -29,6 +29,13 @@ impl Rate {
         self.speed * f64::from(self.lanes) * coding / 8.0
     }
 
+    /// The rate that [`Link::facts`] has recorded.
+    pub fn from_facts(facts: &Facts) -> Option<Self> {
+        let speed = facts.get("link.speed")?.strip_suffix(" GT/s")?.parse().ok()?;
+        let lanes = facts.get("link.width")?.strip_prefix('x')?.parse().ok()?;
+        Some(Self { speed, lanes })
+    }
+
     fn slower(self, other: Self) -> Self {
         if other.ceiling() < self.ceiling() { other } else { self }
     }
@@ -81,12 +88,19 @@ impl Link {
         (!hops.is_empty()).then_some(Self(hops))
     }
 
-    /// The slowest hop. An idle link slows down to save power, so unless it is `loaded`, a hop
-    /// counts with the speed that it can reach.
+    /// The rate of the slowest hop. An idle link lowers its speed to save power, and a Radeon's also
+    /// drops lanes. So unless the link is `loaded`, each hop counts with its maximum.
     pub fn slowest(&self, loaded: bool) -> Rate {
-        let rate =
-            |hop: &Hop| if loaded { hop.now } else { Rate { speed: hop.max.speed, ..hop.now } };
+        let rate = |hop: &Hop| if loaded { hop.now } else { hop.max };
         self.0.iter().map(rate).fold(rate(&self.0[0]), Rate::slower)
+    }
+
+    /// Whether fewer lanes are in use than every port on the way has. Only a second reading under
+    /// load tells a faulty link from an idle one.
+    pub fn has_unused_lanes(&self) -> bool {
+        let in_use = self.0.iter().map(|hop| hop.now.lanes).min();
+        let available = self.0.iter().map(|hop| hop.max.lanes).min();
+        in_use < available
     }
 
     /// What the card could do in any slot. One that is wired for 8 lanes still has 16 between its
@@ -99,10 +113,13 @@ impl Link {
     /// For a link under load.
     pub fn facts(&self) -> Facts {
         let slowest = self.slowest(true);
+        let capability = self.capability();
         let hops: Vec<String> = self.0.iter().map(|hop| hop.now.to_string()).collect();
         known([
             ("link.speed", Some(format!("{} GT/s", slowest.speed))),
             ("link.width", Some(format!("x{}", slowest.lanes))),
+            ("link.max_speed", Some(format!("{} GT/s", capability.speed))),
+            ("link.max_width", Some(format!("x{}", capability.lanes))),
             ("link.hops", Some(hops.join(", "))),
         ])
     }

@@ -32,6 +32,11 @@ pub fn is_virtual(system: &System) -> Option<bool> {
     Some(system.field("proc/cpuinfo", "flags")?.split(' ').any(|flag| flag == "hypervisor"))
 }
 
+/// Whether this is WSL2. Its GPUs are all behind one device file, and none is on the PCI bus.
+pub fn is_wsl(system: &System) -> bool {
+    system.path("dev/dxg").exists()
+}
+
 fn kernel_option(system: &System, option: &str) -> Option<String> {
     let line = system.read("proc/cmdline")?;
     line.split(' ')

@@ -18,7 +18,7 @@ pub mod variables;
 use std::collections::BTreeMap;
 
 pub use card::{Card, Slot, Vendor};
-pub use link::Link;
+pub use link::{Link, Rate};
 pub use system::System;
 
 /// Part of a bundle's `environment`.

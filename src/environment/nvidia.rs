@@ -61,6 +61,12 @@ impl Driver for Nvidia {
         Some(self.device()?.running_compute_processes().ok()?.len())
     }
 
+    /// These chips share a package with a Grace processor.
+    fn bypasses_pcie(&self) -> bool {
+        let name = self.device().and_then(|gpu| gpu.name().ok()).unwrap_or_default();
+        name.split(' ').any(|word| ["GH200", "GB200", "GB300", "GB10"].contains(&word))
+    }
+
     fn link(&self) -> Option<Link> {
         let gpu = self.device()?;
         let rate = |generation: Result<u32, NvmlError>, lanes: Result<u32, NvmlError>| {

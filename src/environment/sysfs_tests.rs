@@ -8,6 +8,7 @@ use super::*;
 use crate::bundle::FlagKind;
 
 const GPU: &str = "0000:03:00.0";
+const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 
 /// A vendor, then the speed and lanes now, then at most.
 type Port = (&'static str, (u32, u32), (u32, u32));
@@ -57,8 +58,16 @@ impl SysfsFixture {
         Card::new(&self.system(), Vendor::Amd, GPU)
     }
 
-    fn warnings(&self) -> String {
-        advice::on_card(&self.system(), &self.card(), true).join("\n")
+    /// Adds the GPU to the compute driver's topology as node 1. Node 0 is the processor.
+    fn add_compute_node(&self, gfx_target_version: u32) {
+        self.write(&format!("{NODES}/0/properties"), "cpu_cores_count 64");
+        let properties =
+            format!("cpu_cores_count 0\ngfx_target_version {gfx_target_version}\nlocation_id 768");
+        self.write(&format!("{NODES}/1/properties"), &properties);
+    }
+
+    fn link_warning(&self, under_load: Option<Rate>) -> String {
+        advice::on_link(&self.card().link().unwrap(), under_load).unwrap_or_default()
     }
 }
 
@@ -68,8 +77,11 @@ fn a_card_with_its_own_switch_gets_the_slot_s_rate() {
     let tree = SysfsFixture::new(&[slot[0], slot[1], OWN_SWITCH, OWN_SWITCH]);
     let facts = tree.card().link().unwrap().facts();
     assert_eq!((&*facts["link.speed"], &*facts["link.width"]), ("16 GT/s", "x8"));
+    assert_eq!((&*facts["link.max_speed"], &*facts["link.max_width"]), ("32 GT/s", "x16"));
     assert_eq!(facts["link.hops"], "32 GT/s x16, 32 GT/s x16, 16 GT/s x8, 16 GT/s x8");
-    assert!(tree.warnings().contains("narrowed to 16 GT/s x8 of the GPU's 32 GT/s x16"));
+    assert!(
+        tree.link_warning(None).contains("limits the link to 16 GT/s x8 of the GPU's 32 GT/s x16")
+    );
 }
 
 #[test]
@@ -78,7 +90,7 @@ fn a_card_that_has_only_eight_lanes_is_not_called_narrowed() {
     let inner = ("0x1002", (16, 16), (16, 16));
     let tree = SysfsFixture::new(&[slot, edge, inner, inner]);
     assert_eq!(tree.card().link().unwrap().facts()["link.width"], "x8");
-    assert_eq!(tree.warnings(), "");
+    assert_eq!(tree.link_warning(None), "");
 }
 
 #[test]
@@ -86,7 +98,52 @@ fn an_idle_link_is_not_called_narrowed() {
     let tree = SysfsFixture::new(&[("0x1022", (5, 16), (32, 16)), ("0x1002", (5, 16), (32, 16))]);
     let link = tree.card().link().unwrap();
     assert_eq!((link.slowest(true).speed, link.slowest(false).speed), (5.0, 32.0));
-    assert_eq!(tree.warnings(), "");
+    assert_eq!(tree.link_warning(None), "");
+}
+
+#[test]
+fn missing_lanes_count_only_under_load() {
+    let tree = SysfsFixture::new(&[("0x1022", (16, 2), (16, 16)), ("0x1002", (16, 2), (16, 16))]);
+    let link = tree.card().link().unwrap();
+    assert!(link.has_unused_lanes());
+    assert_eq!(link.slowest(false).to_string(), "16 GT/s x16");
+    assert_eq!(tree.link_warning(None), "");
+    assert_eq!(tree.link_warning(Rate::of_generation(4, 16)), "");
+    let warning = tree.link_warning(Rate::from_facts(&link.facts()));
+    assert!(warning.contains("narrowed to 16 GT/s x2 of a possible 16 GT/s x16: reseat"));
+}
+
+#[test]
+fn only_xgmi_to_the_processor_replaces_the_pcie_link() {
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
+    tree.add_compute_node(90010);
+    tree.write(&format!("{NODES}/2/properties"), "cpu_cores_count 0");
+    tree.write(&format!("{NODES}/1/io_links/0/properties"), "type 2\nnode_to 0");
+    tree.write(&format!("{NODES}/1/io_links/1/properties"), "type 11\nnode_to 2");
+    assert!(tree.card().link().is_some());
+    tree.write(&format!("{NODES}/1/io_links/0/properties"), "type 11\nnode_to 0");
+    assert!(tree.card().link().is_none());
+    assert!(tree.card().has_whole_memory_bus());
+}
+
+#[test]
+fn an_apu_that_reports_a_link_is_known_by_its_architecture() {
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
+    tree.add_compute_node(110003);
+    assert!(tree.card().link().is_none());
+    assert!(!tree.card().has_whole_memory_bus());
+}
+
+#[test]
+fn only_an_unpartitioned_mi300_has_the_whole_memory_bus() {
+    let tree = SysfsFixture::new(&[OWN_SWITCH]);
+    for (compute, memory, is_whole) in
+        [("SPX", "NPS1", true), ("CPX", "NPS1", false), ("DPX", "NPS2", false)]
+    {
+        tree.gpu_file("current_compute_partition", compute);
+        tree.gpu_file("current_memory_partition", memory);
+        assert_eq!(tree.card().has_whole_memory_bus(), is_whole, "{compute}/{memory}");
+    }
 }
 
 #[test]
@@ -135,6 +192,7 @@ fn a_partition_of_an_mi300_reads_the_whole_card_s_files() {
 
     let card = Card::new(&tree.system(), Vendor::Amd, "0000:03:00.5");
     assert_eq!(card.partition().as_deref(), Some("CPX/NPS4"));
+    assert!(!card.has_whole_memory_bus());
     assert_eq!(card.architecture().as_deref(), Some("gfx942"));
     let facts: Vec<String> = card.facts().iter().map(|(k, v)| format!("{k}={v}")).collect();
     let expected = "gpu.firmware.mec=0x000000a4 gpu.pci_id=1002:74a1 gpu.power_cap=750 W \
@@ -144,7 +202,7 @@ fn a_partition_of_an_mi300_reads_the_whole_card_s_files() {
     let kinds = |ours| card.disturbances(ours).into_iter().map(|(k, _)| k).collect::<Vec<_>>();
     assert_eq!(kinds(1), [FlagKind::Throttled, FlagKind::Shared]);
     assert_eq!(kinds(2), [FlagKind::Throttled]);
-    assert!(advice::on_card(&tree.system(), &card, true)[1].starts_with("2 other processes"));
+    assert!(advice::on_card(&tree.system(), &card)[1].starts_with("2 other processes"));
 }
 
 #[test]
@@ -160,7 +218,7 @@ fn on_two_sockets_a_free_process_moves_and_a_pinned_one_stays() {
     assert_eq!(placed("0-255"), Placement::Move([2, 3, 6, 7].into()));
     assert_eq!(placed("6"), Placement::Pinned { is_far: false });
     assert_eq!(placed("0-1"), Placement::Pinned { is_far: true });
-    assert!(tree.warnings().contains("numactl --cpunodebind=1"));
+    assert!(advice::on_card(&tree.system(), &tree.card())[0].contains("numactl --cpunodebind=1"));
 }
 
 #[test]
@@ -185,7 +243,11 @@ fn a_worker_keeps_off_the_gpu_s_interrupt_if_it_can_spare_the_processor() {
         tree.write(&format!("proc/irq/{interrupt}/effective_affinity_list"), processor);
     }
     assert_eq!(placed("0-255", true), ((0..31).collect(), "off the GPU's interrupt".into()));
-    assert_eq!(placed("0-3", true), (vec![], "0-3, as started; off the GPU's interrupt".into()));
+    assert_eq!(
+        placed("0-3", true),
+        (vec![], "0-3, as started; exposed to the GPU's interrupt".into())
+    );
+    assert_eq!(placed("0-7", true), (vec![], "0-7, as started; off the GPU's interrupt".into()));
     assert_eq!(placed("23-31", true).0, (23..31).collect::<Vec<_>>());
     assert_eq!(placed("23-31", false).1, "23-31, as started; exposed to the GPU's interrupt");
     let exposed = "24-31, as started; exposed to the GPU's interrupt".into();
