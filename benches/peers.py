@@ -14,7 +14,9 @@ import bundles
 SIDE, LENGTH = 4096, 1 << 28
 UP, DOWN = (f"pcie/{way}_async[bytes={512 << 20}]" for way in ["h2d", "d2h"])
 ADD = f"scaling/vector_add_full[n={LENGTH}]"
-TILED, MATRIX = (f"scaling/matmul_{kind}_full[n={SIDE}]" for kind in ["tiled", "matrix"])
+TILED, MATRIX, NATIVE = (
+    f"scaling/matmul_{kind}_full[n={SIDE}]" for kind in ["tiled", "matrix", "matrix_native"]
+)
 GATHER, BATCH = (
     f"batch/copy[bytes=4096,copies=4096,direction=d2d,method={method},pattern=base]"
     for method in ["gather", "batch"]
@@ -44,7 +46,8 @@ def pytorch() -> dict[str, float]:
     torch.backends.cuda.matmul.allow_tf32 = False
     x, y, z = (torch.rand(LENGTH, device="cuda") for _ in range(3))
     add = 12 * LENGTH / seconds(lambda: torch.add(x, y, out=z)) / 1e9
-    return {ADD: add, TILED: product(torch.float32), MATRIX: product(torch.float16)}
+    half = product(torch.float16)
+    return {ADD: add, TILED: product(torch.float32), MATRIX: half, NATIVE: half}
 
 
 def nvbandwidth(program: str) -> dict[str, float]:
@@ -66,7 +69,7 @@ def main() -> None:
         return
 
     ours, theirs = [], []
-    filters = [f"--filter={key}" for key in [UP, DOWN, ADD, TILED, MATRIX, GATHER, BATCH]]
+    filters = [f"--filter={key}" for key in [UP, DOWN, ADD, TILED, MATRIX, NATIVE, GATHER, BATCH]]
     with tempfile.TemporaryDirectory() as results:
         for _ in range(args.passes):
             _, bundle = bundles.run(args.hipsight, Path(results), ["--rounds=1", *filters])
@@ -77,7 +80,7 @@ def main() -> None:
         quick, _ = bundles.run(args.hipsight, Path(results), ["--quick"])
 
     print("| result | hipsight | peer | ratio |\n|---|--:|--:|--:|")
-    for key in [UP, DOWN, ADD, TILED, MATRIX]:
+    for key in [UP, DOWN, ADD, TILED, MATRIX, NATIVE]:
         mine, peer = (statistics.median(one[key] for one in side) for side in [ours, theirs])
         print(f"| `{key}` | {mine:.4g} | {peer:.4g} | {mine / peer:.1%} |")
     gather, batch = (statistics.median(one[key] for one in ours) for key in [GATHER, BATCH])

@@ -118,3 +118,27 @@ fn doctor_warns_of_a_runtime_that_cannot_compile() {
     let warning = "can run no case with a kernel: this runtime has no hiprtcCompileProgram";
     RunFixture::new().run(&doctor).success().stdout(contains(warning));
 }
+
+#[test]
+fn under_wsl2_a_runtime_without_a_device_gets_the_advice_for_wsl2() {
+    let fixture = RunFixture::new().with("ROCM_PATH", &double()).with("LD_LIBRARY_PATH", "");
+    fixture.write("machine/dev/dxg", "");
+    let doctor = fixture.run("doctor").success();
+    doctor.stdout(contains("WSL2").and(contains("/dev/kfd").not()));
+    let fixture = fixture.with("DOUBLE_DEVICES", "0");
+    fixture.run("--smoke").code(2).stderr(contains("HSA_ENABLE_DXG_DETECTION=1"));
+    assert!(fixture.bundles().is_empty());
+}
+
+#[test]
+fn the_native_matrix_product_is_skipped_on_a_chip_without_one() {
+    let native = |architecture: &str| {
+        let fixture = RunFixture::new().with("DOUBLE_ARCH", architecture);
+        fixture.smoke("--filter '*native*'");
+        fixture.bundle().json["results"][0].clone()
+    };
+    assert_eq!(native("gfx950")["status"], "ok");
+    let skipped = native("gfx1100");
+    assert_eq!(skipped["status"], "skipped");
+    assert!(skipped["reason"].as_str().unwrap().ends_with("but none for gfx1100"));
+}

@@ -1,4 +1,4 @@
-//! Where does the processor stop gaining from more threads?
+//! The finding on where the processor stops gaining from more threads.
 
 use super::metrics::SUITE;
 use crate::analysis::findings::{Finding, is_timed};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use half::f16;
 
-use super::kernels::{self, source};
+use super::kernels::{self, MATMUL_CDNA, MATMUL_HOPPER, NativeKernel, Operands, source};
 use super::metrics;
 use crate::gpu::{Launch, Memory, Stream};
 use crate::harness::buffer_pool::Lease;
@@ -32,9 +32,11 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
             cases.push(case.with_kernels(source(problem)));
         }
     }
-    let (length, side) = plan.pick((1 << 28, 4096), (1 << 26, 2048), (4096, 256));
+    let length = plan.pick(1 << 28, 1 << 26, 4096);
+    let side = plan.pick(4096, 2048, 256);
     let sizes = [(Kind::VectorAdd, length), (Kind::Tiled, side), (Kind::Matrix, side)];
     cases.extend(sizes.map(|(kind, n)| full_case(Problem { kind, n })));
+    cases.push(native_case(side));
     cases
 }
 
@@ -44,8 +46,7 @@ fn full_case(problem: Problem) -> Case {
     let case = if problem.kind == Kind::VectorAdd {
         Case::new(result, move |bench| Ok(full(bench, problem)?.moving(3 * 4 * n)))
     } else {
-        let rate = move |micros: f64| 2.0 * (n as f64).powi(3) / micros / 1e6;
-        Case::new(result, move |bench| Ok(full(bench, problem)?.map(rate)))
+        Case::new(result, move |bench| Ok(in_teraflops(full(bench, problem)?, n)))
     };
     case.with_kernels(source(problem)).with_ceiling(move |limits| match problem.kind {
         Kind::VectorAdd => limits.memory,
@@ -54,19 +55,37 @@ fn full_case(problem: Problem) -> Case {
     })
 }
 
-/// Sets the problem up on the GPU, gives `time` the launches of its `parts`, and checks the result.
+/// The fp16 product, with the kernel that is written for the GPU's own family.
+fn native_case(n: usize) -> Case {
+    let result = metrics::MATMUL_MATRIX_NATIVE_FULL.result().with_param("n", n);
+    let case = Case::new(result, move |bench| {
+        let kernel = NativeKernel::choose(bench)?;
+        let times = solve(bench, Problem { kind: Kind::Matrix, n }, |operands| {
+            device_time(bench, &kernel.launches(bench, n, operands)?[0])
+        })?;
+        Ok(in_teraflops(times, n))
+    });
+    case.with_kernels(MATMUL_CDNA).with_kernels(MATMUL_HOPPER).with_ceiling(|limits| limits.matrix)
+}
+
+/// The rates of an `n` by `n` product that took these microseconds.
+fn in_teraflops(times: Samples, n: usize) -> Samples {
+    times.map(|micros| 2.0 * (n as f64).powi(3) / micros / 1e6)
+}
+
+/// Sets the problem up on the GPU, has `time` compute it, and checks the result.
 fn solve(
     bench: &Bench,
     problem: Problem,
-    parts: usize,
-    time: impl FnOnce(&[Launch]) -> Result<Samples>,
+    time: impl FnOnce(Operands) -> Result<Samples>,
 ) -> Result<Samples> {
     let gpu = bench.gpu()?;
-    let (a, b) = (upload(bench, problem, 0)?, upload(bench, problem, 1)?);
-    // All bits set is not a number, so an element that is never written shows.
+    let a = upload(bench, problem, 0)?;
+    let b = upload(bench, problem, 1)?;
+    // A float with all bits set is NaN, so an element that is never written fails the check.
     let mut c = bench.filled(gpu, Memory::Device, 4 * problem.elements(), 0xff)?;
 
-    let samples = time(&kernels::launches(bench, problem, parts, [&a, &b, &c])?)?;
+    let samples = time([&a, &b, &c])?;
 
     if problem.kind == Kind::VectorAdd {
         bench.verify(&mut c, &problem.sums())?;
@@ -92,7 +111,8 @@ fn upload(bench: &Bench, problem: Problem, which: usize) -> Result<Lease<'_>> {
 
 fn in_threads(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
     let gpu = bench.gpu()?;
-    solve(bench, problem, PARTS, |parts| {
+    solve(bench, problem, |operands| {
+        let parts = kernels::launches(bench, problem, PARTS, operands)?;
         let streams = (0..threads).map(|_| Stream::new(gpu)).collect::<Result<Vec<_>>>()?;
         threads::time(bench, threads, 10, |thread| {
             threads::share(thread, threads)
@@ -105,10 +125,11 @@ fn in_threads(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples
 /// One host thread queues each part on a stream of its own, and the simulator does the rest.
 fn simulated(bench: &Bench, problem: Problem) -> Result<Samples> {
     let gpu = bench.gpu()?;
-    solve(bench, problem, PARTS, |parts| {
+    solve(bench, problem, |operands| {
+        let parts = kernels::launches(bench, problem, PARTS, operands)?;
         let streams = parts.iter().map(|_| Stream::new(gpu)).collect::<Result<Vec<_>>>()?;
         let all = || {
-            streams.iter().zip(parts).try_for_each(|(stream, part)| stream.launch(part))?;
+            streams.iter().zip(&parts).try_for_each(|(stream, part)| stream.launch(part))?;
             gpu.synchronize()
         };
         // The first launch on a stream sets up its queue, which is the runtime's work.
@@ -117,13 +138,18 @@ fn simulated(bench: &Bench, problem: Problem) -> Result<Samples> {
     })
 }
 
-/// The microseconds of one launch.
 fn full(bench: &Bench, problem: Problem) -> Result<Samples> {
-    solve(bench, problem, 1, |whole| {
-        let (stream, burst) = (Stream::new(bench.gpu()?)?, bench.times(4));
-        let timer = EventTimer::new(&stream)?;
-        let once = || timer.time(|| (0..burst).try_for_each(|_| stream.launch(&whole[0])));
-        bench.warm_up(1, || stream.launch(&whole[0]))?;
-        Ok(bench.sample(5..=10, once)?.per(burst))
+    solve(bench, problem, |operands| {
+        device_time(bench, &kernels::launches(bench, problem, 1, operands)?[0])
     })
+}
+
+/// The microseconds of one launch, from bursts of launches between two events.
+fn device_time(bench: &Bench, launch: &Launch) -> Result<Samples> {
+    let stream = Stream::new(bench.gpu()?)?;
+    let timer = EventTimer::new(&stream)?;
+    let burst = bench.times(4);
+    let once = || timer.time(|| (0..burst).try_for_each(|_| stream.launch(launch)));
+    bench.warm_up(1, || stream.launch(launch))?;
+    Ok(bench.sample(5..=10, once)?.per(burst))
 }

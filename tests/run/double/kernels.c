@@ -68,6 +68,7 @@ KERNEL(matmul_tiled) { multiply(in, blocks[0], 16, 64, 0); }
 KERNEL(matmul_tiled_full) { multiply(in, blocks[0], 128, 128, 0); }
 KERNEL(matmul_matrix) { multiply(in, blocks[0], 16, 32, 1); }
 KERNEL(matmul_matrix_full) { multiply(in, blocks[0], 256, 128, 1); }
+KERNEL(matmul_matrix_native_full) { multiply(in, blocks[0], 256, 256, 1); }
 
 static const Kernel KERNELS[] = {
     {"nothing", 0, nothing},
@@ -84,6 +85,7 @@ static const Kernel KERNELS[] = {
     {"matmul_tiled_full", 5, matmul_tiled_full},
     {"matmul_matrix", 5, matmul_matrix},
     {"matmul_matrix_full", 5, matmul_matrix_full},
+    {"matmul_matrix_native_full", 5, matmul_matrix_native_full},
 };
 
 typedef struct {

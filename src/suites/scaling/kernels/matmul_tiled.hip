@@ -1,8 +1,9 @@
 // C = A B in fp32, all n by n and row-major. A block computes a ROWS by COLS tile of C.
 //
 // Slices of A and B that are DEPTH deep pass through two shared buffers: the next slice is fetched
-// into registers while this one is multiplied. A thread owns (4 GROUPS)^2 results, in 4 by 4
-// groups spread across the tile, so that neighbouring threads read neighbouring 16 bytes.
+// into registers while this one is multiplied. Likewise, a thread reads its operands for the next k
+// while it multiplies those of this one. Its results are GROUPS_DOWN by GROUPS_ACROSS groups of 4
+// by 4, spread across the tile so that neighbouring threads read neighbouring 16 bytes.
 
 typedef unsigned long long u64;
 
@@ -19,17 +20,18 @@ struct Four {
 };
 #endif
 
-template <int ROWS, int COLS, int DEPTH, int GROUPS>
+template <int ROWS, int COLS, int DEPTH, int GROUPS_DOWN, int GROUPS_ACROSS>
 __device__ __forceinline__ void multiply(const float* __restrict__ a, const float* __restrict__ b,
                                          float* __restrict__ c, const int n, const int tile) {
-  constexpr int DOWN = ROWS / 4 / GROUPS, ACROSS = COLS / 4 / GROUPS, THREADS = DOWN * ACROSS;
+  constexpr int DOWN = ROWS / 4 / GROUPS_DOWN, ACROSS = COLS / 4 / GROUPS_ACROSS;
+  constexpr int THREADS = DOWN * ACROSS;
   constexpr int A_LOADS = ROWS * DEPTH / 4 / THREADS, B_LOADS = COLS * DEPTH / 4 / THREADS;
   // A is stored transposed; the padding spreads those stores over the banks.
   __shared__ Four a_slice[2][DEPTH][ROWS / 4 + 1];
   __shared__ Four b_slice[2][DEPTH][COLS / 4];
 
   const int thread = threadIdx.x;
-  // 32 neighbouring threads cover 4 by 8 groups, which asks least of shared memory.
+  // 32 neighbouring threads cover 4 by 8 groups, which needs the fewest shared-memory reads.
   const int x = thread / 32 % (ACROSS / 8) * 8 + thread % 8;
   const int y = thread / 32 / (ACROSS / 8) * 4 + thread % 32 / 8;
   const int first_row = tile / (n / COLS) * ROWS, first_col = tile % (n / COLS) * COLS;
@@ -61,48 +63,69 @@ __device__ __forceinline__ void multiply(const float* __restrict__ a, const floa
     __syncthreads();
   };
 
-  Four sums[4 * GROUPS][GROUPS] = {};
-  fetch();
-  publish(0);
-  for (int left = n / DEPTH - 1, buffer = 0; left >= 0; --left, buffer ^= 1) {
-    if (left) fetch();
-#ifdef __CUDA_ARCH__
+  // There are two sets of operands, for even and for odd k.
+  Four column[2][GROUPS_DOWN], row[2][GROUPS_ACROSS];
+  auto read = [&](const int set, const int buffer, const int k) {
 #pragma unroll
-#else  // Unrolled whole, it needs more than the 256 registers that there are.
-#pragma unroll 4
-#endif
-    for (int k = 0; k < DEPTH; ++k) {
-      Four column[GROUPS], row[GROUPS];
+    for (int g = 0; g < GROUPS_DOWN; ++g) column[set][g] = a_slice[buffer][k][y + g * DOWN];
 #pragma unroll
-      for (int g = 0; g < GROUPS; ++g) {
-        column[g] = a_slice[buffer][k][y + g * DOWN];
-        row[g] = b_slice[buffer][k][x + g * ACROSS];
-      }
+    for (int g = 0; g < GROUPS_ACROSS; ++g) row[set][g] = b_slice[buffer][k][x + g * ACROSS];
+  };
+  Four sums[4 * GROUPS_DOWN][GROUPS_ACROSS] = {};
+  auto add = [&](const int set) {
 #pragma unroll
-      for (int i = 0; i < 4 * GROUPS; ++i) {
+    for (int i = 0; i < 4 * GROUPS_DOWN; ++i) {
 #pragma unroll
-        for (int j = 0; j < 4 * GROUPS; ++j)
-          sums[i][j / 4].at[j % 4] += column[i / 4].at[i % 4] * row[j / 4].at[j % 4];
+      for (int step = 0; step < 4 * GROUPS_ACROSS; ++step) {
+        // Odd rows run backwards, so each product shares an operand with the one before it.
+        const int j = i % 2 ? 4 * GROUPS_ACROSS - 1 - step : step;
+        sums[i][j / 4].at[j % 4] += column[set][i / 4].at[i % 4] * row[set][j / 4].at[j % 4];
       }
     }
-    if (left) publish(buffer ^ 1);
+  };
+
+  fetch();
+  publish(0);
+  read(0, 0, 0);
+  fetch();
+#pragma unroll 1
+  for (int left = n / DEPTH - 1, buffer = 0; left >= 0; --left) {
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#else  // Unrolled whole, it needs more than AMD's 256 registers.
+#pragma unroll 1
+#endif
+    for (int k = 0; k < DEPTH - 2; k += 2) {
+      read(1, buffer, k + 1);
+      add(0);
+      read(0, buffer, k + 2);
+      add(1);
+    }
+    read(1, buffer, DEPTH - 1);
+    add(0);
+    // The last k is multiplied after the barrier, while the next slice's first k is read. After
+    // the last slice, what is published and read here is not used.
+    publish(buffer ^= 1);
+    if (left > 1) fetch();
+    read(0, buffer, 0);
+    add(1);
   }
 
 #pragma unroll
-  for (int i = 0; i < 4 * GROUPS; ++i) {
-    const u64 row = first_row + 4 * (y + i / 4 * DOWN) + i % 4;
+  for (int i = 0; i < 4 * GROUPS_DOWN; ++i) {
+    const u64 c_row = first_row + 4 * (y + i / 4 * DOWN) + i % 4;
 #pragma unroll
-    for (int g = 0; g < GROUPS; ++g)
-      *(Four*)(c + row * n + first_col + 4 * (x + g * ACROSS)) = sums[i][g];
+    for (int g = 0; g < GROUPS_ACROSS; ++g)
+      *(Four*)(c + c_row * n + first_col + 4 * (x + g * ACROSS)) = sums[i][g];
   }
 }
 
 extern "C" __global__ void __launch_bounds__(64)
     matmul_tiled(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
-  multiply<16, 64, 16, 1>(a, b, c, n, first_tile + blockIdx.x);
+  multiply<16, 64, 16, 1, 1>(a, b, c, n, first_tile + blockIdx.x);
 }
 
-extern "C" __global__ void __launch_bounds__(256, 2)
+extern "C" __global__ void __launch_bounds__(128, 2)
     matmul_tiled_full(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
-  multiply<128, 128, 16, 2>(a, b, c, n, first_tile + blockIdx.x);
+  multiply<128, 128, 16, 2, 4>(a, b, c, n, first_tile + blockIdx.x);
 }
