@@ -100,23 +100,29 @@ pub fn on_amd_access(system: &System) -> Option<String> {
 
 /// Why a runtime that loads sees no device.
 pub fn on_no_device(system: &System, vendor: Vendor, variables: &Facts) -> String {
-    let is_wsl = machine::is_wsl(system);
-    let (maker, general_advice) = match vendor {
-        Vendor::Amd if is_wsl => (
-            "AMD",
-            "under WSL2, install AMD's Windows driver and librocdxg, and set \
-             HSA_ENABLE_DXG_DETECTION=1",
-        ),
-        Vendor::Amd => ("AMD", "check that this ROCm supports the GPU and the amdgpu driver"),
-        Vendor::Nvidia => ("NVIDIA", "check with `nvidia-smi` that the driver is loaded"),
-    };
-    if !is_wsl && !Slot::any(system, vendor) {
-        return format!("this machine has no {maker} GPU");
+    let hiding = on_hiding_variable(vendor, variables);
+    match vendor {
+        Vendor::Amd if machine::is_wsl(system) => {
+            let setup = "under WSL2, install AMD's Windows driver and librocdxg, and set \
+                         HSA_ENABLE_DXG_DETECTION=1";
+            hiding.map_or_else(|| setup.into(), |hiding| format!("{setup}; {hiding}"))
+        }
+        Vendor::Amd if Slot::any(system, vendor) => {
+            on_amd_access(system).or(hiding).unwrap_or_else(|| {
+                "check that this ROCm supports the GPU and the amdgpu driver".into()
+            })
+        }
+        Vendor::Nvidia if Slot::any(system, vendor) => {
+            hiding.unwrap_or_else(|| "check with `nvidia-smi` that the driver is loaded".into())
+        }
+        Vendor::Amd => "this machine has no AMD GPU".into(),
+        Vendor::Nvidia => "this machine has no NVIDIA GPU".into(),
     }
-    let hiding = variables.iter().find(|(name, _)| name.ends_with("_VISIBLE_DEVICES"));
-    let hiding = hiding.map(|(name, value)| {
-        format!("{}={value} may hide the GPU: unset it", name.trim_start_matches("env."))
-    });
-    let access = (vendor == Vendor::Amd).then(|| on_amd_access(system)).flatten();
-    access.or(hiding).unwrap_or_else(|| general_advice.into())
+}
+
+/// HIP obeys CUDA's variable as well as its own, but CUDA obeys only its own.
+fn on_hiding_variable(vendor: Vendor, variables: &Facts) -> Option<String> {
+    let ending = if vendor == Vendor::Amd { "_VISIBLE_DEVICES" } else { "CUDA_VISIBLE_DEVICES" };
+    let (name, value) = variables.iter().find(|(name, _)| name.ends_with(ending))?;
+    Some(format!("{}={value} may hide the GPU: unset it", name.trim_start_matches("env.")))
 }
