@@ -1,10 +1,12 @@
 //! Copies to, from and within the GPU.
 
+mod bottleneck;
 mod charts;
 mod measure;
 pub mod metrics;
 mod report;
 mod reproducer;
+mod sweep;
 mod tables;
 
 use super::suite::Suite;
