@@ -1,16 +1,27 @@
-//! Each PyFR graph beside the distribution of its launch times, and the RK4 step against its target.
+//! Each graph beside the distribution of its launch times, and the RK4 step against its target.
 
+use super::shapes::pyfr;
+use super::user;
+use crate::analysis::label;
 use crate::chart::dag::Dag;
 use crate::chart::plan::names;
 use crate::chart::plan::{Entry, Planned, Pool, shapes};
 use crate::chart::{Chart, Plot};
+use crate::topology::NamedGraph;
+
+const MAX_DRAWN_NODES: usize = 600;
 
 pub fn charts(pool: &mut Pool) -> Vec<Planned> {
     let launches = pool.take(|result| result.name == "launch_call");
-    let mut charts: Vec<Planned> =
-        launches.iter().map(|entry| shapes::distribution(entry, pool.runs)).collect();
+    let users = pool.runs.last().map(|run| user::all_stored(run.results)).unwrap_or_default();
+    let mut charts: Vec<Planned> = users.into_iter().map(drawing).collect();
+    charts.extend(launches.iter().map(|entry| shapes::distribution(entry, pool.runs)));
     if pool.runs.len() == 1 {
-        charts.extend(launches.iter().filter_map(|entry| drawing(entry.text("graph"))));
+        let built_in = launches.iter().filter_map(|entry| {
+            let name = entry.text("graph");
+            Some(NamedGraph { name: name.into(), topology: pyfr(name)? })
+        });
+        charts.extend(built_in.map(drawing));
     }
     let rk4 =
         pool.take(|result| result.name == "rk4_launch" && result.unit.as_deref() == Some("us"));
@@ -23,9 +34,13 @@ pub fn charts(pool: &mut Pool) -> Vec<Planned> {
     charts
 }
 
-fn drawing(graph: &str) -> Option<Planned> {
-    let topology = super::shapes::pyfr(graph)?;
-    let note = format!("{} nodes, each waiting for those on its left", topology.0.len());
+fn drawing(NamedGraph { name, mut topology }: NamedGraph) -> Planned {
+    let mut nodes = label::count(topology.0.len(), "node");
+    if topology.0.len() > MAX_DRAWN_NODES {
+        nodes = format!("the first {MAX_DRAWN_NODES} of {nodes}");
+        topology.0.truncate(MAX_DRAWN_NODES);
+    }
+    let note = format!("{nodes}, each waiting for those on its left");
     let plot = Plot::Dag(Dag(topology));
-    Some(shapes::planned(Chart { title: format!("The shape of {graph}"), note, plot }, []))
+    shapes::planned(Chart { title: format!("The shape of {name}"), note, plot }, [])
 }

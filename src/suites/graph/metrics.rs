@@ -11,8 +11,11 @@ pub const INSTANTIATE: Metric = Metric::time(SUITE, "instantiate", "Graph instan
 pub const FIRST_LAUNCH: Metric = Metric::time(SUITE, "first_launch", "First graph launch");
 pub const WARM_FIRST_LAUNCH: Metric =
     Metric::time(SUITE, "warm_first_launch", "Warm first graph launch");
-pub const LAUNCH_CALL: Metric = Metric::time(SUITE, "launch_call", "Graph launch")
-    .with_headlines(&[Headline::With(&[("graph", "graph_3")])]);
+pub const LAUNCH_CALL: Metric =
+    Metric::time(SUITE, "launch_call", "Graph launch").with_headlines(&[Headline::FirstOf(&[
+        Headline::With(&[("graph", "graph_3")]),
+        Headline::With(&[]),
+    ])]);
 pub const DEVICE_TIME: Metric = Metric::time(SUITE, "device_time", "Graph time on the GPU");
 pub const ROUND_TRIP: Metric = Metric::time(SUITE, "round_trip", "Launch and wait");
 pub const RK4_LAUNCH: Metric = Metric::time(SUITE, "rk4_launch", "RK4 launch")

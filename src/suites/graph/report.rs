@@ -1,17 +1,42 @@
 //! The findings about graphs: whether the RK4 step meets its target, and whether graphs are faster
 //! than plain launches.
 
-use super::metrics::SUITE;
+use itertools::Itertools;
+
+use super::metrics::{DEVICE_TIME, LAUNCH_CALL, SUITE};
+use super::user;
 use crate::analysis::derived::Derived;
 use crate::analysis::figure::Figure;
 use crate::analysis::findings::{ALIKE, Finding, is_gpu_timed, times};
+use crate::analysis::label;
 use crate::bundle::Bundle;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
-    if !is_gpu_timed(run) {
-        return Vec::new();
+    let graphs = user::all_stored(&run.results);
+    let mut findings = Vec::new();
+    if is_gpu_timed(run) {
+        findings.extend(target(run));
+        findings.extend(graphs.iter().filter_map(|graph| launch_cost(run, &graph.name)));
+        findings.extend(against_streams(run));
     }
-    [target(run), against_streams(run)].into_iter().flatten().collect()
+    findings.extend(graphs.iter().map(|graph| Finding::new(SUITE, user::description(graph))));
+    findings
+}
+
+fn launch_cost(run: &Bundle, graph: &str) -> Option<Finding> {
+    let of_graph =
+        |name| Figure::named(run, SUITE, name).into_iter().find(|figure| figure.is("graph", graph));
+    let call = of_graph(LAUNCH_CALL.name).map(|call| format!("{} in the call", call.quantity()));
+    let device = of_graph(DEVICE_TIME.name).map(|device| {
+        let floor = device
+            .result
+            .ceiling
+            .map(|floor| format!(", where its critical path allows {}", device.in_unit(floor)));
+        format!("{} on the GPU{}", device.quantity(), floor.unwrap_or_default())
+    });
+    let costs = call.into_iter().chain(device).collect_vec();
+    let text = format!("A launch of {graph} takes {}.", label::list(&costs));
+    (!costs.is_empty()).then(|| Finding::new(SUITE, text))
 }
 
 fn as_graphs<'a>(run: &'a Bundle, name: &str) -> impl Iterator<Item = Figure<'a>> {
@@ -30,11 +55,18 @@ fn target(run: &Bundle) -> Option<Finding> {
     Some(Finding::new(SUITE, text).concern_if(!is_met))
 }
 
-fn against_streams(run: &Bundle) -> Option<Finding> {
+/// Answers for each of the user's graphs, or else for the first work that was launched both ways.
+fn against_streams(run: &Bundle) -> Vec<Finding> {
     let derived = Derived::of(run);
-    let mut graphs = as_graphs(run, "rk4_launch").chain(as_graphs(run, "round_trip"));
-    let (graph, stream) =
-        graphs.find_map(|graph| Some((graph, derived.sibling(&graph, "method", "stream")?)))?;
+    let graphs = as_graphs(run, "rk4_launch").chain(as_graphs(run, "round_trip"));
+    let pairs =
+        graphs.filter_map(|graph| Some((graph, derived.sibling(&graph, "method", "stream")?)));
+    let chosen =
+        pairs.enumerate().filter(|(index, (graph, _))| *index == 0 || graph.result.shape.is_some());
+    chosen.map(|(_, (graph, stream))| against_stream(graph, stream)).collect()
+}
+
+fn against_stream(graph: Figure, stream: Figure) -> Finding {
     let work = graph.text("graph").unwrap_or("the RK4 step");
     let figures = format!("{} against {}", graph.quantity(), stream.quantity());
     let ratio = stream.value / graph.value;
@@ -48,13 +80,13 @@ fn against_streams(run: &Bundle) -> Option<Finding> {
     } else {
         format!("Graphs and plain launches are level on {work} ({figures}).")
     };
-    Some(Finding::new(SUITE, text).concern_if(ratio <= 1.0 / ALIKE))
+    Finding::new(SUITE, text).concern_if(ratio <= 1.0 / ALIKE)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::assert_says;
+    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{run, time};
     use crate::bundle::Measurement;
 
@@ -73,6 +105,23 @@ mod tests {
         assert_says(
             &findings(&run(rk4(90.0))),
             "over its target of 75.0 µs.\n! Plain launches beat graphs",
+        );
+    }
+
+    #[test]
+    fn a_graph_of_the_user_gets_its_costs_and_its_stand_ins() {
+        let result = |name: &str, value| Measurement {
+            shape: Some("k k^1 host^1 copy0^1 upload9000000^4".into()),
+            ceiling: Some(8.0),
+            ..time(&format!("graph/{name} graph=mine"), value)
+        };
+        assert_eq!(
+            lines(&findings(&run([result("launch_call", 9.0), result("device_time", 20.0)]))),
+            "A launch of mine takes 9.00 µs in the call and 20.0 µs on the GPU, where its critical \
+             path allows 8.00 µs.\n\
+             The graph mine has 5 nodes and 4 edges. Stand-ins: a kernel that spins for 4 µs for 2 \
+             kernels; 4 KiB for 1 size that the dump does not give; 4 MiB for 1 larger size; an \
+             empty node for 1 host node.\n"
         );
     }
 }

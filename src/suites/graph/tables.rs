@@ -1,9 +1,11 @@
 //! The figures that the reference program prints.
 
+use crate::analysis::compare::Digest;
 use crate::analysis::derived::Distribution;
 use crate::analysis::figure::{Figure, first_named};
 use crate::analysis::group::group_by;
-use crate::bundle::Bundle;
+use crate::analysis::summary::median;
+use crate::bundle::{Bundle, Measurement};
 use crate::chart::plan::names;
 use crate::table::{Cell, Table, Tone};
 
@@ -19,11 +21,11 @@ fn graphs(figures: &[Figure]) -> Table {
     let row = |(graph, figures): (Option<&str>, Vec<&Figure>)| {
         let stored = |name| Cell::figure(first_named(&figures, name));
         let launch = first_named(&figures, "launch_call");
-        // Another tool's mean or median is one number, which has no percentiles.
+        // Another tool's mean or median is one number, which has no distribution.
         let sampled = launch.filter(|launch| launch.result.aggregate.is_none());
-        let calls = sampled.and_then(|launch| Some((launch, Distribution::of(launch.result)?)));
-        let call = |pick: fn(Distribution) -> f64| {
-            calls.map(|(launch, calls)| Cell::new(launch.in_unit(pick(calls))))
+        let call = |statistic: fn(&Measurement) -> Option<f64>| {
+            let cell = |launch: Figure| Some(Cell::new(launch.in_unit(statistic(launch.result)?)));
+            sampled.and_then(cell).unwrap_or_default()
         };
         let device = first_named(&figures, "device_time");
         Some(vec![
@@ -31,9 +33,9 @@ fn graphs(figures: &[Figure]) -> Table {
             stored("instantiate"),
             stored("first_launch"),
             stored("warm_first_launch"),
-            call(|calls| calls.mean).unwrap_or_default(),
-            call(|calls| calls.p50).unwrap_or_else(|| Cell::figure(launch)),
-            call(|calls| calls.p99).unwrap_or_default(),
+            call(|calls| Some(Distribution::of(calls)?.mean)),
+            Cell::figure(launch),
+            call(|calls| median(&Digest::of(calls).p99s)),
             Cell::figure(device),
             device
                 .and_then(|device| Some(Cell::new(device.in_unit(device.result.ceiling?))))
@@ -41,7 +43,7 @@ fn graphs(figures: &[Figure]) -> Table {
         ])
     };
     Table::default()
-        .caption("The PyFR graphs, with the launches of all rounds pooled: lower is better")
+        .caption("The cost of each graph: lower is better")
         .text(["Graph"])
         .numbers(["Instantiate", "First launch", "Warm first launch", "Launch mean", "p50", "p99"])
         .numbers(["Device time", "Critical path"])

@@ -57,6 +57,12 @@ pub fn stored(result: &Measurement) -> Option<NamedGraph> {
     Some(NamedGraph { name: result.params.get("graph")?.to_string(), topology })
 }
 
+/// Each graph of the user that one of these results was measured on.
+pub fn all_stored(results: &[Measurement]) -> Vec<NamedGraph> {
+    let shaped = results.iter().filter(|result| result.shape.is_some());
+    shaped.unique_by(|result| result.params.get("graph")).filter_map(stored).collect()
+}
+
 /// The graphs as words of a command line, for a Slurm node that may not see the files.
 pub fn to_arguments(graphs: &[NamedGraph]) -> Vec<String> {
     // Linux allows an argument 128 KiB.
@@ -92,46 +98,36 @@ fn byte_limit(topology: &Topology) -> usize {
 
 /// Sentences on the graph's size, and on all that is launched in place of the application's work.
 pub fn description(NamedGraph { name, topology }: &NamedGraph) -> String {
-    let count =
-        |wanted: &dyn Fn(Work) -> bool| topology.0.iter().filter(|n| wanted(n.work)).count();
-    let limit = byte_limit(topology);
-    let mut stand_ins = vec![
-        (
-            count(&|work| work == Work::Kernel),
-            "kernel",
-            format!("a kernel that spins for {KERNEL_MICROS} µs"),
-        ),
-        (
-            count(&|work| work.bytes() == Some(0)),
-            "node",
-            format!("{} where the dump gives no size,", size(ASSUMED_BYTES as f64)),
-        ),
-        (
-            count(&|work| work.bytes().is_some_and(|bytes| bytes > limit)),
-            "node",
-            format!("{} in place of a larger size,", size(limit as f64)),
-        ),
-    ];
-    for (replaced, noun, stand_in) in REPLACEMENTS {
-        stand_ins.push((count(&|work| work == Work::Replaced(replaced)), noun, stand_in.into()));
-    }
-    let stand_ins = (stand_ins.into_iter().filter(|&(count, ..)| count > 0))
-        .map(|(count, noun, stand_in)| format!("{stand_in} for {}", label::count(count, noun)))
-        .join("; ");
-
     let edges = topology.0.iter().map(|node| node.after.len()).sum();
-    let mut text = format!(
+    let text = format!(
         "The graph {name} has {} and {}.",
         label::count(topology.0.len(), "node"),
         label::count(edges, "edge")
     );
-    if !stand_ins.is_empty() {
-        text += &format!(" Stand-ins: {stand_ins}.");
+    match stand_ins(topology).join("; ") {
+        stand_ins if stand_ins.is_empty() => text,
+        stand_ins => format!("{text} Stand-ins: {stand_ins}."),
     }
-    if count(&|work| work.bytes().is_some()) > 0 {
-        text += " Each copy and memset has buffers of its own, pinned if they are on the host.";
-    }
-    text
+}
+
+fn stand_ins(topology: &Topology) -> Vec<String> {
+    let counted = |noun: &str, is_wanted: &dyn Fn(Work) -> bool| {
+        let count = topology.0.iter().filter(|node| is_wanted(node.work)).count();
+        (count > 0).then(|| label::count(count, noun))
+    };
+    let limit = byte_limit(topology);
+    let kernels = counted("kernel", &|work| work == Work::Kernel)
+        .map(|kernels| format!("a kernel that spins for {KERNEL_MICROS} µs for {kernels}"));
+    let assumed = counted("size", &|work| work.bytes() == Some(0)).map(|sizes| {
+        format!("{} for {sizes} that the dump does not give", size(ASSUMED_BYTES as f64))
+    });
+    let cut = counted("larger size", &|work| work.bytes() > Some(limit))
+        .map(|sizes| format!("{} for {sizes}", size(limit as f64)));
+    let replaced = REPLACEMENTS.map(|(replaced, noun, stand_in)| {
+        let nodes = counted(noun, &|work| work == Work::Replaced(replaced))?;
+        Some(format!("{stand_in} for {nodes}"))
+    });
+    [kernels, assumed, cut].into_iter().chain(replaced).flatten().collect()
 }
 
 /// Each type of node that is not launched as it is: what it is called, and what takes its place.
@@ -144,3 +140,30 @@ const REPLACEMENTS: [(Replaced, &str, &str); 7] = [
     (Replaced::Conditional, "conditional node", "an empty node with no body"),
     (Replaced::Other, "other node", "an empty node"),
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_largest_graph_reaches_a_node_in_arguments_that_linux_allows() {
+        let mut topology = Topology::default();
+        topology.fan_out(5, &[]);
+        for _ in 5..10_000 {
+            topology.add(Work::Download(123_456_789), &[0, 1, 2, 3, 4]);
+        }
+        let graphs =
+            vec![NamedGraph { name: name(Path::new("a=b;c.dot"), &topology), topology }; 2];
+        let parts = to_arguments(&graphs);
+        assert!(parts.iter().all(|part| part.len() < 128 * KIB));
+        assert_eq!(from_arguments(&parts).unwrap(), graphs);
+    }
+
+    #[test]
+    fn the_buffers_of_any_graph_fit_the_limit() {
+        let mut topology = Topology::default();
+        topology.chain(&[Work::Copy(usize::MAX); 10_000]);
+        let sizes = launchable(&topology).0.into_iter().filter_map(|node| node.work.bytes());
+        assert_eq!(sizes.sum::<usize>(), 10_000 * 16 * KIB);
+    }
+}
