@@ -5,10 +5,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+//if is_threaded
+#include <atomic>
+//end
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+//if is_threaded
+#include <thread>
+//end
 #include <vector>
 
 void require(bool holds, const char* subject, const char* otherwise) {

@@ -129,7 +129,7 @@ impl Reproducer {
     /// All the sources as one text, with their conditions and values resolved.
     fn filled(&self) -> Option<String> {
         let case = self.resolved(self.source).filter(|case| case.contains("double measure()"))?;
-        let mut parts = vec![include_str!("helpers.hip").to_owned()];
+        let mut parts = vec![self.resolved(include_str!("helpers.hip"))?];
         // Only a program that looks a kernel up by name needs C linkage.
         parts
             .extend(self.kernels.iter().map(|kernels| kernels.0.text.replace("extern \"C\" ", "")));
