@@ -27,7 +27,7 @@ pub use facts::{Difference, differences, facts};
 pub use gate::Gate;
 pub use judge::{Judged, judge};
 pub use paired::PairedEstimate;
-pub use related::Related;
+pub use related::{Related, result_of};
 pub use row::{Row, Statistic};
 pub(super) use rule::{t_quantile, winsorized_logs};
 pub use sides::{Sides, distinguishing_parts};
