@@ -72,7 +72,7 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
         mode: request.plan.mode,
         filtered: request.selection.is_narrowed(),
         partial: header.is_partial,
-        command: secrets::mask_words(&request.command(header.device)),
+        command: request.command(header.device),
         seconds: Some((Utc::now() - header.started).num_milliseconds() as f64 / 1e3),
         invocation: request.invocation.clone(),
         ..RunInfo::default()

@@ -32,4 +32,4 @@ pub use self::request::Request;
 pub use self::rounds::Runner;
 pub use self::selection::Selection;
 pub use self::simulator::Simulator;
-pub use self::variant::{Vary, variants};
+pub use self::variant::{Variant, Vary, variants};

@@ -1,6 +1,7 @@
 //! What a run is asked to measure, and how.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -17,12 +18,13 @@ use crate::harness::Plan;
 const TRACING: [(&str, &str); 3] =
     [("AMD_LOG_LEVEL", "5"), ("DEBUG_HIP_GRAPH_DOT_PRINT", "1"), ("CUDA_LOG_FILE", "stderr")];
 
+#[derive(Clone)]
 pub struct Request {
     pub plan: Plan,
     pub selection: Selection,
     pub backend: Option<Backend>,
     pub variants: Vec<Variant>,
-    pub simulator: Option<Simulator>,
+    pub simulator: Option<Rc<Simulator>>,
     /// The rounds that every case gets.
     pub rounds: usize,
     pub timeout: Option<Duration>,
@@ -33,7 +35,7 @@ pub struct Request {
     pub host: Option<String>,
     /// Ties together the bundles of several GPUs or nodes.
     pub invocation: Option<String>,
-    /// The flags that say what is measured, but not on which device.
+    /// The flags that say what is measured, but not on which device. They hold no secret.
     pub flags: Vec<String>,
 }
 

@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 use crate::bundle::Measurement;
 
 /// An empty list allows everything.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     suites: Vec<String>,
     filters: Vec<WildMatch>,

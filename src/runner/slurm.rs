@@ -20,6 +20,9 @@ use super::{interrupt, protocol};
 /// srun keeps the lines of different nodes apart only up to 1,024 bytes.
 const PART: usize = 768;
 
+/// An allocation sets these, and srun reads them as options that outrank `--ntasks-per-node`.
+const TASK_COUNTS: [&str; 3] = ["SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_GPU"];
+
 #[derive(Serialize, Deserialize)]
 struct Message {
     node: String,
@@ -82,7 +85,11 @@ pub fn run(
 ) -> Result<BTreeMap<String, String>> {
     // Ours come first, so that the user's can override them. The last three keep one node's failure
     // from ending the others.
-    let mut srun = Command::new("srun")
+    let mut srun = Command::new("srun");
+    for name in TASK_COUNTS {
+        srun.env_remove(name);
+    }
+    let mut srun = srun
         .args(["--ntasks-per-node=1", "--label", "--kill-on-bad-exit=0", "--no-kill", "--wait=0"])
         .args(shell_words::split(options).with_context(|| format!("--slurm {options}"))?)
         .args(own_command()?)

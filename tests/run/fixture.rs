@@ -205,6 +205,14 @@ impl Run {
         self.results[id]["rounds"].as_array().map_or(0, Vec::len)
     }
 
+    pub fn confirming_rounds(&self, id: &str) -> usize {
+        self.results[id]["confirming_rounds"].as_array().map_or(0, Vec::len)
+    }
+
+    pub fn id(&self) -> &str {
+        self.json["id"].as_str().unwrap()
+    }
+
     pub fn fact(&self, key: &str) -> Option<&str> {
         self.json["environment"][key].as_str()
     }

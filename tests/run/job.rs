@@ -124,3 +124,39 @@ fn every_command_has_an_example_and_is_completed() {
     }
     fixture.run("--version").success().stdout(contains(env!("CARGO_PKG_VERSION")));
 }
+
+#[test]
+fn a_wrappers_secret_reaches_the_worker_and_is_stored_nowhere() {
+    let fixture = RunFixture::new();
+    let body =
+        r#"[ -e probed ] && echo "401 for $HF_TOKEN" >&2 && exit 1; touch probed; exec "$@""#;
+    let wrap = format!("env HF_TOKEN=hunter2hunter2 {}", fixture.script("login", body));
+    let line = format!("run --smoke --suite coherency --rocm '{}' --wrap ''", double());
+    fixture.run(&format!("{line} --rocm '{}' --wrap '{wrap}'", double())).code(1);
+    assert!(fixture.bundles()[1].json.to_string().contains("401 for redacted"));
+    for file in ["results", "site"].map(|name| walkdir::WalkDir::new(fixture.path(name))) {
+        for file in file.into_iter().flatten().filter(|file| file.file_type().is_file()) {
+            let text = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
+            assert!(!text.contains("hunter2"), "{}", file.path().display());
+        }
+    }
+    for flag in ["--meta api_key=abcdef", "--meta args=--password=x", "--vary OPTS=HF_TOKEN=x,"] {
+        fixture.smoke(flag).code(2).stderr(contains("looks like a secret"));
+    }
+}
+
+#[test]
+fn chosen_gpus_are_measured_in_turn_and_share_an_invocation() {
+    let fixture = RunFixture::new().with("DOUBLE_DEVICES", "3");
+    let run = fixture.smoke("--device 2,7,0 --filter 'pcie/d2d*' --meta 'commit=4f2=a, b'");
+    run.code(2).stderr(contains("there is no GPU 7"));
+    let [first, second] = &fixture.bundles()[..] else { panic!("two GPUs") };
+    assert_eq!([&first.json["device"]["index"], &second.json["device"]["index"]], [0, 2]);
+    assert!(first.json["run"]["invocation"].is_string());
+    assert_eq!(first.json["run"]["invocation"], second.json["run"]["invocation"]);
+    assert_eq!(second.fact("meta.commit"), Some("4f2=a, b"));
+
+    let fixture = RunFixture::new();
+    fixture.smoke("--device 1 --filter 'pcie/d2d*'").success();
+    assert!(fixture.bundle().json["run"]["invocation"].is_null());
+}

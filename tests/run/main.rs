@@ -2,6 +2,7 @@
 //! real Slurm where `.ci/run` has set them up.
 
 mod choosing;
+mod confirming;
 mod faults;
 mod fixture;
 mod job;

@@ -179,3 +179,26 @@ fn a_closed_pipe_ends_quietly_and_the_run_is_stored() {
     }
     assert_eq!(fixture.bundles().len(), 1);
 }
+
+#[test]
+fn a_fifo_in_place_of_the_lock_file_is_refused() {
+    let fixture = RunFixture::new();
+    let lock = fixture.path("hipsight-gpu-0000-c0-00.lock");
+    assert!(std::process::Command::new("mkfifo").arg(&lock).status().unwrap().success());
+    let refusal = format!("cannot lock {}: it is not a regular file", lock.display());
+    fixture.smoke("--filter 'pcie/d2d*'").code(2).stderr(contains(refusal));
+}
+
+#[test]
+#[ignore = "needs the right to make a PID namespace"]
+fn a_worker_that_is_process_1_ends_with_its_run() {
+    let fixture = RunFixture::new().with("DOUBLE_HANG", "hipGraphLaunch");
+    let wrapper =
+        fixture.script("container", r#"unshare -Urpf "$@"; [ -e killed ] && touch ended"#);
+    let (mut run, worker) = stuck(&fixture, &format!("--suite graph --wrap '{wrapper}'"));
+    assert_eq!(worker, 1);
+    fixture.write("killed", "");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    wait_until(|| fixture.path("ended").exists());
+}

@@ -1,5 +1,6 @@
 //! A real Slurm with three nodes on loopback, which `.ci/slurm` starts.
 
+use itertools::Itertools;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
@@ -57,4 +58,15 @@ fn ctrl_c_brings_back_what_a_node_had_finished() {
     assert_eq!(run.wait().unwrap().code(), Some(130));
     assert_eq!(places(&fixture), ["node2 0"]);
     assert_eq!(fixture.bundle().json["run"]["partial"], true);
+}
+
+#[test]
+#[ignore = "needs the cluster that .ci/slurm starts"]
+fn an_allocation_with_many_tasks_still_gets_one_a_node() {
+    let fixture = RunFixture::new().with("SLURM_NTASKS", "6").with("SLURM_NPROCS", "6");
+    fixture.smoke("--suite coherency --slurm '--nodes 3 --overcommit'").success();
+    assert_eq!(places(&fixture), ["node1 0", "node2 0", "node3 0"]);
+    let invocations =
+        fixture.bundles().into_iter().map(|run| run.json["run"]["invocation"].clone());
+    assert!(invocations.map(|id| id.as_str().unwrap().to_owned()).all_equal());
 }

@@ -25,7 +25,7 @@ fn variants_alternate_and_the_variable_that_matters_is_named() {
 #[test]
 fn among_several_variants_the_first_that_changed_is_named() {
     let flags = format!("--rounds 5 --filter {COPY} --vary DOUBLE_COPY_NS=1000,1001,2000,2002");
-    let nowhere_else = contains("Nothing first changes at").count(2);
+    let nowhere_else = contains("No change is found at").count(2);
     let onset = contains("1 metric first changes at DOUBLE_COPY_NS=2000");
     RunFixture::new().smoke(&flags).success().stdout(onset.and(nowhere_else));
 }
@@ -83,4 +83,17 @@ fn the_simulator_runs_with_each_thread_count_and_is_stored_as_simulated() {
     let id = run.json["id"].as_str().unwrap();
     fixture.run(&format!("show {id} --format rocjitsu-csv")).success().stdout(contains("\n8,"));
     fixture.run("run --simulator missing.json").code(2).stderr(contains("missing.json"));
+}
+
+/// Like a container engine, this wrapper starts the worker with none of our variables.
+#[test]
+fn a_varied_variable_reaches_a_worker_whose_wrapper_clears_the_environment() {
+    let fixture = RunFixture::new();
+    let wrap = "env -i HSA_XNACK=1 HIPSIGHT_SYSROOT=machine";
+    let flags = format!("--filter {COPY} --vary DOUBLE_COPY_NS=1024,2048 --vary HSA_XNACK=");
+    fixture.smoke(&format!("{flags} --wrap '{wrap}'")).success();
+    let [baseline, candidate] = &fixture.bundles()[..] else { panic!("two variants") };
+    assert_eq!([baseline, candidate].map(|run| &run.results[COPY]["rounds"][0][0]), [4.0, 2.0]);
+    assert_eq!(candidate.fact("env.DOUBLE_COPY_NS"), Some("2048"));
+    assert_eq!(candidate.fact("env.HSA_XNACK"), None);
 }

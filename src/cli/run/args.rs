@@ -1,19 +1,16 @@
 //! The flags of `hipsight run`.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
+use anyhow::{Context, Result, ensure};
+use chrono::Utc;
+use itertools::Itertools;
 
-use super::meta::Meta;
-use super::quantities::{duration, size};
-use crate::bundle::Mode;
-use crate::cli::ResultsDir;
-use crate::gpu::Backend;
-use crate::harness::Plan;
-use crate::runner::{Request, Selection, Simulator, Vary, variants};
-use crate::suites;
+use super::cases::repeated;
+use super::options::Options;
+use crate::bundle::{self, Mode};
+use crate::environment::machine;
+use crate::runner::Request;
 use crate::units;
 
 const EXAMPLES: &str = "\
@@ -28,190 +25,117 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    #[command(flatten, next_help_heading = "What to measure")]
-    pub cases: Cases,
-    /// Fresh processes to measure in [default: 7; 5 with --quick; 3 with --simulator; 1 with --smoke]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
-    rounds: Option<usize>,
+    #[command(flatten)]
+    pub options: Options,
     /// Give noisy cases more rounds, until a change is known to within this, such as 3%
-    #[arg(long, value_name = "PERCENT", value_parser = precision, conflicts_with = "trace")]
+    #[arg(long, value_name = "PERCENT", value_parser = precision, conflicts_with = "trace", help_heading = "Rounds")]
     pub precision: Option<f64>,
-    /// The time that those further rounds may take, such as 90s or 10m
-    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "5m", requires = "precision")]
-    pub budget: Duration,
-    /// How long a case may take before it counts as hung [default: 60s; 300s in a simulator]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    timeout: Option<Duration>,
+    /// Give no fresh rounds to the results that look changed. --rounds and --smoke imply it
+    #[arg(long, help_heading = "Rounds")]
+    no_confirm: bool,
 
-    /// The GPU's number, or `all` for each in turn
-    #[arg(long, value_name = "N", value_parser = device, default_value = "0", help_heading = "Where")]
-    pub device: Devices,
-    /// The runtime to use, instead of the one that works
-    #[arg(long, value_enum, help_heading = "Where")]
-    backend: Option<Backend>,
+    /// The GPU's number, several such as 0,1, or `all`. They are measured in turn [default: 0]
+    #[arg(long, value_name = "N", value_parser = devices, help_heading = "Where")]
+    device: Option<Devices>,
     /// Run on every node through `srun`, with these options
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Where")]
     pub slurm: Option<String>,
 
-    /// The ROCm install to use. Repeat it to compare several
-    #[arg(long, value_name = "DIR", help_heading = "Variants")]
-    rocm: Vec<String>,
-    /// A locally built library to lay over the install. Repeat it to compare; '' is none
-    #[arg(long, value_name = "FILE", help_heading = "Variants")]
-    hip_lib: Vec<String>,
-    /// A command to start each worker through, such as 'numactl -N 1'. Repeat it to compare
-    #[arg(long, value_name = "COMMAND", help_heading = "Variants")]
-    wrap: Vec<String>,
-    /// Compare values of an environment variable. An empty value unsets it; \, is a comma
-    #[arg(long, value_name = "NAME=A,B", help_heading = "Variants")]
-    vary: Vec<Vary>,
-
-    /// A name for the run, by which other commands can find it
-    #[arg(long, value_name = "TEXT", help_heading = "Output")]
-    pub label: Option<String>,
-    #[command(flatten, next_help_heading = "Output")]
-    pub meta: Meta,
-    /// The folder of the site
-    #[arg(long, value_name = "DIR", default_value = "site", help_heading = "Output")]
-    pub out: PathBuf,
-    /// Leave the site as it is
-    #[arg(long, help_heading = "Output")]
-    pub no_site: bool,
-    #[command(flatten, next_help_heading = "Output")]
-    pub results: ResultsDir,
-    /// Be one node's part of a `--slurm` run
-    #[arg(long, hide = true)]
-    pub as_node: bool,
+    /// Be one node's part of the `--slurm` run that has this id
+    #[arg(long, hide = true, requires = "node_smallest_change")]
+    pub as_node: Option<String>,
+    /// The setting of hipsight.toml, which a node may not see
+    #[arg(long, hide = true, requires = "as_node")]
+    pub node_smallest_change: Option<f64>,
 }
 
-/// The flags that decide which cases there are.
-#[derive(clap::Args)]
-pub struct Cases {
-    /// Only this suite. Repeat it, or separate several by commas
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(suites::names()))]
-    suite: Vec<String>,
-    /// Only the cases whose whole id matches; only * and ? are special. It may be repeated
-    #[arg(long, value_name = "GLOB")]
-    filter: Vec<String>,
-    /// One more size for the pcie suite, such as 2459136 or 10MiB. It may be repeated
-    #[arg(long, value_name = "BYTES", value_parser = size)]
-    size: Vec<usize>,
-    /// Every suite, with fewer and smaller cases
-    #[arg(long, conflicts_with_all = ["smoke", "trace"])]
-    quick: bool,
-    /// The smallest sizes that still check every result
-    #[arg(long, conflicts_with = "trace")]
-    smoke: bool,
-    /// Launch each graph once after one warm-up, and keep the runtime's log and graph dumps
-    #[arg(long)]
-    trace: bool,
-    /// Run under the `rocjitsu` on the path, and give `scaling` 1 to 8 of its threads
-    #[arg(long, value_name = "CONFIG.json")]
-    simulator: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Devices {
-    One(usize),
+    These(Vec<usize>),
     All,
 }
 
-impl Cases {
-    pub fn plan(&self) -> Plan {
-        let modes =
-            [(self.quick, Mode::Quick), (self.smoke, Mode::Smoke), (self.trace, Mode::Trace)];
-        let mode =
-            modes.into_iter().find(|&(is_set, _)| is_set).map_or(Mode::Full, |(_, mode)| mode);
-        Plan {
-            mode,
-            sizes: self.size.clone(),
-            gpus: 2,
-            simulator: self.simulator.is_some(),
-            ..Plan::default()
+impl fmt::Display for Devices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::These(numbers) => write!(f, "{}", numbers.iter().format(",")),
+            Self::All => f.write_str("all"),
         }
-    }
-
-    pub fn selection(&self) -> Selection {
-        let implied = match self {
-            Self { trace: true, .. } => "graph",
-            Self { simulator: Some(_), smoke: false, .. } if self.filter.is_empty() => "scaling",
-            _ => return Selection::new(&self.suite, &self.filter),
-        };
-        let implied = [implied.to_owned()];
-        Selection::new(if self.suite.is_empty() { &implied } else { &self.suite }, &self.filter)
     }
 }
 
 impl Args {
-    pub fn request(&self) -> Result<Request> {
-        let plan = self.cases.plan();
-        let uses_hip = self.rocm.iter().chain(&self.hip_lib).any(|value| !value.is_empty());
-        if self.backend == Some(Backend::Cuda) && (uses_hip || plan.simulator) {
-            bail!("--rocm, --hip-lib and --simulator are for HIP, not for --backend cuda");
-        }
-        let rounds = self.rounds.unwrap_or(match plan.mode {
-            Mode::Trace => 1,
-            _ if plan.simulator => 3,
-            Mode::Smoke => 1,
-            Mode::Quick => 5,
-            _ => 7,
-        });
-        ensure!(
-            self.precision.is_none() || rounds >= 3,
-            "--precision needs at least 3 rounds to see a spread"
-        );
-        Ok(Request {
-            selection: self.cases.selection(),
-            backend: self.backend.or(plan.simulator.then_some(Backend::Hip)),
-            variants: variants(&self.rocm, &self.hip_lib, &self.wrap, &self.vary)?,
-            simulator: self.cases.simulator.as_deref().map(Simulator::new).transpose()?,
-            rounds,
-            timeout: self.timeout,
-            label: self.label.clone(),
-            meta: self.meta.facts(),
-            host: None,
-            invocation: None,
-            flags: self.flags(),
-            plan,
-        })
+    pub fn devices(&self) -> Devices {
+        self.device.clone().unwrap_or(Devices::These(vec![0]))
     }
 
-    /// The flags that say what is measured, without those that say where, or where it is stored.
-    pub fn flags(&self) -> Vec<String> {
-        fn each<T: ToString>(flag: &str, values: impl IntoIterator<Item = T>) -> Vec<String> {
-            values.into_iter().flat_map(|value| [flag.into(), value.to_string()]).collect()
-        }
-        let Cases { suite, filter, size, quick, smoke, trace, simulator } = &self.cases;
-        let switches = [("--quick", quick), ("--smoke", smoke), ("--trace", trace)];
-        let seconds = |time: Duration| format!("{}s", time.as_secs_f64());
+    /// Whether suspects get fresh rounds. The other runs take exactly the rounds that they name.
+    pub fn confirms(&self) -> bool {
+        let has_exact_rounds = self.options.rounds.is_some()
+            || matches!(self.options.cases.mode(), Mode::Smoke | Mode::Trace);
+        !self.no_confirm && !has_exact_rounds
+    }
+
+    pub fn request(&self) -> Result<Request> {
+        let variants = &self.options.variants;
+        let request = self.options.request(variants.variants()?)?;
+        ensure!(
+            self.precision.is_none() || request.rounds >= 3,
+            "--precision needs at least 3 rounds to see a spread"
+        );
+        let flags = [self.flags(), variants.public_flags()].concat();
+        Ok(Request { invocation: self.invocation(), flags, ..request })
+    }
+
+    /// An id for a command that may measure several GPUs.
+    fn invocation(&self) -> Option<String> {
+        let is_one_gpu = matches!(self.devices(), Devices::These(numbers) if numbers.len() == 1);
+        let now = Utc::now();
+        let distinct = format!("{:?} {} {now:?}", machine::host_name(), std::process::id());
+        let new = (self.slurm.is_some() || !is_one_gpu)
+            .then(|| bundle::new_id(Some(now), "invocation", distinct.as_bytes()));
+        self.as_node.clone().or(new)
+    }
+
+    /// The flags that say what is measured, without the variants, the place and the output.
+    fn flags(&self) -> Vec<String> {
+        let percent = |fraction: f64| format!("{}%", (fraction * 1e8).round() / 1e6);
         [
-            switches.iter().filter(|(_, is_set)| **is_set).map(|&(flag, _)| flag.into()).collect(),
-            each("--suite", suite),
-            each("--filter", filter),
-            each("--size", size),
-            each("--simulator", simulator.as_ref().map(|path| path.display())),
-            each("--rounds", self.rounds),
-            each("--precision", self.precision.map(|p| format!("{}%", (p * 1e8).round() / 1e6))),
-            each("--budget", self.precision.map(|_| seconds(self.budget))),
-            each("--timeout", self.timeout.map(seconds)),
-            each("--backend", self.backend.map(|backend| format!("{backend:?}").to_lowercase())),
-            each("--rocm", &self.rocm),
-            each("--hip-lib", &self.hip_lib),
-            each("--wrap", &self.wrap),
-            each("--vary", &self.vary),
+            self.options.cases.flags(&[]),
+            repeated("--rounds", self.options.rounds),
+            repeated("--precision", self.precision.map(percent)),
+            Vec::from_iter(self.no_confirm.then(|| "--no-confirm".into())),
+            self.options.method_flags(),
         ]
         .concat()
     }
+
+    /// The arguments with which each node of a `--slurm` run does its part of `request`.
+    pub fn for_nodes(&self, request: &Request, smallest_change: f64) -> Result<Vec<String>> {
+        let results = std::path::absolute(&self.options.results.path)?;
+        let words = [
+            vec!["run".into()],
+            repeated("--as-node", &request.invocation),
+            repeated("--node-smallest-change", [smallest_change]),
+            repeated("--results", [results.display()]),
+            repeated("--device", &self.device),
+            self.options.label.iter().map(|label| format!("--label={label}")).collect(),
+            self.options.meta.flags().collect(),
+            self.flags(),
+            self.options.variants.flags(),
+        ];
+        Ok(words.concat())
+    }
 }
 
-fn device(text: &str) -> Result<Devices> {
-    match text {
-        "all" => Ok(Devices::All),
-        _ => {
-            let number = text.parse::<u16>().ok().context("give a GPU's number, or `all`")?;
-            Ok(Devices::One(number.into()))
-        }
+fn devices(text: &str) -> Result<Devices> {
+    if text.eq_ignore_ascii_case("all") {
+        return Ok(Devices::All);
     }
+    let numbers = text.split(',').map(|number| number.trim().parse::<u16>().map(usize::from));
+    let numbers: Vec<usize> =
+        numbers.try_collect().ok().context("give a GPU's number, several such as 0,1, or `all`")?;
+    Ok(Devices::These(numbers.into_iter().unique().collect()))
 }
 
 fn precision(text: &str) -> Result<f64> {

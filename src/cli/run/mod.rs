@@ -1,23 +1,31 @@
 //! `hipsight run`.
 
 mod args;
-mod keep;
+pub mod cases;
+pub mod keep;
 mod meta;
-mod progress;
+pub mod options;
+pub mod progress;
 mod quantities;
-mod stages;
+mod recent;
+pub mod stages;
 
+use std::collections::VecDeque;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 
+pub use self::args::Args;
 use self::args::Devices;
-pub use self::args::{Args, Cases};
+pub use self::cases::Cases;
 pub use self::meta::Meta;
 use self::progress::Progress;
+use self::recent::RecentRuns;
 use super::output::{complain, emit, warn};
 use super::{Exit, site};
-use crate::analysis::compare::compare;
+use crate::analysis::compare::recent::{next_step_in_series, series_note};
+use crate::analysis::compare::{compare, confirm};
 use crate::analysis::label;
 use crate::bundle::{Bundle, Status};
 use crate::config::Config;
@@ -27,25 +35,20 @@ use crate::runner::{Finished, Request, Runner, interrupt};
 
 pub fn execute(args: Args) -> Result<Exit> {
     let request = args.request()?;
+    let results = &args.options.results.path;
     interrupt::catch()?;
-    if args.as_node {
-        return serve_as_node(request, &args);
+    if let Some(smallest_change) = args.node_smallest_change {
+        return serve_as_node(&args, request, smallest_change);
     }
-    let config = Config::load(&args.results.path)?;
-    keep::ensure_room(&args.results.path)?;
+    let config = Config::load(results)?;
+    keep::ensure_room(results)?;
 
-    let mut store = RunStore { results: &args.results.path, stored: 0, exit: Exit::Done };
+    let recent = RecentRuns::new(results, &config);
+    let run = Run { args: &args, request, smallest_change: config.smallest_change(), recent };
+    let mut store = RunStore { results, stored: 0, exit: Exit::Done };
     match &args.slurm {
-        Some(options) => on_every_node(options, &args, &mut store)?,
-        None => {
-            let errors = on_each_device(&request, &args, |mut runs| {
-                let stored: Vec<String> =
-                    runs.iter_mut().filter_map(|run| store.keep(run)).collect();
-                let bundles: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();
-                emit(&format!("{}\n{}", summary(&bundles, &config), stored.concat()), None)
-            });
-            errors.into_iter().for_each(|error| store.fail(&error));
-        }
+        Some(options) => run.on_every_node(options, &mut store)?,
+        None => run.here(&mut store),
     }
 
     interrupt::release();
@@ -55,14 +58,26 @@ pub fn execute(args: Args) -> Result<Exit> {
         warn(format_args!("interrupted; {kept}"));
         return Ok(Exit::Interrupted);
     }
-    if store.stored > 0 && !args.no_site {
-        let page = site::update(&args.results.path, &args.out)?;
+    if store.stored > 0 && !args.options.no_site {
+        let page = site::update(results, &args.options.out)?;
         emit(&format!("Updated {}\n", page.display()), None)?;
     }
     Ok(store.exit)
 }
 
-/// The runs as they are stored, and the worst that has happened so far.
+/// It reports through its output, and leaves the exit status to mean that it could not.
+fn serve_as_node(args: &Args, request: Request, smallest_change: f64) -> Result<Exit> {
+    let node = Node::begin()?;
+    let results = &args.options.results.path;
+    let config = Config::load(results).unwrap_or_default();
+    let request = Request { host: Some(node.0.clone()), ..request };
+    let run = Run { args, request, smallest_change, recent: RecentRuns::new(results, &config) };
+    let errors = run.on_each_device(|runs| runs.iter().try_for_each(|run| node.send(run)));
+    node.end(errors.first())?;
+    Ok(Exit::Done)
+}
+
+/// Stores runs as they finish, and remembers the worst that has happened.
 struct RunStore<'a> {
     results: &'a Path,
     stored: usize,
@@ -86,85 +101,107 @@ impl RunStore<'_> {
     }
 }
 
-/// Hands each device's runs to `deliver`. One GPU's error does not cost the others their turn.
-fn on_each_device(
-    request: &Request,
-    args: &Args,
-    mut deliver: impl FnMut(Vec<Finished>) -> Result<()>,
-) -> Vec<anyhow::Error> {
-    let devices = args.device;
-    let progress = Progress::default();
-    let (mut next, mut end) = match devices {
-        Devices::One(device) => (device, device + 1),
-        Devices::All => (0, 1),
-    };
-    let mut errors = Vec::new();
-    while next < end && !interrupt::is_requested() {
-        let outcome = Runner::new(request, next, &progress).and_then(|mut runner| {
-            if matches!(devices, Devices::All) {
-                end = end.max(runner.device_count());
-            }
-            let measured = runner.take_first_rounds().and_then(|()| match args.precision {
-                Some(precision) => {
-                    let deadline = std::time::Instant::now().checked_add(args.budget);
-                    stages::reach_precision(&mut runner, request.rounds, precision, deadline)
-                }
-                None => Ok(()),
-            });
-            let runs = runner.finish(measured.is_err());
-            if !runs.is_empty() {
-                deliver(runs)?;
-            }
-            measured
+struct Run<'a> {
+    args: &'a Args,
+    request: Request,
+    smallest_change: f64,
+    recent: RecentRuns<'a>,
+}
+
+impl Run<'_> {
+    fn here(&self, store: &mut RunStore) {
+        let errors = self.on_each_device(|mut runs| {
+            let stored: String = runs.iter_mut().filter_map(|run| store.keep(run)).collect();
+            let bundles: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();
+            emit(&format!("{}\n{stored}", self.summary(&bundles)), None)
         });
-        errors.extend(outcome.err().map(|error| match devices {
-            Devices::All if next > 0 => error.context(format!("GPU {next}")),
-            _ => error,
-        }));
-        next += 1;
+        errors.iter().for_each(|error| store.fail(error));
     }
-    errors
-}
 
-/// One run's findings, or the comparison of an experiment's variants.
-fn summary(runs: &[Bundle], config: &Config) -> String {
-    let (smallest_change, width) = (config.smallest_change(), terminal::width());
-    match runs {
-        [run] => terminal::summary(run, Detail::Brief, width),
-        [baseline, candidate] => {
-            let comparison = &compare(baseline, candidate, smallest_change);
-            terminal::comparison(Diff { baseline, candidate, comparison }, Detail::Brief, width)
+    fn on_every_node(&self, options: &str, store: &mut RunStore) -> Result<()> {
+        let arguments = self.args.for_nodes(&self.request, self.smallest_change)?;
+        let failed = slurm::run(options, &arguments, |mut run| {
+            let stored = store.keep(&mut run).unwrap_or_default();
+            let line = format!("{}: {}.", label::run(&run.bundle), label::outcome(&run.bundle));
+            anstream::print!("{} {stored}{}", plain(&line), self.series_note(&run.bundle));
+        })?;
+        for (node, reason) in failed {
+            store.fail(&anyhow::anyhow!("{node} failed: {reason}"));
         }
-        _ => terminal::variants(runs, smallest_change, width),
+        Ok(())
     }
-}
 
-fn on_every_node(options: &str, args: &Args, store: &mut RunStore) -> Result<()> {
-    let device = match args.device {
-        Devices::One(device) => device.to_string(),
-        Devices::All => "all".into(),
-    };
-    let mut arguments = ["run", "--as-node", "--device", &device].map(String::from).to_vec();
-    arguments.extend(args.label.iter().map(|label| format!("--label={label}")));
-    arguments.extend(args.meta.flags());
-    arguments.extend(args.flags());
-    let failed = slurm::run(options, &arguments, |mut run| {
-        let stored = store.keep(&mut run).unwrap_or_default();
-        let line = format!("{}: {}.", label::run(&run.bundle), label::outcome(&run.bundle));
-        anstream::print!("{} {stored}", plain(&line));
-    })?;
-    for (node, reason) in failed {
-        store.fail(&anyhow::anyhow!("{node} failed: {reason}"));
+    /// Hands each device's runs to `deliver`. After an error on one GPU it goes on with the next.
+    fn on_each_device(
+        &self,
+        mut deliver: impl FnMut(Vec<Finished>) -> Result<()>,
+    ) -> Vec<anyhow::Error> {
+        let progress = Progress::default();
+        let devices = self.args.devices();
+        let mut left = match &devices {
+            Devices::These(numbers) => VecDeque::from(numbers.clone()),
+            Devices::All => VecDeque::from([0]),
+        };
+        let mut errors = Vec::new();
+        let mut is_one_of_several = left.len() > 1;
+        while let Some(device) = left.pop_front().filter(|_| !interrupt::is_requested()) {
+            let outcome = Runner::new(&self.request, device, &progress).and_then(|mut runner| {
+                if matches!(devices, Devices::All) && device == 0 {
+                    left.extend(1..runner.device_count());
+                    is_one_of_several = !left.is_empty();
+                }
+                let measured = self.take_rounds(&mut runner);
+                let runs = runner.finish(measured.is_err());
+                if !runs.is_empty() {
+                    deliver(runs)?;
+                }
+                measured
+            });
+            errors.extend(outcome.err().map(|error| match is_one_of_several {
+                true => error.context(format!("GPU {device}")),
+                false => error,
+            }));
+        }
+        errors
     }
-    Ok(())
-}
 
-/// It reports through its output, and leaves the exit status to mean that it could not.
-fn serve_as_node(request: Request, args: &Args) -> Result<Exit> {
-    let node = Node::begin()?;
-    let request = Request { host: Some(node.0.clone()), ..request };
-    let errors =
-        on_each_device(&request, args, |runs| runs.iter().try_for_each(|run| node.send(run)));
-    node.end(errors.first())?;
-    Ok(Exit::Done)
+    fn take_rounds(&self, runner: &mut Runner) -> Result<()> {
+        runner.take_first_rounds()?;
+        let deadline = Instant::now().checked_add(self.args.options.budget());
+        if let Some(precision) = self.args.precision {
+            stages::reach_precision(runner, self.request.rounds, precision, deadline)?;
+        }
+        if !self.args.confirms() || interrupt::is_requested() {
+            return Ok(());
+        }
+        let smallest = self.smallest_change;
+        match &runner.bundles()[..] {
+            [run] => {
+                let recent = self.recent.before(run);
+                let next = |runs: &[Bundle]| next_step_in_series(&runs[0], &recent, smallest);
+                stages::confirm(runner, next, deadline)
+            }
+            _ => stages::confirm(runner, |runs| confirm::next_step(runs, smallest), deadline),
+        }
+    }
+
+    /// One run's findings, or the comparison of an experiment's variants.
+    fn summary(&self, runs: &[Bundle]) -> String {
+        let width = terminal::width();
+        match runs {
+            [run] => terminal::summary(run, Detail::Brief, width) + &self.series_note(run),
+            [baseline, candidate] => {
+                let comparison = &compare(baseline, candidate, self.smallest_change);
+                terminal::comparison(Diff { baseline, candidate, comparison }, Detail::Brief, width)
+            }
+            _ => terminal::variants(runs, self.smallest_change, width),
+        }
+    }
+
+    /// A paragraph on how a run stands against the recent ones of its series, or nothing.
+    fn series_note(&self, run: &Bundle) -> String {
+        let note = series_note(run, &self.recent.before(run), self.smallest_change);
+        let lines = |note: String| note.lines().map(|line| plain(line) + "\n").collect::<String>();
+        note.map(|note| format!("\n{}", lines(note))).unwrap_or_default()
+    }
 }

@@ -36,12 +36,6 @@ impl Default for Progress {
     }
 }
 
-impl Progress {
-    pub fn say(&self, text: &str) {
-        self.0.borrow().say(text);
-    }
-}
-
 impl Observer for Progress {
     fn notice(&self, notice: Notice) {
         let state = &mut *self.0.borrow_mut();

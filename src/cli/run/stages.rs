@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use crate::analysis::compare::confirm::Step;
 use crate::analysis::label::count;
 use crate::analysis::precision::rounds_needed;
+use crate::bundle::Bundle;
 use crate::cli::output::warn;
 use crate::runner::{Runner, interrupt};
 
@@ -41,6 +43,36 @@ pub fn reach_precision(
             "the budget is spent, with {} short of the precision",
             count(short, "case")
         ));
+    }
+    Ok(())
+}
+
+/// Gives fresh rounds to the results that `next_step` names, until it names none or time is up.
+pub fn confirm(
+    runner: &mut Runner,
+    next_step: impl Fn(&[Bundle]) -> Option<Step>,
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let start = Instant::now();
+    let mut rounds = 0;
+    while !interrupt::is_requested() {
+        let Some(step) = next_step(&runner.bundles()) else { break };
+        let results = count(step.ids.len(), "result");
+        anstream::eprintln!("Confirming {results} in {}.", count(step.rounds, "fresh round"));
+        let taken = runner.take_confirming_rounds(step.rounds, &step.ids, deadline)?;
+        rounds += taken;
+        if taken < step.rounds {
+            if deadline.is_some_and(|end| Instant::now() >= end) {
+                let note = format!("the budget was spent with {results} still being confirmed");
+                warn(format_args!("{note}: a larger --budget gives more rounds"));
+                runner.note(format!("Confirming stopped early: {note}."));
+            }
+            break;
+        }
+    }
+    if rounds > 0 {
+        let seconds = start.elapsed().as_secs_f64();
+        anstream::eprintln!("Confirming took {seconds:.1} s, for {}.", count(rounds, "round"));
     }
     Ok(())
 }

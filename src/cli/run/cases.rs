@@ -1,0 +1,80 @@
+//! The flags that decide which cases there are.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+
+use super::quantities::size;
+use crate::bundle::Mode;
+use crate::harness::Plan;
+use crate::runner::Selection;
+use crate::suites;
+
+#[derive(clap::Args)]
+pub struct Cases {
+    /// Only this suite. Repeat it, or separate several by commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(suites::names()))]
+    suite: Vec<String>,
+    /// Only the cases whose whole id matches; only * and ? are special. It may be repeated
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+    /// One more size for the pcie suite, such as 2459136 or 10MiB. It may be repeated
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    size: Vec<usize>,
+    /// Every suite, with fewer and smaller cases
+    #[arg(long, conflicts_with_all = ["smoke", "trace"])]
+    quick: bool,
+    /// The smallest sizes that still check every result
+    #[arg(long, conflicts_with = "trace")]
+    smoke: bool,
+    /// Launch each graph once after one warm-up, and keep the runtime's log and graph dumps
+    #[arg(long)]
+    trace: bool,
+    /// Run under the `rocjitsu` on the path, and give `scaling` 1 to 8 of its threads
+    #[arg(long, value_name = "CONFIG.json")]
+    pub simulator: Option<PathBuf>,
+}
+
+impl Cases {
+    pub fn mode(&self) -> Mode {
+        match self {
+            Self { quick: true, .. } => Mode::Quick,
+            Self { smoke: true, .. } => Mode::Smoke,
+            Self { trace: true, .. } => Mode::Trace,
+            _ => Mode::Full,
+        }
+    }
+
+    pub fn plan(&self) -> Plan {
+        let simulator = self.simulator.is_some();
+        Plan { mode: self.mode(), sizes: self.size.clone(), gpus: 2, simulator, ..Plan::default() }
+    }
+
+    pub fn selection(&self) -> Selection {
+        let implied = match self {
+            Self { trace: true, .. } => "graph",
+            Self { simulator: Some(_), smoke: false, .. } if self.filter.is_empty() => "scaling",
+            _ => return Selection::new(&self.suite, &self.filter),
+        };
+        let implied = [implied.to_owned()];
+        Selection::new(if self.suite.is_empty() { &implied } else { &self.suite }, &self.filter)
+    }
+
+    /// These flags again, with `filters` in place of the user's if there are any.
+    pub fn flags(&self, filters: &[String]) -> Vec<String> {
+        let switches = [("--quick", self.quick), ("--smoke", self.smoke), ("--trace", self.trace)];
+        [
+            switches.iter().filter(|(_, is_set)| *is_set).map(|&(flag, _)| flag.into()).collect(),
+            repeated("--suite", &self.suite),
+            repeated("--filter", if filters.is_empty() { &self.filter } else { filters }),
+            repeated("--size", &self.size),
+            repeated("--simulator", self.simulator.as_ref().map(|path| path.display())),
+        ]
+        .concat()
+    }
+}
+
+/// The words that give `flag` once for each value.
+pub fn repeated<T: ToString>(flag: &str, values: impl IntoIterator<Item = T>) -> Vec<String> {
+    values.into_iter().flat_map(|value| [flag.into(), value.to_string()]).collect()
+}

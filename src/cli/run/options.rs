@@ -1,0 +1,141 @@
+//! The flags that `run` and `bisect` share.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::builder::RangedU64ValueParser;
+
+use super::cases::{Cases, repeated};
+use super::meta::Meta;
+use super::quantities::duration;
+use crate::bundle::Mode;
+use crate::cli::ResultsDir;
+use crate::gpu::Backend;
+use crate::runner::{Request, Simulator, Variant, Vary, secrets, variants};
+
+const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten, next_help_heading = "What to measure")]
+    pub cases: Cases,
+
+    /// Fresh processes to measure in [default: 7; 5 with --quick; 3 with --simulator; 1 with --smoke]
+    #[arg(long, value_name = "N", help_heading = "Rounds", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
+    pub rounds: Option<usize>,
+    /// The time that further rounds may take after the first ones, such as 90s or 10m [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Rounds")]
+    budget: Option<Duration>,
+    /// How long a case may take before it counts as hung [default: 60s; 300s in a simulator]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Rounds")]
+    timeout: Option<Duration>,
+
+    /// The runtime to use, instead of the one that works
+    #[arg(long, value_enum, help_heading = "Where")]
+    backend: Option<Backend>,
+
+    #[command(flatten, next_help_heading = "Variants")]
+    pub variants: VariantFlags,
+
+    /// A name for the run, by which other commands can find it
+    #[arg(long, value_name = "TEXT", help_heading = "Output")]
+    pub label: Option<String>,
+    #[command(flatten, next_help_heading = "Output")]
+    pub meta: Meta,
+    /// The folder of the site
+    #[arg(long, value_name = "DIR", default_value = "site", help_heading = "Output")]
+    pub out: PathBuf,
+    /// Leave the site as it is
+    #[arg(long, help_heading = "Output")]
+    pub no_site: bool,
+    #[command(flatten, next_help_heading = "Output")]
+    pub results: ResultsDir,
+}
+
+#[derive(Clone, Default, clap::Args)]
+pub struct VariantFlags {
+    /// The ROCm install to use, or a Python environment with its wheels. Repeat it to compare several
+    #[arg(long, value_name = "DIR")]
+    pub rocm: Vec<String>,
+    /// A locally built library to lay over the install. Repeat it to compare; '' is none
+    #[arg(long, value_name = "FILE")]
+    pub hip_lib: Vec<String>,
+    /// A command to start each worker through, such as 'numactl -N 1'. Repeat it to compare
+    #[arg(long, value_name = "COMMAND")]
+    pub wrap: Vec<String>,
+    /// Compare values of an environment variable. An empty value unsets it; \, is a comma
+    #[arg(long, value_name = "NAME=A,B")]
+    pub vary: Vec<Vary>,
+}
+
+impl VariantFlags {
+    pub fn variants(&self) -> Result<Vec<Variant>> {
+        variants(&self.rocm, &self.hip_lib, &self.wrap, &self.vary)
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        [
+            repeated("--rocm", &self.rocm),
+            repeated("--hip-lib", &self.hip_lib),
+            repeated("--wrap", &self.wrap),
+            repeated("--vary", &self.vary),
+        ]
+        .concat()
+    }
+
+    /// The same without the secrets of a wrapper, to be stored.
+    pub fn public_flags(&self) -> Vec<String> {
+        let wrap = self.wrap.iter().map(|command| secrets::mask_command(command)).collect();
+        Self { wrap, ..self.clone() }.flags()
+    }
+}
+
+impl Options {
+    pub fn budget(&self) -> Duration {
+        self.budget.unwrap_or(DEFAULT_BUDGET)
+    }
+
+    /// A request for these variants, as yet without the flags that repeat it.
+    pub fn request(&self, variants: Vec<Variant>) -> Result<Request> {
+        let plan = self.cases.plan();
+        let uses_hip = plan.simulator || variants.iter().any(Variant::names_runtime);
+        if self.backend == Some(Backend::Cuda) && uses_hip {
+            bail!("--rocm, --hip-lib and --simulator are for HIP, not for --backend cuda");
+        }
+        let rounds = self.rounds.unwrap_or(match plan.mode {
+            Mode::Trace => 1,
+            _ if plan.simulator => 3,
+            Mode::Smoke => 1,
+            Mode::Quick => 5,
+            _ => 7,
+        });
+        let simulator = self.cases.simulator.as_deref().map(Simulator::new).transpose()?;
+        Ok(Request {
+            selection: self.cases.selection(),
+            backend: self.backend.or(plan.simulator.then_some(Backend::Hip)),
+            variants,
+            simulator: simulator.map(Rc::new),
+            rounds,
+            timeout: self.timeout,
+            label: self.label.clone(),
+            meta: self.meta.facts(),
+            host: None,
+            invocation: None,
+            flags: Vec::new(),
+            plan,
+        })
+    }
+
+    /// The flags that say how the cases are measured, apart from their rounds and variants.
+    pub fn method_flags(&self) -> Vec<String> {
+        let seconds = |time: Duration| format!("{}s", time.as_secs_f64());
+        [
+            repeated("--budget", self.budget.map(seconds)),
+            repeated("--timeout", self.timeout.map(seconds)),
+            repeated("--backend", self.backend.map(|it| format!("{it:?}").to_lowercase())),
+        ]
+        .concat()
+    }
+}
