@@ -14,7 +14,7 @@ use crate::bundle::{
     self, Bundle, Device, Experiment, Measurement, READING_PREFIX, RunInfo, Runtime, SCHEMA,
     Source, SourceKind,
 };
-use crate::environment::Facts;
+use crate::environment::{Facts, libraries};
 
 /// A run, ready to be stored.
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -49,7 +49,8 @@ impl Header {
 pub fn finish(request: &Request, header: &Header, sides: Vec<Side>) -> Vec<Finished> {
     let bundles = bundles(request, header, &sides);
     let finish = |(mut bundle, side): (Bundle, Side)| {
-        let secrets = Secrets::known_to(&side.variant.launcher.wrap);
+        let secrets =
+            Secrets::known_to(&[&side.variant.launcher.wrap, request.program_words()].concat());
         let mut attachments = side.collector.attachments;
         let reasons = bundle.results.iter_mut().filter_map(|result| result.reason.as_mut());
         for text in reasons.chain(attachments.values_mut()).chain(bundle.environment.values_mut()) {
@@ -75,7 +76,7 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
         command: request.command(header.device),
         seconds: Some((Utc::now() - header.started).num_milliseconds() as f64 / 1e3),
         invocation: request.invocation.clone(),
-        ..RunInfo::default()
+        program: secrets::mask_words(request.program_words()),
     };
 
     let bundle = |(index, side): (usize, &Side)| {
@@ -84,6 +85,9 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
         let subject = device.name.as_deref().unwrap_or("host");
         let kind = if survey.is_simulated() { SourceKind::Simulated } else { SourceKind::Measured };
         let variant = side.variant.name.clone();
+        let doubt = side.executor.doubt().map(|doubt| doubt + ".");
+        let mut environment = environment(side);
+        environment.extend(request.meta.clone());
         Bundle {
             schema: SCHEMA,
             id: bundle::new_id(started, subject, format!("{distinct} {index}").as_bytes()),
@@ -95,11 +99,14 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
                 tool: Some(format!("hipsight {}", env!("CARGO_PKG_VERSION"))),
                 ..Source::default()
             },
-            runtime: runtime(survey, side.variant),
+            runtime: Runtime {
+                build: environment.remove(libraries::BUILD_KEY),
+                ..side.executor.runtime()
+            },
             run: run.clone(),
             experiment: experiment.clone().map(|id| Experiment { id, index, variant }),
-            notes: header.notes.clone(),
-            environment: environment(side).into_iter().chain(request.meta.clone()).collect(),
+            notes: doubt.into_iter().chain(header.notes.clone()).collect(),
+            environment,
             results: results(side),
             device,
             ..Bundle::default()
@@ -117,15 +124,6 @@ fn device(survey: &Survey, index: usize) -> Device {
         partition: survey.partition.clone(),
         pci_address: gpu.pci_address,
         index: survey.choice.as_ref().map(|_| index as u32),
-    }
-}
-
-fn runtime(survey: &Survey, variant: &Variant) -> Runtime {
-    Runtime {
-        platform: survey.choice.as_ref().map(|choice| choice.backend.platform().into()),
-        version: survey.loaded.as_ref().map(|loaded| loaded.version.clone()),
-        local_build: variant.overlay.is_some(),
-        ..Runtime::default()
     }
 }
 

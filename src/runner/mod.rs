@@ -6,6 +6,7 @@
 //! through any wrapper.
 
 mod assemble;
+mod capture;
 mod collector;
 mod executor;
 pub mod interrupt;
@@ -13,6 +14,7 @@ mod lock;
 mod observer;
 mod probe;
 mod process;
+mod program;
 mod protocol;
 mod request;
 mod rounds;
@@ -25,9 +27,12 @@ mod variant;
 pub mod worker;
 
 pub use self::assemble::Finished;
+pub use self::capture::with_last_lines;
+pub use self::executor::VariantFailed;
 pub use self::observer::{Notice, Observer, Stage};
 pub use self::probe::{Prober, Survey};
 pub use self::process::Launcher;
+pub use self::program::{Output, OutputReader, Program};
 pub use self::request::Request;
 pub use self::rounds::Runner;
 pub use self::selection::Selection;

@@ -17,7 +17,8 @@ pub enum Notice<'a> {
     Warning(String),
     /// A variant is ready to be measured.
     Ready {
-        cases: usize,
+        /// `None` for a user's command.
+        cases: Option<usize>,
         /// The GPU's number and name.
         gpu: Option<(usize, &'a str)>,
     },

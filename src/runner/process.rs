@@ -12,6 +12,7 @@ use std::{env, fs, iter, thread};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::capture::{Capture, with_last_lines};
 use super::interrupt;
 use super::protocol::{self, Event, Input, Job, Variables};
 
@@ -22,7 +23,6 @@ const TICK: Duration = Duration::from_millis(20);
 const EXIT_TIME: Duration = Duration::from_secs(10);
 /// How long its last output may take to arrive, and how long it gets to stop itself.
 const GRACE: Duration = Duration::from_secs(1);
-const LONGEST_LOG: u64 = 64 << 20;
 
 /// How workers are started.
 #[derive(Clone, Default)]
@@ -96,7 +96,7 @@ impl Launcher {
         let mut child = self.spawn()?;
         let input = writer(child.stdin.take().context("no pipe")?);
         let events = messages(child.stdout.take().context("no pipe")?);
-        let log = log(child.stderr.take().context("no pipe")?);
+        let log = Capture::of(child.stderr.take().context("no pipe")?);
         let line = serde_json::to_string(&Input { variables: self.variables.clone(), job })? + "\n";
         let _ = input.send(line.clone());
 
@@ -143,7 +143,7 @@ impl Launcher {
             // The cases that ended just before the signal may not have been heard yet.
             iter::from_fn(|| events.recv_timeout(GRACE).ok()).for_each(on_event);
         }
-        let log = log.recv_timeout(GRACE).unwrap_or_default();
+        let log = log.text();
         // A scheduler signals the worker as well as the runner.
         let died = || match interrupt::is_requested() {
             true => Ending::Interrupted,
@@ -185,17 +185,6 @@ fn writer(mut input: impl Write + Send + 'static) -> Sender<String> {
     sender
 }
 
-fn log(mut errors: impl Read + Send + 'static) -> Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = errors.by_ref().take(LONGEST_LOG).read_to_end(&mut bytes);
-        let _ = std::io::copy(&mut errors, &mut std::io::sink());
-        sender.send(String::from_utf8_lossy(&bytes).into_owned())
-    });
-    receiver
-}
-
 /// Waits for the worker to be gone, so that it cannot disturb the next. One that is stuck in the
 /// driver cannot even be killed, and is left behind.
 fn end(child: &mut Child, time_to_exit: Duration) -> Option<ExitStatus> {
@@ -219,9 +208,5 @@ fn exit_reason(status: Option<ExitStatus>, log: &str) -> String {
         Some(status) => format!("the worker ended early ({status})"),
         None => "the worker stopped answering".into(),
     };
-    let mut last: Vec<&str> =
-        log.lines().map(str::trim).filter(|l| !l.is_empty()).rev().take(3).collect();
-    last.reverse();
-    let last: String = last.join(" | ").chars().take(400).collect();
-    if last.is_empty() { how } else { format!("{how}: {last}") }
+    with_last_lines(&how, &[log])
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::process::{DEFAULT_TIMEOUT, Launcher};
+use super::program::Program;
+use super::secrets;
 use super::selection::Selection;
 use super::simulator::Simulator;
 use super::variant::Variant;
@@ -22,6 +24,8 @@ const TRACING: [(&str, &str); 3] =
 pub struct Request {
     pub plan: Plan,
     pub selection: Selection,
+    /// What is measured in place of the suites.
+    pub program: Option<Program>,
     pub backend: Option<Backend>,
     pub variants: Vec<Variant>,
     pub simulator: Option<Rc<Simulator>>,
@@ -64,9 +68,16 @@ impl Request {
     /// The words of the command that repeats the run.
     pub(super) fn command(&self, device: usize) -> Vec<String> {
         let mut words = [&["hipsight".into(), "run".into()], &self.flags[..]].concat();
-        if device > 0 {
+        if device > 0 || self.program.as_ref().is_some_and(|program| program.is_confined) {
             words.extend(["--device".into(), device.to_string()]);
         }
+        words.extend(self.program.is_some().then(|| "--".into()));
+        words.extend(secrets::mask_words(self.program_words()));
         words
+    }
+
+    /// None for a run of the suites.
+    pub(super) fn program_words(&self) -> &[String] {
+        self.program.as_ref().map_or(&[], |program| &program.words)
     }
 }

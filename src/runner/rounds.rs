@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::assemble::{self, Finished, Header, Side};
 use super::collector::RoundCollector;
+use super::executor::VariantFailed;
 use super::observer::{Notice, Observer, Stage};
 use super::request::Request;
 use super::{executor, interrupt, lock, schedule};
@@ -39,7 +40,7 @@ impl<'a> Runner<'a> {
             })
             .collect();
         if !interrupt::is_requested() {
-            announce(&sides, device, observer);
+            announce(request, &sides, device, observer);
         }
         let _locks = lock_devices(&sides, observer)?;
         let header = Header::new(device);
@@ -129,11 +130,30 @@ impl<'a> Runner<'a> {
             let outcome = self.take_turns(stage, round, rounds.end, &|id| is_wanted(id, round));
             let paired = self.pair_confirming_rounds();
             outcome?;
+            if stage == Stage::First && round == 0 && !interrupt::is_requested() {
+                self.check_first_round()?;
+            }
             if stage == Stage::Confirming && paired == paired_before {
                 return Ok(round - rounds.start);
             }
         }
         Ok(rounds.len())
+    }
+
+    /// A command's libraries and figures are known only once it has run.
+    fn check_first_round(&self) -> Result<()> {
+        let identical =
+            assemble::identical_variants(&self.sides).into_iter().map(|(first, second)| {
+                format!("the variants `{first}` and `{second}` turn out to be the same")
+            });
+        let doubts: Vec<_> = self.sides.iter().filter_map(|side| side.executor.doubt()).collect();
+        for warning in doubts.into_iter().chain(identical) {
+            self.observer.notice(Notice::Warning(warning));
+        }
+        let program = self.request.program.iter();
+        program
+            .map(|program| &program.reader)
+            .try_for_each(|it| it.check_first_round(&self.bundles()))
     }
 
     /// One round of every variant, in balanced order.
@@ -154,7 +174,9 @@ impl<'a> Runner<'a> {
             let cases = ids.len();
             self.observer.notice(Notice::TurnBegan { stage, round, rounds, variant, cases });
             collector.stage = stage;
-            executor.run_round(&ids, collector)?;
+            executor
+                .run_round(&ids, collector)
+                .map_err(|error| VariantFailed::mark(self.request, index, error))?;
         }
         Ok(())
     }
@@ -176,15 +198,12 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn announce(sides: &[Side], device: usize, observer: &dyn Observer) {
+fn announce(request: &Request, sides: &[Side], device: usize, observer: &dyn Observer) {
     for side in sides {
         let name = side.executor.survey().properties(device).name;
         let gpu = name.as_deref().map(|name| (device, name));
-        observer.notice(Notice::Ready { cases: side.collector.working_ids().count(), gpu });
-    }
-    for (first, second) in assemble::identical_variants(sides) {
-        let warning = format!("the variants `{first}` and `{second}` turn out to be the same");
-        observer.notice(Notice::Warning(warning));
+        let cases = request.program.is_none().then(|| side.collector.working_ids().count());
+        observer.notice(Notice::Ready { cases, gpu });
     }
 }
 

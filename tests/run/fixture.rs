@@ -155,6 +155,10 @@ pub fn wait_until(condition: impl Fn() -> bool) {
     }
 }
 
+pub fn is_gone(pid: i32) -> bool {
+    fs::read_to_string(format!("/proc/{pid}/stat")).ok().is_none_or(|stat| stat.contains(") Z "))
+}
+
 pub struct Run {
     pub json: Value,
     /// By id.

@@ -7,6 +7,7 @@ mod faults;
 mod fixture;
 mod job;
 mod processes;
+mod programs;
 mod runtimes;
 mod slurm;
 mod spin;

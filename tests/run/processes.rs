@@ -7,7 +7,7 @@ use std::time::Duration;
 use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::fixture::{Run, RunFixture, double, smoke, wait_until};
+use crate::fixture::{Run, RunFixture, double, is_gone, smoke, wait_until};
 
 /// A run that has got as far as the first graph launch, and the process id of its worker.
 fn stuck(fixture: &RunFixture, flags: &str) -> (Child, i32) {
@@ -15,10 +15,6 @@ fn stuck(fixture: &RunFixture, flags: &str) -> (Child, i32) {
     let run = fixture.start(&smoke(flags), "stuck.log");
     wait_until(|| fixture.logged("hang").len() > before);
     (run, fixture.logged("hang")[before])
-}
-
-fn is_gone(pid: i32) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).ok().is_none_or(|stat| stat.contains(") Z "))
 }
 
 #[test]

@@ -70,3 +70,17 @@ fn an_allocation_with_many_tasks_still_gets_one_a_node() {
         fixture.bundles().into_iter().map(|run| run.json["run"]["invocation"].clone());
     assert!(invocations.map(|id| id.as_str().unwrap().to_owned()).all_equal());
 }
+
+#[test]
+#[ignore = "needs the cluster that .ci/slurm starts"]
+fn a_users_command_runs_on_every_node() {
+    let fixture = RunFixture::new();
+    let metric = r"--metric 'node::lower=node(\d)' --meta rack=7";
+    fixture.run(&format!("run --no-site {SRUN} {metric} -- printenv SLURMD_NODENAME")).success();
+    assert_eq!(fixture.bundles().len(), 3);
+    for run in fixture.bundles() {
+        let figure = run.results.values().find(|result| result["name"] == "node").unwrap();
+        assert_eq!(run.json["host"], format!("node{}", figure["rounds"][6][0].as_f64().unwrap()));
+        assert_eq!(run.fact("meta.rack"), Some("7"));
+    }
+}

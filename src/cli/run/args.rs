@@ -19,6 +19,8 @@ Examples:
   hipsight run --suite pcie --size 10MiB
   hipsight run --rocm /opt/rocm-7.1.0 --rocm /opt/rocm-7.2.0 --suite graph
   hipsight run --vary HSA_ENABLE_SDMA=0,1 --precision 3% --budget 10m
+  hipsight run --rocm /opt/rocm-7.1.0 --rocm /opt/rocm-7.2.0 -- llama-bench -m model.gguf
+  hipsight run --metric 'step:ms:lower=step took ([0-9.]+)' -- python train.py
   hipsight run --device all --slurm '--nodes 16 --exclusive'";
 
 /// Measures the GPU, stores a bundle, prints a summary and updates the site
@@ -78,7 +80,7 @@ impl Args {
 
     pub fn request(&self) -> Result<Request> {
         let variants = &self.options.variants;
-        let request = self.options.request(variants.variants()?)?;
+        let request = self.options.request(variants.variants()?, self.device.is_some())?;
         ensure!(
             self.precision.is_none() || request.rounds >= 3,
             "--precision needs at least 3 rounds to see a spread"
@@ -123,6 +125,8 @@ impl Args {
             self.options.meta.flags().collect(),
             self.flags(),
             self.options.variants.flags(),
+            vec!["--".into()],
+            self.options.command.clone(),
         ];
         Ok(words.concat())
     }

@@ -2,6 +2,7 @@
 
 mod args;
 pub mod cases;
+mod figures;
 pub mod keep;
 mod meta;
 pub mod options;

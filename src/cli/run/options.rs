@@ -8,12 +8,13 @@ use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
 
 use super::cases::{Cases, repeated};
+use super::figures::{Figures, Metric};
 use super::meta::Meta;
 use super::quantities::duration;
 use crate::bundle::Mode;
 use crate::cli::ResultsDir;
 use crate::gpu::Backend;
-use crate::runner::{Request, Simulator, Variant, Vary, secrets, variants};
+use crate::runner::{Program, Request, Simulator, Variant, Vary, secrets, variants};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
 
@@ -21,6 +22,18 @@ const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
 pub struct Options {
     #[command(flatten, next_help_heading = "What to measure")]
     pub cases: Cases,
+    /// A figure in COMMAND's output: the first group of each match. It may be repeated [default: what
+    /// an importer reads]
+    #[arg(
+        long,
+        value_name = "NAME:UNIT:higher|lower=REGEX",
+        requires = "command",
+        help_heading = "What to measure"
+    )]
+    metric: Vec<Metric>,
+    /// Your own command, to measure in place of the suites. A round is one start of it
+    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["suite", "size", "trace", "simulator"], help_heading = "What to measure")]
+    pub command: Vec<String>,
 
     /// Fresh processes to measure in [default: 7; 5 with --quick; 3 with --simulator; 1 with --smoke]
     #[arg(long, value_name = "N", help_heading = "Rounds", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
@@ -28,7 +41,7 @@ pub struct Options {
     /// The time that further rounds may take after the first ones, such as 90s or 10m [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Rounds")]
     budget: Option<Duration>,
-    /// How long a case may take before it counts as hung [default: 60s; 300s in a simulator]
+    /// How long a case may take before it counts as hung [default: 60s; 300s in a simulator; 10m for COMMAND]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Rounds")]
     timeout: Option<Duration>,
 
@@ -98,7 +111,7 @@ impl Options {
     }
 
     /// A request for these variants, as yet without the flags that repeat it.
-    pub fn request(&self, variants: Vec<Variant>) -> Result<Request> {
+    pub fn request(&self, variants: Vec<Variant>, names_device: bool) -> Result<Request> {
         let plan = self.cases.plan();
         let uses_hip = plan.simulator || variants.iter().any(Variant::names_runtime);
         if self.backend == Some(Backend::Cuda) && uses_hip {
@@ -114,6 +127,7 @@ impl Options {
         let simulator = self.cases.simulator.as_deref().map(Simulator::new).transpose()?;
         Ok(Request {
             selection: self.cases.selection(),
+            program: (!self.command.is_empty()).then(|| self.program(names_device)).transpose()?,
             backend: self.backend.or(plan.simulator.then_some(Backend::Hip)),
             variants,
             simulator: simulator.map(Rc::new),
@@ -128,10 +142,16 @@ impl Options {
         })
     }
 
+    fn program(&self, is_confined: bool) -> Result<Program> {
+        let figures = Figures::new(&self.command, &self.metric, self.cases.selection())?;
+        Ok(Program { words: self.command.clone(), is_confined, reader: Rc::new(figures) })
+    }
+
     /// The flags that say how the cases are measured, apart from their rounds and variants.
     pub fn method_flags(&self) -> Vec<String> {
         let seconds = |time: Duration| format!("{}s", time.as_secs_f64());
         [
+            repeated("--metric", self.metric.iter().map(|metric| &metric.text)),
             repeated("--budget", self.budget.map(seconds)),
             repeated("--timeout", self.timeout.map(seconds)),
             repeated("--backend", self.backend.map(|it| format!("{it:?}").to_lowercase())),

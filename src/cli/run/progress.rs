@@ -44,7 +44,8 @@ impl Observer for Progress {
             Notice::Warning(text) => state.say(&format!("warning: {text}")),
             Notice::Ready { cases, gpu } => {
                 let place = gpu.map_or("the host".into(), |(at, name)| format!("GPU {at}, {name}"));
-                state.say(&format!("Measuring {} on {place}.", count(cases, "case")));
+                let what = cases.map_or("the command".into(), |cases| count(cases, "case"));
+                state.say(&format!("Measuring {what} on {place}."));
             }
             Notice::RoundsBegan { turns } => {
                 state.bar = bar(turns);

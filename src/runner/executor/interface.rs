@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::bundle::Measurement;
+use crate::bundle::{Measurement, Runtime};
 use crate::runner::collector::RoundCollector;
 use crate::runner::probe::Survey;
 
@@ -21,5 +21,15 @@ pub trait Executor {
     fn run_round(&mut self, ids: &[String], collector: &mut RoundCollector) -> Result<()>;
 
     /// The best value that the hardware allows for a result.
-    fn ceiling(&self, id: &str) -> Option<f64>;
+    fn ceiling(&self, _id: &str) -> Option<f64> {
+        None
+    }
+
+    /// The runtime on which the rounds ran.
+    fn runtime(&self) -> Runtime;
+
+    /// Why the rounds may not have measured the variant that was asked for.
+    fn doubt(&self) -> Option<String> {
+        None
+    }
 }

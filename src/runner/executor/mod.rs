@@ -1,14 +1,34 @@
 //! The ways to run one round.
 
 mod interface;
+mod program;
 mod suites;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 pub use self::interface::Executor;
-use self::suites::SuiteExecutor;
+use self::program::ProgramExecutor;
+use self::suites::{Needs, SuiteExecutor};
 use super::observer::Observer;
 use super::request::Request;
+use super::variant::Variant;
+
+/// The context of an error that one of several variants caused.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}")]
+pub struct VariantFailed {
+    pub index: usize,
+    name: String,
+}
+
+impl VariantFailed {
+    pub fn mark(request: &Request, index: usize, error: anyhow::Error) -> anyhow::Error {
+        match &request.variants[..] {
+            [_] => error,
+            variants => error.context(Self { index, name: variants[index].name.clone() }),
+        }
+    }
+}
 
 /// An executor for each of the request's variants, ready for its first round.
 pub fn prepare<'a>(
@@ -16,13 +36,27 @@ pub fn prepare<'a>(
     device: usize,
     observer: &'a dyn Observer,
 ) -> Result<Vec<Box<dyn Executor + 'a>>> {
-    let needs = suites::Needs::of(request, observer)?;
-    let prepare = |variant| -> Result<Box<dyn Executor>> {
-        Ok(Box::new(SuiteExecutor::prepare(request, variant, device, &needs, observer)?))
-    };
-    let executors = request.variants.iter().map(|variant| match request.variants.len() {
-        1 => prepare(variant),
-        _ => prepare(variant).with_context(|| variant.name.clone()),
+    match &request.program {
+        Some(program) => for_each_variant(request, |variant| {
+            ProgramExecutor::prepare(request, program, variant, device)
+        }),
+        None => {
+            let needs = Needs::of(request, observer)?;
+            for_each_variant(request, |variant| {
+                SuiteExecutor::prepare(request, variant, device, &needs, observer)
+            })
+        }
+    }
+}
+
+fn for_each_variant<'a, E: Executor + 'a>(
+    request: &'a Request,
+    prepare: impl Fn(&'a Variant) -> Result<E>,
+) -> Result<Vec<Box<dyn Executor + 'a>>> {
+    let executors = request.variants.iter().enumerate().map(|(index, variant)| {
+        let executor =
+            prepare(variant).map_err(|error| VariantFailed::mark(request, index, error))?;
+        Ok(Box::new(executor) as Box<dyn Executor>)
     });
     executors.collect()
 }

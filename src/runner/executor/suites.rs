@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::interface::Executor;
-use crate::bundle::{Measurement, Mode};
+use crate::bundle::{Measurement, Mode, Runtime};
 use crate::environment::chip;
 use crate::harness::kernels::BASIC;
 use crate::harness::{Case, KernelSource, Limits, Plan, Samples};
@@ -209,6 +209,15 @@ impl Executor for SuiteExecutor<'_> {
             }
         }
         Ok(())
+    }
+
+    fn runtime(&self) -> Runtime {
+        Runtime {
+            platform: self.survey.choice.as_ref().map(|choice| choice.backend.platform().into()),
+            version: self.survey.loaded.as_ref().map(|loaded| loaded.version.clone()),
+            local_build: self.variant.overlay.is_some(),
+            ..Runtime::default()
+        }
     }
 
     /// A simulation has none.

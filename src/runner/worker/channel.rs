@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use rustix::process::{Signal, getpid, kill_process};
-
+use super::descendants;
+use crate::gpu;
 use crate::runner::protocol::{self, Event};
 
 pub struct Channel(File);
@@ -24,7 +24,9 @@ impl Channel {
     }
 }
 
-/// Ends the process without exit handlers, which may wait for a GPU that hangs.
-pub fn die() {
-    let _ = kill_process(getpid(), Signal::KILL);
+/// Ends the worker and all that it started. A signal would not do: process 1 of a container ignores
+/// its own.
+pub fn die() -> ! {
+    descendants::kill_all();
+    gpu::exit_now()
 }

@@ -1,6 +1,8 @@
 //! The worker's side: the same binary, doing one job in a process of its own.
 
 mod channel;
+mod command;
+mod descendants;
 mod measure;
 mod probe;
 
@@ -59,6 +61,7 @@ pub fn serve() -> Result<()> {
             Ok(())
         }
         Task::Measure(round) => measure::measure(&channel, choice, *round),
+        Task::Start(start) => command::start(&channel, choice, start),
     };
     channel
         .send(done.map_or_else(|error| Event::Refused(format!("{error:#}")), |()| Event::Finished));

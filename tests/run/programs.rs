@@ -1,0 +1,158 @@
+//! `run -- COMMAND`.
+
+use std::fs;
+
+use predicates::prelude::*;
+use predicates::str::contains;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::fixture::{Run, RunFixture, double, is_gone, wait_until};
+
+const RATE: &str = r"--metric 'rate:tok/s:higher=rate (\S+)'";
+
+fn named<'a>(run: &'a Run, name: &str) -> &'a Value {
+    run.results.values().find(|result| result["name"] == name).unwrap()
+}
+
+#[test]
+fn a_commands_figures_get_alternating_rounds_a_verdict_and_a_report() {
+    let fixture = RunFixture::new();
+    let bench =
+        fixture.script("bench", r#"echo $RATE >>order; echo "rate $RATE"; echo rate $RATE.5 >&2"#);
+    let run = fixture.run(&format!("run --vary RATE=123456,100000 {RATE} -- {bench} --flag"));
+    run.success().stdout(contains("regressed"));
+    assert!(fixture.read("order").starts_with("123456\n100000\n100000\n123456\n"));
+
+    let [baseline, candidate] = &fixture.bundles()[..] else { panic!("two variants") };
+    assert_eq!(named(baseline, "rate")["rounds"], json!(vec![[123456.0, 123456.5]; 7]));
+    assert_eq!(named(candidate, "wall_time")["rounds"].as_array().unwrap().len(), 7);
+    assert_eq!(candidate.results.len(), 2);
+    assert_eq!(candidate.json["run"]["program"], json!([bench, "--flag"]));
+    assert!(candidate.json["device"].is_null() && candidate.json["runtime"].is_null());
+    fixture.run(&format!("diff {} --fail-on-regression", candidate.id())).code(1);
+    fixture.run(&format!("report {} {} -o report.html", baseline.id(), candidate.id())).success();
+    assert!(fixture.read("report.html").contains("--flag"));
+}
+
+#[test]
+fn an_importer_reads_the_output_where_no_metric_is_given() {
+    let fixture = RunFixture::new();
+    fixture.write("out.txt", include_str!("../import/fixtures/babelstream.txt"));
+    fixture.run("run --no-site --rounds 2 -- sh -c 'echo loading >&2; cat out.txt'").success();
+    let run = fixture.bundle();
+    assert!(run.results.len() > 2);
+    assert!(run.results.keys().all(|id| id.contains("command=sh-") && run.rounds(id) == 2));
+
+    let run = fixture.run("run --no-site --rounds 1 -- sleep 0.05").success();
+    run.stderr(contains("only the wall time is measured"));
+    let slept = fixture.bundles().into_iter().find(|run| run.results.len() == 1).unwrap();
+    assert!(named(&slept, "wall_time")["rounds"][0][0].as_f64().unwrap() >= 0.05);
+    assert!(slept.results.keys().all(|id| id.contains("command=sleep-")));
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_stops_the_run_after_one_round() {
+    let fixture = RunFixture::new();
+    let run = fixture.run(&format!("run --no-site {RATE} -- sh -c 'echo >>starts; echo speed 5'"));
+    run.code(2).stderr(contains("matches nothing in the output: speed 5").and(contains("rate")));
+    assert_eq!(fixture.read("starts"), "\n");
+}
+
+#[test]
+fn a_command_that_fails_is_a_failed_case_with_its_last_output() {
+    let fixture = RunFixture::new().with("HF_TOKEN", "hunter2hunter2");
+    let body = r#"echo rate 5; [ $BAD = 0 ] || { echo "no model for $HF_TOKEN $2" >&2; exit 3; }"#;
+    let bench = fixture.script("bench", body);
+    let run =
+        fixture.run(&format!("run --no-site --vary BAD=0,1 {RATE} -- {bench} --api-key swordfish"));
+    run.code(1).stdout(contains("broken"));
+    let broken = &fixture.bundles()[1];
+    broken.assert_only(
+        "failed",
+        "(exit status: 3): rate 5 | no model for redacted redacted",
+        |_| true,
+    );
+    assert!(!broken.json.to_string().contains("swordfish"));
+
+    fixture
+        .run("run -- no-such-program")
+        .code(2)
+        .stderr(contains("cannot start `no-such-program`"));
+    fixture.run(&format!("run {RATE}")).code(2).stderr(contains("COMMAND"));
+    fixture.run("run --suite pcie -- true").code(2);
+}
+
+/// A command that hangs, with a child in a process group of its own.
+fn hanging(fixture: &RunFixture) -> String {
+    fixture.script("hang", "echo loading weights; setsid sleep 600 & echo $! >>child; wait")
+}
+
+#[test]
+fn a_command_that_hangs_is_stopped_with_all_that_it_started() {
+    let fixture = RunFixture::new();
+    fixture.run(&format!("run --no-site --timeout 1s -- {}", hanging(&fixture))).code(1);
+    fixture.bundle().assert_only("failed", "--timeout of 1 s: loading weights", |_| true);
+    assert!(is_gone(fixture.read("child").trim().parse().unwrap()));
+}
+
+#[test]
+fn no_part_of_a_command_outlives_a_run_that_is_interrupted_or_killed() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let fixture = RunFixture::new();
+        let mut run = fixture.start(&format!("run --no-site -- {}", hanging(&fixture)), "log");
+        wait_until(|| fixture.read("child").ends_with('\n'));
+        kill_process(Pid::from_child(&run), signal).unwrap();
+        assert_eq!(run.wait().unwrap().code(), (signal == Signal::INT).then_some(130));
+        wait_until(|| is_gone(fixture.read("child").trim().parse().unwrap()));
+        assert!(fixture.bundles().is_empty());
+    }
+}
+
+#[test]
+fn the_runtime_that_a_command_really_loads_is_recorded() {
+    let fixture = RunFixture::new();
+    let own = fixture.path("own/libamdhip64.so.7");
+    fixture.write("own/libamdhip64.so.7", fs::read(double() + "/lib/libamdhip64.so.7").unwrap());
+    let run = |preload: &str, label: &str| {
+        let line = format!("run --no-site --rounds 1 --label {label} --rocm '{}'", double());
+        let said = fixture.run(&format!("{line} -- sh -c 'LD_PRELOAD={preload} sleep 0.5; true'"));
+        (said.success(), fixture.bundles().into_iter().find(|run| run.json["label"] == label))
+    };
+
+    let (said, stored) = run("libamdhip64.so.7", "follows");
+    said.stderr(contains("effect").not());
+    let stored = stored.unwrap();
+    assert!(stored.fact("lib.amdhip64.path").unwrap().ends_with("double/lib/libamdhip64.so.7"));
+    assert_eq!(stored.json["runtime"], json!({"platform": "rocm", "version": "7.2.53211"}));
+    assert_eq!(stored.json["device"]["name"], "Test Double");
+
+    let (said, stored) = run(own.to_str().unwrap(), "own");
+    said.stderr(contains(format!("did not take effect: the command loaded {}", own.display())));
+    let stored = stored.unwrap();
+    assert_eq!(stored.fact("lib.amdhip64.path"), own.to_str());
+    assert_eq!(stored.json["runtime"], json!({"platform": "rocm"}));
+    assert!(stored.json["notes"].to_string().contains("did not take effect"));
+
+    let (said, stored) = run("", "none");
+    said.stderr(contains("was not seen to load HIP"));
+    assert_eq!(stored.unwrap().fact("lib.amdhip64.path"), None);
+}
+
+#[test]
+fn a_command_sees_only_the_gpu_that_is_named_and_else_holds_them_all() {
+    let fixture = RunFixture::new().with("HIP_VISIBLE_DEVICES", "4,6");
+    let line = format!("run --no-site --rounds 1 --rocm '{}'", double());
+    fixture
+        .run(&format!("{line} --device 0,1 -- sh -c 'echo $HIP_VISIBLE_DEVICES >>seen'"))
+        .success();
+    assert_eq!(fixture.read("seen"), "4\n6\n");
+
+    let mut first = fixture.start(&format!("{line} -- {}", hanging(&fixture)), "first");
+    wait_until(|| !fixture.read("child").is_empty());
+    let mut second = fixture.start(&format!("{line} --device 1 -- true"), "second");
+    wait_until(|| fixture.read("second").contains("Waiting for another run on the GPU"));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert!(second.wait().unwrap().success());
+}
