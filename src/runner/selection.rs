@@ -21,7 +21,11 @@ impl Selection {
 
     pub fn includes(&self, result: &Measurement) -> bool {
         (self.suites.is_empty() || self.suites.contains(&result.suite))
-            && (self.filters.is_empty() || self.filters.iter().any(|f| f.matches(&result.id())))
+            && self.matches_filters(&result.id())
+    }
+
+    pub fn matches_filters(&self, id: &str) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| filter.matches(id))
     }
 
     /// The filters that match none of `chosen`, and so are likely mistyped.

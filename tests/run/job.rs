@@ -117,7 +117,7 @@ fn every_command_has_an_example_and_is_completed() {
     let fixture = RunFixture::new();
     let completions = fixture.run("completions bash").success().get_output().stdout.clone();
     let completions = String::from_utf8(completions).unwrap();
-    for command in "run diff report site list show import doctor completions".split(' ') {
+    for command in "run bisect diff report site list show import doctor completions".split(' ') {
         let example = contains(format!("  hipsight {command}"));
         fixture.run(&format!("{command} --help")).success().stdout(example);
         assert!(completions.contains(&format!("hipsight,{command})")), "{command}");

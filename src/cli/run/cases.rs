@@ -45,6 +45,10 @@ impl Cases {
         }
     }
 
+    pub fn is_smoke(&self) -> bool {
+        self.smoke
+    }
+
     pub fn plan(&self) -> Plan {
         let simulator = self.simulator.is_some();
         Plan { mode: self.mode(), sizes: self.size.clone(), gpus: 2, simulator, ..Plan::default() }

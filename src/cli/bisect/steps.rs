@@ -1,0 +1,217 @@
+//! Carries out the comparisons that the search asks for. Each is an alternating run of two builds.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::answer::build_name;
+use super::builds::flags_for;
+use super::journal::{Evidence, State};
+use super::search::Mark;
+use super::symptoms::{Symptoms, regressions};
+use crate::analysis::compare::{Comparison, Row, compare, confirm};
+use crate::analysis::label::count;
+use crate::bundle::{Bundle, Status};
+use crate::cli::output::warn;
+use crate::cli::run::cases::repeated;
+use crate::cli::run::options::Options;
+use crate::cli::run::progress::Progress;
+use crate::cli::run::{keep, stages};
+use crate::render::text::plain;
+use crate::runner::{Request, Runner, Selection, VariantFailed, interrupt};
+
+/// A test of one build begins with this many rounds, and adds a pair at a time up to the most.
+const FEWEST_TEST_ROUNDS: usize = 4;
+const MOST_TEST_ROUNDS: usize = 60;
+
+pub struct Steps<'a> {
+    pub options: &'a Options,
+    /// For all builds, which are its variants.
+    pub request: Request,
+    pub device: usize,
+    pub smallest_change: f64,
+    pub progress: Progress,
+}
+
+impl Steps<'_> {
+    pub fn compare_ends(&self, ends: [usize; 2], state: &mut State) -> Result<()> {
+        let [first, last] = self.names(ends);
+        say(&format!("Step {}: is {last} worse than {first}?", state.steps));
+        let Some(comparison) = self.compare(ends, &[], state)? else { return Ok(()) };
+        let worse = self.worse(&comparison);
+        state.search.ends_compared(ends, !worse.is_empty());
+        state.symptoms = Symptoms::new(&worse, &comparison);
+        if !worse.is_empty() {
+            say(&format!("The ends differ in {}.", count(state.symptoms.ids.len(), "result")));
+        }
+        Ok(())
+    }
+
+    pub fn test(&self, pair: [usize; 2], state: &mut State) -> Result<()> {
+        let [good, build] = self.names(pair);
+        let left = count(state.search.untested().len(), "build");
+        say(&format!("Step {}: testing {build} against {good}, with {left} left.", state.steps));
+        let symptoms = state.symptoms.clone();
+        let request = self.request_for(pair, &symptoms.followed(), FEWEST_TEST_ROUNDS);
+        let take_rounds = |runner: &mut Runner| {
+            let deadline = Instant::now().checked_add(self.options.budget());
+            for _ in (FEWEST_TEST_ROUNDS..MOST_TEST_ROUNDS).step_by(2) {
+                let runs = runner.bundles();
+                if symptoms.judge(&runs[0], &runs[1], false).is_some()
+                    || runner.take_further_rounds(2, &|_, _| true, deadline)? < 2
+                {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let Some([good_run, run]) = self.measure(&request, pair, state, take_rounds)? else {
+            return Ok(());
+        };
+        let is_sure = symptoms.judge(&good_run, &run, false).is_some();
+        match symptoms.judge(&good_run, &run, true) {
+            Some(mark @ (Mark::Good | Mark::Bad)) => {
+                let word = if mark == Mark::Good { "good" } else { "bad" };
+                say(&format!("{build} is {}{word}.", if is_sure { "" } else { "probably " }));
+                state.search.mark(pair[1], mark);
+            }
+            _ => self.skip(pair[1], &failure(&run), state),
+        }
+        Ok(())
+    }
+
+    pub fn confirm(&self, pair: [usize; 2], state: &mut State) -> Result<()> {
+        let [good, bad] = self.names(pair);
+        say(&format!("Step {}: confirming that {bad} is worse than {good}.", state.steps));
+        let ids = state.symptoms.ids.clone();
+        let Some(comparison) = self.compare(pair, &ids, state)? else { return Ok(()) };
+        let differ = self.worse(&comparison).iter().any(|row| ids.contains(&row.id));
+        if !differ {
+            say("They are not shown to differ.");
+        }
+        state.search.pair_compared(pair, differ);
+        Ok(())
+    }
+
+    /// Compares two builds as `run` and `diff` would, on these `ids` if there are any.
+    fn compare(
+        &self,
+        pair: [usize; 2],
+        ids: &[String],
+        state: &mut State,
+    ) -> Result<Option<Comparison>> {
+        let request = self.request_for(pair, ids, self.request.rounds);
+        let take_rounds = |runner: &mut Runner| {
+            let next =
+                |runs: &[Bundle]| confirm::next_step_for_known_change(runs, self.smallest_change);
+            stages::confirm(runner, next, Instant::now().checked_add(self.options.budget()))
+        };
+        let Some([first, second]) = self.measure(&request, pair, state, take_rounds)? else {
+            return Ok(None);
+        };
+        let comparison = compare(&first, &second, self.smallest_change);
+        state.evidence = Some(Evidence {
+            headline: comparison.headline.clone(),
+            worse: self.worse(&comparison).iter().map(|row| row.id.clone()).collect(),
+            runs: vec![first.id, second.id],
+        });
+        Ok(Some(comparison))
+    }
+
+    /// A command's wall time is always measured, but it counts only if `--filter` allows.
+    fn worse<'c>(&self, comparison: &'c Comparison) -> Vec<&'c Row> {
+        let mut rows = regressions(comparison);
+        rows.retain(|row| self.request.selection.matches_filters(&row.id));
+        rows
+    }
+
+    /// Takes the first rounds and then `more`, and stores the runs. There are none if the user
+    /// interrupts, or if a build turns out not to run and is skipped.
+    fn measure(
+        &self,
+        request: &Request,
+        pair: [usize; 2],
+        state: &mut State,
+        more: impl FnOnce(&mut Runner) -> Result<()>,
+    ) -> Result<Option<[Bundle; 2]>> {
+        let measured = Runner::new(request, self.device, &self.progress).and_then(|mut runner| {
+            runner.take_first_rounds()?;
+            more(&mut runner)?;
+            Ok(runner.finish(false))
+        });
+        let mut runs = match measured {
+            Ok(runs) => runs,
+            Err(error) => {
+                let Some(failed) = error.downcast_ref::<VariantFailed>() else { return Err(error) };
+                let causes: Vec<String> = error.chain().skip(1).map(ToString::to_string).collect();
+                self.skip(pair[failed.index], &causes.join(": "), state);
+                return Ok(None);
+            }
+        };
+        for run in &mut runs {
+            keep::keep(&self.options.results.path, run)?;
+        }
+        let runs: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();
+        let runs = <[Bundle; 2]>::try_from(runs).ok().filter(|_| !interrupt::is_requested());
+        match runs {
+            Some([first, _]) if !has_working_case(&first) => {
+                self.skip(pair[0], &failure(&first), state);
+                Ok(None)
+            }
+            runs => Ok(runs),
+        }
+    }
+
+    fn request_for(&self, pair: [usize; 2], ids: &[String], rounds: usize) -> Request {
+        // A command gives all its figures at once, so there is nothing to save by leaving some out.
+        let ids = if self.request.program.is_some() { &[] } else { ids };
+        let pair = pair.map(|at| &self.request.variants[at]);
+        let flags = [
+            self.options.cases.flags(ids),
+            repeated(
+                "--rounds",
+                self.options.rounds.or(self.options.cases.is_smoke().then_some(rounds)),
+            ),
+            self.options.method_flags(),
+            flags_for(pair),
+        ];
+        Request {
+            selection: if ids.is_empty() {
+                self.request.selection.clone()
+            } else {
+                Selection::new(&[], ids)
+            },
+            variants: pair.map(Clone::clone).into(),
+            rounds,
+            flags: flags.concat(),
+            ..self.request.clone()
+        }
+    }
+
+    fn skip(&self, build: usize, reason: &str, state: &mut State) {
+        warn(format_args!("skipping {}: {reason}", build_name(&self.request.variants, build)));
+        state.search.mark(build, Mark::Skipped);
+    }
+
+    fn names(&self, pair: [usize; 2]) -> [String; 2] {
+        pair.map(|at| build_name(&self.request.variants, at))
+    }
+}
+
+/// The control works on any build, so it counts only where it is all that was measured.
+fn has_working_case(run: &Bundle) -> bool {
+    let is_control = |suite: &str| crate::catalog::is_control(suite);
+    let only_control = run.results.iter().all(|result| is_control(&result.suite));
+    let mut counted =
+        run.results.iter().filter(|result| only_control || !is_control(&result.suite));
+    counted.any(|result| result.status == Status::Ok)
+}
+
+fn failure(run: &Bundle) -> String {
+    let reason = run.results.iter().find_map(|result| Some((result.id(), result.reason.as_ref()?)));
+    reason.map_or("it gives no figure to compare".into(), |(id, reason)| format!("{id}: {reason}"))
+}
+
+pub fn say(text: &str) {
+    anstream::eprintln!("{}", plain(text));
+}

@@ -1,0 +1,146 @@
+//! `bisect`.
+
+use std::process::Command;
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use predicates::prelude::*;
+use predicates::str::contains;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::fixture::{RunFixture, double, wait_until};
+
+const COPY: &str = "pcie/h2d_async[bytes=4096]";
+const SLOW: &str = "DOUBLE_COPY_NS=1100";
+const SOUND: &str = "DOUBLE_COPY_NS=1000";
+
+/// Makes the installs `b1`, `b2` and so on: the double with one setting built in, or for `""` a
+/// library that does not load. Returns their names.
+fn builds(fixture: &RunFixture, settings: &[&str]) -> String {
+    fixture.write("build.c", "int putenv(char*); __attribute__((constructor)) static void set(void) { putenv(SETTING); }");
+    let build = |(index, setting): (usize, &&str)| {
+        let library = format!("b{}/lib/libamdhip64.so.7", index + 1);
+        fixture.write(&library, "");
+        if !setting.is_empty() {
+            Command::new("cc")
+                .current_dir(fixture.path(""))
+                .args(["-shared", "-fPIC", "build.c", "-o", &library, "-Wl,--no-as-needed"])
+                .args([format!("-DSETTING={setting:?}"), double() + "/lib/libamdhip64.so.7"])
+                .assert()
+                .success();
+        }
+        format!("b{}", index + 1)
+    };
+    settings.iter().enumerate().map(build).collect::<Vec<_>>().join(" ")
+}
+
+fn bisect(fixture: &RunFixture, arguments: &str) -> Assert {
+    fixture.run(&format!("bisect --no-site --format json {arguments}"))
+}
+
+fn answer(ended: &Assert) -> Value {
+    serde_json::from_slice(&ended.get_output().stdout).unwrap()
+}
+
+fn contract(answer: &Value) -> Value {
+    json!([answer["last_good"], answer["first_bad"], answer["skipped"]])
+}
+
+#[test]
+fn the_first_slow_build_is_named_and_its_pair_makes_a_report() {
+    let fixture = RunFixture::new();
+    let builds = builds(&fixture, &[SOUND, SOUND, "", SOUND, SLOW, SLOW, SLOW]);
+    let steady = "graph/device_time[graph=graph_5]";
+    let ended = bisect(&fixture, &format!("{builds} --smoke --filter {COPY} --filter {steady}"));
+    let answer = answer(&ended);
+    ended.success().stderr(contains("b4 (4 of 7) is good").and(contains("Step 4: confirming")));
+    assert_eq!(contract(&answer), json!(["b4", "b5", []]));
+
+    let ids = [0, 1].map(|side| answer["runs"][side].as_str().unwrap());
+    let last = fixture.bundles().into_iter().find(|run| run.id() == ids[1]).unwrap();
+    assert_eq!(Vec::from_iter(last.results.keys()), [COPY], "only what differs is measured");
+    fixture.run(&format!("report {} {} -o report.html", ids[0], ids[1])).success();
+    assert!(fixture.read("report.html").contains("b5/lib/libamdhip64.so.7"));
+
+    let words = last.json["run"]["command"].as_array().unwrap()[1..].iter().flat_map(Value::as_str);
+    let again = fixture.run(&format!("{} --no-site", shell_words::join(words)));
+    again.success().stdout(contains("regressed"));
+}
+
+#[test]
+fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
+    let fixture = RunFixture::new();
+    let builds = builds(&fixture, &["", SOUND, "DOUBLE_CRASH=hipMemcpyAsync", "", SLOW, SLOW]);
+    let libraries = builds.replace(' ', "/lib/libamdhip64.so.7 ");
+    let ended = bisect(&fixture, &format!("{libraries} --smoke --filter {COPY}")).success();
+    let answer = answer(&ended).to_string().replace("/lib/libamdhip64.so.7", "");
+    let answer: Value = serde_json::from_str(&answer).unwrap();
+    assert_eq!(contract(&answer), json!(["b2", "b5", ["b1", "b3", "b4"]]));
+    assert_eq!(answer["also_possible"], json!(["b3", "b4"]));
+}
+
+#[test]
+fn a_broken_check_is_told_from_a_build_in_which_nothing_works() {
+    let fixture = RunFixture::new();
+    let wrong = "DOUBLE_FAULT=corrupt_upload";
+    let builds = builds(&fixture, &[SOUND, SOUND, "DOUBLE_FAIL=hipMalloc", SOUND, wrong, wrong]);
+    let ended = bisect(
+        &fixture,
+        &format!("{builds} --smoke --filter {COPY} --filter 'graph/launch_call*7]'"),
+    );
+    assert_eq!(contract(&answer(&ended.success())), json!(["b4", "b5", ["b3"]]));
+}
+
+#[test]
+fn builds_that_are_alike_or_get_better_have_no_culprit() {
+    for costs in ["1000,1000,1000", "1100,1000,1000"] {
+        let flags = format!("--rocm '{}' --smoke --filter {COPY}", double());
+        let ended = bisect(&RunFixture::new(), &format!("{flags} --vary DOUBLE_COPY_NS={costs}"));
+        assert_eq!(contract(&answer(&ended.code(2))), json!([null, null, []]));
+    }
+}
+
+#[test]
+fn a_command_is_bisected_for_a_slowdown_or_a_failure() {
+    let fixture = RunFixture::new();
+    let bench = fixture.script("bench", r#"[ $COST = crash ] && exit 1; echo "took $COST""#);
+    let flags = format!(r"--metric 'step:ms:lower=took (\d+)' --filter '*step*' -- {bench}");
+    let ended = fixture.run(&format!("bisect --vary COST=50,50,crash,50,55,55 {flags}")).success();
+    let culprit = contains("The first bad build is COST=55 (5 of 6)");
+    ended.stdout(culprit.and(contains("do not run: COST=crash")).and(contains("hipsight report ")));
+    assert!(fixture.path("site/index.html").exists());
+
+    let ended = bisect(&fixture, &format!("--vary COST=50,50,crash,crash {flags}")).success();
+    assert_eq!(answer(&ended)["first_bad_position"], 3);
+}
+
+#[test]
+fn an_interrupted_bisection_goes_on_where_it_was() {
+    let fixture = RunFixture::new();
+    let body = r#"echo $BUILD >>starts; [ $BUILD = 4 -a ! -e hung ] && touch hung && sleep 600
+        echo "took $((BUILD < 5 ? 50 : 60))""#;
+    let line = format!(
+        r"bisect --no-site --vary BUILD=1,2,3,4,5,6 --metric 'step:ms:lower=took (\d+)' --filter '*step*' -- {}",
+        fixture.script("bench", body)
+    );
+    let mut first = fixture.start(&line, "log");
+    wait_until(|| fixture.path("hung").exists());
+    kill_process(Pid::from_child(&first), Signal::INT).unwrap();
+    assert_eq!(first.wait().unwrap().code(), Some(130));
+
+    fixture.write("starts", "");
+    let culprit = || contains("The first bad build is BUILD=5");
+    fixture.run(&line).success().stderr(contains("Going on after 2 steps")).stdout(culprit());
+    assert!(!fixture.read("starts").contains(['3', '6']));
+    fixture.run(&line).success().stderr(contains("Going on").not()).stdout(culprit());
+}
+
+#[test]
+fn a_list_that_cannot_be_meant_is_refused() {
+    let fixture = RunFixture::new();
+    bisect(&fixture, ".").code(2).stderr(contains("at least two builds"));
+    bisect(&fixture, ". missing").code(2).stderr(contains("cannot find the build missing"));
+    bisect(&fixture, ". . --vary A=1,2").code(2).stderr(contains("either as BUILDs or"));
+    bisect(&fixture, ". . --rounds 2").code(2).stderr(contains("at least 3 rounds"));
+    bisect(&fixture, ". . --filter nothing").code(2).stderr(contains("no case matches"));
+}
