@@ -59,7 +59,7 @@ pub fn execute(args: Args) -> Result<Exit> {
 fn list_cases(args: &Args) -> Result<Exit> {
     let selection = args.chosen.selection();
     let mut results: Vec<_> =
-        suites::cases(&args.chosen.plan()).into_iter().map(|case| case.result).collect();
+        suites::cases(&args.chosen.plan()?).into_iter().map(|case| case.result).collect();
     results.retain(|result| selection.includes(result));
     if results.is_empty() {
         warn("no case matches");

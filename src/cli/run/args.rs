@@ -11,6 +11,7 @@ use super::options::Options;
 use crate::bundle::{self, Mode};
 use crate::environment::machine;
 use crate::runner::Request;
+use crate::suites::graph::user;
 use crate::units;
 
 const EXAMPLES: &str = "\
@@ -123,6 +124,7 @@ impl Args {
             repeated("--device", &self.device),
             self.options.label.iter().map(|label| format!("--label={label}")).collect(),
             self.options.meta.flags().collect(),
+            repeated("--graph-part", user::to_arguments(&request.plan.graphs)),
             self.flags(),
             self.options.variants.flags(),
             vec!["--".into()],

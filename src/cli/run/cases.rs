@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
 use super::quantities::size;
@@ -9,6 +10,7 @@ use crate::bundle::Mode;
 use crate::harness::Plan;
 use crate::runner::Selection;
 use crate::suites;
+use crate::suites::graph::user;
 
 #[derive(clap::Args)]
 pub struct Cases {
@@ -21,6 +23,13 @@ pub struct Cases {
     /// One more size for the pcie suite, such as 2459136 or 10MiB. It may be repeated
     #[arg(long, value_name = "BYTES", value_parser = size)]
     size: Vec<usize>,
+    /// Measure the shape in this dump of hipGraphDebugDotPrint or cudaGraphDebugDotPrint, in place of
+    /// the built-in graphs. It may be repeated
+    #[arg(long, value_name = "FILE.dot")]
+    graph: Vec<PathBuf>,
+    /// Those graphs in parts, for a Slurm node that may not see the files
+    #[arg(long, hide = true, requires = "graph", allow_hyphen_values = true)]
+    graph_part: Vec<String>,
     /// Every suite, with fewer and smaller cases
     #[arg(long, conflicts_with_all = ["smoke", "trace"])]
     quick: bool,
@@ -49,12 +58,19 @@ impl Cases {
         self.smoke
     }
 
-    pub fn plan(&self) -> Plan {
+    pub fn plan(&self) -> Result<Plan> {
+        let graphs = match self.graph_part.is_empty() {
+            true => user::read_all(&self.graph)?,
+            false => user::from_arguments(&self.graph_part)?,
+        };
         let simulator = self.simulator.is_some();
-        Plan { mode: self.mode(), sizes: self.size.clone(), gpus: 2, simulator, ..Plan::default() }
+        Ok(Plan { mode: self.mode(), sizes: self.size.clone(), gpus: 2, simulator, graphs })
     }
 
     pub fn selection(&self) -> Selection {
+        if !self.graph.is_empty() {
+            return Selection::new(&[&self.suite[..], &["graph".into()]].concat(), &self.filter);
+        }
         let implied = match self {
             Self { trace: true, .. } => "graph",
             Self { simulator: Some(_), smoke: false, .. } if self.filter.is_empty() => "scaling",
@@ -72,6 +88,7 @@ impl Cases {
             repeated("--suite", &self.suite),
             repeated("--filter", if filters.is_empty() { &self.filter } else { filters }),
             repeated("--size", &self.size),
+            repeated("--graph", self.graph.iter().map(|path| path.display())),
             repeated("--simulator", self.simulator.as_ref().map(|path| path.display())),
         ]
         .concat()

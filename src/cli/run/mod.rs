@@ -33,6 +33,7 @@ use crate::config::Config;
 use crate::render::text::{Detail, Diff, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
+use crate::suites::graph::user;
 
 pub fn execute(args: Args) -> Result<Exit> {
     let request = args.request()?;
@@ -43,6 +44,13 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
     let config = Config::load(results)?;
     keep::ensure_room(results)?;
+
+    // The summary of a single run says the same among its findings.
+    if request.variants.len() > 1 || args.slurm.is_some() {
+        for graph in &request.plan.graphs {
+            anstream::eprintln!("{}", plain(&user::description(graph)));
+        }
+    }
 
     let recent = RecentRuns::new(results, &config);
     let run = Run { args: &args, request, smallest_change: config.smallest_change(), recent };

@@ -32,7 +32,7 @@ pub struct Options {
     )]
     metric: Vec<Metric>,
     /// Your own command, to measure in place of the suites. A round is one start of it
-    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["suite", "size", "trace", "simulator"], help_heading = "What to measure")]
+    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["suite", "size", "graph", "trace", "simulator"], help_heading = "What to measure")]
     pub command: Vec<String>,
 
     /// Fresh processes to measure in [default: 7; 5 with --quick; 3 with --simulator; 1 with --smoke]
@@ -112,7 +112,7 @@ impl Options {
 
     /// A request for these variants, as yet without the flags that repeat it.
     pub fn request(&self, variants: Vec<Variant>, names_device: bool) -> Result<Request> {
-        let plan = self.cases.plan();
+        let plan = self.cases.plan()?;
         let uses_hip = plan.simulator || variants.iter().any(Variant::names_runtime);
         if self.backend == Some(Backend::Cuda) && uses_hip {
             bail!("--rocm, --hip-lib and --simulator are for HIP, not for --backend cuda");
