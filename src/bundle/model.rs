@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Measurement;
+use crate::units;
 
 pub const SCHEMA: u32 = 1;
 
@@ -158,7 +159,13 @@ impl Bundle {
     /// A sentence on samples that no measurement gives. They are kept and shown all the same.
     pub fn doubt(&self) -> Option<String> {
         let is_odd = |result: &&Measurement| {
-            result.rounds.iter().flatten().any(|sample| !PLAUSIBLE.contains(sample))
+            // A count or a difference may well be zero or negative, but no time or rate is.
+            let unit = result.unit.as_deref().unwrap_or_default();
+            let is_positive = units::is_time(unit) || unit.ends_with("/s");
+            result.rounds.iter().flatten().any(|sample| match is_positive {
+                true => !PLAUSIBLE.contains(sample),
+                false => sample.abs() >= PLAUSIBLE.end,
+            })
         };
         let mut odd = self.results.iter().filter(is_odd);
         let first = odd.next()?.id();

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::process::{DEFAULT_TIMEOUT, Ending, Launcher};
-use super::protocol::{Event, Job, Loaded, Task};
+use super::protocol::{Event, Job, Loaded, Round, Task};
 use super::variant::Variant;
 use super::worker::vendor;
 use crate::environment::{Facts, Slot, System, machine};
 use crate::gpu::{Backend, Choice, Properties};
-use crate::harness::{Code, KernelSource};
+use crate::harness::{Code, KernelSource, Plan};
 
 /// What workers have told of the machine, the runtime and one GPU.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub struct Survey {
     /// Asking the runtime for the architecture has crashed it, so the kernel is asked instead.
     avoids_architecture_call: bool,
     pub partition: Option<String>,
+    /// It is a partition or an APU, so the bus that the runtime reports is not its own.
+    pub shares_memory_bus: bool,
     pub link_ceiling: Option<f64>,
     pub facts: Facts,
     pub code: BTreeMap<KernelSource, Code>,
@@ -47,10 +49,11 @@ impl Survey {
             Event::Loaded(loaded) => self.loaded = Some(loaded),
             Event::Devices(devices) => self.devices = devices,
             Event::Architecture(architecture) => self.architecture = Some(architecture),
-            Event::Card { partition, link_ceiling } => {
+            Event::Card { partition, has_whole_memory_bus } => {
                 self.partition = partition;
-                self.link_ceiling = link_ceiling;
+                self.shares_memory_bus = !has_whole_memory_bus;
             }
+            Event::LinkCeiling(ceiling) => self.link_ceiling = Some(ceiling),
             Event::Facts(facts) => self.facts.extend(facts),
             Event::Compiled(source, code) => drop(self.code.insert(source, code)),
             _ => {}
@@ -122,6 +125,23 @@ impl<'a> Prober<'a> {
             sources,
             asks_architecture: !survey.avoids_architecture_call,
         })
+    }
+
+    /// The facts of a round without cases, whose link is read under load.
+    pub fn link_under_load(&self, survey: &Survey) -> Result<Facts> {
+        let round = Round {
+            plan: Plan::default(),
+            cases: Vec::new(),
+            device: self.device,
+            properties: survey.properties(self.device),
+            code: BTreeMap::new(),
+            facts: survey.facts.clone(),
+            only_measures: false,
+        };
+        let job = Job { runtime: survey.choice.clone(), task: Task::Measure(Box::new(round)) };
+        let mut loaded = Survey::default();
+        let (ending, _) = self.launcher.run(&job, self.timeout, |event| loaded.note(event))?;
+        ending.failure(self.timeout).map_or(Ok(loaded.facts), |failure| bail!("{failure}"))
     }
 
     /// Compiles for an architecture that the machine need not have.

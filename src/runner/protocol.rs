@@ -109,8 +109,10 @@ pub enum Event {
     Architecture(Option<String>),
     Card {
         partition: Option<String>,
-        link_ceiling: Option<f64>,
+        has_whole_memory_bus: bool,
     },
+    /// In GB/s.
+    LinkCeiling(f64),
     Facts(Facts),
     Compiled(KernelSource, Code),
     Began(usize),

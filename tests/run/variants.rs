@@ -75,7 +75,8 @@ fn the_simulator_runs_with_each_thread_count_and_is_stored_as_simulated() {
 
     let run = fixture.bundle();
     assert_eq!(run.json["source"]["kind"], "simulated");
-    run.assert_only("failed", "lost a wave", |id| id.contains("sim_threads=2"));
+    let reason = "lost a wave: with more than one thread, rocjitsu needs";
+    run.assert_only("failed", reason, |id| id.contains("sim_threads=2"));
     assert_eq!(
         (run.results.len(), run.rounds("scaling/matmul_tiled[n=128,sim_threads=8]")),
         (24, 3)

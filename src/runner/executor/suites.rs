@@ -14,7 +14,7 @@ use crate::runner::collector::RoundCollector;
 use crate::runner::interrupt;
 use crate::runner::observer::{Notice, Observer, Stage};
 use crate::runner::probe::{Prober, Survey};
-use crate::runner::process::{Ending, Launcher};
+use crate::runner::process::Ending;
 use crate::runner::protocol::{Event, Job, Outcome, Round, Task};
 use crate::runner::request::Request;
 use crate::runner::variant::Variant;
@@ -126,10 +126,11 @@ impl<'a> SuiteExecutor<'a> {
     /// Takes the cases that end, however they end, out of `left`.
     fn run_worker(
         &mut self,
-        launcher: &Launcher,
+        simulator_threads: usize,
         left: &mut Vec<usize>,
         collector: &mut RoundCollector,
     ) -> Result<()> {
+        let launcher = self.request.launcher(self.variant, simulator_threads)?;
         let job = self.job(left, collector.stage);
         let timeout = self.timeout();
         let count_before = left.len();
@@ -162,7 +163,12 @@ impl<'a> SuiteExecutor<'a> {
             return Ok(());
         }
         self.hangs_in_a_row += usize::from(matches!(ending, Ending::Hung));
-        let reason = ending.failure(timeout).unwrap_or_else(|| "the worker left it out".into());
+        let simulator = self.request.simulator.as_ref();
+        let advice = simulator.and_then(|simulator| simulator.crash_advice(simulator_threads));
+        let reason = match (ending.failure(timeout), advice) {
+            (Some(failure), Some(advice)) => format!("{failure}: {advice}"),
+            (failure, _) => failure.unwrap_or_else(|| "the worker left it out".into()),
+        };
         // A worker that ends before its first case would do so again, for each of the rest.
         let failed = match running {
             Some(index) => vec![index],
@@ -203,9 +209,8 @@ impl Executor for SuiteExecutor<'_> {
             by_threads.entry(self.cases[&index].simulator_threads()).or_default().push(index);
         }
         for (threads, mut left) in by_threads {
-            let launcher = self.request.launcher(self.variant, threads.unwrap_or(1))?;
             while !left.is_empty() && !interrupt::is_requested() {
-                self.run_worker(&launcher, &mut left, collector)?;
+                self.run_worker(threads.unwrap_or(1), &mut left, collector)?;
             }
         }
         Ok(())
@@ -226,7 +231,7 @@ impl Executor for SuiteExecutor<'_> {
         let gpu = self.survey.properties(self.device);
         let limits = Limits {
             link: self.survey.link_ceiling,
-            memory: chip::memory_bandwidth(&gpu),
+            memory: chip::memory_bandwidth(&gpu).filter(|_| !self.survey.shares_memory_bus),
             vector: chip::vector_rate(&gpu),
             matrix: chip::matrix_rate(&gpu),
         };

@@ -48,6 +48,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
     for (position, &index) in chosen.iter().enumerate() {
         let case = cases.get(index).context("the worker is another version of hipsight")?;
         channel.send(Event::Began(index));
+        affinity::confine_threads();
         let outcome = outcome(&bench, case);
         // Some errors spoil the process for good. The runner starts another for the rest.
         let is_spoiled = matches!(outcome, Outcome::Failed(_))
@@ -106,8 +107,7 @@ fn describe(channel: &Channel, bench: &Bench, card: &Card, has_link: bool) {
     let mut facts: Facts = card.facts();
     if let Some(link) = link {
         facts.extend(link.facts());
-        let link_ceiling = Some(link.slowest(true).ceiling());
-        channel.send(Event::Card { partition: card.partition(), link_ceiling });
+        channel.send(Event::LinkCeiling(link.slowest(true).ceiling()));
     }
     channel.send(Event::Facts(facts));
 }

@@ -65,9 +65,11 @@ pub fn probe(
     facts.extend(libraries::facts(choice.overlay.as_deref(), &Facts::new()));
     channel.send(Event::Facts(facts.clone()));
     if let Some(card) = card {
-        let link = card.link().filter(|_| !properties.integrated);
-        let link_ceiling = link.map(|link| link.slowest(false).ceiling());
-        channel.send(Event::Card { partition: card.partition(), link_ceiling });
+        let has_whole_memory_bus = card.has_whole_memory_bus();
+        channel.send(Event::Card { partition: card.partition(), has_whole_memory_bus });
+        if let Some(link) = card.link().filter(|_| !properties.integrated) {
+            channel.send(Event::LinkCeiling(link.slowest(false).ceiling()));
+        }
     }
 
     compile(channel, choice, architecture.as_deref(), sources);
