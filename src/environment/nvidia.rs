@@ -1,5 +1,7 @@
 //! Reads an NVIDIA GPU's facts through NVML, because its driver keeps none of them in sysfs.
 
+use std::cell::LazyCell;
+
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 use nvml_wrapper::error::NvmlError;
@@ -10,13 +12,14 @@ use super::link::{Hop, Rate};
 use super::{Facts, Link, known};
 
 pub struct Nvidia {
-    nvml: Option<Nvml>,
+    /// Starting NVML is slow, and a worker may need the card only for its affinity.
+    nvml: LazyCell<Option<Nvml>>,
     address: String,
 }
 
 impl Nvidia {
     pub fn new(address: &str) -> Self {
-        Self { nvml: Nvml::init().ok(), address: address.to_owned() }
+        Self { nvml: LazyCell::new(|| Nvml::init().ok()), address: address.to_owned() }
     }
 
     fn device(&self) -> Option<Device<'_>> {

@@ -142,3 +142,60 @@ fn the_native_matrix_product_is_skipped_on_a_chip_without_one() {
     assert_eq!(skipped["status"], "skipped");
     assert!(skipped["reason"].as_str().unwrap().ends_with("but none for gfx1100"));
 }
+
+#[test]
+fn doctor_reads_a_narrow_link_again_under_load_before_it_warns() {
+    const GPU: &str = "machine/sys/bus/pci/devices/0000:c0:00.0";
+    let fixture = RunFixture::new();
+    plug_in_amd_gpu(&fixture);
+    for (file, text) in [
+        ("current_link_speed", "16.0 GT/s PCIe"),
+        ("max_link_speed", "16.0 GT/s PCIe"),
+        ("current_link_width", "2"),
+        ("max_link_width", "16"),
+    ] {
+        fixture.write(&format!("{GPU}/{file}"), text);
+    }
+    let doctor = format!("doctor --rocm '{}'", double());
+    let warning = "under load, its link is narrowed to 16 GT/s x2 of a possible 16 GT/s x16";
+    fixture.run(&doctor).success().stdout(contains(warning));
+
+    // The second worker is the one that copies, and for it the link wakes up.
+    let wake = format!("[ -e seen ] && echo 16 >{GPU}/current_link_width; touch seen; exec \"$@\"");
+    fixture.write("wake.sh", wake);
+    let woken = contains("x2 now").and(contains("link under load: 16 GT/s x16"));
+    let doctor = fixture.run(&format!("{doctor} --wrap 'sh wake.sh'")).success();
+    doctor.stdout(woken.and(contains("reseat").not()));
+}
+
+#[test]
+fn a_nightly_in_a_python_environment_is_named_by_its_manifest() {
+    const WHEEL: &str = "venv/lib/python3.12/site-packages/_rocm_sdk_core";
+    let fixture = RunFixture::new();
+    let library = fs::read(double() + "/lib/libamdhip64.so.7").unwrap();
+    fixture.write(&format!("{WHEEL}/lib/libamdhip64.so.7"), library);
+    fixture.write(
+        &format!("{WHEEL}/share/therock/therock_manifest.json"),
+        r#"{"the_rock_commit": "0123abc", "rocm_version": "7.15.0",
+            "rocm_package_version": "7.15.0a20260716", "submodules": []}"#,
+    );
+    fixture.run(&format!("{ONE_CASE} --rocm venv")).success();
+    let run = fixture.bundle();
+    assert_eq!(run.json["runtime"]["version"], "7.15.0");
+    assert_eq!(run.json["runtime"]["build"], "7.15.0a20260716");
+    assert_eq!(run.json["environment"]["runtime.commit"], "0123abc");
+    fixture.run("doctor --rocm venv").success().stdout(contains("build 7.15.0a20260716"));
+}
+
+#[test]
+fn a_partition_has_no_memory_ceiling() {
+    let ceiling = |partition: &str| {
+        let fixture = RunFixture::new();
+        fixture
+            .write("machine/sys/bus/pci/devices/0000:c0:00.0/current_compute_partition", partition);
+        fixture.smoke("--filter 'scaling/vector_add_full*'").success();
+        fixture.bundle().json["results"][0]["ceiling"].clone()
+    };
+    assert!(ceiling("SPX").is_number());
+    assert!(ceiling("CPX").is_null());
+}

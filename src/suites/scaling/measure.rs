@@ -20,7 +20,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
         for (threads, problem) in (1..=PARTS).flat_map(|threads| SMALL.map(|p| (threads, p))) {
             let result = small(problem).with_param("sim_threads", threads);
             let case = Case::new(result, move |bench| simulated(bench, problem));
-            cases.push(case.with_kernels(source(problem)));
+            cases.push(case.with_kernels(source(problem.kind)));
         }
         return cases;
     }
@@ -29,7 +29,7 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
         for &threads in plan.pick(&[1, 2, 3, 4, 5, 6, 7, 8][..], &[1, 2, 4, 8], &[1, 2]) {
             let result = small(problem).with_param("threads", threads);
             let case = Case::new(result, move |bench| in_threads(bench, problem, threads));
-            cases.push(case.with_kernels(source(problem)));
+            cases.push(case.with_kernels(source(problem.kind)));
         }
     }
     let length = plan.pick(1 << 28, 1 << 26, 4096);
@@ -48,7 +48,7 @@ fn full_case(problem: Problem) -> Case {
     } else {
         Case::new(result, move |bench| Ok(in_teraflops(full(bench, problem)?, n)))
     };
-    case.with_kernels(source(problem)).with_ceiling(move |limits| match problem.kind {
+    case.with_kernels(source(problem.kind)).with_ceiling(move |limits| match problem.kind {
         Kind::VectorAdd => limits.memory,
         Kind::Tiled => limits.vector,
         Kind::Matrix => limits.matrix,

@@ -4,6 +4,7 @@ mod kernels;
 mod measure;
 pub mod metrics;
 mod report;
+mod reproducer;
 pub mod simulator_csv;
 
 use super::suite::Suite;
@@ -13,5 +14,6 @@ pub const SUITE: Suite = Suite {
     findings: report::findings,
     charts: thread_scaling::charts,
     tables: thread_scaling::tables,
+    reproducer: reproducer::reproducer,
     ..Suite::new(&metrics::INFO, measure::cases)
 };

@@ -7,7 +7,7 @@
 typedef unsigned long long u64;
 
 // Eight numbers.
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 struct alignas(16) Chunk {
   unsigned int words[4];
 };
@@ -19,7 +19,7 @@ typedef unsigned int Chunk __attribute__((ext_vector_type(4)));
 // Where a chunk of a 64-deep slice lies. The twist keeps rows out of each other's banks.
 __device__ inline int slot(int row, int chunk) { return 8 * row + (chunk ^ row % 8); }
 
-#if defined(__CUDA_ARCH__)  // mma, from sm_75
+#if defined(__CUDACC__)  // mma, from sm_75
 
 // RUN of a lane's sums lie side by side.
 constexpr int WAVE = 32, SUMS = 8, RUN = 2;

@@ -7,7 +7,7 @@
 
 typedef unsigned long long u64;
 
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 struct alignas(16) Four {
   float at[4];
 };
@@ -90,7 +90,7 @@ __device__ __forceinline__ void multiply(const float* __restrict__ a, const floa
   fetch();
 #pragma unroll 1
   for (int left = n / DEPTH - 1, buffer = 0; left >= 0; --left) {
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 #pragma unroll
 #else  // Unrolled whole, it needs more than AMD's 256 registers.
 #pragma unroll 1

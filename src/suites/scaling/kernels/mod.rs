@@ -41,17 +41,17 @@ const NATIVE: &str = "matmul_matrix_native_full";
 pub type Operands<'a> = [&'a Buffer; 3];
 
 /// A kernel whose arguments are `a`, `b`, `c`, `n` and the first tile. Each block computes one tile.
-struct TiledKernel {
-    source: KernelSource,
-    name: &'static str,
-    threads: usize,
+pub struct TiledKernel {
+    pub source: KernelSource,
+    pub name: &'static str,
+    pub threads: usize,
     /// Rows and columns.
-    tile: [usize; 2],
+    pub tile: [usize; 2],
 }
 
 /// The source that runs on both vendors' chips.
-pub fn source(problem: Problem) -> KernelSource {
-    match problem.kind {
+pub fn source(kind: Kind) -> KernelSource {
+    match kind {
         Kind::VectorAdd => VECTOR_ADD,
         Kind::Tiled => MATMUL_TILED,
         Kind::Matrix => MATMUL_MATRIX,
@@ -69,19 +69,25 @@ pub fn launches<'a>(
     parts: usize,
     operands: Operands<'a>,
 ) -> Result<Vec<Launch<'a>>> {
-    let is_whole = parts == 1;
-    let (name, threads, tile) = match problem.kind {
-        Kind::VectorAdd => ("vector_add", 256, [1, 4 * 256]),
-        Kind::Tiled if is_whole => ("matmul_tiled_full", 128, [128, 128]),
-        Kind::Tiled => ("matmul_tiled", 64, [16, 64]),
-        Kind::Matrix if is_whole => ("matmul_matrix_full", 256, [256, 128]),
-        Kind::Matrix => ("matmul_matrix", 64, [16, 32]),
-    };
-    TiledKernel { source: source(problem), name, threads, tile }
-        .launches(bench, problem, parts, operands)
+    TiledKernel::portable(problem.kind, parts == 1).launches(bench, problem, parts, operands)
 }
 
 impl TiledKernel {
+    pub const CDNA: Self =
+        Self { source: MATMUL_CDNA, name: NATIVE, threads: 512, tile: [256, 256] };
+
+    /// The kernel that runs on both vendors' chips. `is_whole` chooses the one that fills a chip.
+    pub fn portable(kind: Kind, is_whole: bool) -> Self {
+        let (name, threads, tile) = match kind {
+            Kind::VectorAdd => ("vector_add", 256, [1, 4 * 256]),
+            Kind::Tiled if is_whole => ("matmul_tiled_full", 128, [128, 128]),
+            Kind::Tiled => ("matmul_tiled", 64, [16, 64]),
+            Kind::Matrix if is_whole => ("matmul_matrix_full", 256, [256, 128]),
+            Kind::Matrix => ("matmul_matrix", 64, [16, 32]),
+        };
+        Self { source: source(kind), name, threads, tile }
+    }
+
     fn launches<'a>(
         self,
         bench: &Bench,
@@ -143,13 +149,7 @@ impl NativeKernel {
     ) -> Result<Vec<Launch<'a>>> {
         match self {
             Self::Cdna => {
-                let kernel = TiledKernel {
-                    source: MATMUL_CDNA,
-                    name: NATIVE,
-                    threads: 512,
-                    tile: [256, 256],
-                };
-                kernel.launches(bench, Problem { kind: Kind::Matrix, n }, 1, operands)
+                TiledKernel::CDNA.launches(bench, Problem { kind: Kind::Matrix, n }, 1, operands)
             }
             Self::Hopper => Ok(vec![hopper_launch(bench, n, operands)?]),
         }

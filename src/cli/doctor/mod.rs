@@ -1,18 +1,20 @@
 //! `hipsight doctor`.
 
+mod gpus;
+
 use std::collections::BTreeMap;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::Exit;
 use super::output::emit;
-use crate::environment::{Card, Slot, System, Vendor, advice, libraries, machine, variables};
-use crate::gpu::{Backend, Choice, Properties, install};
+use crate::environment::{System, advice, libraries, variables};
+use crate::gpu::{Backend, Choice, install};
 use crate::harness::kernels::BASIC;
 use crate::harness::{Code, KernelSource};
 use crate::render::text::plain;
-use crate::runner::{Launcher, Prober, Survey, worker};
+use crate::runner::{Launcher, Prober, Survey};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,8 +42,6 @@ pub struct Args {
 struct Diagnosis {
     lines: Vec<String>,
     warnings: Vec<String>,
-    /// By PCI address: what a runtime calls each GPU, where one sees it.
-    gpus: BTreeMap<String, (Vendor, Option<(usize, Properties)>)>,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
@@ -53,29 +53,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     let system = System::current();
     let mut diagnosis = Diagnosis::default();
     let rocm = args.rocm.map(path::absolute).transpose()?;
-    let choice = |backend, rocm| Choice { backend, rocm, overlay: None };
 
-    diagnosis.lines.push("Runtimes".into());
-    let installs = match &rocm {
-        Some(prefix) => vec![install::hip_under(prefix)?],
-        None => install::hip_libraries(),
-    };
-    for (index, library) in installs.iter().enumerate() {
-        // The first install is loaded without a path, as `run` loads it. A build that is linked
-        // against HIP refuses a path.
-        let folder = library.parent().filter(|_| index > 0 || rocm.is_some()).map(Into::into);
-        let survey = prober.survey(Some(choice(Backend::Hip, folder)))?;
-        diagnosis.runtime(Backend::Hip, &format!(" in {}", library.display()), &survey);
-    }
-    if installs.is_empty() {
-        diagnosis.runtime(Backend::Hip, "", &prober.survey(Some(choice(Backend::Hip, None)))?);
-    }
-    if rocm.is_none() {
-        diagnosis.runtime(Backend::Cuda, "", &prober.survey(Some(choice(Backend::Cuda, None)))?);
-        let nvrtc = install::nvrtc_libraries();
-        diagnosis.lines.extend(nvrtc.iter().map(|path| format!("  NVRTC in {}", path.display())));
-    }
-    diagnosis.devices(&system);
+    let surveys = diagnosis.runtimes(&prober, rocm.as_deref())?;
+    diagnosis.gpus(&system, &surveys, &prober);
     diagnosis.warnings.extend(advice::on_variables(&variables::facts(&[])));
 
     let mut exit = Exit::Done;
@@ -83,14 +63,54 @@ pub fn execute(args: Args) -> Result<Exit> {
         let backend = if architecture.starts_with("sm_") { Backend::Cuda } else { Backend::Hip };
         let sources = KernelSource::all();
         let prober = Prober::new(&launcher, &sources);
-        let code = prober.compile(choice(backend, rocm.clone()), architecture)?;
+        let code = prober.compile(choice(backend, rocm.as_deref()), architecture)?;
         exit = exit.max(diagnosis.kernels(architecture, &code));
     }
     emit(&diagnosis.text(), None)?;
     Ok(exit)
 }
 
+fn choice(backend: Backend, rocm: Option<&Path>) -> Choice {
+    Choice { backend, rocm: rocm.map(Into::into), overlay: None }
+}
+
 impl Diagnosis {
+    fn heading(&mut self, title: &str) {
+        self.lines.extend((!self.lines.is_empty()).then(String::new));
+        self.lines.push(title.into());
+    }
+
+    /// Loads and lists the install at `rocm`, or else every runtime that can be found.
+    fn runtimes(&mut self, prober: &Prober, rocm: Option<&Path>) -> Result<Vec<Survey>> {
+        self.heading("Runtimes");
+        let mut surveys = Vec::new();
+        let mut load = |backend, folder, place: &str| {
+            let survey = prober.survey(Some(choice(backend, folder)))?;
+            self.runtime(backend, place, &survey);
+            surveys.push(survey);
+            anyhow::Ok(())
+        };
+        let installs = match rocm {
+            Some(prefix) => vec![install::hip_under(prefix)?],
+            None => install::hip_libraries(),
+        };
+        for (index, library) in installs.iter().enumerate() {
+            // The first install is loaded without a path, as `run` loads it. A build that is linked
+            // against HIP refuses a path.
+            let folder = library.parent().filter(|_| index > 0 || rocm.is_some());
+            load(Backend::Hip, folder, &format!(" in {}", library.display()))?;
+        }
+        if installs.is_empty() {
+            load(Backend::Hip, None, "")?;
+        }
+        if rocm.is_none() {
+            load(Backend::Cuda, None, "")?;
+            let nvrtc = install::nvrtc_libraries();
+            self.lines.extend(nvrtc.iter().map(|path| format!("  NVRTC in {}", path.display())));
+        }
+        Ok(surveys)
+    }
+
     fn runtime(&mut self, backend: Backend, place: &str, survey: &Survey) {
         let name = if backend == Backend::Hip { "ROCm" } else { "CUDA" };
         let version = survey.loaded.as_ref().map(|loaded| format!(" {}", loaded.version));
@@ -111,52 +131,10 @@ impl Diagnosis {
         if let Some(Code::Unavailable(why) | Code::Failed(why)) = survey.code.get(&BASIC) {
             self.warnings.push(format!("{name}{version} can run no case with a kernel: {why}"));
         }
-        for (index, gpu) in survey.devices.iter().enumerate() {
-            let seen = (worker::vendor(backend), Some((index, gpu.clone())));
-            self.gpus.entry(gpu.pci_address.clone().unwrap_or_default()).or_insert(seen);
-        }
-    }
-
-    fn devices(&mut self, system: &System) {
-        for slot in Slot::all(system) {
-            self.gpus.entry(slot.address).or_insert((slot.vendor, None));
-        }
-        self.lines.extend([String::new(), "GPUs".into()]);
-        if machine::is_wsl(system) {
-            self.lines.push("  WSL2 hides their links, sensors and other processes".into());
-        } else if self.gpus.is_empty() {
-            self.lines.push("  none".into());
-        }
-        for (address, (vendor, seen)) in &self.gpus {
-            let card = Card::new(system, *vendor, address);
-            let title = match seen {
-                Some((index, gpu)) => {
-                    format!("GPU {index}, {}", gpu.name.as_deref().unwrap_or("unnamed"))
-                }
-                None => "a GPU that no runtime sees".into(),
-            };
-            let node = card.numa_node().map(|node| format!("NUMA node {node}"));
-            let details = [Some(title), card.architecture(), card.partition(), node];
-            let details: Vec<String> = details.into_iter().flatten().collect();
-            self.lines.push(format!("  {address}: {}", details.join(", ")));
-
-            let has_link = !seen.as_ref().is_some_and(|(_, gpu)| gpu.integrated);
-            let link = card.link().filter(|_| has_link);
-            self.lines.extend(link.iter().flat_map(|link| &link.0).map(|hop| {
-                format!("    link at {}: {} now, {} at most", hop.address, hop.now, hop.max)
-            }));
-            let on_link = link.and_then(|link| advice::on_link(&link, None));
-            let warnings = on_link.into_iter().chain(advice::on_card(system, &card));
-            self.warnings.extend(warnings.map(|warning| format!("{address}: {warning}")));
-        }
-        let access =
-            Slot::any(system, Vendor::Amd).then(|| advice::on_amd_access(system)).flatten();
-        let is_new = |cause: &String| !self.warnings.iter().any(|warning| warning.contains(cause));
-        self.warnings.extend(access.filter(is_new));
     }
 
     fn kernels(&mut self, architecture: &str, code: &BTreeMap<KernelSource, Code>) -> Exit {
-        self.lines.extend([String::new(), format!("Kernels for {architecture}")]);
+        self.heading(&format!("Kernels for {architecture}"));
         let mut exit = Exit::Done;
         for (source, code) in code {
             let outcome = match code {
@@ -176,8 +154,7 @@ impl Diagnosis {
 
     fn text(mut self) -> String {
         self.warnings.dedup();
-        let heading = if self.warnings.is_empty() { "No warnings." } else { "Warnings" };
-        self.lines.extend([String::new(), heading.into()]);
+        self.heading(if self.warnings.is_empty() { "No warnings." } else { "Warnings" });
         self.lines.extend(self.warnings.iter().map(|warning| format!("  - {warning}")));
         self.lines.iter().map(|line| plain(line) + "\n").collect()
     }
