@@ -3,14 +3,15 @@
 use anyhow::{Context, Result};
 
 use super::Document;
+use super::secrets::mask_bundle;
 
 /// Starts each one; `templates/report/page.html` writes it.
 const OPENING: &str = r#"<script type="application/json" class="hipsight-bundle">"#;
 const CLOSING: &str = "</script>";
 
-/// The same JSON, with no character that could end the element or start another.
+/// The same JSON without secrets, and with no character that could end its element or start one.
 pub fn embeddable(json: &str) -> String {
-    json.replace('<', "\\u003c").replace('>', "\\u003e")
+    mask_bundle(json).replace('<', "\\u003c").replace('>', "\\u003e")
 }
 
 /// The bundles of a report that hipsight wrote, whole and in order. `None` for any other text.

@@ -8,6 +8,7 @@ mod model;
 mod param;
 mod read;
 mod redact;
+pub mod secrets;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -23,5 +24,6 @@ pub use param::Param;
 pub use read::{
     Document, attachment_path, decode, is_bundle, parse, read, read_limited, read_text,
 };
-pub use redact::{Author, REDACTED, Redactor};
+pub use redact::{Author, Redactor};
+pub use secrets::REDACTED;
 pub use store::{new_id, slug, staged, store, store_document, to_json};

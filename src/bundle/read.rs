@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::limits::{self, MAX_BYTES, MAX_RESULTS};
-use super::{Bundle, Measurement, SCHEMA, TRACE_SUFFIX};
+use super::{Bundle, Measurement, SCHEMA, TRACE_SUFFIX, secrets};
 use crate::units;
 
 /// A bundle with the text that it came from, which also holds the fields that we do not know.
@@ -58,10 +58,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// A secret that the text holds in a wrapper is masked, so that no output can show it.
 pub fn parse(text: &str) -> Result<Bundle> {
     ensure!(!text.trim().is_empty(), "it is empty");
     limits::check_shape(text)?;
-    let bundle: Bundle = serde_json::from_str(text).map_err(|error| explain(text, error))?;
+    let masked = secrets::mask_bundle(text);
+    let bundle: Bundle = serde_json::from_str(&masked).map_err(|error| explain(text, error))?;
     check_schema(bundle.schema.into())?;
     limits::check(bundle.results.len(), MAX_RESULTS, "results")?;
     ensure!(!bundle.id.trim().is_empty(), "its id is empty");

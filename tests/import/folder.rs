@@ -40,6 +40,10 @@ impl Folder {
         self
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
     pub fn hipsight(&self, command: &str) -> Command {
         let mut hipsight = Command::new(env!("CARGO_BIN_EXE_hipsight"));
         hipsight.current_dir(self.path()).arg(command);

@@ -1,7 +1,9 @@
-//! `hipsight import`, through the real binary.
+//! Files in and out: `hipsight import`, `-o` and `--redact`, through the real binary.
 
 mod command;
 mod folder;
 mod formats;
+mod output;
 mod published;
+mod redaction;
 mod saving;

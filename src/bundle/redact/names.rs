@@ -1,0 +1,209 @@
+//! Collects the names of hosts, users and devices, and replaces them in text.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::{Captures, Regex, RegexBuilder};
+
+use super::homes;
+use super::vocabulary::{Vocabulary, is_anonymous};
+use crate::bundle::secrets::REDACTED;
+
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"([a-z_][\w.-]*)@(?:\[?([0-9a-f]*:[0-9a-f]*:[0-9a-f:]+)|([a-z0-9][\w.-]*\w))")
+});
+/// The host after `ssh` and its options, or after a launcher's flag.
+static HOST_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (?: \bssh (?: \s+ (?-i:-[bcDEeFIiJLlmOopRSWw]) \s* \S+ | \s+ -\w+ )* \s+
+                 | --(?:hosts?|hostname|nodelist) [=\s]
+                 | \b(?:srun|sbatch|salloc) \b [^\n]*? \s (?-i:-w) \s* )
+               ([a-z0-9][\w.,-]*) (?:[^\w@.,-]|$)",
+    )
+});
+static SSH_USER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bssh\s(?:[^\n]*?\s)?(?-i:-l)\s*([a-z_][\w.-]*)"));
+/// Words with dots between them: a host with its domain, an address, a file or a version.
+static DOTTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+"));
+static NAMING_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (?:^|[^a-z]) (?:
+            (?<host> host | host_?name | nodename | nodelist | fqdn | (?:ip|master)_addr(?:ess)? | ip)
+          | (?<domain> domain | domain_?name)
+          | (?<user> user | user_?name | logname)
+          | (?<id> serial | serial_?number | uuid | unique_?id)
+        ) $",
+    )
+});
+
+/// Domains of one word. Any other single word after a host may be a file's extension.
+const LOCAL_DOMAINS: [&str; 6] = ["local", "localdomain", "lan", "internal", "corp", "cluster"];
+
+fn pattern(source: &str) -> Regex {
+    RegexBuilder::new(source).case_insensitive(true).build().expect("the pattern is valid")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Host,
+    Domain,
+    User,
+    Id,
+}
+
+const KINDS: [(Kind, &str); 4] =
+    [(Kind::Host, "host"), (Kind::Domain, "domain"), (Kind::User, "user"), (Kind::Id, "id")];
+
+/// What the member at `path` names, going by its key alone.
+pub fn kind_of_key(path: &str) -> Option<Kind> {
+    let found = NAMING_KEY.captures(path).filter(|_| !path.starts_with("/results/params/"))?;
+    KINDS.into_iter().find(|(_, word)| found.name(word).is_some()).map(|(kind, _)| kind)
+}
+
+/// The kind and the placeholder of each name, by the name in lower case.
+#[derive(Default)]
+pub struct Names(BTreeMap<String, (Kind, String)>);
+
+impl Names {
+    /// A host also brings its short name and its domains. A list of hosts brings each of them.
+    pub fn add(&mut self, kind: Kind, name: &str) {
+        let name = name.to_lowercase();
+        let Some(placeholder) = self.insert(kind, &name) else { return };
+        if kind != Kind::Host || name.parse::<IpAddr>().is_ok() {
+            return;
+        }
+        if name.contains(',') {
+            name.split(',').for_each(|host| self.add(kind, host));
+        } else if let Some((short, domain)) = name.split_once('.') {
+            self.0.entry(short.into()).or_insert((kind, placeholder));
+            for domain in suffixes(domain).filter(|domain| domain.contains('.')) {
+                self.insert(Kind::Domain, domain);
+            }
+        }
+    }
+
+    fn insert(&mut self, kind: Kind, name: &str) -> Option<String> {
+        if name.is_empty() || name.starts_with(REDACTED) {
+            return None;
+        }
+        let (_, word) = KINDS.into_iter().find(|(known, _)| *known == kind)?;
+        let next = format!("{REDACTED}-{word}-{}", self.0.len() + 1);
+        Some(self.0.entry(name.into()).or_insert((kind, next)).1.clone())
+    }
+
+    fn is(&self, kind: Kind, name: &str) -> bool {
+        self.0.get(name).is_some_and(|(known, _)| *known == kind)
+    }
+
+    /// Adds the names that can be recognised by what stands around them.
+    pub fn add_from(&mut self, texts: &[String]) {
+        texts.iter().for_each(|text| self.add_from_commands(text));
+        let dotted = texts.iter().flat_map(|text| DOTTED.find_iter(text));
+        let dotted: Vec<String> = dotted.map(|found| found.as_str().to_lowercase()).collect();
+        for name in &dotted {
+            if self.is_host_with_its_domain(name) || is_private_address(name) {
+                self.add(Kind::Host, name);
+            }
+        }
+        // Other machines of a known domain.
+        for name in &dotted {
+            if suffixes(name).skip(1).any(|domain| self.is(Kind::Domain, domain)) {
+                self.insert(Kind::Host, name);
+            }
+        }
+    }
+
+    fn add_from_commands(&mut self, text: &str) {
+        homes::users(text).for_each(|user| self.add(Kind::User, user));
+        for found in LOGIN.captures_iter(text) {
+            let host = found.get(2).or(found.get(3)).map_or("", |host| host.as_str());
+            // Neither `package@1.2` nor `image@sha256:...` is a login.
+            let is_name = host.starts_with(char::is_alphabetic) && host != "sha256";
+            if is_name || host.parse::<IpAddr>().is_ok() {
+                self.add(Kind::User, &found[1]);
+                self.add(Kind::Host, host);
+            }
+        }
+        HOST_IN_COMMAND.captures_iter(text).for_each(|found| self.add(Kind::Host, &found[1]));
+        SSH_USER.captures_iter(text).for_each(|found| self.add(Kind::User, &found[1]));
+    }
+
+    fn is_host_with_its_domain(&self, name: &str) -> bool {
+        name.split_once('.').is_some_and(|(short, domain)| {
+            let is_domain = domain.contains('.') && domain.ends_with(char::is_alphabetic);
+            self.is(Kind::Host, short) && (is_domain || LOCAL_DOMAINS.contains(&domain))
+        })
+    }
+
+    pub fn into_replacer(self, vocabulary: Vocabulary) -> Result<Replacer> {
+        let is_searched = |name: &&String| {
+            let is_number = name.len() < 6 && name.parse::<f64>().is_ok();
+            name.len() > 1 && !is_number && !is_anonymous(name)
+        };
+        // In reverse order a name comes before its own beginnings, so the longest one matches.
+        let searched = self.0.keys().rev().filter(is_searched);
+        let searched: Vec<String> = searched.map(|name| regex::escape(name)).collect();
+        let any_name =
+            (!searched.is_empty()).then(|| Regex::new(&format!("(?i){}", searched.join("|"))));
+        Ok(Replacer { any_name: any_name.transpose()?, names: self, vocabulary })
+    }
+}
+
+/// `a.b.c`, `b.c` and `c`.
+fn suffixes(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
+}
+
+fn is_private_address(text: &str) -> bool {
+    matches!(text.parse(), Ok(IpAddr::V4(address)) if address.is_private())
+}
+
+pub struct Replacer {
+    names: Names,
+    any_name: Option<Regex>,
+    vocabulary: Vocabulary,
+}
+
+impl Replacer {
+    pub fn placeholder(&self, name: &str) -> Option<&str> {
+        self.names.0.get(&name.to_lowercase()).map(|(_, placeholder)| placeholder.as_str())
+    }
+
+    /// Replaces each name that stands as a word. A name that is also an ordinary word of a report
+    /// is replaced only where the text uses it as a name.
+    pub fn replace(&self, text: &str) -> String {
+        let Some(any_name) = &self.any_name else { return text.into() };
+        let replacement = |found: &Captures| {
+            let name = found.get_match();
+            let before = &text[..name.start()];
+            let after = &text[name.end()..];
+            let is_word = !before.ends_with(char::is_alphanumeric)
+                && !after.starts_with(char::is_alphanumeric);
+            let is_ordinary = self.vocabulary.has(&name.as_str().to_lowercase());
+            if is_word && (!is_ordinary || is_used_as_name(before, after)) {
+                self.placeholder(name.as_str()).unwrap_or(REDACTED).to_owned()
+            } else {
+                name.as_str().to_owned()
+            }
+        };
+        any_name.replace_all(text, replacement).into_owned()
+    }
+}
+
+/// As in `ada@matrix`, `on matrix`, `/scratch/matrix/`, and `matrix:4711` in a log.
+fn is_used_as_name(before: &str, after: &str) -> bool {
+    const BEFORE: [&str; 10] =
+        ["@", "on ", "host ", "host=", "host: ", "node ", "ssh ", "-w ", "nodelist ", "nodelist="];
+    let follows = |words: &&str| {
+        let rest = before.strip_suffix(words);
+        rest.is_some_and(|rest| *words == "@" || !rest.ends_with(char::is_alphanumeric))
+    };
+    let is_folder = before.ends_with('/') && after.starts_with('/');
+    let starts_log_line =
+        after.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let is_whole = !after.starts_with(['_', '-']);
+    is_whole
+        && (BEFORE.iter().any(follows) || after.starts_with('@') || is_folder || starts_log_line)
+}
