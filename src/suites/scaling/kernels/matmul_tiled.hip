@@ -20,14 +20,14 @@ struct Four {
 };
 #endif
 
-template <int ROWS, int COLS, int DEPTH, int GROUPS_DOWN, int GROUPS_ACROSS>
+template <int ROWS, int COLS, int DEPTH, int GROUPS_DOWN, int GROUPS_ACROSS, int PADDING>
 __device__ __forceinline__ void multiply(const float* __restrict__ a, const float* __restrict__ b,
                                          float* __restrict__ c, const int n, const int tile) {
   constexpr int DOWN = ROWS / 4 / GROUPS_DOWN, ACROSS = COLS / 4 / GROUPS_ACROSS;
   constexpr int THREADS = DOWN * ACROSS;
   constexpr int A_LOADS = ROWS * DEPTH / 4 / THREADS, B_LOADS = COLS * DEPTH / 4 / THREADS;
   // A is stored transposed; the padding spreads those stores over the banks.
-  __shared__ Four a_slice[2][DEPTH][ROWS / 4 + 1];
+  __shared__ Four a_slice[2][DEPTH][ROWS / 4 + PADDING];
   __shared__ Four b_slice[2][DEPTH][COLS / 4];
 
   const int thread = threadIdx.x;
@@ -122,10 +122,14 @@ __device__ __forceinline__ void multiply(const float* __restrict__ a, const floa
 
 extern "C" __global__ void __launch_bounds__(64)
     matmul_tiled(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
-  multiply<16, 64, 16, 1, 1>(a, b, c, n, first_tile + blockIdx.x);
+  multiply<16, 64, 16, 1, 1, 1>(a, b, c, n, first_tile + blockIdx.x);
 }
 
 extern "C" __global__ void __launch_bounds__(128, 2)
     matmul_tiled_full(const float* a, const float* b, float* c, u64 n, u64 first_tile) {
-  multiply<128, 128, 16, 2, 4>(a, b, c, n, first_tile + blockIdx.x);
+#ifdef __CUDACC__
+  multiply<128, 128, 16, 2, 4, 1>(a, b, c, n, first_tile + blockIdx.x);
+#else  // In exactly 16 KiB, four blocks share a CDNA compute unit, which gives each SIMD two waves.
+  multiply<128, 128, 8, 2, 4, 0>(a, b, c, n, first_tile + blockIdx.x);
+#endif
 }
