@@ -1,18 +1,22 @@
 // What any reproducer may use. Each gets only the definitions that it needs.
 
 #include <hip/hip_runtime.h>
+//if maps_memory
+#include <sys/mman.h>
+//end
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-//if is_threaded
+//if has_threads
 #include <atomic>
 //end
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-//if is_threaded
+#include <ctime>
+//if has_threads
 #include <thread>
 //end
 #include <vector>

@@ -16,8 +16,8 @@ double measure_in_new_process() {
   return figure;
 }
 
-int main(int count, char** arguments) {
-  const int rounds = count > 1 ? atoi(arguments[1]) : 7;
+int main(int argc, char** argv) {
+  const int rounds = argc > 1 ? atoi(argv[1]) : 7;
   require(rounds > 0, "the argument", "it must be a number of rounds");
   puts($title);
   //if has_failure

@@ -3,7 +3,8 @@
 //! A suite's `reproducer.hip` defines `double measure()`, which takes one round. In it, `$name` is a
 //! value that the suite gives, or a param that is a whole number. Lines between `//if CONDITION`,
 //! `//else` and `//end` are kept or dropped; a condition lists alternatives with `|`, and each is the
-//! result's name or a flag that the suite sets. The program is `helpers.hip`, the kernels, the suite's
+//! result's name, `param=value`, or a flag that the suite sets.
+//! The program is `helpers.hip`, the kernels, the suite's
 //! source and `main.hip`, less the definitions that it does not use.
 
 mod prune;
@@ -92,6 +93,7 @@ impl Reproducer {
                 "//\n// The figures to expect were not taken by this version of the method.\n";
         }
         for (key, value) in &result.params {
+            self.flags.insert(format!("{key}={value}"));
             if let Ok(number) = value.as_str().parse::<u64>() {
                 self.values.entry(key.clone()).or_insert(number.to_string());
             }

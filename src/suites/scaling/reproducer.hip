@@ -53,7 +53,7 @@ void verify_result(const char* c) {
   //end
 }
 
-//if is_threaded
+//if has_threads
 const int threads = $threads;
 std::atomic<int> arrivals{0};
 
@@ -80,7 +80,7 @@ double measure() {
     CHECK(hipLaunchKernel((void*)$kernel, blocks, $block_threads, arguments, 0, stream));
   };
 
-  //if is_threaded
+  //if has_threads
   // The threads share the parts, each on its own stream. A sample ends when the last one is done.
   const int repeats = 10;
   std::vector<double> samples;

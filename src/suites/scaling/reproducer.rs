@@ -21,7 +21,7 @@ pub fn reproducer(result: &Measurement) -> Option<Reproducer> {
     let problem = Problem { kind, n: number(result, "n").filter(|&n| u32::try_from(n).is_ok())? };
     let reproducer = Reproducer::new(include_str!("reproducer.hip"))
         .with_kernels(kernel.source)
-        .with_flag("is_threaded", is_threaded)
+        .with_flag("has_threads", is_threaded)
         .with_flag("is_sum", kind == Kind::VectorAdd)
         .with_flag("is_half", kind == Kind::Matrix)
         .with("kernel", kernel.name)
