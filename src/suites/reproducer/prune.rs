@@ -15,8 +15,9 @@ fn regex(pattern: &str) -> Regex {
 static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| regex(r#""(?:[^"\\]|\\.)*"|//.*"#));
 static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u:\w)+"));
 /// The parts of a definition's start that could be taken for its name.
-static DECORATION: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"template <.*>|(?:alignas|__[a-z_]+__)\([^()]*\)"));
+static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"template <.*>| __attribute__\(\(.*\)\)|(?:alignas|__[a-z_]+__)\([^()]*\)")
+});
 /// A macro, a struct, a function, or a variable that is alone in its statement.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
