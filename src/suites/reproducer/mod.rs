@@ -30,7 +30,7 @@ static PLACEHOLDER: LazyLock<Regex> =
 const INSTRUCTIONS: &str = "\
 // Made by hipsight, and needs only HIP. Saved as reproducer.hip, it is built and run with:
 //
-//   hipcc -O2 -std=c++17 reproducer.hip -o reproducer && ./reproducer [ROUNDS]
+//   hipcc -O3 -std=c++17 reproducer.hip -o reproducer && ./reproducer [ROUNDS]
 //
 // HIP_VISIBLE_DEVICES chooses the GPU. On a machine with several NUMA nodes, start it on the GPU's
 // node with numactl, as hipsight does.
