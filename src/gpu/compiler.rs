@@ -32,6 +32,9 @@ pub struct Compiler {
     /// The option that names the architecture. Without it, hiprtc opens the unversioned
     /// `libamdhip64.so`, which runtime-only installs lack.
     target_option: &'static str,
+    /// Several threads can compile at once. hiprtc holds a lock, and some builds of it crash, which
+    /// is easier to attribute when one source is compiled at a time.
+    pub is_concurrent: bool,
 }
 
 impl Compiler {
@@ -45,24 +48,20 @@ impl Compiler {
 
     pub(super) fn hiprtc(library: Library) -> Self {
         let calls = Calls::load(&|name| library.address(name), 0);
-        Self { calls, target_option: "--offload-arch" }
+        Self { calls, target_option: "--offload-arch", is_concurrent: false }
     }
 
     /// `None` if the library is incomplete, or newer than the driver.
     pub(super) fn nvrtc(library: Library, driver_major: c_int) -> Option<Self> {
         let calls = Calls::load(&|name| library.address(name), 1);
-        let nvrtc = Self { calls, target_option: "--gpu-architecture" };
+        let nvrtc = Self { calls, target_option: "--gpu-architecture", is_concurrent: true };
         let (mut major, mut minor) = (0, 0);
         // SAFETY: the pointers are to live integers.
         unsafe { call!(nvrtc, nvrtc.calls.version, &raw mut major, &raw mut minor) }.ok()?;
         (major <= driver_major && nvrtc.calls.missing().is_empty()).then_some(nvrtc)
     }
 
-    pub fn compile(&self, name: &str, source: &str, architecture: &str) -> Result<Vec<u8>> {
-        self.compile_with(name, source, architecture, &[])
-    }
-
-    pub fn compile_with(
+    pub fn compile(
         &self,
         name: &str,
         source: &str,
@@ -70,17 +69,27 @@ impl Compiler {
         options: &[&str],
     ) -> Result<Vec<u8>> {
         self.calls.compile.get()?;
-        let (name, source) = (CString::new(name)?, CString::new(source)?);
+        let name = CString::new(name)?;
+        let source = CString::new(source)?;
         let target = format!("{}={target}", self.target_option);
         let options = [&[&target, "-std=c++17"], options].concat();
         let options: Vec<CString> = options.into_iter().map(CString::new).try_collect()?;
         let options: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
         let count = c_int::try_from(options.len())?;
-        let (calls, mut program) = (&self.calls, null_mut());
+        let calls = &self.calls;
+        let mut program = null_mut();
         // SAFETY: the strings outlive the program, which is destroyed once and not used again.
         unsafe {
-            let (source, name) = (source.as_ptr(), name.as_ptr());
-            call!(self, calls.create, &raw mut program, source, name, 0, null(), null())?;
+            call!(
+                self,
+                calls.create,
+                &raw mut program,
+                source.as_ptr(),
+                name.as_ptr(),
+                0,
+                null(),
+                null()
+            )?;
             let code = match call!(self, calls.compile, program, count, options.as_ptr()) {
                 Ok(()) => self.fetch(program, calls.code_size, calls.code),
                 Err(error) => self.explain(program, error),

@@ -20,9 +20,12 @@ const CONSTANTS: Constants = Constants {
     memory_bus_bits: 37,
     compute_units: 16,
     integrated: 18,
+    has_pools: 115,
+    can_migrate: 89,
     spin_clock_khz: 13,
     // CU_EVENT_DISABLE_TIMING. CUDA has no choice of fence.
     device_scope_event: 0x2,
+    registered_is_as_fast: true,
 };
 pub(super) const NEWEST_MAJOR: c_int = 13;
 const CAPABILITY: [c_uint; 2] = [75, 76];
@@ -114,7 +117,7 @@ pub(super) fn load() -> Result<Runtime> {
         .context("NVIDIA's driver library cannot be loaded: install the driver")?;
     let lookup = |name: &str| library.address(name);
     let cuda = Cuda { own: Own::load(&lookup, 0), contexts: Mutex::default() };
-    Ok(Runtime { table: Shared::load(&lookup, 1), vendor: Box::new(cuda) })
+    Ok(Runtime::new(Shared::load(&lookup, 1), Box::new(cuda)))
 }
 
 /// The first NVRTC whose code a driver of this major version runs.

@@ -53,6 +53,10 @@ impl Gpu {
         self.index as usize
     }
 
+    pub fn runtime(self) -> &'static Runtime {
+        self.runtime
+    }
+
     /// The function table, with this GPU made the calling thread's device.
     pub(super) fn table(self) -> Result<&'static Shared> {
         if SELECTED.get() != Some(self.index) {
@@ -71,10 +75,19 @@ impl Gpu {
     }
 
     pub(super) fn attribute(self, attribute: c_uint) -> Result<c_int> {
-        let (symbol, mut value) = (self.runtime.table.attribute, 0);
+        let symbol = self.runtime.table.attribute;
+        let mut value = 0;
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(self, symbol, &raw mut value, attribute, self.device) }?;
         Ok(value)
+    }
+
+    /// Unavailable unless the attribute is set. `what` follows "this GPU has no".
+    pub(super) fn require(self, attribute: c_uint, what: &str) -> Result<()> {
+        if self.attribute(attribute).is_ok_and(|value| value != 0) {
+            return Ok(());
+        }
+        bail!(Unavailable(format!("this GPU has no {what}")))
     }
 
     fn text(
@@ -89,7 +102,8 @@ impl Gpu {
 
     /// All but the architecture, which is [`Self::architecture`]'s. It creates no context.
     pub fn properties(self) -> Properties {
-        let (table, constants) = (&self.runtime.table, self.runtime.vendor.constants());
+        let table = &self.runtime.table;
+        let constants = self.runtime.vendor.constants();
         let positive = |attribute| {
             u32::try_from(self.attribute(attribute).ok()?).ok().filter(|&value| value > 0)
         };
@@ -132,7 +146,8 @@ impl Gpu {
     /// A blocking copy between the host and this GPU. An upload from pageable memory may return
     /// once its last bytes are staged.
     pub fn copy(self, to: Span, from: Span) -> Result<()> {
-        let (table, bytes) = (self.table()?, to.same_length(from));
+        let table = self.table()?;
+        let bytes = to.same_length(from);
         let symbol = match (to.memory, from.memory) {
             (Memory::Device, Memory::Pinned | Memory::Pageable) => table.upload,
             (Memory::Pinned | Memory::Pageable, Memory::Device) => table.download,
@@ -142,9 +157,20 @@ impl Gpu {
         unsafe { call!(self, symbol, to.address, from.address, bytes) }
     }
 
+    /// Whether copies are known not to depend on how their memory was pinned.
+    pub fn registered_is_as_fast(self) -> bool {
+        self.runtime.vendor.constants().registered_is_as_fast
+    }
+
+    /// Unavailable on a GPU whose managed memory cannot be prefetched.
+    pub fn require_migration(self) -> Result<()> {
+        self.require(self.runtime.vendor.constants().can_migrate, "migration of managed memory")
+    }
+
     /// Lets this GPU's copies and kernels reach the memory of `peer`.
     pub fn enable_peer(self, peer: Self) -> Result<()> {
-        let (table, mut possible) = (self.table()?, 0);
+        let table = self.table()?;
+        let mut possible = 0;
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(self, table.can_access_peer, &raw mut possible, self.device, peer.device) }?;
         if possible == 0 {

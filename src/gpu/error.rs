@@ -22,6 +22,7 @@ impl CallError {
     pub const OUT_OF_MEMORY: i32 = 2;
     pub const STUB_LIBRARY: i32 = 34;
     pub const INSUFFICIENT_DRIVER: i32 = 35;
+    pub const NOT_READY: i32 = 600;
     pub const PEER_ACCESS_ALREADY_ENABLED: i32 = 704;
     pub const NOT_SUPPORTED: i32 = 801;
     pub const DRIVER_MISMATCH: i32 = 803;

@@ -1,4 +1,4 @@
-//! Graphs, built node by node.
+//! Graphs, built node by node or captured from a stream.
 
 use std::ffi::CString;
 use std::marker::PhantomData;
@@ -27,6 +27,23 @@ impl<'a> Graph<'a> {
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(gpu, gpu.table()?.graph_create, &raw mut handle, 0) }?;
         Ok(Self { gpu, handle, nodes: Vec::new(), memory: PhantomData })
+    }
+
+    /// A chain of `count` launches. The stream is borrowed mutably so that no other work, whose memory
+    /// the graph would not borrow, can be captured with them.
+    pub fn capture(stream: &mut Stream, launch: &Launch<'a>, count: usize) -> Result<Self> {
+        const THREAD_LOCAL: u32 = 1;
+        let gpu = stream.gpu();
+        let table = gpu.table()?;
+        table.end_capture.get()?;
+        // SAFETY: the stream is live.
+        unsafe { call!(gpu, table.begin_capture, stream.handle, THREAD_LOCAL) }?;
+        let queued = (0..count).try_for_each(|_| stream.launch(launch));
+        let mut handle = null_mut();
+        // SAFETY: the stream is live, and the pointer is to a live handle.
+        let ended = unsafe { call!(gpu, table.end_capture, stream.handle, &raw mut handle) };
+        let graph = ended.map(|()| Self { gpu, handle, nodes: Vec::new(), memory: PhantomData });
+        queued.and(graph)
     }
 
     fn add(
@@ -127,7 +144,26 @@ pub struct Executable<'a> {
     handle: Handle,
 }
 
-impl Executable<'_> {
+impl<'a> Executable<'a> {
+    /// Takes the parameters of another graph of the same shape.
+    pub fn update(&mut self, graph: &'a Graph<'a>) -> Result<()> {
+        let symbol = graph.gpu.table()?.executable_update;
+        let mut failed_node = null_mut();
+        let mut outcome = 0;
+        // SAFETY: the handles and pointers are live. Both graphs' memory is borrowed for `'a`, so it
+        // does not matter whose parameters a failed update leaves.
+        unsafe {
+            call!(
+                graph.gpu,
+                symbol,
+                self.handle,
+                graph.handle,
+                &raw mut failed_node,
+                &raw mut outcome
+            )
+        }
+    }
+
     pub fn launch(&self, stream: &Stream) -> Result<()> {
         let gpu = self.graph.gpu;
         // SAFETY: both handles are live, and the graph borrows the memory of its nodes.

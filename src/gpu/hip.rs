@@ -17,10 +17,14 @@ pub(super) const CONSTANTS: Constants = Constants {
     memory_bus_bits: 59,
     compute_units: 63,
     integrated: 16,
+    has_pools: 88,
+    can_migrate: 9,
     spin_clock_khz: 10017,
     // hipEventDisableTiming and hipEventReleaseToDevice. hipEventDisableSystemFence would not do: it
     // is meant for timing, and can drop the cache flush that makes earlier writes visible.
     device_scope_event: 0x2 | 0x4000_0000,
+    // ROCm maps registered memory by another path, which has not been measured.
+    registered_is_as_fast: false,
 };
 const HOST_TO_DEVICE: c_uint = 1;
 const DEVICE_TO_HOST: c_uint = 2;
@@ -178,7 +182,7 @@ fn runtime(
     // SAFETY: the field's type follows HIP's header.
     let error_name = unsafe { Symbol::find(lookup, "hipGetErrorName") };
     let hip = Hip { own: Own::load(lookup, 0), error_name, library, installed, overlay };
-    Runtime { table: Shared::load(lookup, 0), vendor: Box::new(hip) }
+    Runtime::new(Shared::load(lookup, 0), Box::new(hip))
 }
 
 fn copy_kind(to: Span, from: Span) -> c_uint {

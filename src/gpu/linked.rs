@@ -36,11 +36,15 @@ linked! {
     hipMalloc(_, _); hipFree(_); hipHostMalloc(_, _, _); hipHostFree(_);
     hipHostGetDevicePointer(_, _, _); hipMemcpyHtoD(_, _, _); hipMemcpyDtoH(_, _, _);
     hipMemcpyHtoDAsync(_, _, _, _); hipMemcpyDtoHAsync(_, _, _, _); hipMemcpyDtoDAsync(_, _, _, _);
-    hipMemsetD8Async(_, _, _, _);
+    hipMemsetD8Async(_, _, _, _); hipHostRegister(_, _, _); hipHostUnregister(_);
+    hipMallocManaged(_, _, _); hipMemPrefetchAsync(_, _, _, _); hipDeviceGetDefaultMemPool(_, _);
+    hipMemPoolSetAttribute(_, _, _); hipMallocAsync(_, _, _); hipFreeAsync(_, _);
+    hipMemGetAddressRange(_, _, _);
 
     hipStreamCreateWithFlags(_, _); hipStreamDestroy(_); hipStreamSynchronize(_);
     hipStreamWaitEvent(_, _, _); hipEventCreateWithFlags(_, _); hipEventDestroy(_);
     hipEventRecord(_, _); hipEventSynchronize(_); hipEventElapsedTime(_, _, _);
+    hipStreamQuery(_); hipEventQuery(_);
 
     hipModuleLoadData(_, _); hipModuleGetFunction(_, _, _);
     hipModuleLaunchKernel(_, _, _, _, _, _, _, _, _, _, _);
@@ -49,6 +53,7 @@ linked! {
     hipGraphAddKernelNode(_, _, _, _, _); hipGraphAddMemcpyNode1D(_, _, _, _, _, _, _, _);
     hipGraphAddMemcpyNode(_, _, _, _, _); hipGraphAddMemsetNode(_, _, _, _, _);
     hipGraphInstantiateWithFlags(_, _, _); hipGraphLaunch(_, _); hipGraphExecDestroy(_);
+    hipStreamBeginCapture(_, _); hipStreamEndCapture(_, _); hipGraphExecUpdate(_, _, _, _);
 }
 
 /// The file that the loader took HIP from.
@@ -128,6 +133,8 @@ mod tests {
             (ours.memory_bus_bits, Attribute::hipDeviceAttributeMemoryBusWidth),
             (ours.compute_units, Attribute::hipDeviceAttributeMultiprocessorCount),
             (ours.integrated, Attribute::hipDeviceAttributeIntegrated),
+            (ours.has_pools, Attribute::hipDeviceAttributeMemoryPoolsSupported),
+            (ours.can_migrate, Attribute::hipDeviceAttributeConcurrentManagedAccess),
             (ours.spin_clock_khz, Attribute::hipDeviceAttributeWallClockRate),
         ] {
             assert_eq!(ours, theirs as u32, "{theirs:?}");
@@ -136,6 +143,7 @@ mod tests {
             (CallError::OUT_OF_MEMORY, Error::hipErrorOutOfMemory),
             (CallError::INSUFFICIENT_DRIVER, Error::hipErrorInsufficientDriver),
             (CallError::PEER_ACCESS_ALREADY_ENABLED, Error::hipErrorPeerAccessAlreadyEnabled),
+            (CallError::NOT_READY, Error::hipErrorNotReady),
             (CallError::NOT_SUPPORTED, Error::hipErrorNotSupported),
         ] {
             assert_eq!(ours, theirs as i32, "{theirs:?}");

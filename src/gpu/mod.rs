@@ -13,6 +13,7 @@
 #[macro_use]
 mod table;
 
+mod allocator;
 mod buffer;
 mod compiler;
 mod cuda;
@@ -24,26 +25,23 @@ pub mod install;
 mod library;
 #[cfg(feature = "linked-hip")]
 mod linked;
+mod mapping;
 mod module;
+mod process;
 mod runtime;
 mod stream;
 mod tensor_map;
 
-pub use buffer::{Buffer, Memory, Span};
+pub use allocator::{Allocator, Memory};
+pub use buffer::{Buffer, Span};
 pub use compiler::Compiler;
 pub use device::{Gpu, Properties};
 pub use error::{CallError, Unavailable};
 pub use graph::{Executable, Graph};
+pub use mapping::UnnamedFile;
 pub use module::{Argument, Kernel, Launch, Module};
+pub use process::{exit_now, processor_time};
 pub use runtime::{Backend, Choice, Runtime};
 pub use stream::{Batch, Event, Stream};
 #[allow(unused_imports)]
 pub use tensor_map::{Element, TensorMap};
-
-/// Ends the process with status 1, without the runtime's exit handlers, which may wait for a GPU that
-/// hangs. Unlike `SIGKILL`, it also works for process 1 of a container.
-#[allow(dead_code)]
-pub fn exit_now() -> ! {
-    // SAFETY: it takes a plain integer, and does not return.
-    unsafe { libc::_exit(1) }
-}

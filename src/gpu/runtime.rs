@@ -2,11 +2,13 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::table::{Handle, Shared};
+use super::table::{Handle, Shared, timed};
 use super::tensor_map::{Descriptor, Tiling};
 use super::{Batch, CallError, Compiler, Gpu, Launch, Span, Unavailable, cuda, hip};
 
@@ -42,10 +44,15 @@ pub(super) struct Constants {
     pub memory_bus_bits: c_uint,
     pub compute_units: c_uint,
     pub integrated: c_uint,
+    pub has_pools: c_uint,
+    /// Whether managed memory moves between the host and the GPU on request.
+    pub can_migrate: c_uint,
     /// The rate of the clock that a spinning kernel reads.
     pub spin_clock_khz: c_uint,
     /// The event flags of a marker that orders work on one device and flushes nothing to the host.
     pub device_scope_event: c_uint,
+    /// Copies of registered memory are known to be as fast as those of allocated pinned memory.
+    pub registered_is_as_fast: bool,
 }
 
 /// Where a new graph node goes.
@@ -131,17 +138,25 @@ pub(super) trait Vendor: Sync {
 pub struct Runtime {
     pub(super) table: Shared,
     pub(super) vendor: Box<dyn Vendor>,
+    /// How long loading its libraries took.
+    pub load_time: Duration,
+    init_time: OnceLock<Duration>,
 }
 
 impl Runtime {
+    pub(super) fn new(table: Shared, vendor: Box<dyn Vendor>) -> Self {
+        Self { table, vendor, load_time: Duration::ZERO, init_time: OnceLock::new() }
+    }
+
     /// Loads the libraries, which needs no GPU. Two ROCm versions in one process would silently
     /// share the first one's HSA runtime, so a process loads one runtime and keeps it.
     pub fn load(choice: &Choice) -> Result<&'static Self> {
+        let start = Instant::now();
         let runtime = match choice.backend {
             Backend::Hip => hip::load(choice)?,
             Backend::Cuda => cuda::load()?,
         };
-        Ok(Box::leak(Box::new(runtime)))
+        Ok(Box::leak(Box::new(Self { load_time: start.elapsed(), ..runtime })))
     }
 
     /// The functions that this runtime lacks.
@@ -165,14 +180,19 @@ impl Runtime {
         self.vendor.compiler(self.reported_version()?)
     }
 
+    /// How long the first initialisation took, once [`Self::devices`] has done it.
+    pub fn init_time(&self) -> Option<Duration> {
+        self.init_time.get().copied()
+    }
+
     /// Starts the runtime and lists its devices.
     pub fn devices(&'static self) -> Result<Vec<Gpu>> {
+        // SAFETY: it takes a plain integer.
+        let init_time = timed(|| unsafe { call!(self.vendor, self.table.init, 0) })?;
+        self.init_time.get_or_init(|| init_time);
         let mut count = 0;
         // SAFETY: the pointer is to a live integer.
-        unsafe {
-            call!(self.vendor, self.table.init, 0)?;
-            call!(self.vendor, self.table.device_count, &raw mut count)?;
-        }
+        unsafe { call!(self.vendor, self.table.device_count, &raw mut count) }?;
         (0..count).map(|index| Gpu::new(self, index)).collect()
     }
 }

@@ -1,12 +1,13 @@
 //! Streams and events.
 
+use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::table::{Address, Handle};
-use super::{Buffer, Gpu, Launch, Memory, Span};
+use super::table::{Address, Handle, Symbol};
+use super::{Buffer, CallError, Gpu, Launch, Memory, Span};
 
 pub struct Stream {
     gpu: Gpu,
@@ -38,8 +39,15 @@ impl Stream {
         unsafe { call!(self.gpu, self.gpu.table()?.stream_synchronize, self.handle) }
     }
 
+    /// Whether all of its work has ended. It does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        unsafe { query(self.gpu, self.gpu.table()?.stream_query, self.handle) }
+    }
+
     pub fn copy(&self, to: Span, from: Span) -> Result<()> {
-        let (table, bytes) = (self.gpu.table()?, to.same_length(from));
+        let table = self.gpu.table()?;
+        let bytes = to.same_length(from);
         let symbol = match (to.memory, from.memory) {
             (Memory::Device, Memory::Device) => table.queue_copy,
             (Memory::Device, _) => table.queue_upload,
@@ -59,10 +67,20 @@ impl Stream {
     }
 
     pub fn fill(&self, span: Span, byte: u8) -> Result<()> {
-        assert_eq!(span.memory, Memory::Device);
+        ensure!(span.memory != Memory::Pageable, "the GPU cannot fill pageable memory");
         let symbol = self.gpu.table()?.queue_fill;
-        // SAFETY: the span is device memory of that length.
-        unsafe { call!(self.gpu, symbol, span.address, byte, span.bytes, self.handle) }
+        // SAFETY: the GPU can reach the span, which has that length.
+        unsafe { call!(self.gpu, symbol, span.mapped, byte, span.bytes, self.handle) }
+    }
+
+    /// Moves managed memory to the stream's GPU, or else to the host.
+    pub fn prefetch(&self, span: Span, to_gpu: bool) -> Result<()> {
+        const HOST: c_int = -1;
+        ensure!(span.memory == Memory::Managed, "only managed memory can be prefetched");
+        let symbol = self.gpu.table()?.queue_prefetch;
+        let device = if to_gpu { self.gpu.device } else { HOST };
+        // SAFETY: the span is managed memory of that length.
+        unsafe { call!(self.gpu, symbol, span.address, span.bytes, device, self.handle) }
     }
 
     pub fn launch(&self, launch: &Launch) -> Result<()> {
@@ -102,6 +120,22 @@ impl Stream {
     }
 }
 
+/// "Not ready" is an answer here, and must not cost the time of building an error.
+///
+/// # Safety
+/// `handle` must be live, and of the kind that `symbol` takes.
+unsafe fn query(
+    gpu: Gpu,
+    symbol: Symbol<unsafe extern "C" fn(Handle) -> c_int>,
+    handle: Handle,
+) -> Result<bool> {
+    // SAFETY: as the caller vouches.
+    match unsafe { symbol.get()?(handle) } {
+        CallError::NOT_READY => Ok(false),
+        code => gpu.check(symbol.name, code).map(|()| true),
+    }
+}
+
 impl Drop for Stream {
     fn drop(&mut self) {
         if let (false, Ok(table)) = (self.handle.is_null(), self.gpu.table()) {
@@ -128,6 +162,12 @@ impl Event {
             .or_else(|_| Self::new(gpu))
     }
 
+    /// An event that asks the runtime to let a thread that waits for it sleep.
+    pub fn blocking(gpu: Gpu) -> Result<Self> {
+        const BLOCKING_SYNC: u32 = 1;
+        Self::with_flags(gpu, BLOCKING_SYNC)
+    }
+
     fn with_flags(gpu: Gpu, flags: u32) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the pointer is to a live handle.
@@ -135,15 +175,25 @@ impl Event {
         Ok(Self { gpu, handle })
     }
 
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the event is live.
+        unsafe { call!(self.gpu, self.gpu.table()?.event_synchronize, self.handle) }
+    }
+
+    /// Whether it has happened. It does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the event is live.
+        unsafe { query(self.gpu, self.gpu.table()?.event_query, self.handle) }
+    }
+
     /// Waits for this event, and gives the microseconds since `start` as the runtime reports them,
     /// which has been seen to be negative.
     pub fn micros_since(&self, start: &Self) -> Result<f64> {
-        let (table, mut millis) = (self.gpu.table()?, 0.0);
+        self.synchronize()?;
+        let symbol = self.gpu.table()?.event_elapsed;
+        let mut millis = 0.0;
         // SAFETY: both handles are live, and the pointer is to a live number.
-        unsafe {
-            call!(self.gpu, table.event_synchronize, self.handle)?;
-            call!(self.gpu, table.event_elapsed, &raw mut millis, start.handle, self.handle)?;
-        }
+        unsafe { call!(self.gpu, symbol, &raw mut millis, start.handle, self.handle) }?;
         Ok(f64::from(millis) * 1e3)
     }
 }

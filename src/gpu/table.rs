@@ -4,6 +4,7 @@
 //! undefined behaviour.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::time::{Duration, Instant};
 
 use super::Unavailable;
 
@@ -105,6 +106,17 @@ function_table! {
         free_pinned(Address) = hipHostFree | cuMemFreeHost;
         mapped_address(*mut Address, Address, c_uint)
             = hipHostGetDevicePointer | cuMemHostGetDevicePointer_v2;
+        register(Address, usize, c_uint) = hipHostRegister | cuMemHostRegister_v2;
+        unregister(Address) = hipHostUnregister | cuMemHostUnregister;
+        allocate_managed(*mut Address, usize, c_uint) = hipMallocManaged | cuMemAllocManaged;
+        queue_prefetch(Address, usize, c_int, Handle) = hipMemPrefetchAsync | cuMemPrefetchAsync;
+        default_pool(*mut Handle, c_int) = hipDeviceGetDefaultMemPool | cuDeviceGetDefaultMemPool;
+        set_pool_attribute(Handle, c_uint, *mut c_void)
+            = hipMemPoolSetAttribute | cuMemPoolSetAttribute;
+        queue_allocate(*mut Address, usize, Handle) = hipMallocAsync | cuMemAllocAsync;
+        queue_free(Address, Handle) = hipFreeAsync | cuMemFreeAsync;
+        address_range(*mut Address, *mut usize, Address)
+            = hipMemGetAddressRange | cuMemGetAddressRange_v2;
         upload(Address, Address, usize) = hipMemcpyHtoD | cuMemcpyHtoD_v2;
         download(Address, Address, usize) = hipMemcpyDtoH | cuMemcpyDtoH_v2;
         queue_upload(Address, Address, usize, Handle) = hipMemcpyHtoDAsync | cuMemcpyHtoDAsync_v2;
@@ -115,11 +127,13 @@ function_table! {
         stream_create(*mut Handle, c_uint) = hipStreamCreateWithFlags | cuStreamCreate;
         stream_destroy(Handle) = hipStreamDestroy | cuStreamDestroy_v2;
         stream_synchronize(Handle) = hipStreamSynchronize | cuStreamSynchronize;
+        stream_query(Handle) = hipStreamQuery | cuStreamQuery;
         stream_wait(Handle, Handle, c_uint) = hipStreamWaitEvent | cuStreamWaitEvent;
         event_create(*mut Handle, c_uint) = hipEventCreateWithFlags | cuEventCreate;
         event_destroy(Handle) = hipEventDestroy | cuEventDestroy_v2;
         event_record(Handle, Handle) = hipEventRecord | cuEventRecord;
         event_synchronize(Handle) = hipEventSynchronize | cuEventSynchronize;
+        event_query(Handle) = hipEventQuery | cuEventQuery;
         event_elapsed(*mut f32, Handle, Handle) = hipEventElapsedTime | cuEventElapsedTime;
 
         module_load(*mut Handle, *const c_void) = hipModuleLoadData | cuModuleLoadData;
@@ -136,8 +150,19 @@ function_table! {
             = hipGraphInstantiateWithFlags | cuGraphInstantiateWithFlags;
         graph_launch(Handle, Handle) = hipGraphLaunch | cuGraphLaunch;
         graph_dump(Handle, *const c_char, c_uint) = hipGraphDebugDotPrint | cuGraphDebugDotPrint;
+        begin_capture(Handle, c_uint) = hipStreamBeginCapture | cuStreamBeginCapture_v2;
+        end_capture(Handle, *mut Handle) = hipStreamEndCapture | cuStreamEndCapture;
+        executable_update(Handle, Handle, *mut Handle, *mut c_uint)
+            = hipGraphExecUpdate | cuGraphExecUpdate;
         executable_destroy(Handle) = hipGraphExecDestroy | cuGraphExecDestroy;
     }
+}
+
+/// How long a call that succeeded took, without the work that surrounds it in a safe function.
+pub fn timed(call: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
+    let start = Instant::now();
+    call()?;
+    Ok(start.elapsed())
 }
 
 /// The text in a buffer that a C function filled.

@@ -1,15 +1,16 @@
 //! What a case works with: the GPUs, kernels, buffers and ways to check their contents.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::buffer_pool::{BufferPool, Lease, Role};
 use super::contents::{self, Contents, Differences};
 use super::kernels::Modules;
 use super::sampling::{AVERAGING, SETTLING, wall_time};
-use super::{Code, KernelSource, Samples};
+use super::{Code, KernelSource, Samples, first_touch};
 use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable};
 use crate::units::{KIB, MIB};
 
@@ -27,17 +28,38 @@ pub struct Bench {
     is_smoke: bool,
     pub modules: Modules,
     pool: BufferPool,
+    first_touch: OnceCell<Result<f64>>,
 }
 
 impl Bench {
     pub fn new(mut target: Option<Target>, is_smoke: bool) -> Self {
         let code = target.as_mut().map(|target| std::mem::take(&mut target.code));
         let modules = Modules::new(code.unwrap_or_default());
-        Self { target, is_smoke, modules, pool: BufferPool::default() }
+        Self {
+            target,
+            is_smoke,
+            modules,
+            pool: BufferPool::default(),
+            first_touch: OnceCell::new(),
+        }
     }
 
+    /// The first call makes the process's first touch of the GPU, so that it can be timed whichever
+    /// case runs first.
     pub fn target(&self) -> Result<&Target> {
-        self.target.as_ref().ok_or_else(|| Unavailable("there is no GPU".into()).into())
+        let target = self.target.as_ref().ok_or_else(|| Unavailable("there is no GPU".into()))?;
+        self.first_touch.get_or_init(|| first_touch::measure(target.gpus[target.index]));
+        Ok(target)
+    }
+
+    /// In microseconds. A failure of the first touch is reported only here.
+    pub fn first_touch(&self) -> Result<f64> {
+        let gpu = self.gpu()?;
+        let outcome = self.first_touch.get_or_init(|| first_touch::measure(gpu));
+        outcome.as_ref().copied().map_err(|error| match error.downcast_ref() {
+            Some(Unavailable(reason)) => Unavailable(reason.clone()).into(),
+            None => anyhow!("{error:#}"),
+        })
     }
 
     pub fn gpu(&self) -> Result<Gpu> {
@@ -68,6 +90,11 @@ impl Bench {
             None => self.measure_spin_clock()?,
         };
         self.modules.spin(self.gpu()?, (micros * ticks_per_micro).round() as u64)
+    }
+
+    /// Like [`Self::spin`], but as short as can be in a smoke run, since a simulator's time is slow.
+    pub fn long_kernel(&self, micros: usize) -> Result<Launch<'static>> {
+        self.spin(self.times(micros) as f64)
     }
 
     /// Ticks per microsecond, for a runtime that reports the rate of its clock as 0.
@@ -109,6 +136,16 @@ impl Bench {
         Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
     }
 
+    /// The same, after one sample that is left out.
+    pub fn sample_warm(
+        &self,
+        count: RangeInclusive<usize>,
+        mut take: impl FnMut() -> Result<f64>,
+    ) -> Result<Samples> {
+        self.warm_up(1, &mut take)?;
+        self.sample(count, take)
+    }
+
     /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
     /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
     /// work gets fewer of both.
@@ -135,7 +172,7 @@ impl Bench {
             Stream::null(gpu).fill(buffer.all(), byte)?;
             gpu.synchronize()?;
         } else {
-            contents::write(buffer.host()?, 0, &|_, block: &mut [u8]| block.fill(byte));
+            contents::write(buffer.host()?, 0, &contents::repeated(byte));
         }
         Ok(buffer)
     }

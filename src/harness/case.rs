@@ -70,8 +70,6 @@ pub struct Case {
     pub ceiling: Ceiling,
     /// The kernel sources that it may use.
     pub sources: Vec<KernelSource>,
-    #[allow(dead_code)]
-    pub source: Option<KernelSource>,
     pub gpus: Gpus,
 }
 
@@ -82,7 +80,6 @@ impl Case {
             measure: Box::new(measure),
             ceiling: Box::new(|_| None),
             sources: Vec::new(),
-            source: None,
             gpus: Gpus::UnderTest,
         }
     }
@@ -98,7 +95,7 @@ impl Case {
 
     pub fn with_kernels(mut self, source: KernelSource) -> Self {
         self.sources.push(source);
-        Self { source: Some(source), ..self }
+        self
     }
 
     pub fn on(self, gpus: Gpus) -> Self {

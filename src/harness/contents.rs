@@ -38,6 +38,10 @@ pub fn pattern() -> impl Contents {
     array(pattern_word)
 }
 
+pub fn repeated(byte: u8) -> impl Contents {
+    move |_: usize, bytes: &mut [u8]| bytes.fill(byte)
+}
+
 /// Writes the contents that belong at `offset`.
 pub fn write(bytes: &mut [u8], offset: usize, contents: &impl Contents) {
     (bytes.par_chunks_mut(BLOCK).enumerate())

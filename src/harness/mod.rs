@@ -4,6 +4,7 @@ pub mod bench;
 pub mod buffer_pool;
 pub mod case;
 pub mod contents;
+mod first_touch;
 pub mod kernels;
 pub mod problem;
 pub mod sampling;

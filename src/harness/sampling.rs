@@ -26,6 +26,10 @@ pub struct Samples {
 }
 
 impl Samples {
+    pub fn one(value: f64) -> Self {
+        Self { values: vec![value], rejected: 0 }
+    }
+
     pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
         Self { values: self.values.into_iter().map(convert).collect(), ..self }
     }
@@ -97,9 +101,19 @@ impl Samples {
 
 /// The microseconds that `work` takes on the host's clock.
 pub fn wall_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    Ok(timed(work)?.1)
+}
+
+/// What `work` made, and the microseconds that it took. Dropping what it made is not timed.
+pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
-    work()?;
-    Ok(start.elapsed().max(Duration::from_nanos(1)).as_secs_f64() * 1e6)
+    let made = work()?;
+    Ok((made, micros(start.elapsed())))
+}
+
+/// Never zero, so that a rate or a ratio of it exists.
+pub fn micros(time: Duration) -> f64 {
+    time.max(Duration::from_nanos(1)).as_secs_f64() * 1e6
 }
 
 /// Times work between two events on the stream that does it.

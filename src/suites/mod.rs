@@ -27,6 +27,7 @@ suites! {
     graph,
     batch,
     coherency,
+    api,
     scaling,
     host,
 }

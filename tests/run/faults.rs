@@ -11,7 +11,22 @@ fn run_with(variable: &str, value: &str, flags: &str, code: i32) -> Run {
 }
 
 fn needs_kernels(id: &str) -> bool {
-    ["graph/", "coherency/", "scaling/", "gather"].iter().any(|part| id.contains(part))
+    let api_without = [
+        "library_load",
+        "init",
+        "first_touch",
+        "memset",
+        "first_upload",
+        "peer_",
+        "beside=nothing",
+        "malloc",
+        "free",
+        "register",
+    ];
+    match id.strip_prefix("api/") {
+        Some(name) => !api_without.iter().any(|part| name.contains(part)),
+        None => ["graph/", "coherency/", "scaling/", "gather"].iter().any(|part| id.contains(part)),
+    }
 }
 
 #[test]
@@ -99,7 +114,8 @@ fn a_size_that_does_not_fit_is_skipped() {
 #[test]
 fn a_chip_without_matrix_cores_skips_their_kernel() {
     let run = run_with("DOUBLE_ARCH", "gfx1030", "--suite scaling", 0);
-    run.assert_only("skipped", "gfx1030 has no MFMA", |id| id.contains("matmul_matrix"));
+    run.assert_only("skipped", "gfx1030", |id| id.contains("matmul_matrix"));
+    assert!(run.with_status("skipped")["scaling/matmul_matrix_full[n=256]"].contains("no MFMA"));
 }
 
 #[test]
@@ -111,14 +127,16 @@ fn an_error_names_the_call() {
 #[test]
 fn a_crash_costs_one_case_and_keeps_its_last_words() {
     let run = run_with("DOUBLE_CRASH", "hipStreamWaitEvent", "--rounds 2", 1);
-    let waits = |id: &str| id.contains("cross_stream") || id.contains("coherency/peer_");
+    let waits = |id: &str| {
+        ["cross_stream", "coherency/peer_", "api/stream_wait"].iter().any(|part| id.contains(part))
+    };
     run.assert_only("failed", "crashes in hipStreamWaitEvent", waits);
     assert_eq!(run.rounds("scaling/vector_add_full[n=4096]"), 2);
 }
 
 #[test]
 fn a_hang_costs_one_case() {
-    let flags = "--timeout 5s --filter '*_stream*' --filter '*zero_copy*'";
+    let flags = "--timeout 5s --filter 'coherency/*_stream*' --filter '*zero_copy*'";
     let run = run_with("DOUBLE_HANG", "hipStreamWaitEvent", flags, 1);
     run.assert_only("failed", "it hung, and was stopped after 5 s", |id| {
         id.contains("cross_stream")
@@ -141,7 +159,7 @@ fn a_runtime_without_a_compiler_skips_them() {
 #[test]
 fn a_crash_in_the_properties_call_is_survived() {
     let run = run_with("DOUBLE_CRASH", "hipGetDevicePropertiesR0600", "", 0);
-    run.assert_only("skipped", "architecture is unknown", needs_kernels);
+    run.assert_only("skipped", "unknown", needs_kernels);
 }
 
 #[test]

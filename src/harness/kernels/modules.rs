@@ -10,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::source::{Code, KernelSource};
 use crate::gpu::{Gpu, Kernel, Module, Unavailable};
+use crate::harness::sampling::timed;
 
 #[derive(Default)]
 pub struct Modules {
@@ -27,12 +28,16 @@ impl Modules {
         let mut loaded = self.loaded.borrow_mut();
         let module = match loaded.entry((gpu.index(), source)) {
             Entry::Occupied(entry) => entry.into_mut(),
-            // SAFETY: the image is all that the compiler made of an embedded source.
-            Entry::Vacant(entry) => {
-                entry.insert(unsafe { Module::load(gpu, self.image(source)?) }?)
-            }
+            Entry::Vacant(entry) => entry.insert(self.load(gpu, source)?.0),
         };
         module.kernel(name, source.0.shared_bytes)
+    }
+
+    /// A new copy of a module, and the microseconds that the runtime took to load it.
+    pub fn load(&self, gpu: Gpu, source: KernelSource) -> Result<(Module, f64)> {
+        let image = self.image(source)?;
+        // SAFETY: the image is all that the compiler made of an embedded source.
+        timed(|| unsafe { Module::load(gpu, image) })
     }
 
     fn image(&self, source: KernelSource) -> Result<&'static [u8]> {

@@ -7,6 +7,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::gpu::{Compiler, Unavailable};
@@ -109,16 +110,31 @@ impl KernelSource {
         }
     }
 
-    /// Without a compiler or a known chip, the code is unavailable.
+    /// Compiles each of `sources`, and reports them in that order.
     #[allow(dead_code)]
+    pub fn compile_each(
+        sources: &[Self],
+        compiler: &Result<Compiler>,
+        chip: Option<&str>,
+        mut report: impl FnMut(Self, Code),
+    ) {
+        let is_concurrent = compiler.as_ref().is_ok_and(|compiler| compiler.is_concurrent);
+        for group in sources.chunks(if is_concurrent { usize::MAX } else { 1 }) {
+            let code: Vec<Code> =
+                group.par_iter().map(|source| source.compile(compiler, chip)).collect();
+            group.iter().zip(code).for_each(|(&source, code)| report(source, code));
+        }
+    }
+
+    /// Without a compiler or a known chip, the code is unavailable.
     pub fn compile(self, compiler: &Result<Compiler>, chip: Option<&str>) -> Code {
         let KernelSpec { file, text, options, .. } = self.0;
         let compiled = match (compiler, chip) {
             (Err(error), _) => return Code::Unavailable(format!("{error:#}")),
             (_, None) => return Code::Unavailable("the GPU's architecture is unknown".into()),
-            (Ok(compiler), Some(chip)) => self
-                .target(chip)
-                .and_then(|target| compiler.compile_with(file, text, &target, options)),
+            (Ok(compiler), Some(chip)) => {
+                self.target(chip).and_then(|target| compiler.compile(file, text, &target, options))
+            }
         };
         match compiled {
             Ok(code) => Code::Ready(BASE64_STANDARD.encode(code)),

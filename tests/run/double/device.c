@@ -1,4 +1,4 @@
-// Faults, devices and memory.
+// Faults and devices.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,13 +54,23 @@ int enter(const char* function) {
     for (;;) pause();
   }
   pthread_mutex_lock(&lock);
+  take_time(CALL_NS);
+  if (is_set_to("DOUBLE_SLOW", function)) usleep(10000);
   return is_set_to("DOUBLE_FAIL", function) ? setting("DOUBLE_CODE", INVALID_VALUE) : OK;
 }
 
 void leave(__attribute__((unused)) int* unused) { pthread_mutex_unlock(&lock); }
 
+static void* spin_for_ever(void* unused) {
+  for (;;) take_time(CALL_NS);
+  return unused;
+}
+
 int hipInit(unsigned flags) {
   ENTER;
+  take_time(1000 * CALL_NS);
+  pthread_t thread;
+  if (has_fault("idle_spin")) pthread_create(&thread, NULL, spin_for_ever, NULL);
   // Real runtimes chatter on both outputs, and not always in whole lines.
   printf("the double starts");
   fflush(stdout);
@@ -100,6 +110,8 @@ int hipDeviceTotalMem(size_t* bytes, __attribute__((unused)) int device) {
 int hipDeviceGetAttribute(int* value, unsigned attribute, __attribute__((unused)) int device) {
   switch (attribute) {
     case 5: return *value = 2100000, OK;
+    case 9:
+    case 88: return *value = !has_fault("plain_memory"), OK;
     case 16: return *value = 0, OK;
     case 59: return *value = 8192, OK;
     case 60: return *value = 1300000, OK;
@@ -125,21 +137,3 @@ int hipGetDeviceProperties(char* properties, __attribute__((unused)) int device)
   ENTER;
   return describe(properties, 792, 396);
 }
-
-int hipMalloc(void** address, size_t bytes) {
-  ENTER;
-  if (bytes > (size_t)setting("DOUBLE_MEMORY", 1L << 30)) return OUT_OF_MEMORY;
-  return (*address = malloc(bytes)) ? OK : OUT_OF_MEMORY;
-}
-
-int hipHostMalloc(void** address, size_t bytes, __attribute__((unused)) unsigned flags) {
-  ENTER;
-  return (*address = malloc(bytes)) ? OK : OUT_OF_MEMORY;
-}
-
-int hipHostGetDevicePointer(void** mapped, void* host, unsigned flags) {
-  return *mapped = host, flags ? INVALID_VALUE : OK;
-}
-
-int hipFree(void* address) { return free(address), OK; }
-int hipHostFree(void* address) { return free(address), OK; }

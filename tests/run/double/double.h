@@ -5,9 +5,12 @@
 //
 // Variables steer it:
 //   DOUBLE_CRASH, DOUBLE_HANG  a function that aborts, or never returns
+//   DOUBLE_SLOW                a function that takes 10 ms longer
 //   DOUBLE_FAIL                a function that returns DOUBLE_CODE
 //   DOUBLE_FAULT               corrupt_upload, misplace_batch, wrong_kernel, drop_wait, negative_time,
-//                              negative_time_once, zero_clock_rate, no_name or stock_name
+//                              negative_time_once, zero_clock_rate, no_name, stock_name, plain_memory
+//                              (no pool and no migration), drop_free, drop_update, quadratic_update,
+//                              early_query, early_event or idle_spin
 //   DOUBLE_DEVICES, DOUBLE_MEMORY, DOUBLE_ARCH
 //   DOUBLE_COPY_NS             what a copy costs on the made-up clock
 //   DOUBLE_JITTER              the percentage by which that grows in every second process
@@ -20,7 +23,10 @@ enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_HA
 enum { NOT_FOUND = 500, NOT_READY = 600, ALREADY_REGISTERED = 712, NOT_SUPPORTED = 801 };
 enum { UPDATE_FAILURE = 910 };
 
-// Every function begins with this, which applies the faults and takes the one lock.
+// What a call costs on the real clock, so that the time of hipsight's own code is small beside it.
+enum { CALL_NS = 2000 };
+
+// A function begins with this, which applies the faults, takes the one lock and spends CALL_NS.
 #define ENTER                                                  \
   __attribute__((cleanup(leave))) int code_ = enter(__func__); \
   if (code_) return code_
@@ -64,7 +70,9 @@ typedef struct Work {
   struct Work* next;
 } Work;
 
+int hipGraphCreate(Graph** graph, unsigned flags);
 // Adds a node that waits for the last one.
 int append(Graph* graph, Work work);
+int finish(Stream* stream);
 int enqueue(Stream* stream, Work work);
 Work launch_of(const Function* function, unsigned x, unsigned y, void** arguments);

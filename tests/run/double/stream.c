@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "double.h"
 
@@ -9,6 +10,7 @@ struct Stream {
   Work *first, *last;
   long queued, done;
   int device;
+  Graph* capture;
   Stream* next;
 };
 
@@ -35,6 +37,7 @@ static Stream* or_null(Stream* stream) {
 
 int enqueue(Stream* stream, Work work) {
   stream = or_null(stream);
+  if (stream->capture) return append(stream->capture, work);
   Work* kept = malloc(sizeof work);
   *kept = work;
   *(stream->first ? &stream->last->next : &stream->first) = kept;
@@ -48,6 +51,9 @@ static long run(const Work* launch) {
   struct timespec start, end;
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch->kernel->run(launch->arguments, launch->blocks);
+  // A spin of a millisecond or more lasts its time, at 100 ticks a microsecond.
+  if (!strcmp(launch->kernel->name, "spin") && launch->arguments[0] >= 100000)
+    usleep(launch->arguments[0] / 100);
   clock_gettime(CLOCK_MONOTONIC, &end);
   if (!strstr(launch->kernel->name, "matmul")) return 500;
   return (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
@@ -68,14 +74,39 @@ static int drain(Stream* stream, long ticket) {
   return OK;
 }
 
-static int finish(Stream* stream) { return drain(or_null(stream), or_null(stream)->queued); }
+int finish(Stream* stream) { return drain(or_null(stream), or_null(stream)->queued); }
 
 int hipStreamCreateWithFlags(Stream** stream, unsigned flags) {
   ENTER;
   return *stream = new_stream(), flags > 1 ? INVALID_VALUE : OK;
 }
 
-int hipStreamDestroy(Stream* stream) { return stream ? OK : INVALID_HANDLE; }
+int hipStreamDestroy(Stream* stream) {
+  ENTER;
+  return stream ? OK : INVALID_HANDLE;
+}
+
+// A query does no work, so only a wait changes its answer.
+static int query(const Stream* stream, long ticket) {
+  return stream->done >= ticket || has_fault("early_query") ? OK : NOT_READY;
+}
+
+int hipStreamQuery(Stream* stream) {
+  ENTER;
+  return query(or_null(stream), or_null(stream)->queued);
+}
+
+int hipStreamBeginCapture(Stream* stream, unsigned mode) {
+  ENTER;
+  return !stream || stream->capture || mode > 2 ? INVALID_VALUE : hipGraphCreate(&stream->capture, 0);
+}
+
+int hipStreamEndCapture(Stream* stream, Graph** graph) {
+  ENTER;
+  *graph = stream->capture;
+  stream->capture = NULL;
+  return *graph ? OK : INVALID_VALUE;
+}
 
 int hipStreamSynchronize(Stream* stream) {
   ENTER;
@@ -114,7 +145,12 @@ int hipStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
 
 int hipEventSynchronize(Event* event) {
   ENTER;
-  return drain(event->stream, event->ticket);
+  return has_fault("early_event") ? OK : drain(event->stream, event->ticket);
+}
+
+int hipEventQuery(Event* event) {
+  ENTER;
+  return event->stream ? query(event->stream, event->ticket) : OK;
 }
 
 int hipEventElapsedTime(float* milliseconds, Event* start, Event* end) {

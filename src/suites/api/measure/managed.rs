@@ -1,0 +1,100 @@
+//! Managed memory: how fast it moves, and how fast kernels reach it once it could have moved.
+
+use anyhow::Result;
+
+use crate::gpu::{Buffer, Memory, Stream};
+use crate::harness::contents::{Contents, array, pattern_word};
+use crate::harness::sampling::wall_time;
+use crate::harness::{Bench, Case, Plan, Samples};
+use crate::suites::api::kernels::{SMALL_MODULE, add_one};
+use crate::suites::api::metrics;
+use crate::units::{KIB, MIB};
+
+pub fn cases(plan: &Plan) -> Vec<Case> {
+    let bytes = plan.pick(4 * MIB, 4 * MIB, 4 * KIB);
+    let mut cases = Vec::new();
+    for (direction, to_gpu) in [("h2d", true), ("d2h", false)] {
+        let result = metrics::PREFETCH
+            .result()
+            .with_param("bytes", bytes)
+            .with_param("direction", direction);
+        cases.push(Case::new(result, move |bench| prefetches(bench, bytes, to_gpu)));
+    }
+    let result = metrics::MANAGED_FIRST_ACCESS.result().with_param("bytes", bytes);
+    cases.push(Case::new(result, move |bench| first_accesses(bench, bytes)));
+    for (access, is_atomic) in [("plain", false), ("atomic", true)] {
+        for (name, memory) in [("device", Memory::Device), ("managed", Memory::Managed)] {
+            let result = metrics::KERNEL_ACCESS.result().with_param("access", access);
+            let result = result.with_param("bytes", bytes).with_param("memory", name);
+            cases.push(Case::new(result, move |bench| {
+                later_accesses(bench, memory, bytes, is_atomic)
+            }));
+        }
+    }
+    cases.into_iter().map(|case| case.with_kernels(SMALL_MODULE)).collect()
+}
+
+/// The pattern after this many kernels have each added one to every word.
+fn pattern_after(passes: usize) -> impl Contents {
+    array(move |word| pattern_word(word).wrapping_add(passes as u64))
+}
+
+fn patterned(bench: &Bench, memory: Memory, bytes: usize) -> Result<Buffer> {
+    let mut buffer = Buffer::new(bench.gpu()?, memory, bytes)?;
+    bench.write(&mut buffer, &pattern_after(0))?;
+    Ok(buffer)
+}
+
+/// Each sample moves the memory to the GPU, changes it there and moves it back.
+fn prefetches(bench: &Bench, bytes: usize, to_gpu: bool) -> Result<Samples> {
+    bench.gpu()?.require_migration()?;
+    let mut buffer = patterned(bench, Memory::Managed, bytes)?;
+    let stream = Stream::new(buffer.gpu())?;
+    let mut passes = 0;
+    let samples = bench.sample_warm(5..=10, || {
+        let prefetch = |to_gpu| {
+            wall_time(|| stream.prefetch(buffer.all(), to_gpu).and_then(|()| stream.synchronize()))
+        };
+        let there = prefetch(true)?;
+        stream.launch(&add_one(bench, &buffer, false)?)?;
+        stream.synchronize()?;
+        passes += 1;
+        let back = prefetch(false)?;
+        Ok(if to_gpu { there } else { back })
+    })?;
+    bench.verify(&mut buffer, &pattern_after(passes))?;
+    Ok(samples.moving(bytes))
+}
+
+/// A kernel on memory that the host has just written, which the runtime moves on demand or not at all.
+fn first_accesses(bench: &Bench, bytes: usize) -> Result<Samples> {
+    let mut buffer = Buffer::new(bench.gpu()?, Memory::Managed, bytes)?;
+    let stream = Stream::new(buffer.gpu())?;
+    let samples = bench.sample_warm(5..=10, || {
+        // One thread writes, because many would contend for the same page faults.
+        pattern_after(0)(0, buffer.host()?);
+        let kernel = add_one(bench, &buffer, false)?;
+        wall_time(|| stream.launch(&kernel).and_then(|()| stream.synchronize()))
+    })?;
+    bench.verify(&mut buffer, &pattern_after(1))?;
+    Ok(samples.moving(bytes))
+}
+
+/// Kernels in a row, with no access by the host between them.
+fn later_accesses(bench: &Bench, memory: Memory, bytes: usize, is_atomic: bool) -> Result<Samples> {
+    let mut buffer = patterned(bench, memory, bytes)?;
+    let stream = Stream::new(buffer.gpu())?;
+    let kernel = add_one(bench, &buffer, is_atomic)?;
+    let burst = bench.times(4);
+    let mut passes = 0;
+    let samples = bench.sample_warm(5..=20, || {
+        passes += burst;
+        wall_time(|| {
+            (0..burst).try_for_each(|_| stream.launch(&kernel))?;
+            stream.synchronize()
+        })
+    })?;
+    drop(kernel);
+    bench.verify(&mut buffer, &pattern_after(passes))?;
+    Ok(samples.per(burst))
+}
