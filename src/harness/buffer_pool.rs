@@ -6,12 +6,16 @@ use std::ops::{Deref, DerefMut};
 use anyhow::{Result, bail};
 
 use crate::environment::{System, machine};
-use crate::gpu::{Buffer, Gpu, Memory, Unavailable};
+use crate::gpu::{Allocator, Buffer, Gpu, Memory, Unavailable};
 use crate::units;
 
-/// Up to this size a case gets a buffer of its own, as an application would have. A larger one may be
-/// the start of one that is larger still: no cache holds either.
+/// Up to this size a case gets a buffer of exactly its size, as an application would have. Above it,
+/// the case may get the start of a larger buffer, which makes no difference since no cache holds either.
 const SMALL: usize = 64 * units::MIB;
+
+/// From this size, pinned memory is the process's own memory, registered. Many threads can prepare
+/// that, whereas the runtime's allocator uses one and takes about eight times as long.
+const REGISTERED_FROM: usize = 256 * units::MIB;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -25,14 +29,14 @@ pub enum Role {
 #[derive(Default)]
 pub struct BufferPool(RefCell<Vec<(Role, Buffer)>>);
 
-/// A buffer that goes back on the pool when it is dropped.
+/// A buffer that goes back to the pool when it is dropped.
 pub struct Lease<'a> {
     pool: &'a BufferPool,
     entry: Option<(Role, Buffer)>,
 }
 
 impl BufferPool {
-    /// A buffer from the pool, or a new one that `prepare` has seen.
+    /// A buffer from the pool, or else a new one, on which `prepare` is called.
     pub fn lease(
         &self,
         role: Role,
@@ -56,9 +60,9 @@ impl BufferPool {
                 _ => bytes <= SMALL || !is_alike(it),
             });
         }
-        let mut buffer = allocate(gpu, memory, bytes).or_else(|_| {
+        let mut buffer = allocate(role, gpu, memory, bytes).or_else(|_| {
             kept.clear();
-            allocate(gpu, memory, bytes)
+            allocate(role, gpu, memory, bytes)
         })?;
         drop(kept);
         prepare(&mut buffer)?;
@@ -66,9 +70,15 @@ impl BufferPool {
     }
 }
 
-fn allocate(gpu: Gpu, memory: Memory, bytes: usize) -> Result<Buffer> {
+fn allocate(role: Role, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Buffer> {
     if memory != Memory::Device {
         ensure_host_memory(bytes)?;
+    }
+    let may_register = memory == Memory::Pinned
+        && (bytes >= REGISTERED_FROM || role == Role::Staging)
+        && gpu.registered_is_as_fast();
+    if may_register && let Ok((buffer, _)) = Buffer::allocate(gpu, Allocator::Registered, bytes) {
+        return Ok(buffer);
     }
     Buffer::new(gpu, memory, bytes)
 }
