@@ -61,7 +61,12 @@ impl Compiler {
         (major <= driver_major && nvrtc.calls.missing().is_empty()).then_some(nvrtc)
     }
 
-    pub fn compile(
+    #[cfg(test)]
+    pub fn compile(&self, name: &str, source: &str, target: &str) -> Result<Vec<u8>> {
+        self.compile_with(name, source, target, &[])
+    }
+
+    pub fn compile_with(
         &self,
         name: &str,
         source: &str,

@@ -43,5 +43,4 @@ pub use module::{Argument, Kernel, Launch, Module};
 pub use process::{exit_now, processor_time};
 pub use runtime::{Backend, Choice, Runtime};
 pub use stream::{Batch, Event, Stream};
-#[allow(unused_imports)]
 pub use tensor_map::{Element, TensorMap};

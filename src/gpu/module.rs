@@ -56,7 +56,6 @@ pub enum Argument<'a> {
     /// A pointer to the start of the span.
     Memory(Span<'a>),
     /// Passed by value, to a `__grid_constant__` parameter.
-    #[allow(dead_code)]
     TensorMap(TensorMap<'a>),
 }
 

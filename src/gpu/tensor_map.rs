@@ -1,5 +1,4 @@
 //! Descriptions of a matrix for the tensor copies of NVIDIA's Hopper and later.
-#![allow(dead_code)]
 
 use std::marker::PhantomData;
 

@@ -54,7 +54,6 @@ pub enum Architecture {
     /// This compute capability and all later ones.
     NvidiaFrom(u32),
     /// This compute capability alone, with the instructions that later ones lack: 90 is `sm_90a`.
-    #[allow(dead_code)]
     NvidiaOnly(u32),
 }
 
@@ -126,20 +125,23 @@ impl KernelSource {
         }
     }
 
+    /// The code for one chip, which is unavailable if the chip cannot run it.
+    pub fn image(self, compiler: &Compiler, chip: &str) -> Result<Vec<u8>> {
+        let KernelSpec { file, text, options, .. } = self.0;
+        compiler.compile_with(file, text, &self.target(chip)?, options)
+    }
+
     /// Without a compiler or a known chip, the code is unavailable.
     pub fn compile(self, compiler: &Result<Compiler>, chip: Option<&str>) -> Code {
-        let KernelSpec { file, text, options, .. } = self.0;
         let compiled = match (compiler, chip) {
             (Err(error), _) => return Code::Unavailable(format!("{error:#}")),
             (_, None) => return Code::Unavailable("the GPU's architecture is unknown".into()),
-            (Ok(compiler), Some(chip)) => {
-                self.target(chip).and_then(|target| compiler.compile(file, text, &target, options))
-            }
+            (Ok(compiler), Some(chip)) => self.image(compiler, chip),
         };
         match compiled {
             Ok(code) => Code::Ready(BASE64_STANDARD.encode(code)),
             Err(error) if error.is::<Unavailable>() => Code::Unavailable(error.to_string()),
-            Err(error) => Code::Failed(format!("{file} does not compile: {error:#}")),
+            Err(error) => Code::Failed(format!("{} does not compile: {error:#}", self.name())),
         }
     }
 }

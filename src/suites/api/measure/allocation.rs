@@ -1,9 +1,10 @@
 //! Allocating and freeing each kind of memory, by size.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::catalog::Metric;
-use crate::gpu::{Allocator, Buffer, Memory, Stream};
+use crate::environment::libraries;
+use crate::gpu::{Allocator, Buffer, Memory, Stream, Unavailable};
 use crate::harness::sampling::micros;
 use crate::harness::{Bench, Case, Plan, Samples};
 use crate::suites::api::metrics;
@@ -39,9 +40,24 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     cases
 }
 
+/// HIP 7 builds its pool from virtual memory, which rocjitsu cannot map. HIP then returns an address
+/// with no memory behind it, and no error.
+fn ensure_pool_is_backed() -> Result<()> {
+    const VARIABLE: &str = "DEBUG_HIP_MEM_POOL_VMHEAP";
+    if libraries::is_simulated() && std::env::var_os(VARIABLE).is_none_or(|value| value != "0") {
+        bail!(Unavailable(format!(
+            "the simulator cannot map the pool's memory unless {VARIABLE}=0"
+        )));
+    }
+    Ok(())
+}
+
 /// Each sample allocates, uses and frees a buffer. `step` is 0 to time the first and 1 the last.
 fn measure(bench: &Bench, allocator: Allocator, bytes: usize, step: usize) -> Result<Samples> {
     let gpu = bench.gpu()?;
+    if allocator == Allocator::Pool {
+        ensure_pool_is_backed()?;
+    }
     // With this held, the runtime has a block for small buffers whatever cases ran before.
     let _held = Buffer::allocate(gpu, allocator, 4 * KIB)?;
     let mut found = Buffer::new(gpu, Memory::Pageable, CHECKED)?;
