@@ -17,6 +17,8 @@ pub struct Variant {
     pub name: String,
     pub rocm: Option<PathBuf>,
     pub overlay: Option<PathBuf>,
+    /// The wrapper as the user typed it, without its secrets.
+    pub public_wrap: String,
     pub launcher: Launcher,
 }
 
@@ -98,12 +100,14 @@ pub fn variants(
             "" => format!("no {flag}"),
             value => format!("{flag} {}", secrets::mask_command(value)),
         });
+        let public_wrap = wrap.map(|text| secrets::mask_command(text)).unwrap_or_default();
         let wrap =
             wrap.map(|text| shell_words::split(text).with_context(|| format!("--wrap {text}")));
         variants.push(Variant {
             name: name.collect::<Vec<_>>().join(", "),
             rocm: rocm.map(|path| absolute("--rocm", path)).transpose()?,
             overlay: overlay.map(|path| absolute("--hip-lib", path)).transpose()?,
+            public_wrap,
             launcher: Launcher {
                 wrap: wrap.transpose()?.unwrap_or_default(),
                 variables: Vec::new(),

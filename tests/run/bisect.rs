@@ -70,7 +70,7 @@ fn the_first_slow_build_is_named_and_its_pair_makes_a_report() {
 #[test]
 fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
     let fixture = RunFixture::new();
-    let builds = builds(&fixture, &["", SOUND, "DOUBLE_CRASH=hipMemcpyAsync", "", SLOW, SLOW]);
+    let builds = builds(&fixture, &["", SOUND, "DOUBLE_CRASH=hipMemcpyHtoDAsync", "", SLOW, SLOW]);
     let libraries = builds.replace(' ', "/lib/libamdhip64.so.7 ");
     let ended = bisect(&fixture, &format!("{libraries} --smoke --filter {COPY}")).success();
     let answer = answer(&ended).to_string().replace("/lib/libamdhip64.so.7", "");
@@ -83,10 +83,13 @@ fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
 fn a_broken_check_is_told_from_a_build_in_which_nothing_works() {
     let fixture = RunFixture::new();
     let wrong = "DOUBLE_FAULT=corrupt_upload";
-    let builds = builds(&fixture, &[SOUND, SOUND, "DOUBLE_FAIL=hipMalloc", SOUND, wrong, wrong]);
+    let builds = builds(
+        &fixture,
+        &[SOUND, SOUND, "DOUBLE_FAIL=hipStreamCreateWithFlags", SOUND, wrong, wrong],
+    );
     let ended = bisect(
         &fixture,
-        &format!("{builds} --smoke --filter {COPY} --filter 'graph/launch_call*7]'"),
+        &format!("{builds} --smoke --filter {COPY} --filter 'graph/launch_call*5]'"),
     );
     assert_eq!(contract(&answer(&ended.success())), json!(["b4", "b5", ["b3"]]));
 }

@@ -7,8 +7,6 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::fixture::{RunFixture, double, wait_until};
 
 const COPY: &str = "pcie/h2d_single[bytes=4096]";
-/// It is a check, so it has no figure that could change.
-const STEADY: &str = "coherency/*";
 
 /// A run of one copy, which costs `COST`, give or take 8% in the first 16 processes.
 fn noisy_run(fixture: &RunFixture, flags: &str) -> String {
@@ -28,9 +26,9 @@ fn confirming_rounds(fixture: &RunFixture) -> Vec<usize> {
 }
 
 #[test]
-fn a_suspect_gets_fresh_rounds_that_decide_it_and_a_steady_result_gets_none() {
+fn a_suspect_gets_fresh_rounds_that_decide_it() {
     let fixture = RunFixture::new();
-    let run = fixture.run(&noisy_run(&fixture, &format!("--vary COST=100,109 --filter {STEADY}")));
+    let run = fixture.run(&noisy_run(&fixture, "--vary COST=100,109"));
     let progress = contains("Confirming round 1 of").and(contains("Confirming took"));
     run.success().stderr(progress).stdout(contains("regressed"));
 
@@ -38,10 +36,6 @@ fn a_suspect_gets_fresh_rounds_that_decide_it_and_a_steady_result_gets_none() {
     assert_eq!([baseline.rounds(COPY), candidate.rounds(COPY)], [7, 7]);
     assert!(baseline.confirming_rounds(COPY) > 0);
     assert_eq!(baseline.confirming_rounds(COPY), candidate.confirming_rounds(COPY));
-    assert_eq!(
-        candidate.results.keys().filter(|id| candidate.confirming_rounds(id) > 0).count(),
-        1
-    );
     fixture.run(&format!("diff {} --fail-on-regression", candidate.id())).code(1);
 }
 
@@ -87,4 +81,20 @@ fn a_single_run_is_held_against_its_series() {
     run.stderr(contains("Confirming 1 result")).stdout(contains("hipsight run"));
     let slow = fixture.bundles().into_iter().find(|run| run.json["label"] == "slow").unwrap();
     assert!(slow.rounds(COPY) == 7 && slow.confirming_rounds(COPY) > 0);
+}
+
+#[test]
+fn a_commands_suspect_is_confirmed_and_its_steady_figure_is_not() {
+    let fixture = RunFixture::new();
+    let body = r#"echo >>starts; start=$(wc -l <starts); echo steady 5
+        echo noisy $((COST * (start > 14 ? 100 : 92 + (start + 2) * (start + 2) * 7 % 17)))"#;
+    let metrics = r"--metric 'noisy:us:lower=noisy (\d+)' --metric 'steady:us:lower=steady (\d)'";
+    let bench = fixture.script("bench", body);
+    fixture.run(&format!("run --no-site --vary COST=100,109 {metrics} -- {bench}")).success();
+    let candidate = &fixture.bundles()[1];
+    let confirmed = |name: &str| {
+        candidate.confirming_rounds(candidate.results.keys().find(|id| id.contains(name)).unwrap())
+    };
+    assert!(confirmed("noisy") > 0);
+    assert_eq!(confirmed("steady"), 0);
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cli::run::cases::repeated;
 use crate::cli::run::options::VariantFlags;
-use crate::runner::{Variant, secrets};
+use crate::runner::Variant;
 
 /// In the user's order. Each is named as the user wrote it.
 pub fn list(paths: &[String], flags: &VariantFlags) -> Result<Vec<Variant>> {
@@ -56,7 +56,7 @@ pub fn flags_for(pair: [&Variant; 2]) -> Vec<String> {
     let mut flags = paths("--rocm", pair.map(|build| &build.rocm));
     flags.extend(paths("--hip-lib", pair.map(|build| &build.overlay)));
 
-    let mut wraps = pair.map(|build| secrets::mask_words(&build.launcher.wrap));
+    let mut wraps = pair.map(|build| build.public_wrap.clone());
     // `--vary` multiplies the variants, so it can tell the two apart only where nothing else does.
     let [a, b] = pair;
     let mut is_told_apart = a.rocm != b.rocm || a.overlay != b.overlay || wraps[0] != wraps[1];
@@ -73,11 +73,10 @@ pub fn flags_for(pair: [&Variant; 2]) -> Vec<String> {
             for (wrap, value) in wraps.iter_mut().zip(values) {
                 let setting =
                     value.as_ref().map_or(format!("-u{name}"), |it| format!("{name}={it}"));
-                wrap.extend(["env".into(), setting]);
+                *wrap = format!("{wrap} env {}", shell_words::quote(&setting)).trim().into();
             }
         }
     }
-    let wraps = wraps.map(shell_words::join);
     flags.extend(if is_told_apart {
         once_or_twice("--wrap", wraps)
     } else {

@@ -9,7 +9,8 @@ use super::builds::flags_for;
 use super::journal::{Evidence, State};
 use super::search::Mark;
 use super::symptoms::{Symptoms, regressions};
-use crate::analysis::compare::{Comparison, Row, compare, confirm};
+use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
+use crate::analysis::compare::{Comparison, Row, compare};
 use crate::analysis::label::count;
 use crate::bundle::{Bundle, Status};
 use crate::cli::output::warn;
@@ -102,8 +103,7 @@ impl Steps<'_> {
     ) -> Result<Option<Comparison>> {
         let request = self.request_for(pair, ids, self.request.rounds);
         let take_rounds = |runner: &mut Runner| {
-            let next =
-                |runs: &[Bundle]| confirm::next_step_for_known_change(runs, self.smallest_change);
+            let next = |runs: &[Bundle]| self.next_confirming_step(runs);
             stages::confirm(runner, next, Instant::now().checked_add(self.options.budget()))
         };
         let Some([first, second]) = self.measure(&request, pair, state, take_rounds)? else {
@@ -116,6 +116,18 @@ impl Steps<'_> {
             runs: vec![first.id, second.id],
         });
         Ok(Some(comparison))
+    }
+
+    fn next_confirming_step(&self, runs: &[Bundle]) -> Option<Step> {
+        // Each round costs a whole start of a command, and one result that is worse is enough.
+        if self.request.program.is_some()
+            && !self.worse(&compare(&runs[0], &runs[1], self.smallest_change)).is_empty()
+        {
+            return None;
+        }
+        let mut step = next_step_for_known_change(runs, self.smallest_change)?;
+        step.ids.retain(|id| self.request.selection.matches_filters(id));
+        (!step.ids.is_empty()).then_some(step)
     }
 
     /// A command's wall time is always measured, but it counts only if `--filter` allows.

@@ -21,6 +21,8 @@ struct State {
     turns_begun: u64,
     /// How far the bar moves for each case of this turn.
     case_length: u64,
+    /// Variants are mostly announced alike, and once is enough.
+    last_announcement: String,
     last_failure: String,
 }
 
@@ -31,6 +33,7 @@ impl Default for Progress {
             bar: ProgressBar::hidden(),
             turns_begun: 0,
             case_length: 0,
+            last_announcement: String::new(),
             last_failure: String::new(),
         }))
     }
@@ -45,7 +48,11 @@ impl Observer for Progress {
             Notice::Ready { cases, gpu } => {
                 let place = gpu.map_or("the host".into(), |(at, name)| format!("GPU {at}, {name}"));
                 let what = cases.map_or("the command".into(), |cases| count(cases, "case"));
-                state.say(&format!("Measuring {what} on {place}."));
+                let line = format!("Measuring {what} on {place}.");
+                if line != state.last_announcement {
+                    state.say(&line);
+                }
+                state.last_announcement = line;
             }
             Notice::RoundsBegan { turns } => {
                 state.bar = bar(turns);

@@ -10,6 +10,7 @@ use crate::analysis::label::count;
 use crate::analysis::precision::rounds_needed;
 use crate::bundle::Bundle;
 use crate::cli::output::warn;
+use crate::render::text::plain;
 use crate::runner::{Runner, interrupt};
 
 const MOST_ROUNDS: usize = 100;
@@ -58,7 +59,10 @@ pub fn confirm(
     while !interrupt::is_requested() {
         let Some(step) = next_step(&runner.bundles()) else { break };
         let results = count(step.ids.len(), "result");
-        anstream::eprintln!("Confirming {results} in {}.", count(step.rounds, "fresh round"));
+        let fresh = count(step.rounds, "fresh round");
+        let first = plain(step.ids.first().map_or("", String::as_str));
+        let more = if step.ids.len() > 1 { " and others" } else { "" };
+        anstream::eprintln!("Confirming {results} in {fresh}: {first}{more}.");
         let taken = runner.take_confirming_rounds(step.rounds, &step.ids, deadline)?;
         rounds += taken;
         if taken < step.rounds {
