@@ -8,8 +8,8 @@ use super::collector::RoundCollector;
 use super::executor::Executor;
 use super::probe::Survey;
 use super::request::Request;
-use super::secrets::{self, Secrets};
 use super::variant::Variant;
+use crate::bundle::secrets::{self, Secrets};
 use crate::bundle::{
     self, Bundle, Device, Experiment, Measurement, READING_PREFIX, RunInfo, Runtime, SCHEMA,
     Source, SourceKind,

@@ -19,7 +19,6 @@ mod protocol;
 mod request;
 mod rounds;
 mod schedule;
-pub mod secrets;
 mod selection;
 mod simulator;
 pub mod slurm;

@@ -8,11 +8,10 @@ use anyhow::Result;
 
 use super::process::{DEFAULT_TIMEOUT, Launcher};
 use super::program::Program;
-use super::secrets;
 use super::selection::Selection;
 use super::simulator::Simulator;
 use super::variant::Variant;
-use crate::bundle::Mode;
+use crate::bundle::{Mode, secrets};
 use crate::gpu::Backend;
 use crate::harness::Plan;
 

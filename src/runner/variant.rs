@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::process::Launcher;
-use super::secrets;
+use crate::bundle::secrets;
 use crate::environment::variables::looks_secret;
 use crate::gpu::{Backend, Choice};
 

@@ -20,7 +20,7 @@ use super::run::options::Options;
 use super::run::progress::Progress;
 use super::{Exit, site};
 use crate::analysis::label::count;
-use crate::bundle::Mode;
+use crate::bundle::{Mode, secrets};
 use crate::config::Config;
 use crate::environment::machine;
 use crate::runner::{Request, interrupt};
@@ -146,7 +146,7 @@ impl Args {
             options.variants.public_flags(),
             options.cases.flags(&[]),
             options.method_flags(),
-            crate::runner::secrets::mask_words(&options.command),
+            secrets::mask_words(&options.command),
         ]
         .concat()
     }

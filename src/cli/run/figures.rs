@@ -9,10 +9,10 @@ use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use sha2::{Digest, Sha256};
 
-use crate::bundle::{self, Better, Bundle, Measurement, Status};
+use crate::bundle::{self, Better, Bundle, Measurement, Status, secrets};
 use crate::cli::output::warn;
 use crate::import;
-use crate::runner::{Output, OutputReader, Selection, secrets, with_last_lines};
+use crate::runner::{Output, OutputReader, Selection, with_last_lines};
 
 const SUITE: &str = "program";
 const WALL_TIME: &str = "wall_time";

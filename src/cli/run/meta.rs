@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::bundle::secrets;
 use crate::environment::variables::looks_secret;
-use crate::runner::secrets;
 
 #[derive(clap::Args)]
 pub struct Meta {

@@ -11,10 +11,10 @@ use super::cases::{Cases, repeated};
 use super::figures::{Figures, Metric};
 use super::meta::Meta;
 use super::quantities::duration;
-use crate::bundle::Mode;
+use crate::bundle::{Mode, secrets};
 use crate::cli::ResultsDir;
 use crate::gpu::Backend;
-use crate::runner::{Program, Request, Simulator, Variant, Vary, secrets, variants};
+use crate::runner::{Program, Request, Simulator, Variant, Vary, variants};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
 

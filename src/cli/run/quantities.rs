@@ -25,7 +25,8 @@ pub fn size(text: &str) -> Result<usize> {
         true => parse_size::Config::new().with_decimal(),
         false => parse_size::Config::new().with_binary(),
     };
-    let bytes = units.parse_size(text.trim().trim_start_matches('+')).ok();
+    // parse-size wants a digit first, which `.5M` and `+1M` lack.
+    let bytes = units.parse_size(format!("0{}", text.trim().trim_start_matches('+'))).ok();
     let bytes = bytes.filter(|bytes| (1..10u64.pow(15)).contains(bytes));
     bytes.map(|bytes| bytes as usize).context("give a size such as 2459136, 64KiB, 10MiB or 1GB")
 }
