@@ -1,6 +1,7 @@
 //! `run` and `doctor`, through the real binary: on a test double of HIP, and on real runtimes and a
 //! real Slurm where `.ci/run` has set them up.
 
+mod api;
 mod bisect;
 mod choosing;
 mod confirming;

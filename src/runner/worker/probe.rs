@@ -119,9 +119,9 @@ pub fn compile(
         return;
     }
     let compiler = Compiler::load(choice);
-    for &source in sources {
-        channel.send(Event::Compiled(source, source.compile(&compiler, architecture)));
-    }
+    KernelSource::compile_each(sources, &compiler, architecture, |source, code| {
+        channel.send(Event::Compiled(source, code))
+    });
 }
 
 pub fn vendor(backend: Backend) -> Vendor {
