@@ -4,18 +4,69 @@ pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 pub const GIB: usize = 1 << 30;
 
+/// The units of time, each a thousand times the one before.
+const TIMES: [&str; 4] = ["ns", "µs", "ms", "s"];
+
+/// The unit in which a person would say a figure that is stored in another.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub symbol: &'a str,
+    /// It is this power of ten larger than the stored unit.
+    power: i32,
+}
+
+impl<'a> Unit<'a> {
+    /// A time gets the unit that puts `value` between 1 and 1,000. Any other unit stays.
+    pub fn suited_to(value: f64, stored: &'a str) -> Self {
+        let stored = symbol(stored);
+        let position = TIMES.iter().position(|&time| time == stored);
+        let Some((position, (_, exponent))) = position.zip(three_digits(value)) else {
+            return Self { symbol: stored, power: 0 };
+        };
+        let suited = (position as i32 + exponent.div_euclid(3)).clamp(0, TIMES.len() as i32 - 1);
+        Self { symbol: TIMES[suited as usize], power: 3 * (suited - position as i32) }
+    }
+
+    /// How many of the stored unit make one of this.
+    pub fn size(self) -> f64 {
+        10f64.powi(self.power)
+    }
+
+    /// A stored value in this unit, to three significant digits and without the symbol.
+    pub fn number(self, value: f64) -> String {
+        let Some((digits, exponent)) = three_digits(value) else { return value.to_string() };
+        let sign = if value < 0.0 { "-" } else { "" };
+        match exponent - self.power {
+            exponent @ -4..=1 => {
+                let decimals = (2 - exponent) as usize;
+                let one = 10i64.pow(decimals as u32);
+                format!("{sign}{}.{:0decimals$}", digits / one, digits % one)
+            }
+            exponent @ 2..=11 => {
+                sign.to_owned() + &grouped(digits * 10i64.pow(exponent as u32 - 2))
+            }
+            exponent => format!("{sign}{}.{:02}e{exponent}", digits / 100, digits % 100),
+        }
+    }
+}
+
+/// The three leading digits of `value`, rounded, and the power of ten of the first.
+fn three_digits(value: f64) -> Option<(i64, i32)> {
+    let size = Some(value.abs()).filter(|size| size.is_normal())?;
+    let exponent = size.log10().floor() as i32;
+    // A whole power of ten is exact, and its reciprocal is not.
+    let power = 10f64.powi(exponent.abs());
+    let scaled = if exponent < 0 { size * power * 100.0 } else { size * 100.0 / power };
+    let scaled = if scaled.is_finite() { scaled } else { size / power * 100.0 };
+    Some(match scaled.round() as i64 {
+        1000.. => (100, exponent + 1),
+        digits => (digits, exponent),
+    })
+}
+
 /// Three significant digits, with thousands separators: `0.0412`, `7.40`, `18,800`.
 pub fn significant(value: f64) -> String {
-    if value == 0.0 || !value.is_finite() {
-        return value.to_string();
-    }
-    let scientific = format!("{value:.2e}");
-    let rounded: f64 = scientific.parse().unwrap_or(value);
-    match rounded.abs().log10().floor() as i32 {
-        exponent @ -4..=2 => format!("{rounded:.*}", (2 - exponent) as usize),
-        3..=11 => grouped(rounded as i64),
-        _ => scientific,
-    }
+    Unit { symbol: "", power: 0 }.number(value)
 }
 
 /// A whole number with thousands separators.
@@ -75,13 +126,21 @@ pub fn symbol(unit: &str) -> &str {
     if unit == "us" { "µs" } else { unit }
 }
 
-/// `8.20 µs`.
+/// `8.20 µs`, `15.4 ms`, `3,050 GB/s`.
 pub fn quantity(value: f64, unit: &str) -> String {
-    format!("{} {}", significant(value), symbol(unit)).trim_end().into()
+    let unit = Unit::suited_to(value, unit);
+    let number = unit.number(value);
+    if unit.symbol.is_empty() { number } else { number + " " + unit.symbol }
+}
+
+/// `14.9 – 16.0 ms`, in the unit that suits `typical`.
+pub fn range([low, high]: [f64; 2], typical: f64, unit: &str) -> String {
+    let unit = Unit::suited_to(typical, unit);
+    format!("{} – {} {}", unit.number(low), unit.number(high), unit.symbol).trim_end().into()
 }
 
 pub fn is_time(unit: &str) -> bool {
-    matches!(unit, "ns" | "us" | "µs" | "ms" | "s")
+    TIMES.contains(&symbol(unit))
 }
 
 #[cfg(test)]
@@ -92,6 +151,15 @@ mod tests {
     fn figures_keep_three_digits() {
         let shown = [0.04123, 7.4, 99.96, 999.6, 18_787.0, -1234.0, 1e300].map(significant);
         assert_eq!(shown, ["0.0412", "7.40", "100", "1,000", "18,800", "-1,230", "1.00e300"]);
+    }
+
+    #[test]
+    fn a_time_gets_the_unit_that_a_person_would_say() {
+        let figures = [(15_400.0, "us"), (999.6, "us"), (0.45, "us"), (0.0041, "s"), (4e3, "s")];
+        let shown = figures.map(|(value, unit)| quantity(value, unit));
+        assert_eq!(shown, ["15.4 ms", "1.00 ms", "450 ns", "4.10 ms", "4,000 s"]);
+        assert_eq!([quantity(0.0, "us"), quantity(15_400.0, "GB/s")], ["0 µs", "15,400 GB/s"]);
+        assert_eq!(range([980.0, 1100.0], 1010.0, "us"), "0.980 – 1.10 ms");
     }
 
     #[test]

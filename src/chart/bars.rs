@@ -9,7 +9,6 @@ use super::palette::Palette;
 use super::parts::{Key, Limit, Spread};
 use super::scale::Scale;
 use super::text::{WIDTH, shorten, text_width};
-use crate::units::significant;
 
 const LABEL_HEIGHT: i32 = 20;
 const BAR_PITCH: i32 = 15;
@@ -17,7 +16,6 @@ const ROW_GAP: i32 = 6;
 
 #[derive(Clone, Debug)]
 pub struct Bars {
-    /// The axis title.
     pub unit: String,
     pub rows: Vec<BarRow>,
     pub legend: Vec<Key>,
@@ -35,65 +33,80 @@ impl BarRow {
     fn height(&self) -> i32 {
         LABEL_HEIGHT + BAR_PITCH * self.bars.len() as i32 + ROW_GAP
     }
+
+    /// Its name, and its limit as a labelled line.
+    fn draw_labels(&self, area: &Area, frame: &mut Frame, scale: &Scale, top: i32) -> Drawn {
+        let caption = self.limit.as_ref().map(|limit| limit.caption(scale));
+        let caption_width = caption.as_deref().map_or(0, |caption| text_width(caption) + 10);
+        let label = shorten(&self.label, WIDTH - 10 - caption_width);
+        frame::write(area, &label, frame::font(Palette::Text), HPos::Left, (8, top + 10))?;
+        let Some((limit, caption)) = self.limit.as_ref().zip(caption) else { return Ok(()) };
+        let heights = [top + LABEL_HEIGHT - 3, top + self.height() - ROW_GAP];
+        let ends = heights.map(|height| (limit.value, f64::from(height)));
+        frame.draw_series([PathElement::new(ends, Palette::Limit.solid(2))])?;
+        let centred = frame.backend_coord(&ends[0]).0 - caption_width / 2;
+        let left = centred.max(text_width(&label) + 16).min(WIDTH - caption_width);
+        frame::write(area, &caption, frame::font(Palette::Limit), HPos::Left, (left, top + 10))
+    }
+}
+
+/// The one value of a chart that has a single bar, which a page shows as a number.
+pub struct SingleValue<'a> {
+    pub label: &'a str,
+    pub unit: &'a str,
+    pub spread: Spread,
+    pub limit: Option<&'a Limit>,
 }
 
 impl Bars {
+    pub fn single_value(&self) -> Option<SingleValue<'_>> {
+        let [BarRow { label, bars, limit }] = &self.rows[..] else { return None };
+        let [(_, spread)] = bars[..] else { return None };
+        Some(SingleValue { label, unit: &self.unit, spread, limit: limit.as_ref() })
+    }
+
     pub(super) fn height(&self) -> i32 {
         self.rows.iter().map(BarRow::height).sum::<i32>() + frame::X_AXIS_HEIGHT
     }
 
+    /// Marks of one style are drawn together, so that they share an SVG element.
     pub(super) fn draw(&self, area: &Area) -> Drawn {
-        let spreads = || self.rows.iter().flat_map(|row| &row.bars).map(|(_, spread)| spread);
         let limits = self.rows.iter().filter_map(|row| Some(row.limit.as_ref()?.value));
-        let scale = Scale::zero_based(&self.unit, spreads().map(|s| s.reach()).chain(limits));
-        let figures = spreads().map(|spread| text_width(&significant(spread.value))).max();
-        let frame = frame::rows(area, &scale, figures.unwrap_or(0) + 14)?;
-        let mut top = 0;
-        for row in &self.rows {
-            draw_row(area, &frame, row, top)?;
-            top += row.height();
+        let reaches = self.bars().map(|(_, _, spread)| spread.reach());
+        let scale = Scale::zero_based(&self.unit, reaches.chain(limits));
+        let figures: Vec<_> =
+            self.bars().map(|(middle, _, spread)| (middle, scale.figure(spread.value))).collect();
+        let widest = figures.iter().map(|(_, figure)| text_width(figure)).max().unwrap_or(0);
+        let mut frame = frame::rows(area, &scale, widest + 14)?;
+        frame.draw_series(self.bars().map(|(middle, colour, spread)| {
+            let corners = [(0.0, f64::from(middle - 6)), (spread.value, f64::from(middle + 6))];
+            Rectangle::new(corners, colour.fill(1.0))
+        }))?;
+        let spread_out = self.bars().filter(|(_, _, spread)| spread.low < spread.high);
+        frame.draw_series(spread_out.map(|(middle, _, spread)| {
+            let ends = [spread.low, spread.high].map(|end| (end, f64::from(middle)));
+            PathElement::new(ends, Palette::Text.solid(1))
+        }))?;
+        for (middle, figure) in &figures {
+            let at = (WIDTH - 1, *middle);
+            frame::write(area, figure, frame::bold(Palette::Text), HPos::Right, at)?;
         }
-        Ok(())
+        self.placed().try_for_each(|(top, row)| row.draw_labels(area, &mut frame, &scale, top))
     }
-}
 
-fn draw_row(area: &Area, frame: &Frame, row: &BarRow, top: i32) -> Drawn {
-    let x = |value: f64| frame.backend_coord(&(value, 0.0)).0;
-    let limit_width = row.limit.as_ref().map_or(0, |limit| text_width(&limit.label) + 10);
-    let label = shorten(&row.label, WIDTH - 10 - limit_width);
-    frame::write(area, &label, frame::font(Palette::Text), HPos::Left, (8, top + 10))?;
-    for (index, (colour, spread)) in row.bars.iter().enumerate() {
-        let middle = top + LABEL_HEIGHT + BAR_PITCH * index as i32 + 6;
-        let end = x(spread.value).max(x(0.0) + 1);
-        area.draw(&Rectangle::new([(x(0.0), middle - 6), (end, middle + 6)], colour.fill(1.0)))?;
-        if x(spread.high) - x(spread.low) > 1 {
-            frame::stroke(
-                area,
-                (x(spread.low), middle),
-                (x(spread.high), middle),
-                Palette::Text.solid(1),
-            )?;
-        }
-        frame::write(
-            area,
-            &significant(spread.value),
-            frame::bold(Palette::Text),
-            HPos::Right,
-            (WIDTH - 1, middle),
-        )?;
+    /// Each row with its distance from the top.
+    fn placed(&self) -> impl Iterator<Item = (i32, &BarRow)> {
+        self.rows.iter().scan(0, |bottom, row| {
+            *bottom += row.height();
+            Some((*bottom - row.height(), row))
+        })
     }
-    if let Some(limit) = &row.limit {
-        let at = x(limit.value);
-        let bottom = top + row.height() - ROW_GAP;
-        frame::stroke(area, (at, top + LABEL_HEIGHT - 3), (at, bottom), Palette::Limit.solid(2))?;
-        let left = (at - limit_width / 2).max(text_width(&label) + 16).min(WIDTH - limit_width);
-        frame::write(
-            area,
-            &limit.label,
-            frame::font(Palette::Limit),
-            HPos::Left,
-            (left, top + 10),
-        )?;
+
+    /// Each bar with the distance of its middle from the top.
+    fn bars(&self) -> impl Iterator<Item = (i32, Palette, Spread)> {
+        self.placed().flat_map(|(top, row)| {
+            let middles = (0..).map(move |index| top + LABEL_HEIGHT + BAR_PITCH * index + 6);
+            middles.zip(&row.bars).map(|(middle, &(colour, spread))| (middle, colour, spread))
+        })
     }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! A plotters backend that writes SVG elements for a stylesheet to colour.
 //!
-//! The stock SVG backend repeats fixed colours and fonts on every element. That cannot follow a
-//! dark theme, and is several times as large, which matters on a page of a hundred charts.
+//! The stock SVG backend repeats fixed colours and fonts on every element. Those cannot follow a
+//! dark theme, and make a chart several times as large.
 
 use std::convert::Infallible;
 use std::fmt::{self, Write};
@@ -14,6 +14,7 @@ use plotters_backend::{
     BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind,
     FontStyle, FontTransform,
 };
+use serde::Serialize;
 
 use super::palette::Palette;
 use super::text::text_width;
@@ -23,6 +24,7 @@ pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<Infallible>>;
 type Painted = Result<(), DrawingErrorKind<Infallible>>;
 
 /// SVG elements. Only a [`Canvas`] writes them, and it escapes all text.
+#[derive(Serialize)]
 pub struct Markup(String);
 
 impl fmt::Display for Markup {
@@ -44,8 +46,15 @@ pub fn draw<T>((width, height): (i32, i32), paint: impl FnOnce(&Area) -> Drawn<T
 pub struct Canvas<'a> {
     markup: &'a mut String,
     size: (u32, u32),
-    /// The style of the `<path>` that is still open. Shapes of one style share an element.
-    open: Option<Paint>,
+    open: Option<Open>,
+}
+
+/// The element that is not yet closed. Consecutive shapes or texts of one style share one.
+#[derive(Clone, Copy, PartialEq)]
+enum Open {
+    Path(Paint),
+    /// A group of texts with these classes.
+    Texts([&'static str; 3]),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,41 +82,55 @@ impl Canvas<'_> {
         let _ = self.markup.write_fmt(text);
     }
 
-    fn begin(&mut self, paint: Paint) {
-        if self.open == Some(paint) {
+    fn begin(&mut self, element: Open) {
+        if self.open == Some(element) {
             return;
         }
         self.end();
-        self.open = Some(paint);
-        let Paint { colour, opacity, stroke } = paint;
-        match stroke {
-            Some(width) if opacity < 1.0 => {
-                self.push(format_args!("<path class=\"{colour} w{width} dash\""))
+        self.open = Some(element);
+        match element {
+            Open::Texts(classes) => {
+                self.markup.push_str("<g class=\"");
+                self.markup.extend(classes);
+                self.markup.push_str("\">");
             }
-            Some(width) => self.push(format_args!("<path class=\"{colour} w{width}\"")),
-            None if opacity < 1.0 => {
-                self.push(format_args!("<path class=\"{colour}\" opacity=\"{opacity:.2}\""))
+            Open::Path(Paint { colour, opacity, stroke }) => {
+                self.markup.extend(["<path class=\"", colour]);
+                match stroke {
+                    Some(width) if opacity < 1.0 => self.push(format_args!(" w{width} dash")),
+                    Some(width) => self.push(format_args!(" w{width}")),
+                    None if opacity < 1.0 => {
+                        self.push(format_args!("\" opacity=\".{:02}", (opacity * 100.0) as u8))
+                    }
+                    None => {}
+                }
+                self.markup.push_str("\" d=\"");
             }
-            None => self.push(format_args!("<path class=\"{colour}\"")),
         }
-        self.markup.push_str(" d=\"");
     }
 
     fn end(&mut self) {
-        if self.open.take().is_some() {
-            self.markup.push_str("\"/>");
+        match self.open.take() {
+            Some(Open::Path(_)) => self.markup.push_str("\"/>"),
+            Some(Open::Texts(_)) => self.markup.push_str("</g>"),
+            None => {}
         }
     }
 
-    /// Relative steps are shorter than coordinates.
+    /// Writes relative steps, which are shorter than coordinates.
     fn trace(&mut self, points: impl IntoIterator<Item = BackendCoord>, paint: Paint) {
         let mut points = points.into_iter();
         let Some(mut last) = points.next() else { return };
-        self.begin(paint);
+        self.begin(Open::Path(paint));
         self.push(format_args!("M{} {}", last.0, last.1));
-        for (index, point) in points.enumerate() {
-            let lead = if index == 0 { 'l' } else { ' ' };
-            self.push(format_args!("{lead}{} {}", point.0 - last.0, point.1 - last.1));
+        for point in points {
+            match (point.0 - last.0, point.1 - last.1) {
+                (0, 0) => {}
+                (dx, 0) => self.push(format_args!("h{dx}")),
+                (0, dy) => self.push(format_args!("v{dy}")),
+                (dx, dy @ ..0) => self.push(format_args!("l{dx}{dy}")),
+                (dx, dy) => self.push(format_args!("l{dx} {dy}")),
+            }
             last = point;
         }
     }
@@ -175,7 +198,7 @@ impl DrawingBackend for Canvas<'_> {
         style: &S,
         filled: bool,
     ) -> Painted {
-        self.begin(Paint::of(style, filled));
+        self.begin(Open::Path(Paint::of(style, filled)));
         self.push(format_args!("M{x} {y}H{}V{}H{x}z", far.0, far.1));
         Ok(())
     }
@@ -187,7 +210,7 @@ impl DrawingBackend for Canvas<'_> {
         style: &S,
         filled: bool,
     ) -> Painted {
-        self.begin(Paint::of(style, filled));
+        self.begin(Open::Path(Paint::of(style, filled)));
         // An arc cannot end where it starts, so this one ends 0.01 away.
         self.push(format_args!("M{x} {}a{radius} {radius} 0 1 0 .01 0z", y - radius as i32));
         Ok(())
@@ -202,7 +225,6 @@ impl DrawingBackend for Canvas<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        self.end();
         let anchor = match style.anchor().h_pos {
             HPos::Left => "",
             HPos::Center => " mid",
@@ -215,11 +237,13 @@ impl DrawingBackend for Canvas<'_> {
         };
         let bold = if matches!(style.style(), FontStyle::Bold) { " bold" } else { "" };
         let colour = Palette::class_of(style.color().rgb);
-        self.push(format_args!("<text class=\"{colour}{anchor}{bold}\" "));
+        self.begin(Open::Texts([colour, anchor, bold]));
         match style.transform() {
-            FontTransform::None => self.push(format_args!("x=\"{x}\" y=\"{}\">", y + baseline)),
+            FontTransform::None => {
+                self.push(format_args!("<text x=\"{x}\" y=\"{}\">", y + baseline))
+            }
             _ => self.push(format_args!(
-                "transform=\"rotate(-90)\" x=\"{}\" y=\"{}\">",
+                "<text transform=\"rotate(-90)\" x=\"{}\" y=\"{}\">",
                 -y,
                 x + baseline
             )),

@@ -1,17 +1,28 @@
-//! A drawing of a graph's nodes and edges, from left to right.
+//! A graph's nodes and edges, from left to right. A long graph wraps into several bands.
 
+use itertools::Itertools;
 use plotters::prelude::*;
 
 use super::canvas::{Area, Drawn};
-use super::frame::{self, Pixel};
+use super::frame::{self, Plane};
 use super::palette::Palette;
 use super::parts::Key;
-use super::text::WIDTH;
-use crate::analysis::group::group_by;
 use crate::topology::{Kind, Node, Topology};
+
+const COLUMNS_IN_A_BAND: usize = 30;
+/// A graph of up to this many columns and rows gets large marks.
+const SMALL: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Dag(pub Topology);
+
+/// Where the nodes go. A node's column is the length of the longest path to it.
+struct Layout {
+    /// Each node's column, and its position among the nodes of that column.
+    places: Vec<(usize, usize)>,
+    /// The number of nodes in each column.
+    heights: Vec<usize>,
+}
 
 fn key(kind: Kind) -> Key {
     let (label, colour) = match kind {
@@ -24,13 +35,15 @@ fn key(kind: Kind) -> Key {
 }
 
 impl Dag {
-    pub(super) const HEIGHT: i32 = 150;
+    pub(super) fn height(&self) -> i32 {
+        let layout = Layout::of(self.nodes());
+        let band = (12 * layout.tallest() + 10).min(240);
+        (band * layout.bands()).clamp(150, 900) as i32
+    }
 
     pub(super) fn legend(&self) -> Vec<Key> {
-        let keys = group_by(self.nodes().iter().map(|node| key(node.work.kind())), |key| {
-            key.label.clone()
-        });
-        keys.into_iter().filter_map(|(_, alike)| alike.into_iter().next()).collect()
+        let keys = self.nodes().iter().map(|node| key(node.work.kind()));
+        keys.unique_by(|key| key.colour.class()).collect()
     }
 
     fn nodes(&self) -> &[Node] {
@@ -38,39 +51,70 @@ impl Dag {
     }
 
     pub(super) fn draw(&self, area: &Area) -> Drawn {
-        let places = self.places();
-        for (node, &to) in self.nodes().iter().zip(&places) {
+        let layout = Layout::of(self.nodes());
+        let columns = layout.heights.len().min(COLUMNS_IN_A_BAND);
+        let grid = frame::grid(area, (columns, layout.bands()));
+        for (index, node) in self.nodes().iter().enumerate() {
             for &before in &node.after {
-                frame::stroke(area, places[before], to, Palette::Muted.solid(1))?;
+                draw_edge(&grid, layout.point(before), layout.point(index), columns as f64)?;
             }
         }
-        for (node, &(x, y)) in self.nodes().iter().zip(&places) {
-            let fill = key(node.work.kind()).colour.fill(1.0);
-            match node.work.kind() {
-                Kind::Kernel => area.draw(&Circle::new((x, y), 8, fill))?,
-                Kind::Copy | Kind::Fill => {
-                    area.draw(&Rectangle::new([(x - 8, y - 8), (x + 8, y + 8)], fill))?
-                }
-                Kind::Empty => area
-                    .draw(&Polygon::new([(x, y - 9), (x + 9, y), (x, y + 9), (x - 9, y)], fill))?,
-            }
+        let radius = if columns.max(layout.tallest()) <= SMALL { 7 } else { 4 };
+        for (index, node) in self.nodes().iter().enumerate() {
+            draw_node(&grid, node.work.kind(), layout.point(index), radius)?;
         }
         Ok(())
     }
+}
 
-    /// A node's column is the longest path to it; a column's nodes share its height evenly.
-    fn places(&self) -> Vec<Pixel> {
-        let mut columns: Vec<i32> = Vec::new();
-        for node in self.nodes() {
-            columns.push(node.after.iter().map(|&before| columns[before] + 1).max().unwrap_or(0));
+/// An edge into a later band leaves at the right side and comes in again at the left.
+fn draw_edge(grid: &Plane, from: (f64, f64), to: (f64, f64), right: f64) -> Drawn {
+    let line = |ends: [_; 2]| grid.draw(&PathElement::new(ends, Palette::Muted.solid(1)));
+    if from.1.floor() == to.1.floor() {
+        return line([from, to]);
+    }
+    line([from, (right, from.1)])?;
+    line([(0.0, to.1), to])
+}
+
+/// The shapes are those of the legend's keys.
+fn draw_node(grid: &Plane, kind: Kind, at: (f64, f64), radius: i32) -> Drawn {
+    let fill = key(kind).colour.fill(1.0);
+    let corners = match kind {
+        Kind::Kernel => return grid.draw(&Circle::new(at, radius, fill)),
+        Kind::Copy => vec![(-1, -1), (1, -1), (1, 1), (-1, 1)],
+        Kind::Fill => vec![(0, -1), (1, 1), (-1, 1)],
+        Kind::Empty => vec![(0, -1), (1, 0), (0, 1), (-1, 0)],
+    };
+    let corners = corners.into_iter().map(|(x, y)| (x * radius, y * radius)).collect_vec();
+    grid.draw(&(EmptyElement::at(at) + Polygon::new(corners, fill)))
+}
+
+impl Layout {
+    fn of(nodes: &[Node]) -> Self {
+        let mut layout = Self { places: Vec::new(), heights: Vec::new() };
+        for node in nodes {
+            let after = node.after.iter().map(|&before| layout.places[before].0 + 1);
+            let column = after.max().unwrap_or(0);
+            layout.heights.resize(layout.heights.len().max(column + 1), 0);
+            layout.places.push((column, layout.heights[column]));
+            layout.heights[column] += 1;
         }
-        let count = columns.iter().max().map_or(1, |last| last + 1);
-        let place = |(index, &column): (usize, &i32)| {
-            let among =
-                |nodes: &[i32]| nodes.iter().filter(|&&other| other == column).count() as i32;
-            let (row, rows) = (among(&columns[..index]), among(&columns));
-            (WIDTH * (2 * column + 1) / (2 * count), Self::HEIGHT * (2 * row + 1) / (2 * rows))
-        };
-        columns.iter().enumerate().map(place).collect()
+        layout
+    }
+
+    fn bands(&self) -> usize {
+        self.heights.len().div_ceil(COLUMNS_IN_A_BAND)
+    }
+
+    fn tallest(&self) -> usize {
+        self.heights.iter().copied().max().unwrap_or(0)
+    }
+
+    /// In columns from the left and bands from the top. A column's nodes share its height evenly.
+    fn point(&self, node: usize) -> (f64, f64) {
+        let (column, position) = self.places[node];
+        let within = (position as f64 + 0.5) / self.heights[column] as f64;
+        ((column % COLUMNS_IN_A_BAND) as f64 + 0.5, (column / COLUMNS_IN_A_BAND) as f64 + within)
     }
 }

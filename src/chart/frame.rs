@@ -9,11 +9,13 @@ use super::palette::{Palette, SERIES_COLOURS};
 use super::scale::Scale;
 
 pub type Frame<'a, 'b> = ChartContext<'a, Canvas<'b>, Cartesian2d<Scale, Scale>>;
+pub type Plane<'a> = DrawingArea<Canvas<'a>, Cartesian2d<Scale, Scale>>;
 pub type Pixel = (i32, i32);
 
 /// The height of the tick labels and the title under a plot.
 pub const X_AXIS_HEIGHT: i32 = 38;
 
+const SQUARE: [Pixel; 4] = [(-3, -3), (3, -3), (3, 3), (-3, 3)];
 /// The outline of the marker of a failure.
 #[rustfmt::skip]
 const CROSS: [Pixel; 12] = [
@@ -38,9 +40,19 @@ pub fn axes<'a, 'b>(area: &'a Area<'b>, x: &Scale, y: &Scale) -> Drawn<Frame<'a,
     Ok(frame)
 }
 
+/// Coordinates from the top left corner, for a grid of this many columns and rows.
+pub fn grid<'a>(area: &Area<'a>, (columns, rows): (usize, usize)) -> Plane<'a> {
+    plane(area, Scale::bare(0.0..columns.max(1) as f64), Scale::bare(0.0..rows.max(1) as f64))
+}
+
+/// Coordinates without axes, with `y` running down from the top.
+pub fn plane<'a>(area: &Area<'a>, x: Scale, y: Scale) -> Plane<'a> {
+    area.apply_coord_spec(Cartesian2d::new(x, y, area.get_pixel_range()))
+}
+
 /// A plot of rows over one horizontal axis. Its vertical coordinate is pixels from the top.
 pub fn rows<'a, 'b>(area: &'a Area<'b>, x: &Scale, right_margin: i32) -> Drawn<Frame<'a, 'b>> {
-    let y = Scale::bare(f64::from(area.dim_in_pixel().1 as i32 - X_AXIS_HEIGHT)..0.0);
+    let y = Scale::bare(f64::from(area.dim_in_pixel().1 as i32 - X_AXIS_HEIGHT - 1)..0.0);
     let mut frame = ChartBuilder::on(area)
         .margin_left(8)
         .margin_right(right_margin)
@@ -79,6 +91,11 @@ pub fn write(area: &Area, text: &str, style: TextStyle, align: HPos, at: Pixel) 
     area.draw_text(text, &style.pos(Pos::new(align, VPos::Center)), at)
 }
 
+/// The same in a plot's own coordinates.
+pub fn label(plane: &Plane, text: &str, style: TextStyle, align: HPos, at: (f64, f64)) -> Drawn {
+    plane.draw(&Text::new(text, at, style.pos(Pos::new(align, VPos::Center))))
+}
+
 pub fn stroke(area: &Area, from: Pixel, to: Pixel, style: ShapeStyle) -> Drawn {
     area.draw(&PathElement::new([from, to], style))
 }
@@ -87,13 +104,14 @@ pub fn stroke(area: &Area, from: Pixel, to: Pixel, style: ShapeStyle) -> Drawn {
 pub fn marker(area: &Area, colour: Palette, (x, y): Pixel) -> Drawn {
     let corners: &[Pixel] = match colour {
         Palette::Series(index) => match index % SERIES_COLOURS {
-            1 => &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+            1 => &SQUARE,
             2 => &[(0, -4), (4, 3), (-4, 3)],
             3 => &[(0, -4), (4, 0), (0, 4), (-4, 0)],
             4 => &[(-4, -3), (4, -3), (0, 4)],
             5 => &[(-3, -4), (4, 0), (-3, 4)],
             _ => &[],
         },
+        Palette::Muted => &SQUARE,
         Palette::Bad => &CROSS,
         _ => &[],
     };

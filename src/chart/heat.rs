@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Area, Drawn};
-use super::frame;
+use super::frame::{self, Plane};
 use super::palette::Palette;
 use super::text::{WIDTH, shorten, text_width};
 
@@ -49,56 +49,62 @@ impl Heat {
     }
 
     pub(super) fn draw(&self, area: &Area) -> Drawn {
-        let (left, width) = (self.label_width(), self.cell_width());
-        let muted = || frame::font(Palette::Muted);
-        let middle = left + width * self.columns.len() as i32 / 2;
-        frame::write(area, &self.column_title, muted(), HPos::Center, (middle, 9))?;
-        frame::write(area, &self.row_title, muted(), HPos::Right, (left - 8, HEADER_HEIGHT - 12))?;
-        for (column, label) in (0..).zip(&self.columns) {
-            let at = (left + width * column + width / 2, HEADER_HEIGHT - 12);
-            frame::write(
-                area,
-                &shorten(label, width),
-                frame::font(Palette::Text),
-                HPos::Center,
-                at,
-            )?;
+        let left = self.label_width();
+        let cell_width = self.cell_width();
+        let size = (cell_width * self.columns.len() as i32, CELL_HEIGHT * self.rows.len() as i32);
+        let body = area.clone().shrink((left, HEADER_HEIGHT), size);
+        let grid = frame::grid(&body, (self.columns.len(), self.rows.len()));
+        for (corner, cell) in self.cells() {
+            cell.iter().try_for_each(|cell| cell.draw_shade(&grid, corner))?;
         }
-        for (row, (label, cells)) in (0..).zip(&self.rows) {
-            let top = HEADER_HEIGHT + CELL_HEIGHT * row;
-            let at = (left - 8, top + CELL_HEIGHT / 2);
-            frame::write(
-                area,
-                &shorten(label, WIDEST_ROW_LABEL),
-                frame::font(Palette::Text),
-                HPos::Right,
-                at,
-            )?;
-            for (column, cell) in (0..).zip(cells) {
-                draw_cell(area, cell.as_ref(), (left + width * column, top), width)?;
-            }
+        for ((x, y), cell) in self.cells() {
+            let (text, font) = match cell {
+                Some(cell) if cell.marked => (&*cell.text, frame::bold(Palette::Text)),
+                Some(cell) => (&*cell.text, frame::font(Palette::Text)),
+                None => ("–", frame::font(Palette::Muted)),
+            };
+            frame::label(&grid, text, font, HPos::Center, (x + 0.5, y + 0.5))?;
+        }
+
+        let muted = || frame::font(Palette::Muted);
+        let titles_at = HEADER_HEIGHT - 12;
+        frame::write(area, &self.column_title, muted(), HPos::Center, (left + size.0 / 2, 9))?;
+        frame::write(area, &self.row_title, muted(), HPos::Right, (left - 8, titles_at))?;
+        let middle = |index: usize| grid.map_coordinate(&(index as f64 + 0.5, index as f64 + 0.5));
+        let font = || frame::font(Palette::Text);
+        for (column, label) in self.columns.iter().enumerate() {
+            let at = (middle(column).0, titles_at);
+            frame::write(area, &shorten(label, cell_width), font(), HPos::Center, at)?;
+        }
+        for (row, (label, _)) in self.rows.iter().enumerate() {
+            let at = (left - 8, middle(row).1);
+            frame::write(area, &shorten(label, WIDEST_ROW_LABEL), font(), HPos::Right, at)?;
         }
         Ok(())
     }
+
+    /// Each cell with its column and row.
+    fn cells(&self) -> impl Iterator<Item = ((f64, f64), &Option<Cell>)> {
+        self.rows.iter().enumerate().flat_map(|(row, (_, cells))| {
+            cells.iter().enumerate().map(move |(column, cell)| ((column as f64, row as f64), cell))
+        })
+    }
 }
 
-fn draw_cell(area: &Area, cell: Option<&Cell>, (left, top): (i32, i32), width: i32) -> Drawn {
-    let middle = (left + width / 2, top + CELL_HEIGHT / 2);
-    let Some(cell) = cell else {
-        return frame::write(area, "–", frame::font(Palette::Muted), HPos::Center, middle);
-    };
-    let corners = [(left + 1, top + 1), (left + width - 1, top + CELL_HEIGHT - 1)];
-    // Half or double is the full shade, which is still pale enough to read text on.
-    let strength = cell.merit.log2().abs().min(1.0);
-    let fill = match cell.merit {
-        merit if merit < 0.97 => Palette::Bad.fill(0.08 + 0.42 * strength),
-        merit if merit > 1.03 => Palette::Good.fill(0.08 + 0.42 * strength),
-        _ => Palette::Muted.fill(0.1),
-    };
-    area.draw(&Rectangle::new(corners, fill))?;
-    if cell.marked {
-        area.draw(&Rectangle::new(corners, Palette::Bad.solid(2)))?;
+impl Cell {
+    fn draw_shade(&self, grid: &Plane, (x, y): (f64, f64)) -> Drawn {
+        // Half or double gets the full shade, which is still pale enough to read text on.
+        let opacity = 0.08 + 0.42 * self.merit.log2().abs().min(1.0);
+        let fill = match self.merit {
+            ..0.97 => Palette::Bad.fill(opacity),
+            1.03.. => Palette::Good.fill(opacity),
+            _ => Palette::Muted.fill(0.1),
+        };
+        for style in [fill].into_iter().chain(self.marked.then(|| Palette::Bad.solid(2))) {
+            let mut rectangle = Rectangle::new([(x, y), (x + 1.0, y + 1.0)], style);
+            rectangle.set_margin(1, 1, 1, 1);
+            grid.draw(&rectangle)?;
+        }
+        Ok(())
     }
-    let font = if cell.marked { frame::bold(Palette::Text) } else { frame::font(Palette::Text) };
-    frame::write(area, &cell.text, font, HPos::Center, middle)
 }

@@ -5,11 +5,11 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Area, Drawn};
-use super::frame::{self, Frame, Pixel};
+use super::frame::{self, Frame, Pixel, Plane};
 use super::palette::Palette;
 use super::parts::{Key, Limit, Spread, Tip};
 use super::scale::Scale;
-use super::text::{WIDTH, text_width};
+use super::text::{WIDTH, shorten, text_width};
 
 /// Longer lines are drawn thin and without markers.
 const MOST_MARKERS: usize = 32;
@@ -64,43 +64,54 @@ impl Lines {
     }
 
     pub(super) fn draw_in(&self, area: &Area, frame: &mut Frame) -> Drawn<Vec<Tip>> {
-        for line in &self.lines {
-            draw_spread(frame, line)?;
-        }
-        self.draw_limits(area, frame)?;
+        self.draw_limits(area, frame.plotting_area())?;
         self.draw_steps(area, frame)?;
-        let mut tips = Vec::new();
+        self.draw_lines(frame.plotting_area())?;
+        for (colour, at) in self.markers() {
+            frame::marker(area, colour, frame.backend_coord(&at))?;
+        }
+        let points = self.lines.iter().flat_map(|line| &line.points);
+        let tip = |point: &Point| Tip {
+            at: frame.backend_coord(&(point.x, point.y.value)),
+            text: point.tip.clone(),
+        };
+        Ok(points.filter(|point| !point.tip.is_empty()).map(tip).collect())
+    }
+
+    pub(super) fn draw_lines(&self, plane: &Plane) -> Drawn {
+        self.lines.iter().try_for_each(|line| draw_spread(plane, line))?;
         for line in &self.lines {
-            let sparse = line.points.len() <= MOST_MARKERS;
-            let width = if sparse && line.colour != Palette::Limit { 2 } else { 1 };
+            let is_thin = line.points.len() > MOST_MARKERS || line.colour == Palette::Limit;
+            let width = if is_thin { 1 } else { 2 };
             let style =
                 if line.dashed { line.colour.dashed(width) } else { line.colour.solid(width) };
-            frame.draw_series(LineSeries::new(
-                line.points.iter().map(|p| (p.x, p.y.value)),
-                style,
-            ))?;
-            for point in &line.points {
-                let at = frame.backend_coord(&(point.x, point.y.value));
-                if sparse && (!line.dashed || line.points.len() == 1) {
-                    frame::marker(area, line.colour, at)?;
-                }
-                tips.extend((!point.tip.is_empty()).then(|| Tip { at, text: point.tip.clone() }));
-            }
+            let points: Vec<_> = line.points.iter().map(|point| (point.x, point.y.value)).collect();
+            plane.draw(&PathElement::new(points, style))?;
         }
-        Ok(tips)
+        Ok(())
+    }
+
+    pub(super) fn markers(&self) -> impl Iterator<Item = (Palette, (f64, f64))> {
+        let marked = self.lines.iter().filter(|line| match line.points.len() {
+            1 => true,
+            count => count <= MOST_MARKERS && !line.dashed,
+        });
+        marked.flat_map(|line| line.points.iter().map(|at| (line.colour, (at.x, at.y.value))))
     }
 
     /// Each label goes to the end and the side of its line where it covers least.
-    fn draw_limits(&self, area: &Area, frame: &Frame) -> Drawn {
+    pub(super) fn draw_limits(&self, area: &Area, plane: &Plane) -> Drawn {
         let points = self.lines.iter().flat_map(|line| &line.points);
         let mut taken: Vec<Pixel> =
-            points.map(|p| frame.backend_coord(&(p.x, p.y.value))).collect();
+            points.map(|p| plane.map_coordinate(&(p.x, p.y.value))).collect();
         for limit in &self.limits {
-            let (left, y) = frame.backend_coord(&(self.x.range().start, limit.value));
-            let (right, _) = frame.backend_coord(&(self.x.range().end, limit.value));
+            let (left, y) = plane.map_coordinate(&(self.x.range().start, limit.value));
+            let (right, _) = plane.map_coordinate(&(self.x.range().end, limit.value));
             frame::stroke(area, (left, y), (right, y), Palette::Limit.dashed(1))?;
-            let half = text_width(&limit.label) / 2;
-            let (left, right) = (left + half, right - half);
+            let caption = limit.caption(&self.y);
+            let half = text_width(&caption) / 2;
+            let left = left + half;
+            let right = right - half;
             let covered = |&(x, y): &Pixel| {
                 taken
                     .iter()
@@ -109,50 +120,41 @@ impl Lines {
             };
             let places = [(left, y - 8), (right, y - 8), (left, y + 9), (right, y + 9)];
             let at = places.into_iter().min_by_key(covered).unwrap_or(places[0]);
-            frame::write(area, &limit.label, frame::font(Palette::Limit), HPos::Center, at)?;
+            frame::write(area, &caption, frame::font(Palette::Limit), HPos::Center, at)?;
             taken.push(at);
         }
         Ok(())
     }
 
     fn draw_steps(&self, area: &Area, frame: &Frame) -> Drawn {
-        let mut free_from = 0;
+        let mut free_from = [0; 2];
         for step in &self.steps {
             let top = frame.backend_coord(&(step.x, self.y.range().end));
             let bottom = frame.backend_coord(&(step.x, self.y.range().start));
             frame::stroke(area, top, bottom, step.colour.dashed(1))?;
-            let half = text_width(&step.label) / 2 + 3;
-            let x = top.0.min(WIDTH - half);
-            if x - half >= free_from {
-                frame::write(
-                    area,
-                    &step.label,
-                    frame::bold(step.colour),
-                    HPos::Center,
-                    (x, top.1 - 7),
-                )?;
-                free_from = x + half;
-            }
+            let label = shorten(&step.label, WIDTH * 2 / 3);
+            let half = text_width(&label) / 2 + 3;
+            let x = top.0.clamp(half, WIDTH - half);
+            // A label that would run into the one before goes just inside the plot, if that is free.
+            let Some(line) = free_from.iter().position(|&free| x - half >= free) else { continue };
+            let at = (x, top.1 - 7 + 15 * line as i32);
+            frame::write(area, &label, frame::bold(step.colour), HPos::Center, at)?;
+            free_from[line] = x + half;
         }
         Ok(())
     }
 }
 
 /// A band from the lowest to the highest round.
-fn draw_spread(frame: &mut Frame, line: &Line) -> Drawn {
+fn draw_spread(plane: &Plane, line: &Line) -> Drawn {
     if line.points.iter().all(|point| point.y.low == point.y.high) {
         return Ok(());
     }
     if let [Point { x, y, .. }] = line.points[..] {
-        frame.draw_series([PathElement::new([(x, y.low), (x, y.high)], line.colour.solid(1))])?;
-        return Ok(());
+        return plane.draw(&PathElement::new([(x, y.low), (x, y.high)], line.colour.solid(1)));
     }
     let upper = line.points.iter().map(|point| (point.x, point.y.high));
     let lower = line.points.iter().rev().map(|point| (point.x, point.y.low));
     let opacity = if line.dashed { 0.08 } else { 0.16 };
-    frame.draw_series([Polygon::new(
-        upper.chain(lower).collect::<Vec<_>>(),
-        line.colour.fill(opacity),
-    )])?;
-    Ok(())
+    plane.draw(&Polygon::new(upper.chain(lower).collect::<Vec<_>>(), line.colour.fill(opacity)))
 }

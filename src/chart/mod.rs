@@ -8,6 +8,8 @@ mod canvas;
 pub mod dag;
 mod frame;
 pub mod heat;
+mod histogram;
+pub mod layers;
 mod lines;
 mod palette;
 mod parts;
@@ -20,7 +22,7 @@ mod standalone;
 mod text;
 mod timeline;
 
-pub use bars::{BarRow, Bars};
+pub use bars::{BarRow, Bars, SingleValue};
 pub use lines::{Line, Lines, Point, StepMark};
 pub use palette::{Palette, STYLESHEET};
 pub use parts::{Key, Limit, Spread};

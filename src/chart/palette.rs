@@ -2,6 +2,7 @@
 //! the light and the dark theme.
 
 use plotters::style::{Color, RGBAColor, RGBColor, ShapeStyle};
+use serde::{Serialize, Serializer};
 
 /// The colours and the type of every chart.
 pub const STYLESHEET: &str = include_str!("../../static/chart.css");
@@ -24,12 +25,18 @@ pub enum Palette {
     Series(usize),
 }
 
+impl Serialize for Palette {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.class())
+    }
+}
+
 impl Palette {
     pub fn class(self) -> &'static str {
         CLASSES[self.index()]
     }
 
-    /// plotters carries only RGB to its backend, so the red channel carries which colour is meant.
+    /// plotters passes only RGB to its backend, so the red channel holds the index of the class.
     pub(super) fn rgb(self) -> RGBColor {
         RGBColor(self.index() as u8, 0, 0)
     }

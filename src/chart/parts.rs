@@ -1,6 +1,9 @@
 //! The small values that every kind of plot is made of.
 
+use serde::Serialize;
+
 use super::palette::Palette;
+use super::scale::Scale;
 
 /// A value, and the lowest and highest of the rounds behind it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +21,7 @@ pub struct Limit {
 }
 
 /// An entry of a legend.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Key {
     pub label: String,
     pub colour: Palette,
@@ -54,6 +57,11 @@ impl Spread {
 
 impl Limit {
     pub fn new(name: &str, value: f64) -> Self {
-        Self { value, label: format!("{name} {}", crate::units::significant(value)) }
+        Self { value, label: name.into() }
+    }
+
+    /// `ceiling 63.0`.
+    pub(super) fn caption(&self, scale: &Scale) -> String {
+        format!("{} {}", self.label, scale.figure(self.value))
     }
 }

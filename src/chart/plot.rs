@@ -54,7 +54,7 @@ impl Chart {
             Plot::Bars(bars) => (WIDTH, bars.height()),
             Plot::Ridges(ridges) => (WIDTH, ridges.height()),
             Plot::Heat(heat) => heat.size(),
-            Plot::Dag(_) => (WIDTH, Dag::HEIGHT),
+            Plot::Dag(dag) => (WIDTH, dag.height()),
         };
         let (elements, tips) = canvas::draw((width, height), |area| match &self.plot {
             Plot::Lines(lines) => lines.draw(area),

@@ -2,51 +2,64 @@
 
 use std::ops::Range;
 
+use plotters::coord::combinators::{IntoLogRange, LogCoord};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
 
 use super::text::{WIDTH, text_width};
-use crate::units;
+use crate::units::{self, Unit};
 
 /// Values that span more than this factor are drawn on a logarithmic axis.
 const LOG_FROM: f64 = 150.0;
 const MOST_TICKS: usize = 6;
+/// No axis is shorter, so that its ticks stay well inside the range of `f64`.
+const SMALLEST: f64 = 1e-100;
 
 #[derive(Clone, Debug)]
 pub struct Scale {
     pub title: String,
+    /// That of the values, as it is stored. Empty on an axis of params or dates.
+    unit: String,
     range: Range<f64>,
-    log: bool,
+    pub(super) log: bool,
     ticks: Vec<(f64, String)>,
 }
 
 impl Scale {
     /// A linear axis that starts at zero, as bars need.
-    pub fn zero_based(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn zero_based(unit: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values.into_iter().chain([0.0]));
-        Self::linear(title, low, if high > low { high + (high - low) * 0.04 } else { low + 1.0 })
+        Self::linear(unit, low, if high > low { high + (high - low) * 0.04 } else { low + 1.0 })
     }
 
     /// From zero, or logarithmic where the small values would otherwise vanish.
-    pub fn fitting(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn fitting(unit: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
-        if low > 0.0 && high / low > LOG_FROM {
-            let decades = low.log10().floor() as i32..=high.log10().ceil() as i32;
-            let every = decades.clone().count().div_ceil(MOST_TICKS);
-            let range = 10f64.powi(*decades.start())..10f64.powi(*decades.end());
-            let ticks = decades.step_by(every).map(|power| 10f64.powi(power));
-            let ticks = ticks.map(|tick| (tick, tick_label(tick, tick))).collect();
-            return Self { title: format!("{title}, log scale"), range, log: true, ticks };
+        if low < SMALLEST || high / low <= LOG_FROM {
+            return Self::zero_based(unit, [low, high]);
         }
-        Self::zero_based(title, [low, high])
+        let decades = low.log10().floor() as i32..=high.log10().ceil() as i32;
+        let range = 10f64.powi(*decades.start())..10f64.powi(*decades.end());
+        let every = decades.clone().count().div_ceil(MOST_TICKS);
+        let is_time = units::is_time(unit);
+        let tick = |power| {
+            let value = 10f64.powi(power);
+            let suited = Unit::suited_to(value, unit);
+            let number = tick_label(value / suited.size(), value / suited.size());
+            (value, if is_time { format!("{number} {}", suited.symbol) } else { number })
+        };
+        let title = format!("{}, log scale", if is_time { "time" } else { unit });
+        let ticks = decades.step_by(every).map(tick).collect();
+        Self { unit: unit.into(), ..Self::logarithmic(&title, range, ticks) }
     }
 
-    /// Close around the values, but never so close that a change of 1% looks like a cliff.
-    pub fn around(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+    /// Close around the values, but at least 10% wide, so that a change of 1% looks small.
+    pub fn around(unit: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
         let margin = ((high - low) * 0.06).max(high.abs() * 0.05 - (high - low) / 2.0);
         let margin = if margin > 0.0 { margin } else { 1.0 };
         let floor = if low >= 0.0 { 0.0 } else { f64::MIN };
-        Self::linear(title, (low - margin).max(floor), high + margin)
+        Self::linear(unit, (low - margin).max(floor), high + margin)
     }
 
     /// An axis for a param. Sizes, and counts that double, are logarithmic with ticks at powers of 2.
@@ -63,7 +76,7 @@ impl Scale {
         let ticks = powers.step_by(every).map(|power| 2f64.powi(power));
         let margin = (high / low).powf(0.03);
         let ticks = ticks.map(|tick| (tick, label(tick))).collect();
-        Self { title: title.into(), range: low / margin..high * margin, log: true, ticks }
+        Self::logarithmic(title, low / margin..high * margin, ticks)
     }
 
     /// A linear axis with the caller's ticks, less those that would run into the one before.
@@ -85,12 +98,29 @@ impl Scale {
             }
             fits
         });
-        Self { title: title.into(), range, log: false, ticks }
+        Self { title: title.into(), ticks, ..Self::bare(range) }
     }
 
-    /// An axis that only places things.
+    pub(super) fn logarithmic(title: &str, range: Range<f64>, ticks: Vec<(f64, String)>) -> Self {
+        Self { title: title.into(), log: true, ticks, ..Self::bare(range) }
+    }
+
+    /// An axis without a title or ticks.
     pub(super) fn bare(range: Range<f64>) -> Self {
-        Self { title: String::new(), range, log: false, ticks: Vec::new() }
+        Self { title: String::new(), unit: String::new(), range, log: false, ticks: Vec::new() }
+    }
+
+    /// A value as it is written inside the plot. A time has its unit, which may not be the axis's.
+    pub(super) fn figure(&self, value: f64) -> String {
+        if units::is_time(&self.unit) {
+            units::quantity(value, &self.unit)
+        } else {
+            units::significant(value)
+        }
+    }
+
+    pub(super) fn unit(&self) -> &str {
+        if self.unit.is_empty() { &self.title } else { &self.unit }
     }
 
     pub(super) fn ticks(&self) -> &[(f64, String)] {
@@ -101,16 +131,19 @@ impl Scale {
         self.ticks.iter().map(|(_, label)| text_width(label)).max().unwrap_or(0)
     }
 
-    fn linear(title: &str, low: f64, high: f64) -> Self {
-        let rough = (high - low) / (MOST_TICKS - 1) as f64;
-        let decade = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0].into_iter().find(|m| m * decade >= rough * 0.85).unwrap_or(10.0)
-            * decade;
-        let first = (low / step).ceil();
-        let ticks = (0..=MOST_TICKS).map(|index| (first + index as f64) * step);
-        let ticks =
-            ticks.take_while(|&tick| tick <= high).map(|tick| (tick, tick_label(tick, step)));
-        Self { title: title.into(), range: low..high, log: false, ticks: ticks.collect() }
+    fn linear(unit: &str, low: f64, high: f64) -> Self {
+        let high = high.max(low + SMALLEST);
+        let suited = Unit::suited_to(high.abs().max(low.abs()), unit);
+        // plotters compares ticks with a fixed tolerance, so it gets a range of moderate numbers.
+        let decade = 10f64.powf((high - low).log10().floor());
+        let ticks = RangedCoordf64::from(low / decade..high / decade).key_points(MOST_TICKS + 1);
+        let step = if let [first, second, ..] = ticks[..] { second - first } else { 1.0 };
+        let shown = decade / suited.size();
+        let tick = |tick: f64| (tick * decade, tick_label(tick * shown, step * shown));
+        let title =
+            if units::is_time(unit) { format!("time, {}", suited.symbol) } else { unit.into() };
+        let ticks = ticks.into_iter().map(tick).collect();
+        Self { title, unit: unit.into(), ticks, ..Self::bare(low..high) }
     }
 }
 
@@ -124,7 +157,7 @@ fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 /// A tick, with as many decimals as the distance between ticks needs.
 fn tick_label(tick: f64, step: f64) -> String {
     match (step * 1.001).log10().floor() as i32 {
-        _ if tick == 0.0 => "0".into(),
+        _ if tick.abs() < step * 1e-6 => "0".into(),
         exponent @ -5..0 => format!("{tick:.*}", -exponent as usize),
         0.. if tick.abs() < 1e8 => units::grouped(tick.round() as i64),
         _ => format!("{tick:.1e}"),
@@ -135,11 +168,15 @@ impl Ranged for Scale {
     type FormatOption = NoDefaultFormatting;
     type ValueType = f64;
 
-    fn map(&self, value: &f64, (near, far): (i32, i32)) -> i32 {
-        let place = |value: f64| if self.log { value.max(f64::MIN_POSITIVE).ln() } else { value };
-        let (start, end) = (place(self.range.start), place(self.range.end));
-        let share = ((place(*value) - start) / (end - start)).clamp(0.0, 1.0);
-        near + (share * f64::from(far - near)).round() as i32
+    /// A value beyond the range is drawn at its end.
+    fn map(&self, value: &f64, pixels: (i32, i32)) -> i32 {
+        let Range { start, end } = self.range;
+        let value = value.max(start.min(end)).min(start.max(end));
+        if self.log {
+            LogCoord::from((start..end).log_scale()).map(&value, pixels)
+        } else {
+            RangedCoordf64::from(start..end).map(&value, pixels)
+        }
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
@@ -179,6 +216,17 @@ mod tests {
     }
 
     #[test]
+    fn an_axis_of_time_has_the_unit_that_a_person_would_say() {
+        let linear = Scale::zero_based("µs", [15_400.0]);
+        assert_eq!(
+            (linear.title.as_str(), labels(&linear)),
+            ("time, ms", vec!["0", "5", "10", "15"])
+        );
+        let log = Scale::fitting("µs", [40.0, 18_787.0]);
+        assert_eq!(labels(&log), ["10 µs", "100 µs", "1 ms", "10 ms", "100 ms"]);
+    }
+
+    #[test]
     fn sizes_get_powers_of_two() {
         let scale = Scale::swept("", &[4096.0, 2_459_136.0, 2_147_483_648.0], true);
         assert_eq!(labels(&scale), ["4 KiB", "64 KiB", "1 MiB", "16 MiB", "256 MiB"]);
@@ -186,7 +234,9 @@ mod tests {
 
     #[test]
     fn absurd_values_stay_inside_the_plot() {
-        for values in [[0.0, 0.0], [-5.0, 1e308], [1e-320, 1.0], [f64::NAN, f64::INFINITY]] {
+        for values in
+            [[0.0, 0.0], [-5.0, 1e308], [1e-320, 1.0], [1e-320, 2e-320], [f64::NAN, f64::INFINITY]]
+        {
             let scales = [
                 Scale::fitting("", values),
                 Scale::around("", values),

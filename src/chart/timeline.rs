@@ -15,7 +15,7 @@ const WIDEST_VERSION: i32 = 110;
 #[derive(Clone, Debug)]
 pub struct Timeline {
     pub lines: Lines,
-    /// Where each new version starts, and its name. From left to right.
+    /// Where each new version or method starts, and its name. From left to right.
     pub versions: Vec<(f64, String)>,
     /// Each failed run, and the text to show on hover.
     pub failures: Vec<(f64, String)>,

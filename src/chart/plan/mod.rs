@@ -3,10 +3,12 @@
 //! A built-in suite takes the results that it has a chart for. Whatever is left, and every
 //! other suite, gets charts from its params.
 
+mod across;
 pub mod generic;
+mod links;
 pub mod names;
 mod pool;
 pub mod shapes;
 
-pub use pool::{Entry, Overlay, Planned, Pool, limit, run_colour, spread};
-pub use shapes::distribution_of as distribution;
+pub use across::Across;
+pub use pool::{Entry, Overlay, Planned, Pool, limit, spread};

@@ -7,6 +7,7 @@ use crate::bundle::{Better, Measurement, Status};
 use crate::chart::{Chart, Limit, Palette, Spread};
 
 /// A run to draw. Of two, the first is the baseline.
+#[derive(Clone)]
 pub struct Overlay<'a> {
     pub label: String,
     pub results: &'a [Measurement],
@@ -16,11 +17,11 @@ pub struct Planned {
     pub chart: Chart,
     /// The results that it shows.
     pub ids: Vec<String>,
-    /// Worth its room only when one of its results has changed.
+    /// Shown only when one of its results has changed.
     pub minor: bool,
 }
 
-/// The colour of a run among `count` overlaid. A baseline is grey, so that the candidate leads.
+/// The colour of a run among `count` overlaid. A baseline is grey, so that the candidate stands out.
 pub fn run_colour(index: usize, count: usize) -> Palette {
     match (index, count) {
         (0, 2) => Palette::Muted,
@@ -29,7 +30,7 @@ pub fn run_colour(index: usize, count: usize) -> Palette {
     }
 }
 
-/// The line that a result is held against: its target, or else its physical limit.
+/// The line that a result is compared with: its target, or else its physical limit.
 pub fn limit(result: &Measurement) -> Option<Limit> {
     let physical = if result.better == Some(Better::Lower) { "floor" } else { "ceiling" };
     let target = result.target.map(|value| Limit::new("target", value));

@@ -1,19 +1,20 @@
 //! Turns entries into each kind of chart.
 
+use itertools::Itertools;
+
+use super::across::Across;
 use super::names;
-use super::pool::{Entry, Overlay, Planned, Pool, limit, run_colour};
-use crate::analysis::compare::Digest;
+use super::pool::{Entry, Overlay, Planned, limit, run_colour};
+use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::{label, summary};
-use crate::bundle::Measurement;
+use crate::analysis::label;
 use crate::chart::palette::SERIES_COLOURS;
 use crate::chart::{
-    BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Ridge, Ridges, Scale,
-    Spread,
+    BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Scale, Spread,
 };
-use crate::units::significant;
+use crate::units;
 
-const MOST_BARS: usize = 12;
+pub(super) const MOST_BARS: usize = 12;
 
 /// Lines along a numeric param.
 pub struct Sweep<'a> {
@@ -29,8 +30,17 @@ pub struct Sweep<'a> {
 
 impl Sweep<'_> {
     /// Two runs share a chart, with the baseline dashed. With more, each line gets a chart.
+    /// A single value of the param makes no line, and gets bars.
     pub fn charts(&self, entries: &[Entry], runs: &[Overlay]) -> Vec<Planned> {
         let placed = entries.iter().filter(|entry| entry.number(self.x).is_some());
+        if placed.clone().map(|entry| entry.text(self.x)).all_equal() && self.derived.is_none() {
+            let label = |entry: &Entry| {
+                let parts =
+                    [(self.line)(entry), label::param(self.x, &entry.result.params[self.x])];
+                parts.iter().filter(|part| !part.is_empty()).join(", ")
+            };
+            return bars(&self.title, &placed.cloned().collect_vec(), runs, &label);
+        }
         let lines = group_by(placed, |entry| (self.line)(entry));
         let per_chart = if runs.len() > 2 { 1 } else { SERIES_COLOURS };
         lines.chunks(per_chart).map(|lines| self.chart(lines, runs)).collect()
@@ -58,9 +68,8 @@ impl Sweep<'_> {
                 }));
             }
         }
-        let mut xs: Vec<f64> = entries().filter_map(|entry| entry.number(self.x)).collect();
-        xs.sort_by(f64::total_cmp);
-        xs.dedup();
+        let xs = entries().filter_map(|entry| entry.number(self.x));
+        let xs = xs.sorted_by(f64::total_cmp).dedup().collect_vec();
         let (limits, reference) = self.references(groups, &xs);
         lines.extend(reference);
         let ys = lines.iter().flat_map(|line| &line.points).flat_map(|p| [p.y.value, p.y.reach()]);
@@ -87,7 +96,7 @@ impl Sweep<'_> {
         let point = |entry: &&Entry| {
             let y = entry.spread(run)?;
             let at = label::param(self.x, &entry.result.params[self.x]);
-            let tip = format!("{} {unit} · {at} · {whose}", significant(y.value));
+            let tip = format!("{} · {at} · {whose}", units::quantity(y.value, unit));
             Some(Point {
                 x: entry.number(self.x)?,
                 y,
@@ -123,10 +132,7 @@ impl Sweep<'_> {
             if limits.iter().any(|(_, other)| other != first) {
                 return (
                     Vec::new(),
-                    line(
-                        first.label.split(' ').next().unwrap_or_default(),
-                        limits.iter().map(|(x, l)| (*x, l.value)).collect(),
-                    ),
+                    line(&first.label, limits.iter().map(|(x, l)| (*x, l.value)).collect()),
                 );
             }
             level.extend((!level.contains(first)).then(|| first.clone()));
@@ -165,39 +171,17 @@ pub fn bars(
     entries.chunks(entries.len().div_ceil(charts).max(1)).map(chart).collect()
 }
 
-/// A chart of one bar, under the result's own name.
+/// The result under its own name. For one run, a page shows it as a number.
 pub fn alone(entry: &Entry, runs: &[Overlay]) -> Vec<Planned> {
     let title = names::title(entry.result);
     bars(&title, std::slice::from_ref(entry), runs, &|entry| names::params(entry.result))
 }
 
-/// The distribution of one result in each run that measured it.
-pub fn distribution_of(result: &Measurement, runs: &[Overlay]) -> Option<Chart> {
-    let mut pool = Pool::of(&result.suite, runs);
-    let entry =
-        pool.take(|other| other.name == result.name && other.params == result.params).pop()?;
-    Some(distribution(&entry, runs).chart)
-}
-
 pub fn distribution(entry: &Entry, runs: &[Overlay]) -> Planned {
-    let ridge = |(run, overlay): (usize, &Overlay)| {
-        let (result, spread) = entry.by_run[run]?;
-        let samples = result.rounds.concat();
-        let label = if runs.len() > 1 { overlay.label.clone() } else { sample_count(result) };
-        let mut figures = vec![("p50", spread.value)];
-        figures.extend(summary::median(&Digest::of(result).p99s).map(|p99| ("p99", p99)));
-        let marks = summary::round_medians(result);
-        Some(Ridge { label, colour: run_colour(run, runs.len()), samples, marks, figures })
-    };
-    let ridges = runs.iter().enumerate().filter_map(ridge).collect();
-    let note = format!("{}; a marker is a round's median", names::direction(entry.result));
-    let plot = Plot::Ridges(Ridges { unit: names::unit(entry.result), ridges });
-    planned(Chart { title: label::result(entry.result), note, plot }, [entry])
-}
-
-fn sample_count(result: &Measurement) -> String {
-    let count = result.rounds.iter().map(Vec::len).sum::<usize>();
-    format!("{} samples", crate::units::grouped(count as i64))
+    let by_run = entry.by_run.iter().map(|measured| measured.map(|(result, _)| result));
+    let labels = runs.iter().map(|run| run.label.as_str());
+    let across = Across { about: entry.result, runs: labels.zip(by_run).collect() };
+    planned(across.distribution(Statistic::P99), [entry])
 }
 
 pub fn planned<'a>(chart: Chart, entries: impl IntoIterator<Item = &'a Entry<'a>>) -> Planned {
