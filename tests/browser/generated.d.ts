@@ -1,2 +1,5 @@
-/** What src/render/html/site/pages/picker.rs writes into assets/names.js. */
+// What src/render/html/site/pages/picker/data.rs writes into assets/names.js.
+
 declare var resultNames: Record<string, string>;
+declare var controlSuites: string[];
+declare var ratioAxes: RatioAxis[];

@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 /** @typedef {import("playwright-core").Page} Page */
 
 /** In ms. No check is about speed, and a shared machine can be very slow. */
-const PATIENCE = 180_000;
+const TIMEOUT = 180_000;
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -55,7 +55,7 @@ export function launch() {
  */
 export async function watchedPage(browser, home, options) {
   const page = await browser.newPage(options);
-  page.setDefaultTimeout(PATIENCE);
+  page.setDefaultTimeout(TIMEOUT);
   /** @type {string[]} */
   const faults = [];
   await page.route(

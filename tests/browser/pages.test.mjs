@@ -79,7 +79,7 @@ async function crawl(paths, javaScriptEnabled) {
     visited.set(home + path, found);
   }
   for (const [from, { links }] of visited) {
-    for (const link of links.filter((link) => !/^(https?:|data:,$)/.test(link))) {
+    for (const link of links.filter((link) => !/^(https?|data):/.test(link))) {
       const [file, anchor] = link.split("#");
       const exists = file.startsWith(home) && existsSync(fileURLToPath(file));
       // The picker's address names two runs, and no anchor.

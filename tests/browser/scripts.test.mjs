@@ -81,3 +81,46 @@ test("the picker shows a bundle's text as text", async () => {
   await page.locator("#comparison td", { hasText: HOSTILE }).first().waitFor({ state: "attached" });
   assert.equal(await page.locator("img").count(), 0);
 });
+
+test("the picker keeps its filter on Swap", async () => {
+  await page.goto(`${home}compare.html#a=a-17&b=a-18`);
+  await answerHolds("slower");
+  await page.getByRole("searchbox").fill("instantiate graph_5");
+  await page.getByRole("button", { name: "Swap" }).click();
+  await answerHolds("faster");
+  assert.equal(await page.locator("#comparison tbody tr:visible").count(), 1);
+});
+
+test("the picker puts each run's curve where the axis has its value", async () => {
+  await page.goto(`${home}compare.html#a=b-1&b=a-1`);
+  const chart = page.locator(".chart:has(.curves)", { hasText: "Host to device" });
+  await chart.waitFor({ state: "attached" });
+  await page.getByRole("searchbox").fill("Host to device");
+  const peaks = await chart.evaluate((figure) => {
+    /** @param {string} selector */
+    const boxes = (selector) => [...figure.querySelectorAll(selector)].map((part) => part.getBoundingClientRect());
+    const [zero, twenty] = boxes(".end text").map((box) => (box.top + box.bottom) / 2);
+    const tops = ["baseline", "candidate"].map((side) => boxes(`.${side} .s0.w2`)[0].top);
+    return tops.map((top) => (20 * (zero - top)) / (zero - twenty));
+  });
+  // The synthetic GPU A peaks at 53 GB/s, and B at 74% of that.
+  assert.ok(Math.abs(peaks[0] - 39.2) < 2.5 && Math.abs(peaks[1] - 53) < 2.5, `${peaks}`);
+});
+
+test("the picker puts each run's distribution where the axis has its change", async () => {
+  await page.goto(`${home}compare.html#a=a-17&b=a-18`);
+  await answerHolds("slower");
+  const chart = page.locator(".chart:has(.distributions)").first();
+  const { ticks, medians, note } = await chart.evaluate((figure) => {
+    /** @param {Element} part */
+    const middle = (part) => (part.getBoundingClientRect().left + part.getBoundingClientRect().right) / 2;
+    return {
+      ticks: [...figure.querySelectorAll("text")].map((text) => [parseFloat(text.textContent), middle(text)]),
+      medians: [...figure.querySelectorAll(".layer .text.w1")].map(middle),
+      note: figure.querySelector("small")?.textContent ?? "",
+    };
+  });
+  const [zero, next] = ticks.filter(([change]) => change >= 0);
+  const changes = medians.map((x) => 100 * Math.expm1((Math.log1p(next[0] / 100) * (x - zero[1])) / (next[1] - zero[1])));
+  assert.ok(Math.abs(changes[0]) < 1 && Math.abs(changes[1] - parseFloat(note)) < 1.5, `${changes}, ${note}`);
+});

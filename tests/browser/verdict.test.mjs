@@ -1,52 +1,74 @@
-// Holds the picker's verdicts (static/verdict.js) to those of `hipsight diff`, on seeded runs.
+// Checks that the Compare page shows what `hipsight diff` gives: rows, suspects, warnings and facts.
 
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { hipsight, launch, scratch, watchedPage } from "./harness.mjs";
+import { REPOSITORY, hipsight, launch, scratch, watchedPage } from "./harness.mjs";
 import { seeded } from "./synthetic.mjs";
 
-/** @typedef {Record<string, string | number | number[] | null>} Row */
+/** @typedef {Record<string, string | number | boolean | number[] | null>} Row */
 
-const RUNS = 40;
-const VERDICTS = "added broken failing fixed improved inconclusive regressed removed skipped unchanged";
+const RUNS = 32;
+
+/** What the seeded runs must bring about at least once. */
+const COVERED = [
+  ..."added broken failing fixed improved inconclusive regressed removed skipped unchanged".split(" "),
+  ...["suspect", "confirming round", "units differ", "too few rounds", "different hosts", "different devices"],
+  ...["is simulated", "is a partial run", "flagged rounds", "control moved", "did not try", "different methods", "drifts"],
+];
 
 /**
- * Runs differ in their size, rounds, noise and drift. A few results in each have moved, have a wild
- * or a zero round, are in another unit, failed, were skipped or are missing.
+ * Runs differ in their size, rounds, noise, drift and machine. A few results in each have moved, have
+ * a wild or a zero round, have confirming rounds, another unit or revision, failed or are missing.
  * @param {number} index
  */
 function bundle(index) {
   const random = seeded(index + 1);
   /** @type {<T>(choices: T[]) => T} */
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
+  /** @type {<T>(chance: number, value: T) => T | undefined} */
+  const rarely = (chance, value) => (random() < chance ? value : undefined);
   /** @param {number} size */
   const noise = (size) => Math.exp(size * 2 * (random() + random() + random() - 1.5));
-  const [count, rounds] = [pick([5, 60, 60, 60]), pick([2, 3, 4, 5, 7, 7, 7, 7, 20])];
-  const [drift, movers] = [pick([0, 0, 0.01, 0.08]), pick([0.03, 0.3])];
+  const count = pick([5, 60, 60, 60]);
+  const rounds = pick([2, 3, 4, 5, 7, 7, 7, 7, 20]);
+  const drift = pick([0, 0, 0.01, 0.08]);
+  const movers = pick([0.03, 0.3]);
 
   /** @param {number} n */
   const result = (n) => {
-    const head = { suite: "s", name: "case", params: { n }, status: "ok" };
+    const head = { suite: n > 54 ? "host" : "s", name: `case${n % 7}`, params: { n }, status: "ok" };
     if (n % 10 === 0 || random() < 0.04) {
       const status = pick(["ok", "failed", "failed", "skipped"]);
       return { ...head, status, reason: status === "ok" ? undefined : `run ${index}` };
     }
-    const level = n * noise(drift) * (random() < movers ? pick([0.5, 0.95, 1.03, 1.06, 1.2]) : 1);
+    const otherUnit = n % 3 > 0 ? rarely(0.06, pick(["ms", "cycles"])) : undefined;
+    const moved = rarely(movers, pick([0.2, 0.5, 0.95, 1.03, 1.06, 1.2, 4])) ?? 1;
+    const level = (n === 13 ? index % 3 : n ** 3) * noise(drift) * moved * (otherUnit === "ms" ? 1e-3 : 1);
     const round = () => {
-      const middle = level * noise([0, 0.002, 0.01, 0.05][n % 4]) * (random() < 0.02 ? pick([0, 0.4, 3, 3]) : 1);
+      const middle = level * noise([0, 0.002, 0.01, 0.05][n % 4]) * (rarely(0.02, pick([0, 0.4, 3, 3])) ?? 1);
       return Array.from({ length: n === 2 ? 1000 : 1 + (n % 3) }, () => middle * noise(0.002));
     };
-    const [unit, better] = n % 3 === 0 ? ["GB/s", "higher"] : [random() < 0.02 ? "ms" : "us", "lower"];
-    return { ...head, unit, better, rounds: Array.from({ length: rounds }, round) };
+    return {
+      ...head,
+      ...(n % 3 === 0 ? { unit: "GB/s", better: "higher" } : { unit: otherUnit ?? "us", better: "lower" }),
+      revision: rarely(0.005, 2),
+      flags: rarely(0.005, [{ round: 0, kind: "throttled", detail: "hot" }]),
+      rounds: Array.from({ length: rounds }, round),
+      confirming_rounds: Array.from({ length: n % 5 === 2 ? pick([4, 7, 12, 21]) : 0 }, round),
+    };
   };
   return {
     schema: 1,
     id: `run-${index}`,
-    source: { kind: "measured" },
+    host: rarely(0.15, "other") ?? "node",
+    source: { kind: rarely(0.1, "simulated") ?? "measured" },
+    device: { name: rarely(0.1, "B") ?? "A", pci_address: rarely(0.1, "2") ?? "1" },
+    run: { partial: random() < 0.1 },
+    environment: { "env.A": rarely(0.3, "1"), "run.wrap": rarely(0.1, "nice") },
     experiment: index % 4 < 2 ? { id: `pair-${index >> 2}`, index: index % 4, variant: `v${index}` } : undefined,
     results: Array.from({ length: count }, (_, n) => result(n)).filter(() => random() > 0.03),
   };
@@ -67,38 +89,71 @@ function agree(a, b) {
 const browser = await launch();
 after(() => browser.close());
 
-for (const smallestChange of ["2%", "5%"]) {
-  test(`the picker gives the rows of hipsight diff, where ${smallestChange} matters`, async () => {
+/**
+ * The text of each row of the page's tables, sorted.
+ * @param {import("./harness.mjs").Page} page
+ * @param {string} selector
+ */
+const rowsOn = (page, selector) =>
+  page.locator(selector).evaluateAll((rows) =>
+    [...new Set(rows.map((row) => [...row.children].map((cell) => cell.textContent).join(" ").replace(/\s+/g, " ").trim()))].sort(),
+  );
+
+/**
+ * Compares each of `ids` with the one before, and returns all that the Compare page showed.
+ * @param {string} folder
+ * @param {string[]} ids
+ */
+async function comparePairs(folder, ids) {
+  hipsight(folder, "site");
+  const home = pathToFileURL(join(folder, "/")).href;
+  const { page, faults } = await watchedPage(browser, home);
+  let shown = "";
+  for (const [index, b] of ids.slice(1).entries()) {
+    const files = [ids[index], b].map((id) => `results/${id}.json`);
+    const diff = JSON.parse(hipsight(folder, "diff", ...files, "--format", "json"));
+    hipsight(folder, "diff", ...files, "--format", "html", "-o", `${b}.html`);
+    await page.goto(`${home}${b}.html`);
+    const written = await rowsOn(page, "tbody tr:has(.t .tag)");
+    const facts = await rowsOn(page, "h3 + .table tbody tr");
+
+    await page.goto(`${home}site/compare.html#a=${ids[index]}&b=${b}`);
+    await page.waitForSelector(`#comparison a[href="runs/${b}.html"]`);
+    assert.deepEqual(await rowsOn(page, "tbody tr:has(.t .tag)"), written);
+    assert.deepEqual(await rowsOn(page, "#differences tbody tr"), facts);
+    assert.deepEqual(await page.locator("#comparison .notice").allTextContents(), diff.warnings);
+    const missed = (await page.locator("#answer").innerText()).match(/missed a slowdown of \S+/) ?? [""];
+    assert.ok(diff.headline.includes(missed[0]), `${missed[0]}: ${diff.headline}`);
+
+    const pair = `Promise.all(${JSON.stringify([ids[index], b])}.map(load))`;
+    const rows = /** @type {Row[]} */ (await page.evaluate(`${pair}.then(([a, b]) => judged(a, b).rows.map((row) => ({ ...row, sides: null })))`));
+    for (const wanted of /** @type {Row[]} */ (diff.rows)) {
+      const row = rows.find(({ id, statistic }) => id === wanted.id && statistic === wanted.statistic);
+      const same = Object.keys(wanted).every((key) => agree(wanted[key], row?.[key]));
+      assert.ok(same, `${b}:\ndiff    ${JSON.stringify(wanted)}\nCompare ${JSON.stringify(row)}`);
+    }
+    shown += [...written, ...diff.warnings].join("\n");
+  }
+  assert.deepEqual(faults, []);
+  return shown;
+}
+
+test("Compare equals hipsight diff on seeded runs", async () => {
+  let shown = "";
+  for (const [part, smallestChange] of ["2%", "5%"].entries()) {
     const folder = scratch();
     mkdirSync(join(folder, "results"));
     writeFileSync(join(folder, "hipsight.toml"), `smallest_change = "${smallestChange}"`);
-    for (let index = 0; index < RUNS; index++) {
-      writeFileSync(join(folder, `results/${index}.json`), JSON.stringify(bundle(index)));
-    }
-    hipsight(folder, "site");
-    const home = pathToFileURL(join(folder, "site/")).href;
-    const { page, faults } = await watchedPage(browser, home);
+    const runs = Array.from({ length: RUNS }, (_, index) => bundle(part * RUNS + index));
+    for (const run of runs) writeFileSync(join(folder, `results/${run.id}.json`), JSON.stringify(run));
+    shown += await comparePairs(folder, runs.map((run) => run.id));
+  }
+  assert.deepEqual(COVERED.filter((words) => !shown.includes(words)), []);
+});
 
-    const seen = new Set();
-    for (let b = 1; b < RUNS; b++) {
-      const diff = hipsight(folder, "diff", `results/${b - 1}.json`, `results/${b}.json`, "--format", "json");
-      /** @type {Row[]} */
-      const expected = JSON.parse(diff).rows;
-      await page.goto(`${home}compare.html#a=run-${b - 1}&b=run-${b}`);
-      await page.waitForSelector(`#comparison a[href="runs/run-${b}.html"]`);
-      const shown = await page.locator("#comparison td .tag").allTextContents();
-      assert.deepEqual(shown.sort(), expected.map((row) => row.verdict).sort());
-
-      const pair = `Promise.all(["run-${b - 1}", "run-${b}"].map(load))`;
-      const rows = /** @type {Row[]} */ (await page.evaluate(`${pair}.then(([a, b]) => rowsOf(a, b))`));
-      for (const wanted of expected) {
-        const row = rows.find(({ id, statistic }) => id === wanted.id && statistic === wanted.statistic);
-        const same = Object.keys(wanted).every((key) => agree(wanted[key], row?.[key]));
-        assert.ok(same, `run ${b}:\ndiff   ${JSON.stringify(wanted)}\npicker ${JSON.stringify(row)}`);
-        seen.add(wanted.verdict);
-      }
-    }
-    assert.equal([...seen].sort().join(" "), VERDICTS);
-    assert.deepEqual(faults, []);
-  });
-}
+test("Compare equals hipsight diff on a real planted regression, either way round", async () => {
+  const folder = scratch();
+  cpSync(join(REPOSITORY, "tests/browser/planted"), join(folder, "results"), { recursive: true });
+  const [a, b] = readdirSync(join(folder, "results")).filter((name) => name.endsWith(".json")).map((name) => name.slice(0, -5));
+  assert.match(await comparePairs(folder, [a, b, a]), /inconclusive suspect/);
+});

@@ -1,0 +1,178 @@
+//! What the Compare page's script loads: all that can be worked out and drawn for one run alone.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::analysis::compare::{Digest, facts, run_warnings};
+use crate::analysis::history::Record;
+use crate::analysis::summary::median;
+use crate::analysis::{label, order, reproduce};
+use crate::bundle::{Better, Bundle, Measurement, Status};
+use crate::chart::Plot;
+use crate::chart::layers::{Curves, Distribution, RatioAxis};
+use crate::chart::plan::{Overlay, Planned};
+use crate::render::html::site::model::{Run, Site};
+use crate::{catalog, suites};
+
+pub const NAMES: &str = "assets/names.js";
+
+const MOST_SUITES: usize = 200;
+const MOST_CURVES: usize = 120;
+const MOST_DISTRIBUTIONS: usize = 3000;
+
+/// `RunData` in `static/picker.js`.
+#[derive(Serialize)]
+struct RunData<'a> {
+    /// Its id as a word for a shell.
+    argument: String,
+    experiment: Option<&'a str>,
+    facts: BTreeMap<String, String>,
+    /// Those of the run as a baseline, and as a candidate.
+    warnings: [Vec<String>; 2],
+    /// In the natural order of their ids.
+    results: Vec<ResultData<'a>>,
+    charts: Vec<ChartData>,
+}
+
+/// `Digest` in `static/verdict.js`. What is absent or empty is left out.
+#[derive(Serialize)]
+struct ResultData<'a> {
+    id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    better: Option<Better>,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    headline: bool,
+    first: Rounds<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirming: Option<Rounds<'a>>,
+}
+
+#[derive(Serialize)]
+struct Rounds<'a> {
+    median: &'a [f64],
+    p99: &'a [f64],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drawn: Option<Distribution>,
+}
+
+#[derive(Serialize)]
+struct ChartData {
+    title: String,
+    note: String,
+    minor: bool,
+    /// The positions of the results that it shows.
+    results: Vec<usize>,
+    #[serde(flatten)]
+    curves: Curves,
+}
+
+/// What all runs share: each result's name by its id, the control suites, and the axes of ratios.
+pub fn names(site: &Site) -> Result<String> {
+    let results = site.runs.iter().flat_map(|run| &run.stored.record.results);
+    let metrics = results.map(|(metric, _)| metric).unique();
+    let names: BTreeMap<_, _> =
+        metrics.map(|metric| (&metric.id, label::result(&metric.about))).collect();
+    let controls = catalog::suites().filter(|suite| suite.is_control).map(|suite| suite.name);
+    Ok(format!(
+        "var resultNames = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n",
+        serde_json::to_string(&names)?,
+        serde_json::to_string(&controls.collect_vec())?,
+        serde_json::to_string(&RatioAxis::all())?
+    ))
+}
+
+pub fn data_path(run: &Run) -> String {
+    format!("runs/{}.js", run.slug)
+}
+
+pub fn data(record: &Record) -> Result<String> {
+    script(record, &record.head)
+}
+
+/// A script and not JSON, because a page that was opened as a file may not fetch. It is compressed
+/// to a fifth, since a site has one for every run.
+pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
+    let digests = record.digests();
+    let sorted = digests.iter().enumerate().sorted_by(|a, b| order::natural(&a.1.id, &b.1.id));
+    let result = |(position, digest)| {
+        let is_headline = record.headline.contains(&position);
+        let is_drawn = is_headline || position < MOST_DISTRIBUTIONS;
+        ResultData::new(digest, bundle.results.get(position).filter(|_| is_drawn), is_headline)
+    };
+    let results = sorted.map(result).collect_vec();
+    let data = RunData {
+        argument: reproduce::quote(&bundle.id),
+        experiment: bundle.experiment.as_ref().map(|experiment| experiment.id.as_str()),
+        facts: facts(bundle),
+        warnings: ["baseline", "candidate"].map(|side| run_warnings(side, bundle)),
+        charts: charts(bundle, &results.iter().map(|result| result.id).zip(0..).collect()),
+        results,
+    };
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
+    encoder.write_all(&serde_json::to_vec(&data)?)?;
+    Ok(format!("hipsightRun(\"{}\");\n", BASE64_STANDARD.encode(encoder.finish()?)))
+}
+
+impl<'a> ResultData<'a> {
+    /// Without `samples`, it gets no distribution.
+    fn new(digest: &'a Digest, samples: Option<&Measurement>, headline: bool) -> Self {
+        let rounds = |medians: &'a [f64], p99, samples: Option<&Vec<Vec<f64>>>| {
+            let draw = |samples: &Vec<Vec<f64>>| {
+                Distribution::of(&samples.concat(), medians, median(medians)?)
+            };
+            Rounds { median: medians, p99, drawn: samples.and_then(draw) }
+        };
+        let confirming = || {
+            let samples = samples.map(|result| &result.confirming_rounds);
+            rounds(&digest.confirming_medians, &digest.confirming_p99s, samples)
+        };
+        Self {
+            id: &digest.id,
+            unit: digest.unit.as_deref(),
+            better: digest.better,
+            status: digest.status,
+            reason: digest.reason.as_deref(),
+            revision: digest.revision,
+            headline,
+            first: rounds(&digest.medians, &digest.p99s, samples.map(|result| &result.rounds)),
+            confirming: (!digest.confirming_medians.is_empty()).then(confirming),
+        }
+    }
+}
+
+/// The run's charts of lines. A suite whose results have no params has none.
+fn charts(bundle: &Bundle, positions: &HashMap<&str, usize>) -> Vec<ChartData> {
+    let runs = [Overlay { label: String::new(), results: &bundle.results }];
+    let with_params = bundle.results.iter().filter(|result| !result.params.is_empty());
+    let names = with_params.map(|result| &result.suite).unique().take(MOST_SUITES);
+    let layered = |Planned { chart, ids, minor }| {
+        let Plot::Lines(lines) = &chart.plot else { return None };
+        let results = ids.iter().filter_map(|id| positions.get(id.as_str()).copied()).collect();
+        Some(ChartData {
+            curves: Curves::of(lines),
+            title: chart.title,
+            note: chart.note,
+            minor,
+            results,
+        })
+    };
+    names
+        .flat_map(|suite| suites::charts(suite, &runs))
+        .filter_map(layered)
+        .take(MOST_CURVES)
+        .collect()
+}
