@@ -18,6 +18,7 @@ pub struct Table {
     pub summary: Option<String>,
     pub is_closed: bool,
     pub is_collapsible: bool,
+    pub is_stacked: bool,
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Cell>>,
     /// Rows that were left out, to keep the page small.
@@ -32,7 +33,7 @@ pub struct Column {
 #[derive(Default)]
 pub struct Cell {
     pub text: String,
-    /// A quieter second line.
+    /// A second line in smaller type.
     pub note: String,
     pub link: Option<String>,
     pub tags: Vec<Tag>,
@@ -46,7 +47,7 @@ pub struct Tag {
     pub tone: Tone,
 }
 
-/// Colours what a word or a sign already says.
+/// A colour, which only ever repeats what a word or a sign says.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tone {
     #[default]
@@ -90,9 +91,14 @@ impl Table {
         Self { rows: rows.into_iter().collect(), ..self }.without_empty_columns()
     }
 
+    /// The first `most` of `rows`. The others are counted, and never built.
+    pub fn first_rows(self, most: usize, rows: impl ExactSizeIterator<Item = Vec<Cell>>) -> Self {
+        Self { omitted: rows.len().saturating_sub(most), ..self.rows(rows.take(most)) }
+    }
+
     /// Keeps the first `most` rows, and says how many more there are.
     pub fn at_most(mut self, most: usize) -> Self {
-        self.omitted = self.rows.len().saturating_sub(most);
+        self.omitted += self.rows.len().saturating_sub(most);
         self.rows.truncate(most);
         self
     }
@@ -114,6 +120,11 @@ impl Table {
     /// Lets the site's script hide all but the first rows behind a button.
     pub fn collapsible(self) -> Self {
         Self { is_collapsible: self.rows.len() > COLLAPSED, ..self }
+    }
+
+    /// On a phone, puts each row's first cell on a line of its own, so that up to four more fit.
+    pub fn stacked(self) -> Self {
+        Self { is_stacked: true, ..self }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -186,7 +197,7 @@ impl Cell {
         Self { key, ..self }
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.text.is_empty() && self.note.is_empty() && self.tags.is_empty()
     }
 }

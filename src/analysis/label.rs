@@ -1,6 +1,6 @@
 //! Names for results and runs, as a sentence would use them.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind, Status};
 use crate::{catalog, units};
@@ -45,7 +45,7 @@ pub fn result(measurement: &Measurement) -> String {
     if measurement.params.is_empty() { text } else { text + ")" }
 }
 
-/// `ROCm 7.2.4`, or as much of it as is known.
+/// `ROCm 7.2.4` or `ROCm 7.15.0a20260716`, or as much of it as is known.
 pub fn runtime(runtime: &Runtime) -> Option<String> {
     let platform = runtime.platform.as_deref().map(|platform| match platform {
         "rocm" => "ROCm",
@@ -53,8 +53,14 @@ pub fn runtime(runtime: &Runtime) -> Option<String> {
         other => other,
     });
     let local = runtime.local_build.then_some("(local build)");
+    let version = runtime.version.as_deref();
+    // A nightly's build starts with its version, and then says all.
+    let (version, build) = match runtime.build.as_deref() {
+        Some(build) if build.starts_with(version.unwrap_or_default()) => (Some(build), None),
+        build => (version, build.map(|build| format!("build {build}"))),
+    };
     let words: Vec<_> =
-        [platform, runtime.version.as_deref(), local].into_iter().flatten().collect();
+        [platform, version, build.as_deref(), local].into_iter().flatten().collect();
     (!words.is_empty()).then(|| words.join(" "))
 }
 
@@ -128,27 +134,61 @@ pub fn place(run: &Bundle) -> String {
 
 /// A short name for each run: the first thing about them that tells them all apart.
 pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
-    let attributes: [fn(&Bundle) -> Option<String>; 7] = [
-        |run| run.device.name.clone(),
-        |run| runtime(&run.runtime),
-        |run| Some(run.experiment.as_ref()?.variant.clone()),
-        |run| run.host.clone(),
-        |run| run.label.clone(),
-        |run| Some(run.started?.format("%Y-%m-%d %H:%M").to_string()),
-        |run| Some(run.id.clone()),
-    ];
-    let distinct = attributes.into_iter().find_map(|attribute| {
+    let each = |attribute: fn(&Bundle) -> Option<String>| {
         let names = runs.iter().map(|run| attribute(run).filter(|name| !name.is_empty()));
-        let names = names.collect::<Option<Vec<_>>>()?;
-        (names.iter().collect::<HashSet<_>>().len() == runs.len()).then_some(names)
-    });
-    let names = distinct
+        names.collect::<Option<Vec<_>>>().filter(|names| names.iter().all_unique())
+    };
+    let names = each(|run| run.device.name.clone())
+        .or_else(|| each(|run| runtime(&run.runtime)))
+        .or_else(|| each(|run| Some(run.experiment.as_ref()?.variant.clone())).map(shortened))
+        .or_else(|| each(|run| run.host.clone()))
+        .or_else(|| each(|run| run.label.clone()))
+        .or_else(|| each(|run| Some(run.started?.format("%Y-%m-%d %H:%M").to_string())))
+        .or_else(|| each(|run| Some(run.id.clone())))
         .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect());
     let mark = |(name, run): (String, &&Bundle)| match run.source.kind {
         SourceKind::Measured => name,
         kind => format!("{name} ({})", source(kind)),
     };
     names.into_iter().zip(runs).map(mark).collect()
+}
+
+/// The words in which the variants' names differ, if those still tell them all apart.
+fn shortened(variants: Vec<String>) -> Vec<String> {
+    let parts = distinguishing_parts(&variants.iter().map(String::as_str).collect_vec());
+    let name =
+        |(part, whole): (String, &String)| if part.is_empty() { whole.clone() } else { part };
+    let names = parts.into_iter().zip(&variants).map(name).collect_vec();
+    if names.iter().all_unique() { names } else { variants }
+}
+
+/// The words in which commands differ, each with the flag that it belongs to. One that merely lacks
+/// what the others have gets an empty text.
+pub fn distinguishing_parts(commands: &[&str]) -> Vec<String> {
+    let words = |command: &str| {
+        command
+            .split([' ', '\'', '"'])
+            .filter(|word| !word.is_empty())
+            .map(String::from)
+            .collect_vec()
+    };
+    let all = commands.iter().map(|command| words(command)).collect_vec();
+    let shortest = all.iter().map(Vec::len).min().unwrap_or(0);
+    let start =
+        (0..shortest).take_while(|&at| all.iter().map(|words| &words[at]).all_equal()).count();
+    let end = (1..=shortest - start)
+        .take_while(|&back| all.iter().map(|words| &words[words.len() - back]).all_equal())
+        .count();
+    let part = |words: &Vec<String>| {
+        let own = &words[start..words.len() - end];
+        let is_value =
+            own.first().is_some_and(|word| !word.starts_with('-') && !word.contains('='));
+        let flag = words[..start]
+            .last()
+            .filter(|flag| is_value && flag.starts_with('-') && *flag != "--wrap");
+        flag.into_iter().chain(own).join(" ")
+    };
+    all.iter().map(part).collect()
 }
 
 /// `412 results, 2 failed, 35 skipped`.

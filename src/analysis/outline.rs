@@ -1,12 +1,19 @@
 //! What a report has to tell of one run, two or a series, whatever it is written in.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::compare::{Comparison, Row, compare};
+use itertools::Itertools;
+
+use super::compare::{Comparison, Related, Row, Statistic, Verdict, compare, metric_of};
 use super::findings::Finding;
-use super::onset::{Onset, onsets};
+use super::group::group_by;
+use super::onset::{self, Onset, onsets};
 use super::{label, reproduce};
-use crate::bundle::{Bundle, Measurement};
+use crate::bundle::{Bundle, Measurement, Status};
+
+/// A metric with at most this many rows is shown whole when one of them changed.
+const SMALL_METRIC: usize = 8;
 
 pub struct Outline<'a> {
     /// At least one. The first is the baseline.
@@ -33,16 +40,19 @@ impl<'a> Outline<'a> {
         Self { runs, comparison, onsets, findings }
     }
 
-    /// Keeps to what `parts` hold: the same runs, with fewer results. The verdicts stay those of
-    /// the whole runs, so that no choice of filter can make or unmake one.
+    /// Narrows it to `parts`: the same runs, with fewer results. The verdicts stay those of the
+    /// whole runs, so that a filter cannot change one.
     pub fn about(mut self, parts: &'a [Bundle]) -> Self {
+        if std::ptr::eq(self.runs, parts) {
+            return self;
+        }
         self.runs = parts;
-        let (shown, first, last) = (self.results(), self.first(), self.last());
-        let is_shown = |row: &Row| shown.contains_key(&row.id);
-        self.onsets.iter_mut().for_each(|onset| onset.rows.retain(is_shown));
+        let shown = self.results();
+        for onset in &mut self.onsets {
+            onset.retain(|row| shown.contains_key(&row.id));
+        }
         if let Some(comparison) = &mut self.comparison {
-            comparison.rows.retain(is_shown);
-            comparison.conclude(first, last);
+            comparison.narrow(&parts[0], &parts[parts.len() - 1], |id| shown.contains_key(id));
         }
         self
     }
@@ -55,30 +65,25 @@ impl<'a> Outline<'a> {
         &self.runs[self.runs.len() - 1]
     }
 
-    /// The finding, in a sentence or two.
+    /// The finding, in a few sentences. A failed check comes before any figure.
     pub fn answer(&self) -> String {
         let Some(comparison) = &self.comparison else {
-            let weightiest =
-                (self.findings)(self.first()).into_iter().min_by_key(|found| !found.is_concern);
-            return weightiest
-                .map_or_else(|| label::outcome(self.first()) + ".", |found| found.text);
+            let run = self.first();
+            let finding = || (self.findings)(run).into_iter().min_by_key(|found| !found.is_concern);
+            let text = failure(run).or_else(|| Some(finding()?.text));
+            return text.unwrap_or_else(|| label::outcome(run) + ".");
         };
-        let mut changed = self.onsets.iter().filter(|onset| !onset.rows.is_empty());
-        let addition = match comparison.changes().first() {
-            Some(worst) => changed
-                .find(|onset| onset.rows.iter().any(|row| row.identity() == worst.identity()))
-                .map(|onset| format!(" The change first shows at {}.", onset.name)),
-            None => changed.next().map(|onset| format!(" In between, {}", onset.sentence())),
-        };
-        comparison.headline.clone() + &addition.unwrap_or_default()
+        let series = onset::headline(&self.runs.iter().collect_vec(), &self.onsets);
+        with_failures_first(comparison, series.as_ref().unwrap_or(&comparison.headline))
     }
 
-    /// Every row that changed at some point, the worst between the first run and the last on top.
+    /// The rows that changed at some point or are suspects, the worst news first.
     pub fn changes(&self) -> Vec<&Row> {
-        let overall = self.comparison.iter().flat_map(Comparison::changes);
-        let mut seen = HashSet::new();
+        let leading = onset::leading(&self.onsets).map(|step| &step.row);
+        let overall = self.comparison.iter().flat_map(news);
         let passing = self.onsets.iter().flat_map(|onset| &onset.rows);
-        overall.chain(passing).filter(|row| seen.insert(row.name())).collect()
+        let others = overall.chain(passing).sorted_by_key(|row| !row.verdict.is_regression());
+        leading.into_iter().chain(others).unique_by(|row| (&row.id, row.statistic)).collect()
     }
 
     /// Each result by id, from the last run that has it.
@@ -88,10 +93,116 @@ impl<'a> Outline<'a> {
 
     /// The programs that measure what changed, or all of the last run where nothing did.
     pub fn references(&self) -> Vec<String> {
-        let (changes, results) = (self.changes(), self.results());
+        let changes = self.changes();
         if changes.is_empty() {
             return reproduce::references(&self.last().results);
         }
+        let results = self.results();
         reproduce::references(changes.iter().filter_map(|row| results.get(&row.id).copied()))
     }
+}
+
+/// The rows of a comparison, in the three parts in which a page lists them.
+pub struct Highlights<'a> {
+    /// The cases that the candidate fails.
+    pub failures: Vec<&'a Row>,
+    /// Changes and suspects, with the rows of one metric together.
+    pub changes: Vec<&'a Row>,
+    /// How many changes and suspects there was no room for. They are among the `others`.
+    pub omitted: usize,
+    /// Worst first.
+    pub others: Vec<&'a Row>,
+}
+
+impl<'a> Highlights<'a> {
+    /// `changes` has at most `room` rows. What room is left after the news goes to the other medians
+    /// of each small metric that moved, which show how far the change reaches.
+    pub fn of(comparison: &'a Comparison, room: usize) -> Self {
+        let (failures, mut others): (Vec<_>, Vec<_>) =
+            comparison.ranked().into_iter().partition(|row| fails(row));
+        let moved = news(comparison).into_iter().filter(|row| !fails(row)).collect_vec();
+        let by_metric = comparison.rows.iter().into_group_map_by(|row| metric_of(&row.id));
+        let metrics = moved.iter().map(|row| metric_of(&row.id)).unique();
+        let small =
+            metrics.map(|metric| &by_metric[metric]).filter(|rows| rows.len() <= SMALL_METRIC);
+        let relatives = small
+            .flatten()
+            .filter(|row| row.change.is_some() && row.statistic == Statistic::Median);
+        let chosen =
+            moved.iter().chain(relatives).copied().unique_by(|row| (&row.id, row.statistic));
+        let metrics = group_by(chosen.take(room), |row| metric_of(&row.id));
+        let medians_first =
+            |(_, rows): (_, Vec<&'a Row>)| rows.into_iter().sorted_by_key(|row| row.statistic);
+        let changes = metrics.into_iter().flat_map(medians_first).collect_vec();
+        let listed: HashSet<_> = changes.iter().map(|row| (&row.id, row.statistic)).collect();
+        others.retain(|row| !listed.contains(&(&row.id, row.statistic)));
+        Self { failures, changes, omitted: moved.len().saturating_sub(room), others }
+    }
+}
+
+/// Whether the candidate fails this case, whatever the baseline did.
+pub fn fails(row: &Row) -> bool {
+    matches!(row.verdict, Verdict::Broken | Verdict::Failing) || row.is_new_failure
+}
+
+/// Regressions, then suspects, then what got better. The control comes after all of those.
+pub fn news(comparison: &Comparison) -> Vec<&Row> {
+    let (worse, better): (Vec<_>, Vec<_>) =
+        comparison.changes().into_iter().partition(|row| row.verdict.is_regression());
+    let mut rows = [worse, comparison.suspects(), better].concat();
+    rows.sort_by_key(|row| row.is_control());
+    rows
+}
+
+/// `headline`, after a sentence on the cases that fail in both runs unless it opens with a failure.
+pub fn with_failures_first(comparison: &Comparison, headline: &str) -> String {
+    let rows = || comparison.rows.iter();
+    let opens_with_failure = rows().any(|row| row.verdict == Verdict::Broken || row.is_new_failure);
+    let failing = Related::groups(rows().filter(|row| row.verdict == Verdict::Failing));
+    match failing.first().filter(|_| !opens_with_failure) {
+        Some(first) => {
+            let more = and_more(comparison.count(Verdict::Failing) - first.rows.len());
+            format!("{} fails in both runs{more}. {headline}", first.subject())
+        }
+        None => headline.into(),
+    }
+}
+
+/// A headline without the command that it may end in, and that command.
+pub fn split_command(headline: &str) -> (&str, Option<&str>) {
+    let parts = headline.split_once(" To settle it: ");
+    parts.map_or((headline, None), |(sentences, command)| (sentences, Some(command)))
+}
+
+/// A sentence on the cases that one run fails.
+pub fn failure(run: &Bundle) -> Option<String> {
+    let mut failed = run.results.iter().filter(|result| result.status == Status::Failed);
+    let first = label::result(failed.next()?);
+    Some(format!("{first} fails{}.", and_more(failed.count())))
+}
+
+fn and_more(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        1 => ", and so does 1 more case".into(),
+        _ => format!(", and so do {}", label::count(count, "more case")),
+    }
+}
+
+/// The run with the rounds that `comparison` took its figures from: the confirming ones, where those
+/// decided. Charts and findings of it then agree with the comparison's rows.
+pub fn deciding_rounds<'a>(run: &'a Bundle, comparison: &Comparison) -> Cow<'a, Bundle> {
+    let confirmed =
+        comparison.rows.iter().filter_map(|row| Some((&row.id, row.confirming_rounds?)));
+    let pairs: HashMap<&String, usize> = confirmed.collect();
+    if pairs.is_empty() {
+        return Cow::Borrowed(run);
+    }
+    let mut run = run.clone();
+    for result in run.results.iter_mut().filter(|result| !result.confirming_rounds.is_empty()) {
+        if let Some(&pairs) = pairs.get(&result.id()) {
+            result.rounds = result.confirming_rounds.drain(..).take(pairs).collect();
+        }
+    }
+    Cow::Owned(run)
 }

@@ -5,6 +5,9 @@ use itertools::Itertools;
 use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
 use crate::catalog;
 
+/// Starts the keys of the variables that the runner set for a user's own command.
+const COMMAND_VARIABLE: &str = "reading.command_env.";
+
 /// The distinct commands that made `runs`, each with the variables that were set around it.
 pub fn commands(runs: &[Bundle]) -> Vec<String> {
     runs.iter().filter_map(command).unique().collect()
@@ -23,15 +26,35 @@ pub fn command(run: &Bundle) -> Option<String> {
             |word: &String| word.trim_start_matches("--vary=").starts_with(&format!("{name}="));
         words.iter().any(sets)
     };
-    let variables = run.environment.iter().filter_map(|(key, value)| {
-        let name = key.strip_prefix("env.")?;
+    Some(assignments(run, "env.", |name| !is_varied(name)).chain([command_line(words)]).join(" "))
+}
+
+/// A line for a shell that starts the user's own command as `run` did, without hipsight.
+pub fn program(run: &Bundle) -> Option<String> {
+    let program = Some(&run.run.program).filter(|words| !words.is_empty())?;
+    let wrapper = run.environment.get("run.wrap").and_then(|line| shell_words::split(line).ok());
+    // What `--rocm`, `--hip-lib` and `--device` set must reach the program whatever the wrapper sets.
+    let own = assignments(run, COMMAND_VARIABLE, |_| true).collect_vec();
+    let wrapper =
+        wrapper.map(|words| command_line(words) + if own.is_empty() { "" } else { " env" });
+    let outer = assignments(run, "env.", |_| true);
+    Some(outer.chain(wrapper).chain(own).chain([command_line(program)]).join(" "))
+}
+
+/// `NAME=value` for each variable that is stored under `prefix` and is `wanted`.
+fn assignments(
+    run: &Bundle,
+    prefix: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = String> {
+    run.environment.iter().filter_map(move |(key, value)| {
+        let name = key.strip_prefix(prefix)?;
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && name.starts_with(|c: char| !c.is_ascii_digit());
         // A GPU's redacted UUID would select no device.
-        (is_name && !is_varied(name) && !value.contains(REDACTED))
+        (is_name && wanted(name) && !value.contains(REDACTED))
             .then(|| format!("{name}={}", quote(value)))
-    });
-    Some(variables.chain([command_line(words)]).join(" "))
+    })
 }
 
 /// `words` as a line that a shell runs. Every command that is printed goes through here.
@@ -39,13 +62,16 @@ pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String 
     words.into_iter().map(|word| quote(word.as_ref())).join(" ")
 }
 
-/// One word for a shell, in which the `~/` that redaction leaves is the reader's own home.
+/// One word for a shell. A `~/` that starts a path in it stands for the reader's home folder, which
+/// a shell would not expand inside quotes.
 pub fn quote(word: &str) -> String {
-    if !word.contains("~/") {
+    let starts_path =
+        |&at: &usize| word[..at].chars().next_back().is_none_or(|c| " =:,'\"".contains(c));
+    let Some(at) = word.match_indices("~/").map(|(at, _)| at).find(starts_path) else {
         return shell_words::quote(word).into();
-    }
+    };
     let part = |part: &str| if part.is_empty() { String::new() } else { quote(part) };
-    word.split("~/").map(part).collect::<Vec<_>>().join("\"$HOME\"/")
+    format!("{}\"$HOME\"/{}", part(&word[..at]), part(&word[at + "~/".len()..]))
 }
 
 /// The public programs that measure the same as `results`, each named once.
@@ -73,5 +99,14 @@ mod tests {
             command(&run).unwrap(),
             r#"B='x; rm' hipsight run --vary 'A=0,1' --rocm "$HOME"/'my rocm'"#
         );
+    }
+
+    #[test]
+    fn a_shell_gives_back_each_word_with_the_home_folder_expanded() {
+        let words = ["~/a b", "env X=~/x:~/y", "old~/copy", "it's", "$(true)", ""];
+        let line = format!("printf '%s\\n' {}", command_line(words));
+        let mut shell = std::process::Command::new("sh");
+        let printed = shell.args(["-c", &line]).env("HOME", "/h m").output().unwrap().stdout;
+        assert_eq!(printed, b"/h m/a b\nenv X=/h m/x:/h m/y\nold~/copy\nit's\n$(true)\n\n");
     }
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
+use itertools::Itertools;
 
-use super::output::{emit, warn, write};
+use super::output::{emit, is_same_file, refuse_input, warn, write};
 use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector, unpack};
 use super::{Exit, ResultsDir};
@@ -13,24 +14,29 @@ use crate::analysis::outline::Outline;
 use crate::bundle::{self, Author, Document, Redactor};
 use crate::config::Config;
 use crate::render::ReportHeader;
-use crate::render::html::report::{Attachment, Report, headline_chart, png};
+use crate::render::html::report::{Attachment, Report, png};
 use crate::render::text::plain;
 use crate::render::text::ticket::{self, Jira, Markdown, Markup};
 use crate::suites;
 
 const EXAMPLES: &str = "\
 Examples:
+  hipsight report latest -o report.html --reproducer slow_launch.hip
   hipsight report latest~1 latest -o report.html --ticket ROCM-25757 --chart chart.png
   hipsight report rocm=7.0 rocm=7.1 rocm=7.2 -o graph.html --filter 'graph/*' --redact";
 
-/// Of an attachment. A browser chokes on more, and a report must stay small enough to read back.
+const NO_REPRODUCER: &str = "only the cases of hipsight's GPU suites, and commands measured with \
+    `run --`, have a reproducer, and this report is about none of those";
+
+/// Of an attachment. More would slow a browser down, and make the report too large to read back.
 const MOST_ATTACHED_BYTES: usize = 4 << 20;
 
 /// Writes one self-contained HTML file for a ticket, and prints a summary to paste
 #[derive(clap::Args)]
 #[command(after_help = format!("{RUN_HELP}\n\n{EXAMPLES}"))]
 pub struct Args {
-    /// One run, a baseline and a candidate, or a series in order
+    /// One run, a baseline and a candidate, or a series in order. An experiment's id, or `latest`
+    /// after an alternating run, stands for all its variants
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<String>,
     /// The HTML file to write
@@ -39,7 +45,7 @@ pub struct Args {
     /// The ticket that it is for; a link if hipsight.toml has a `ticket_link`
     #[arg(long, value_name = "ID")]
     ticket: Option<String>,
-    /// A title in place of the runs' names
+    /// A title in place of the one that names the finding
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
     /// Your own words, shown above the finding
@@ -55,6 +61,10 @@ pub struct Args {
     /// Also write the headline chart
     #[arg(long, value_name = "FILE.png", value_parser = png_path)]
     chart: Option<PathBuf>,
+    /// Also write one HIP source file that measures the worst change without hipsight. For a
+    /// command of your own, it is the two command lines
+    #[arg(long, value_name = "FILE")]
+    reproducer: Option<PathBuf>,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -69,14 +79,12 @@ enum Summary {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
-    ensure!(args.output != Path::new("-"), "-o takes a file: the summary goes to standard output");
-    let is_report = |chart: &PathBuf| absolute(chart).ok() == absolute(&args.output).ok();
-    ensure!(!args.chart.as_ref().is_some_and(is_report), "-o and --chart name the same file");
+    args.check_outputs()?;
     let selector = Selector::new(&args.results.path, &config);
-    let mut runs = Vec::new();
-    for name in &args.runs {
-        runs.extend(selector.all(name)?);
-    }
+    let mut runs = match &args.runs[..] {
+        [only] => selector.comparison(only)?,
+        names => names.iter().map(|name| selector.all(name)).flatten_ok().try_collect()?,
+    };
     let mut header = args.header(&config);
     let mut attachments = attachments(&runs);
     if args.redact {
@@ -87,7 +95,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     let shown = args.scope.narrow(&bundles)?;
     let outline =
         Outline::new(&bundles, args.scope.smallest_change(&config), suites::findings).about(&shown);
-    let html = Report::new(&outline, &header, &sources, &attachments).render()?;
+    let report = Report::new(&outline, &header, &sources, &attachments);
+    let html = report.render()?;
     if html.len() > bundle::MAX_BYTES {
         warn("the report is too large for `diff` and `import` to read back: name fewer runs");
     }
@@ -98,15 +107,46 @@ pub fn execute(args: Args) -> Result<Exit> {
         Summary::Markdown => &Markdown,
         Summary::Jira => &Jira,
     };
-    emit(&ticket::summary(&outline, &header, markup), None)?;
+    let reproducer = args.reproducer.as_ref().map(|path| (path, report.reproducer_source()));
+    let has_reproducer = matches!(reproducer, Some((_, Some(_))));
+    emit(&ticket::summary(&outline, &header, has_reproducer, markup), None)?;
     if let Some(path) = &args.chart {
-        let chart = headline_chart(&outline).context("the runs have no figure to chart")?;
-        write(path, &png(&chart)?)?;
+        write(path, &png(report.picture().context("the runs have no figure to chart")?)?)?;
+    }
+    if let Some((path, source)) = reproducer {
+        write(
+            path,
+            source
+                .with_context(|| format!("cannot write {}: {NO_REPRODUCER}", path.display()))?
+                .as_bytes(),
+        )?;
     }
     Ok(Exit::Done)
 }
 
 impl Args {
+    fn check_outputs(&self) -> Result<()> {
+        let outputs = [
+            ("-o", Some(&self.output)),
+            ("--chart", self.chart.as_ref()),
+            ("--reproducer", self.reproducer.as_ref()),
+        ];
+        let outputs =
+            outputs.into_iter().filter_map(|(flag, path)| Some((flag, path?))).collect_vec();
+        for (index, &(flag, path)) in outputs.iter().enumerate() {
+            refuse_input(Some(path), &self.runs, &self.results.path)?;
+            ensure!(
+                path != Path::new("-"),
+                "{flag} takes a file: the summary goes to standard output"
+            );
+            for (earlier, other) in &outputs[..index] {
+                let is_same = absolute(path)? == absolute(other)? || is_same_file(path, other);
+                ensure!(!is_same, "{earlier} and {flag} name the same file");
+            }
+        }
+        Ok(())
+    }
+
     fn header(&self, config: &Config) -> ReportHeader {
         let ticket = self.ticket.as_deref().map(plain).filter(|ticket| !ticket.is_empty());
         ReportHeader {
@@ -114,11 +154,16 @@ impl Args {
             ticket_link: ticket.as_ref().and_then(|ticket| config.ticket_url(ticket)),
             ticket,
             note: self.note.clone().filter(|note| !note.is_empty()),
-            file_name: self.output.file_name().map(|name| name.to_string_lossy().into()),
+            file_name: file_name(&self.output),
+            reproducer_name: self.reproducer.as_deref().and_then(file_name),
             filter: self.scope.filter.clone(),
             is_redacted: self.redact,
         }
     }
+}
+
+fn file_name(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into())
 }
 
 fn png_path(text: &str) -> Result<PathBuf> {
@@ -126,7 +171,7 @@ fn png_path(text: &str) -> Result<PathBuf> {
     Ok(text.into())
 }
 
-/// Those of every run. One that cannot be had costs a warning, not the report.
+/// The attachments of every run. One that cannot be read is left out with a warning.
 pub fn attachments(runs: &[Run]) -> Vec<Attachment> {
     let read = |run: &Run, name: &str| -> Result<Attachment> {
         let beside = run.path.as_deref().context("it did not come with the bundle")?;
@@ -159,7 +204,9 @@ fn redact(
         user: std::env::var("USER").or_else(|_| std::env::var("LOGNAME")).ok(),
         home: std::env::var("HOME").ok(),
     };
-    let words = [&mut header.title, &mut header.note, &mut header.file_name].into_iter().flatten();
+    let words =
+        [&mut header.title, &mut header.note, &mut header.file_name, &mut header.reproducer_name];
+    let words = words.into_iter().flatten();
     let attached = attachments.iter_mut().flat_map(|file| [&mut file.name, &mut file.text]);
     let texts: Vec<&mut String> = words.chain(&mut header.filter).chain(attached).collect();
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::emit;
+use super::output::{emit, refuse_input};
 use super::select::{RUN_HELP, Selector};
 use super::{Exit, ResultsDir};
 use crate::config::Config;
@@ -47,6 +47,7 @@ enum Format {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
+    refuse_input(args.output.as_deref(), std::slice::from_ref(&args.run), &args.results.path)?;
     let config = Config::load(&args.results.path)?;
     let run = Selector::new(&args.results.path, &config).one(&args.run)?;
     let detail = if args.all { Detail::All } else { Detail::Brief };

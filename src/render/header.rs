@@ -7,6 +7,8 @@ pub struct ReportHeader {
     pub ticket_link: Option<String>,
     pub note: Option<String>,
     pub file_name: Option<String>,
+    /// The name of the file that `--reproducer` writes.
+    pub reproducer_name: Option<String>,
     /// The patterns of the results that are shown.
     pub filter: Vec<String>,
     pub is_redacted: bool,

@@ -59,6 +59,36 @@ fn json_follows_the_contract() {
 }
 
 #[test]
+fn every_format_marks_a_suspect_and_gives_the_command_whole() {
+    let side = |id, factor: f64| {
+        let result = |graph: usize| {
+            let rounds = [0, 1, 2, 3, 4, 5, 6]
+                .map(|n| [factor * (10.0 + ((n + 2 * graph) % 7) as f64 / 2.0)]);
+            time("s/launch_of_a_graph_with_many_nodes", 1.0).and(json!({"params": {"graph": graph}, "rounds": rounds}))
+        };
+        run(id, 1, (0..3).map(result))
+    };
+    let fixture = ResultsFixture::with([side("a", 1.0), side("b", 1.1)]);
+    let diff = fixture.json("diff a b");
+    assert_eq!(
+        [&diff["rows"][0]["verdict"], &diff["rows"][0]["suspect"]],
+        [&json!("inconclusive"), &json!(true)]
+    );
+    let output = |format: &str| fixture.output(&format!("diff a b --format {format}"));
+    for format in ["text", "markdown", "jira", "junit"] {
+        assert!(output(format).contains("inconclusive, suspect"), "{format}");
+    }
+    assert!(
+        output("csv").contains(",candidate_source,suspect,")
+            && output("csv").contains(",measured,true,")
+    );
+    assert!(output("html").contains(">suspect</span>"));
+    let command = diff["settling_command"].as_str().unwrap();
+    assert!(command.len() > 80 && output("text").contains(&format!("\nTo settle it: {command}\n")));
+    assert!(output("markdown").contains(&format!("`{command}`")));
+}
+
+#[test]
 fn csv_has_a_line_a_row_and_goes_to_a_file() {
     let fixture = fixture();
     assert_eq!(fixture.output("diff a b --format csv -o out/diff.csv"), "");

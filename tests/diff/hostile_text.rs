@@ -37,7 +37,7 @@ fn html_and_its_charts_gain_no_element_and_no_link() {
     for (runs, count) in [("b", 1), ("a b", 2), ("a b b", 3)] {
         fixture.output(&report(runs));
         let html = fixture.read("r.html");
-        assert!(html.contains("onerror") && html.contains("<svg"));
+        assert!(html.contains("onerror") && html.contains("<figure"));
         assert!(!html.contains("<img") && !html.contains("href=\"javascript"));
         assert_eq!([html.matches("<script").count(), html.matches("</script").count()], [count; 2]);
         assert_eq!(html.matches("<text").count(), html.matches("</text>").count());

@@ -1,5 +1,8 @@
 //! The report: what it shows, and that its bundles come back.
 
+mod contents;
+mod reproducer;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 
@@ -44,7 +47,7 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 }
 
 #[test]
-fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
+fn a_pair_gives_the_finding_the_table_the_chart_the_command_and_the_machine() {
     let fixture = fixture();
     fixture.write("hipsight.toml", "ticket_link = 'https://tracker.example/{ticket}'");
     let summary =
@@ -55,26 +58,34 @@ fn a_pair_gives_the_finding_the_charts_the_table_and_the_command() {
         "https://tracker.example/ROCM-1",
         "Hello",
         finding,
-        "<svg",
         "<table",
-        "runtime.version",
+        "<svg",
         "hipsight run --rocm '/home/ada/rocm 7.1'",
         "Performance_PyFR_Couette_IndividualGraphs",
-        "The other results",
+        "AMD Instinct MI300X, gfx942",
+        "ROCm 7.0 → ROCm 7.1",
+        "6.8.0",
+        "runtime.version",
+        "<details><summary>The other results",
     ];
     assert_in_order(&page(&fixture), &parts);
     assert!(fixture.output("report a b -o r.html --summary jira").contains("||Result||"));
 }
 
 #[test]
-fn a_series_names_the_first_run_that_changed() {
+fn a_series_opens_with_a_chart_that_marks_the_first_bad_run() {
     let fixture = fixture();
     assert!(
         fixture.output("report a b c -o r.html").contains("The change first shows at ROCm 7.1.")
     );
     assert_in_order(
         &page(&fixture),
-        &["1 metric first changes at ROCm 7.1", "Nothing first changes at ROCm 7.2"],
+        &[
+            "<svg",
+            ">first bad: ROCm 7.1<",
+            "1 metric first changes at ROCm 7.1",
+            "No change is found at ROCm 7.2",
+        ],
     );
 }
 
@@ -213,6 +224,10 @@ fn an_output_never_replaces_an_input_or_the_report() {
     fixture.refuses("report a b -o r.png --chart ./r.png", "the same file");
     fixture.run("report a b -o r.html").success();
     fixture.refuses("diff r.html -o r.html", "is an input");
+    fixture.refuses("report r.html -o s.html --reproducer r.html", "is an input");
+    fixture
+        .refuses("report a b -o s.html --reproducer s.html", "-o and --reproducer name the same");
+    fixture.refuses("show r.html -o r.html", "is an input");
     fixture.run("diff r.html").success();
 }
 

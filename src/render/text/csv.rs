@@ -41,6 +41,9 @@ struct RowLine<'a> {
     reason: Option<Text<'a>>,
     baseline_source: SourceKind,
     candidate_source: SourceKind,
+    suspect: bool,
+    confirming_rounds: Option<usize>,
+    baseline_unit: Option<Text<'a>>,
 }
 
 pub fn comparison<'a>(diff: Diff<'a>) -> Result<String> {
@@ -59,6 +62,9 @@ pub fn comparison<'a>(diff: Diff<'a>) -> Result<String> {
         reason: row.reason.as_deref().map(Text),
         baseline_source: diff.baseline.source.kind,
         candidate_source: diff.candidate.source.kind,
+        suspect: row.suspect,
+        confirming_rounds: row.confirming_rounds,
+        baseline_unit: row.baseline_unit.as_deref().map(Text),
     };
     write(diff.comparison.ranked().into_iter().map(line))
 }
@@ -97,7 +103,7 @@ impl<'a> ResultLine<'a> {
             highest_round: rounds.iter().copied().reduce(f64::max),
             mean: distribution.map(|all| all.mean),
             p50: distribution.map(|all| all.p50),
-            // Fewer than a hundred samples have no slowest hundredth.
+            // With fewer than a hundred samples, p99 would only be the maximum.
             p99: distribution
                 .map(|all| all.p99)
                 .filter(|_| result.rounds.iter().flatten().count() >= 100),

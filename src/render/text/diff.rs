@@ -1,7 +1,7 @@
 //! A comparison as the text formats take it, and the rows that they list.
 
 use crate::analysis::compare::{Comparison, Row, Verdict};
-use crate::analysis::label;
+use crate::analysis::{label, outline};
 use crate::bundle::Bundle;
 
 /// Two runs and their comparison.
@@ -20,35 +20,42 @@ pub enum Detail {
     All,
 }
 
-/// The rows of one verdict, largest change first.
+/// The rows of one [`super::cells::standing`], largest change first.
 pub(super) struct Section<'a> {
-    pub verdict: Verdict,
+    /// Its first row, whether that is shown or not.
+    pub first: &'a Row,
     pub shown: Vec<&'a Row>,
     pub total: usize,
 }
 
 impl<'a> Diff<'a> {
+    /// What fails, what regressed and the suspects, and then the rest in the order of the verdicts.
     pub(super) fn sections(&self, detail: Detail) -> Vec<Section<'a>> {
         const FEW: usize = 10;
-        let ranked = self.comparison.ranked();
+        let mut ranked = self.comparison.ranked();
+        ranked.sort_by_key(|row| {
+            (!outline::fails(row), row.verdict != Verdict::Regressed, !row.suspect)
+        });
         // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
         let is_judged = self.comparison.is_judged();
         let section = |rows: &[&'a Row]| {
-            let verdict = rows[0].verdict;
-            let most = match verdict {
-                _ if detail == Detail::All || verdict.is_change() => rows.len(),
+            let first = rows[0];
+            let most = match first.verdict {
+                _ if detail == Detail::All || first.verdict.is_change() => rows.len(),
+                _ if first.suspect || first.is_new_failure => rows.len(),
                 Verdict::Inconclusive if !is_judged => rows.len(),
                 Verdict::Unchanged if rows.len() > FEW => 0,
                 Verdict::Inconclusive if rows.len() > FEW => FEW / 2,
-                // A machine with one GPU skips dozens in every run. Only a new skip is news.
+                // A machine with one GPU skips dozens in every run, so mainly new skips are listed.
                 Verdict::Skipped if rows.len() > FEW => {
                     rows.iter().filter(|row| row.has_value()).count().clamp(2, FEW)
                 }
                 _ => FEW,
             };
-            Section { verdict, shown: rows.iter().copied().take(most).collect(), total: rows.len() }
+            Section { first, shown: rows.iter().copied().take(most).collect(), total: rows.len() }
         };
-        ranked.chunk_by(|a, b| a.verdict == b.verdict).map(section).collect()
+        let kind = |row: &Row| (row.verdict, row.suspect, row.is_new_failure);
+        ranked.chunk_by(|a, b| kind(a) == kind(b)).map(section).collect()
     }
 
     /// `Baseline` and `Candidate`, each with its id and what is known of it.

@@ -6,6 +6,10 @@ use super::plain::plain;
 pub struct Jira;
 
 impl Markup for Jira {
+    fn longest_comment(&self) -> usize {
+        32_767
+    }
+
     fn text(&self, text: &str) -> String {
         let characters: Vec<char> = plain(text).trim().chars().collect();
         let mut escaped = String::with_capacity(text.len());

@@ -19,6 +19,9 @@ struct Document<'a> {
     rows: Vec<&'a Row>,
     environment: &'a [Difference],
     warnings: &'a [String],
+    /// Why the gate cannot judge.
+    gate_reason: Option<&'a str>,
+    settling_command: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -42,6 +45,11 @@ pub fn comparison<'a>(diff: Diff<'a>) -> serde_json::Result<String> {
         rows: diff.comparison.ranked(),
         environment: &diff.comparison.environment,
         warnings: &diff.comparison.warnings,
+        gate_reason: match &diff.comparison.gate {
+            Gate::CannotJudge(why) => Some(why),
+            Gate::Passed | Gate::Failed => None,
+        },
+        settling_command: diff.comparison.settling_command.as_deref(),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }

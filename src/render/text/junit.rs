@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::cells::Cells;
+use super::cells::{Cells, standing};
 use super::diff::Diff;
 use super::plain::plain;
 use crate::analysis::compare::{Row, Verdict};
@@ -53,7 +53,7 @@ pub fn comparison(diff: Diff) -> askama::Result<String> {
 
 fn case(row: &Row) -> Case {
     let outcome = match row.verdict {
-        Verdict::Broken | Verdict::Regressed => Outcome::Failed,
+        _ if row.fails_gate() => Outcome::Failed,
         Verdict::Fixed | Verdict::Improved | Verdict::Unchanged => Outcome::Passed,
         _ => Outcome::Skipped,
     };
@@ -63,7 +63,7 @@ fn case(row: &Row) -> Case {
     } else {
         format!("{baseline} → {candidate}")
     };
-    let parts = [row.verdict.to_string(), values, change, interval, remark];
+    let parts = [standing(row), values, change, interval, remark];
     let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     Case {
         suite: plain(row.suite()),

@@ -6,6 +6,10 @@ use super::plain::plain;
 pub struct Markdown;
 
 impl Markup for Markdown {
+    fn longest_comment(&self) -> usize {
+        65_536
+    }
+
     fn text(&self, text: &str) -> String {
         let characters: Vec<char> = plain(text).trim().chars().collect();
         let mut escaped = String::with_capacity(text.len());
@@ -36,8 +40,8 @@ impl Markup for Markdown {
     }
 
     fn code(&self, text: &str) -> String {
-        let is_tame = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?:\"$@;()~".contains(c);
-        if text.chars().all(is_tame) { format!("`{text}`") } else { self.text(text) }
+        let is_harmless = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?:\"$@;()~".contains(c);
+        if text.chars().all(is_harmless) { format!("`{text}`") } else { self.text(text) }
     }
 
     fn strong(&self, markup: &str) -> String {

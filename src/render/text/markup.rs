@@ -2,6 +2,8 @@
 
 /// A tracker's language. Parameters named `text` are escaped; the others are markup already.
 pub trait Markup {
+    /// The most characters that the tracker takes in one comment.
+    fn longest_comment(&self) -> usize;
     fn text(&self, text: &str) -> String;
     fn code(&self, text: &str) -> String;
     fn strong(&self, markup: &str) -> String;

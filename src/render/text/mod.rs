@@ -14,6 +14,6 @@ mod plain;
 pub mod terminal;
 pub mod ticket;
 
-pub use cells::{Cells, better, tally};
+pub use cells::{Cells, better};
 pub use diff::{Detail, Diff};
 pub use plain::plain;

@@ -1,136 +1,244 @@
 //! What is pasted into a tracker, in Markdown or in Jira's markup.
 
-use super::cells::{Cells, better, tally};
+use std::cell::Cell;
+
+use itertools::Itertools;
+
+use super::cells::{Cells, better, standing, tally};
 use super::diff::{Detail, Diff};
 pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
 use crate::analysis::compare::{Difference, Row};
-use crate::analysis::outline::Outline;
+use crate::analysis::outline::{Highlights, Outline, split_command, with_failures_first};
 use crate::analysis::{label, reproduce};
+use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
 use crate::suites::findings;
 use crate::units;
 
-/// The most lines in any one list of a summary.
-const SHORT: usize = 8;
+/// The most lines in any one list of a report's summary.
+const SHORT: usize = 12;
+/// No comment could hold more rows than this.
+const MOST_LINES: usize = 1000;
 
+/// Writes the blocks of a comment, within limits that it says it has applied.
+struct Writer<'a> {
+    markup: &'a dyn Markup,
+    /// In any one list or table.
+    most_lines: usize,
+    /// In any one text.
+    most_characters: usize,
+    has_cut_text: Cell<bool>,
+}
+
+/// Fits a comment, unless every row is asked for.
 pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
     let sections = diff.sections(detail);
-    let rows: Vec<&Row> =
-        sections.iter().flat_map(|section| section.shown.iter().copied()).collect();
-    let headline = markup.strong(&markup.text(&diff.comparison.headline));
-    document([vec![headline], comparison_blocks(diff, &rows, usize::MAX, markup)].concat())
+    let rows = sections.iter().flat_map(|section| section.shown.iter().copied()).collect_vec();
+    let answer = with_failures_first(diff.comparison, &diff.comparison.headline);
+    let blocks = |writer: &Writer| {
+        let headline = writer.headline(&answer);
+        [vec![headline], writer.comparison(diff, &rows, "hipsight diff --all lists the rest")]
+            .concat()
+    };
+    match detail {
+        Detail::Brief => fitted(markup, MOST_LINES, blocks),
+        Detail::All => Writer::new(markup, usize::MAX, usize::MAX).document(&blocks),
+    }
 }
 
 /// What goes into a ticket beside its report, since trackers do not show HTML.
-pub fn summary(outline: &Outline, header: &ReportHeader, markup: &dyn Markup) -> String {
-    let title: Vec<&str> = header.ticket.iter().chain(&header.title).map(String::as_str).collect();
-    let mut blocks = Vec::new();
-    blocks.extend((!title.is_empty()).then(|| markup.heading(&markup.text(&title.join(": ")))));
-    blocks.push(markup.strong(&markup.text(&outline.answer())));
-    blocks.extend(header.note.iter().map(|note| markup.text(note)));
-    match &outline.comparison {
-        Some(comparison) => {
-            let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
-            let sections = diff.sections(Detail::Brief);
-            let rows = sections.iter().flat_map(|section| section.shown.iter().copied());
-            let is_news = |row: &&Row| row.verdict.is_change() || !comparison.is_judged();
-            let rows: Vec<&Row> = rows.filter(is_news).take(SHORT).collect();
-            blocks.extend(comparison_blocks(diff, &rows, SHORT, markup));
-        }
-        None => {
-            let run = outline.first();
-            let others = findings(run).into_iter().map(|finding| finding.text);
-            let others = others.filter(|text| *text != outline.answer()).take(SHORT);
-            let about = format!("Run: {} ({})", run.id, label::run(run));
-            blocks.push(bullets([about].into_iter().chain(others), markup));
-        }
-    }
-    let commands = reproduce::commands(outline.runs);
-    let commands: Vec<String> = commands.iter().take(SHORT).map(|line| markup.code(line)).collect();
-    let how = if commands.is_empty() {
-        String::new()
-    } else {
-        format!(" To reproduce: {}", commands.join(", then "))
-    };
-    blocks.push(format!(
-        "The charts and every sample are in {}.{how}",
-        markup.code(header.file_name())
-    ));
-    document(blocks)
-}
-
-fn comparison_blocks(
-    diff: Diff,
-    rows: &[&Row],
-    most_differences: usize,
+pub fn summary(
+    outline: &Outline,
+    header: &ReportHeader,
+    has_reproducer: bool,
     markup: &dyn Markup,
-) -> Vec<String> {
-    let comparison = diff.comparison;
-    let sides = diff.sides().map(|(side, run)| format!("{side}: {run}"));
-    let warnings = comparison.warnings.iter().map(|warning| format!("Warning: {warning}"));
-    let mut totals = format!(
-        "In all: {}. The smallest change that matters is {}.",
-        tally(comparison),
-        units::percent(comparison.smallest_change)
-    );
-    if (1..comparison.rows.len()).contains(&rows.len()) {
-        totals += &format!(" {} of {} rows are listed.", rows.len(), comparison.rows.len());
+) -> String {
+    let title = header.ticket.iter().chain(&header.title).join(": ");
+    let answer = outline.answer();
+    let commands = reproduce::commands(outline.runs);
+    let compared = outline.comparison.as_ref().map(|comparison| {
+        let Highlights { failures, changes, others, .. } = Highlights::of(comparison, SHORT);
+        // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
+        let unjudged = if comparison.is_judged() { Vec::new() } else { others };
+        let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
+        (diff, [failures, changes, unjudged].concat())
+    });
+    fitted(markup, SHORT, |writer| {
+        let mut blocks = Vec::new();
+        blocks.extend((!title.is_empty()).then(|| markup.heading(&writer.text(&title))));
+        blocks.push(writer.headline(&answer));
+        blocks.extend(header.note.iter().map(|note| writer.text(note)));
+        match &compared {
+            Some((diff, rows)) => {
+                blocks.extend(writer.comparison(*diff, rows, "the report has the rest"))
+            }
+            None => blocks.push(writer.run(outline.first(), &answer)),
+        }
+        let mut ending =
+            format!("The charts and every sample are in {}.", writer.code(header.file_name()));
+        if let Some(name) = header.reproducer_name.as_ref().filter(|_| has_reproducer) {
+            ending += &format!(" {} reproduces it without hipsight.", writer.code(name));
+        }
+        if !commands.is_empty() {
+            let lines = commands.iter().take(writer.most_lines).map(|line| writer.code(line));
+            ending += &format!(" To reproduce: {}", lines.format(", then "));
+        }
+        blocks.extend([ending, writer.left_out(commands.len(), "command")]);
+        blocks
+    })
+}
+
+/// Tries fewer lines, and then shorter texts, until the document fits a comment.
+fn fitted(
+    markup: &dyn Markup,
+    most_lines: usize,
+    blocks: impl Fn(&Writer) -> Vec<String>,
+) -> String {
+    let mut writer = Writer::new(markup, most_lines, markup.longest_comment() / 2);
+    loop {
+        let document = writer.document(&blocks);
+        // Trackers count UTF-16 units, and their forms send a line break as two characters.
+        let length = document.encode_utf16().count() + document.lines().count();
+        if length <= markup.longest_comment() || writer.most_characters == 0 {
+            return document;
+        }
+        writer = match writer.most_lines {
+            ..=SHORT => Writer::new(markup, writer.most_lines, writer.most_characters / 2),
+            lines => Writer::new(markup, lines * 4 / 5, writer.most_characters),
+        };
     }
-    let differences = &comparison.environment[..comparison.environment.len().min(most_differences)];
-    vec![
-        bullets(sides.into_iter().chain(warnings), markup),
-        row_table(rows, markup),
-        markup.text(&totals),
-        difference_table(differences, markup),
-    ]
 }
 
-fn document(mut blocks: Vec<String>) -> String {
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n") + "\n"
-}
+impl<'a> Writer<'a> {
+    fn new(markup: &'a dyn Markup, most_lines: usize, most_characters: usize) -> Self {
+        Self { markup, most_lines, most_characters, has_cut_text: Cell::new(false) }
+    }
 
-/// Both languages write a list alike.
-fn bullets(items: impl IntoIterator<Item = String>, markup: &dyn Markup) -> String {
-    let items = items.into_iter().map(|item| format!("* {}", markup.text(&item)));
-    items.collect::<Vec<_>>().join("\n")
-}
+    fn document(&self, blocks: &impl Fn(&Self) -> Vec<String>) -> String {
+        let mut blocks = blocks(self);
+        let notice = "To fit a comment, long texts are cut where they end in “…”.";
+        blocks.extend(self.has_cut_text.get().then(|| notice.into()));
+        blocks.iter().filter(|block| !block.is_empty()).join("\n\n") + "\n"
+    }
 
-fn row_table(rows: &[&Row], markup: &dyn Markup) -> String {
-    const COLUMNS: [(&str, Align); 7] = [
-        ("Result", Align::Left),
-        ("Better", Align::Left),
-        ("Baseline", Align::Right),
-        ("Candidate", Align::Right),
-        ("Change", Align::Right),
-        ("Interval", Align::Right),
-        ("Verdict", Align::Left),
-    ];
-    let line = |row: &&Row| {
-        let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
-        let mut verdict = row.verdict.to_string();
-        if row.verdict.is_change() {
-            verdict = markup.strong(&verdict);
+    fn text(&self, text: &str) -> String {
+        self.markup.text(&self.cut(text))
+    }
+
+    fn code(&self, text: &str) -> String {
+        self.markup.code(&self.cut(text))
+    }
+
+    fn cut(&self, text: &str) -> String {
+        let Some((end, _)) = text.char_indices().nth(self.most_characters) else {
+            return text.into();
+        };
+        self.has_cut_text.set(true);
+        format!("{}…", &text[..end])
+    }
+
+    /// The command that it may end in is set as code.
+    fn headline(&self, text: &str) -> String {
+        let (sentences, command) = split_command(text);
+        let ending = command.map(|command| format!("\n\nTo settle it: {}", self.code(command)));
+        self.markup.strong(&self.text(sentences)) + &ending.unwrap_or_default()
+    }
+
+    /// A sentence on the lines that a list of `total` has no room for.
+    fn left_out(&self, total: usize, noun: &str) -> String {
+        match total.saturating_sub(self.most_lines) {
+            0 => String::new(),
+            count => format!("Left out: {}.", label::count(count, &format!("more {noun}"))),
         }
-        if !remark.is_empty() {
-            verdict += &format!(": {}", markup.text(&remark));
-        }
-        let figures = [better(row.better), &baseline, &candidate, &change, &interval];
-        let figures = figures.map(|figure| markup.text(figure));
-        [markup.code(&row.name())].into_iter().chain(figures).chain([verdict]).collect()
-    };
-    let lines: Vec<Vec<String>> = rows.iter().map(line).collect();
-    if lines.is_empty() { String::new() } else { markup.table(&COLUMNS, &lines) }
-}
+    }
 
-fn difference_table(differences: &[Difference], markup: &dyn Markup) -> String {
-    let columns = ["What else differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
-    let line = |difference: &Difference| {
-        let [a, b] = difference.values();
-        vec![markup.code(&difference.key), markup.text(a), markup.text(b)]
-    };
-    let lines: Vec<_> = differences.iter().map(line).collect();
-    if lines.is_empty() { String::new() } else { markup.table(&columns, &lines) }
+    /// Both languages write a list alike.
+    fn bullets(&self, items: &[String]) -> String {
+        items.iter().take(self.most_lines).map(|item| format!("* {}", self.text(item))).join("\n")
+    }
+
+    /// The run's name, what failed, and its findings other than the `answer`.
+    fn run(&self, run: &Bundle, answer: &str) -> String {
+        let failed = run.results.iter().filter(|result| result.status == Status::Failed);
+        let failed = failed.map(|result| {
+            format!(
+                "Failed: {}: {}",
+                result.id(),
+                result.reason.as_deref().unwrap_or("no reason given")
+            )
+        });
+        let findings =
+            findings(run).into_iter().map(|found| found.text).filter(|text| text != answer);
+        let name = format!("Run: {} ({})", run.id, label::run(run));
+        let lines = [name].into_iter().chain(failed).chain(findings).collect_vec();
+        [self.bullets(&lines), self.left_out(lines.len(), "finding")].join("\n\n").trim_end().into()
+    }
+
+    /// `rest` says where the rows are that it does not list.
+    fn comparison(&self, diff: Diff, rows: &[&Row], rest: &str) -> Vec<String> {
+        let comparison = diff.comparison;
+        let sides = diff.sides().map(|(side, run)| format!("{side}: {run}"));
+        let warnings = comparison.warnings.iter().map(|warning| format!("Warning: {warning}"));
+        let lines = sides.into_iter().chain(warnings).collect_vec();
+        let rows = &rows[..rows.len().min(self.most_lines)];
+        let mut totals = format!(
+            "In all: {}. The smallest change that matters is {}.",
+            tally(comparison),
+            units::percent(comparison.smallest_change)
+        );
+        if (1..comparison.rows.len()).contains(&rows.len()) {
+            let total = label::count(comparison.rows.len(), "row");
+            totals += &format!(" {} of {total} are listed; {rest}.", rows.len());
+        }
+        vec![
+            self.bullets(&lines),
+            self.left_out(lines.len(), "warning"),
+            self.row_table(rows),
+            self.markup.text(&totals),
+            self.difference_table(&comparison.environment),
+            self.left_out(comparison.environment.len(), "difference"),
+        ]
+    }
+
+    fn row_table(&self, rows: &[&Row]) -> String {
+        const COLUMNS: [(&str, Align); 7] = [
+            ("Result", Align::Left),
+            ("Better", Align::Left),
+            ("Baseline", Align::Right),
+            ("Candidate", Align::Right),
+            ("Change", Align::Right),
+            ("Interval", Align::Right),
+            ("Verdict", Align::Left),
+        ];
+        let line = |row: &&Row| {
+            let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
+            let mut verdict = standing(row);
+            if row.verdict.is_change() || row.is_new_failure {
+                verdict = self.markup.strong(&verdict);
+            }
+            if !remark.is_empty() {
+                verdict += &format!(": {}", self.text(&remark));
+            }
+            let figures = [better(row.better), &baseline, &candidate, &change, &interval];
+            let figures = figures.map(|figure| self.text(figure));
+            [self.code(&row.name())].into_iter().chain(figures).chain([verdict]).collect()
+        };
+        self.table(&COLUMNS, rows.iter().map(line).collect())
+    }
+
+    fn difference_table(&self, differences: &[Difference]) -> String {
+        let columns =
+            ["What else differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
+        let line = |difference: &Difference| {
+            let [baseline, candidate] = difference.values();
+            vec![self.code(&difference.key), self.text(baseline), self.text(candidate)]
+        };
+        self.table(&columns, differences.iter().take(self.most_lines).map(line).collect())
+    }
+
+    fn table(&self, columns: &[(&str, Align)], lines: Vec<Vec<String>>) -> String {
+        if lines.is_empty() { String::new() } else { self.markup.table(columns, &lines) }
+    }
 }

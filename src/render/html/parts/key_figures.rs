@@ -2,9 +2,9 @@
 
 use crate::analysis::figure::Figure;
 use crate::bundle::Better;
-use crate::chart::Sparkline;
 use crate::chart::plan::names;
-use crate::units;
+use crate::chart::{SingleValue, Sparkline, Spread};
+use crate::units::{self, Unit};
 
 pub struct KeyFigure {
     pub name: String,
@@ -32,13 +32,33 @@ impl KeyFigure {
             }
             _ => names::direction(result).into(),
         };
+        let unit = Unit::suited_to(figure.value, result.unit.as_deref().unwrap_or_default());
         Self {
             name: names::title(result),
-            value: units::significant(figure.value),
-            unit: names::unit(result),
+            value: unit.number(figure.value),
+            unit: unit.symbol.into(),
             context,
             params: names::params(result),
             gauge: share.map(|share| (share.min(1.0) * 100.0).round() as u8),
+            sparkline: None,
+        }
+    }
+
+    pub(super) fn of_bar(bar: SingleValue) -> Self {
+        let Spread { value, low, high } = bar.spread;
+        let unit = Unit::suited_to(value, bar.unit);
+        let rounds =
+            (low < high).then(|| format!("rounds {}", units::range([low, high], value, bar.unit)));
+        let limit =
+            bar.limit.map(|it| format!("{} {}", it.label, units::quantity(it.value, bar.unit)));
+        let share = bar.limit.map(|limit| value / limit.value).filter(|share| *share <= 1.0);
+        Self {
+            name: String::new(),
+            value: unit.number(value),
+            unit: unit.symbol.into(),
+            context: rounds.into_iter().chain(limit).collect::<Vec<_>>().join(" · "),
+            params: bar.label.into(),
+            gauge: share.map(|share| (share * 100.0).round() as u8),
             sparkline: None,
         }
     }

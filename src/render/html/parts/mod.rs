@@ -1,25 +1,28 @@
 //! The pieces that the site and the single-file report share. Each is a template that needs only
 //! [`stylesheet`] around it: no script, and no link to another page.
 
+mod answer;
+mod changes;
 mod chart_block;
 mod comparison;
-mod gallery;
+mod evidence;
 mod key_figures;
 mod results;
 mod run;
+mod series;
 mod table;
 mod words;
 
 pub use crate::analysis::label::{date, day, device_name, place};
 pub use crate::table::{Cell, Table, Tag, Tone};
+pub use changes::{change_table, difference_table, tally, verdict_tag};
 pub use chart_block::ChartBlock;
-pub use comparison::{
-    ComparisonBody, Detail, change_table, difference_table, overlaid_charts, tally, verdict_tag,
-};
-pub use gallery::Gallery;
+pub use comparison::{ComparisonBody, Room};
+pub use evidence::Evidence;
 pub use key_figures::KeyFigure;
-pub use run::{RunBody, findings_by_suite};
-pub use words::{byline, caveat_tags, overlays};
+pub use run::{RunBody, facts, findings_by_suite};
+pub use series::SeriesBody;
+pub use words::{Side, byline, caveat_tags};
 
 pub fn stylesheet() -> String {
     [crate::chart::STYLESHEET, include_str!("../../../../static/page.css")].join("\n")

@@ -9,48 +9,69 @@ use crate::chart::Spread;
 use crate::chart::plan::{self, names};
 use crate::render::text::better;
 use crate::table::{Cell, Table, Tag, Tone};
-use crate::units::{percent, significant};
+use crate::units::{Unit, percent, significant};
 
-/// Every quantity, with its spread, its limit and whatever is wrong with it.
-pub fn quantities(results: &[&Measurement]) -> Table {
-    let row = |result: &&Measurement| {
-        let (spread, unit) = (plan::spread(result), names::unit(result));
-        let value = spread.map(|spread| spread.value);
-        let range = spread.filter(|_| result.rounds.len() > 1);
-        let range =
-            range.map(|range| format!("{} – {}", significant(range.low), significant(range.high)));
-        let figure =
-            Cell::quantity(value, &unit).note(result.aggregate.clone().unwrap_or_default());
-        let limit = value.and_then(|value| against_limit(Figure { result, value }));
-        vec![
-            name(result),
-            figure,
+/// A metric with more results than this gets a table of its own.
+const MANY: usize = 16;
+const MOST_TABLES: usize = 100;
+
+/// Every quantity, with its spread, its limit and whatever is wrong with it, in `most` rows. The
+/// title and the direction of a metric with many results are given once, in its table's caption.
+pub fn quantities(results: &[&Measurement], most: usize) -> Vec<Table> {
+    let metrics = group_by(results.iter().copied(), |result| (&result.name, &result.unit));
+    let (large, small): (Vec<_>, Vec<_>) =
+        metrics.into_iter().map(|(_, results)| results).partition(|results| results.len() > MANY);
+    let share = |some: &[_]| (most * some.len()).div_ceil(results.len().max(1));
+    let mixed = small.concat();
+    let named = |result: &&Measurement| row(name(result), result, better(result.better));
+    let own = large.iter().take(MOST_TABLES).map(|results| {
+        let caption = [names::title(results[0]), names::direction(results[0]).into()];
+        let rows = results.iter().map(|result| row(Cell::new(result.id()), result, ""));
+        columns()
+            .caption(caption.join(": ").trim_end_matches([':', ' ']))
+            .first_rows(share(results), rows)
+    });
+    [columns().first_rows(share(&mixed), mixed.iter().map(named))].into_iter().chain(own).collect()
+}
+
+fn columns() -> Table {
+    let figures = ["Median", "Range of rounds", "Samples: mean ± sd, range", "Better", "Limit"];
+    Table::default().text(["Result"]).numbers(figures).text(["Remarks"])
+}
+
+/// All figures of a row are in the unit of its median.
+fn row(name: Cell, result: &Measurement, better: &str) -> Vec<Cell> {
+    let mut cells = vec![name];
+    if let Some(Spread { value, low, high }) = plan::spread(result) {
+        let stored = result.unit.as_deref().unwrap_or_default();
+        let unit = Unit::suited_to(value, stored);
+        let range = (result.rounds.len() > 1).then(|| span(unit, low, high));
+        cells.extend([
+            Cell::quantity(Some(value), stored).note(result.aggregate.clone().unwrap_or_default()),
             Cell::new(range.unwrap_or_default()),
-            samples(result).filter(|_| value.is_some()).unwrap_or_default(),
-            Cell::new(better(result.better)),
-            limit.unwrap_or_default(),
-            remarks(result),
-        ]
-    };
-    let table = Table::default().text(["Result"]).numbers([
-        "Median",
-        "Range of rounds",
-        "Samples: mean ± sd, range",
-        "Better",
-        "Limit",
-    ]);
-    table.text(["Remarks"]).rows(results.iter().map(row))
+            samples(result, unit).unwrap_or_default(),
+            Cell::new(better),
+            against_limit(Figure { result, value }).unwrap_or_default(),
+        ]);
+    }
+    cells.resize_with(6, Cell::default);
+    cells.push(remarks(result));
+    cells
+}
+
+fn span(unit: Unit, low: f64, high: f64) -> String {
+    unit.number(low) + "–" + &unit.number(high)
 }
 
 /// Checks, and results that failed or were flagged: rows whose state matters more than a figure.
-pub fn states(results: &[&Measurement]) -> Table {
+pub fn states(results: &[&Measurement], most: usize) -> Table {
     let row = |result: &&Measurement| vec![name(result), remarks(result)];
-    Table::default().text(["Result", "State"]).rows(results.iter().map(row))
+    Table::default().text(["Result", "State"]).first_rows(most, results.iter().map(row))
 }
 
-/// Whether a reader should look at it before trusting the run.
-pub fn needs_attention(result: &Measurement) -> bool {
-    result.status == Status::Failed || !result.flags.is_empty() || is_impossible(result)
+/// Whether it worked, but should not be taken at face value.
+pub fn is_in_doubt(result: &Measurement) -> bool {
+    result.status != Status::Failed && (!result.flags.is_empty() || is_impossible(result))
 }
 
 fn name(result: &Measurement) -> Cell {
@@ -58,13 +79,13 @@ fn name(result: &Measurement) -> Cell {
 }
 
 /// All samples of all rounds, as hip-tests reduces them.
-fn samples(result: &Measurement) -> Option<Cell> {
-    let all = result.rounds.concat();
-    let (mean, deviation) = (mean(&all)?, standard_deviation(&all).filter(|sd| sd.is_finite())?);
+fn samples(result: &Measurement, unit: Unit) -> Option<Cell> {
+    let all = Some(result.rounds.concat()).filter(|all| all.len() > result.rounds.len())?;
+    let mean = mean(&all)?;
+    let deviation = standard_deviation(&all).filter(|deviation| deviation.is_finite())?;
     let Spread { low, high, .. } = Spread::among(mean, &all);
-    let [mean, deviation, low, high] = [mean, deviation, low, high].map(significant);
-    let has_samples = all.len() > result.rounds.len();
-    has_samples.then(|| Cell::new(format!("{mean} ± {deviation}")).note(format!("{low} – {high}")))
+    let text = format!("{} ± {}", unit.number(mean), unit.number(deviation));
+    Some(Cell::new(text).note(span(unit, low, high)))
 }
 
 fn is_impossible(result: &Measurement) -> bool {

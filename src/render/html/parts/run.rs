@@ -2,70 +2,92 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use itertools::Itertools;
 
+use super::answer::Answer;
 use super::chart_block::ChartBlock;
 use super::key_figures::KeyFigure;
 use super::results;
 use crate::analysis::figure::headline_figures;
 use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
-use crate::analysis::{compare, label};
+use crate::analysis::{compare, label, outline, reproduce};
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
 use crate::chart::plan::{Overlay, names};
 use crate::config::is_web_link;
 use crate::suites::{self, findings};
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Table, Tone};
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
-pub(super) const MOST_ROWS: usize = 3000;
+const MOST_ROWS: usize = 3000;
 const MOST_CHARTS: usize = 120;
 const MOST_SUITES: usize = 200;
+/// Of the failures and of the doubts. Each suite's tables have them all.
+const MOST_PROBLEMS: usize = 8;
 
-/// Starts at `<h2>`, so the page around it gives the run's name.
+/// It has no `<h1>`: the page around it gives the run's name.
 #[derive(Template)]
-#[template(path = "partials/run.html")]
+#[template(path = "partials/run.html", blocks = ["summary", "suites"])]
 pub struct RunBody<'a> {
     run: &'a Bundle,
-    answer: String,
+    failure: Option<Answer>,
+    failures: Table,
+    tally: String,
     findings: Vec<(String, Vec<Finding>)>,
     key_figures: Vec<KeyFigure>,
-    attention: Table,
+    doubts: Table,
     suites: Vec<Suite<'a>>,
-    facts: Table,
+    /// Whether the suites are in view, so that the findings can link to them.
+    has_links: bool,
 }
 
 struct Suite<'a> {
     name: &'a str,
     figures: Vec<ChartBlock>,
+    /// The suite's own, and its checks.
     tables: Vec<Table>,
+    quantities: Vec<Table>,
 }
 
 impl HtmlSafe for RunBody<'_> {}
 
 impl<'a> RunBody<'a> {
     pub fn new(run: &'a Bundle) -> Self {
-        let attention: Vec<_> =
-            run.results.iter().filter(|r| results::needs_attention(r)).collect();
+        let problems = |is_problem: fn(&&Measurement) -> bool| {
+            results::states(&run.results.iter().filter(is_problem).collect_vec(), MOST_PROBLEMS)
+        };
         let suites = group_by(&run.results, |result| result.suite.as_str());
-        let share = suites.len().clamp(1, MOST_SUITES);
+        let charts = MOST_CHARTS / suites.len().clamp(1, MOST_SUITES);
         let suite = |(name, results): (_, Vec<_>)| {
             let rows = (MOST_ROWS * results.len()).div_ceil(run.results.len());
-            Suite::new(run, name, &results, MOST_CHARTS / share, rows)
+            Suite::new(run, name, &results, charts, rows)
         };
         Self {
             run,
-            answer: tally(run),
+            failure: outline::failure(run).map(|sentence| Answer::new(&sentence, Tone::Bad)),
+            failures: problems(|result| result.status == Status::Failed),
+            tally: tally(run),
             findings: findings_by_suite(run),
             key_figures: key_figures(run),
-            attention: results::states(&attention).at_most(MOST_ROWS / 10).collapsible(),
+            doubts: problems(|result| results::is_in_doubt(result)),
             suites: suites.into_iter().take(MOST_SUITES).map(suite).collect(),
-            facts: facts(run),
+            has_links: true,
         }
+    }
+
+    pub fn without_links(self) -> Self {
+        Self { has_links: false, ..self }
+    }
+
+    /// The first chart of each suite, then the second of each, and so on.
+    pub fn leading_charts(&self, most: usize) -> Vec<&ChartBlock> {
+        let nth = |index| self.suites.iter().filter_map(move |suite| suite.figures.get(index));
+        (0..most).flat_map(nth).take(most).collect()
     }
 
     fn anchor(&self, suite: &str) -> Option<String> {
         let position = self.suites.iter().position(|other| other.name == suite)?;
-        Some(format!("suite-{}", position + 1))
+        self.has_links.then(|| format!("suite-{}", position + 1))
     }
 
     fn source_link(&self) -> Option<&str> {
@@ -73,7 +95,7 @@ impl<'a> RunBody<'a> {
     }
 
     fn command(&self) -> String {
-        shell_words::join(&self.run.run.command)
+        reproduce::command_line(&self.run.run.command)
     }
 }
 
@@ -88,25 +110,29 @@ impl<'a> Suite<'a> {
         let planned =
             suites::charts(name, &[Overlay { label: String::new(), results: &run.results }]);
         let planned = planned.into_iter().filter(|planned| !planned.minor).take(charts);
+        let figures = planned.map(|planned| ChartBlock::new(planned.chart));
         let (checks, quantities): (Vec<_>, Vec<_>) =
             results.iter().partition(|result| result.is_check());
-        let mut tables = suites::tables(run, name);
-        tables = tables.into_iter().map(|table| table.at_most(rows)).collect();
-        tables.push(results::states(&checks).at_most(rows));
-        let summary =
-            format!("{} with ids, spread and limits", label::count(quantities.len(), "result"));
-        let all = results::quantities(&quantities).at_most(rows).folded(summary);
-        let is_tabulated = tables.iter().any(|table| !table.is_empty());
-        tables.push(if is_tabulated { all.closed() } else { all });
+        let own = suites::tables(run, name).into_iter().map(|table| table.at_most(rows));
         Self {
             name,
-            figures: planned.map(|planned| ChartBlock::new(planned.chart)).collect(),
-            tables,
+            figures: figures.sorted_by_key(ChartBlock::is_number).collect(),
+            tables: own.chain([results::states(&checks, rows)]).collect(),
+            quantities: results::quantities(&quantities, rows),
         }
+    }
+
+    fn quantity_count(&self) -> usize {
+        self.quantities.iter().map(Table::len).sum()
+    }
+
+    /// A few results are shown at once, unless the suite's own tables have them.
+    fn is_unfolded(&self) -> bool {
+        self.quantity_count() <= 12 && self.tables.iter().all(Table::is_empty)
     }
 }
 
-/// The first few of another tool's many results sum nothing up, so its charts come first.
+/// Another tool's run has no headline figures, unless its results are so few that all can be.
 fn key_figures(run: &Bundle) -> Vec<KeyFigure> {
     let mut figures = headline_figures(run);
     if figures.len() < run.results.len() {
@@ -135,7 +161,8 @@ fn tally(run: &Bundle) -> String {
     }
 }
 
-fn facts(run: &Bundle) -> Table {
+/// Everything that the run recorded about itself and the machine.
+pub fn facts(run: &Bundle) -> Table {
     let own = [("id", Some(run.id.clone())), ("tool", run.source.tool.clone())];
     let own = own.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?)));
     let readings = run.environment.iter().filter(|(key, _)| key.starts_with(READING_PREFIX));
@@ -143,9 +170,5 @@ fn facts(run: &Bundle) -> Table {
         .chain(compare::facts(run))
         .chain(readings.map(|(key, value)| (key.clone(), value.clone())));
     let rows = facts.map(|(key, value)| vec![Cell::new(key), Cell::new(value)]);
-    Table::default()
-        .text(["Fact", "Value"])
-        .rows(rows)
-        .at_most(MOST_ROWS / 3)
-        .folded("The run and the machine")
+    Table::default().text(["Fact", "Value"]).rows(rows).at_most(MOST_ROWS / 3)
 }

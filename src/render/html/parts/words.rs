@@ -5,6 +5,21 @@ use crate::bundle::Bundle;
 use crate::chart::plan::Overlay;
 use crate::table::{Tag, Tone};
 
+/// A run that a comparison is about, as the head of a page names it.
+pub struct Side {
+    pub role: String,
+    pub name: String,
+    pub link: Option<String>,
+    pub tags: Vec<Tag>,
+}
+
+impl Side {
+    pub fn new(role: &str, run: &Bundle) -> Self {
+        let name = format!("{} · {}", label::device_name(run), byline(run));
+        Self { role: role.into(), name, link: None, tags: caveat_tags(run) }
+    }
+}
+
 /// What is known of a run besides its device.
 pub fn byline(run: &Bundle) -> String {
     let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());

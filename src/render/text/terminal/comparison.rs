@@ -5,15 +5,17 @@ use anstyle::Style;
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Row, Verdict};
 use crate::analysis::label;
-use crate::analysis::onset::onsets;
+use crate::analysis::onset::{self, onsets};
+use crate::analysis::outline::with_failures_first;
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
-use crate::render::text::{Cells, Detail, Diff, tally};
+use crate::render::text::cells::{Cells, standing, tally};
+use crate::render::text::diff::{Detail, Diff};
 use crate::units;
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
-    page.paragraph("", &diff.comparison.headline, STRONG);
+    page.headline(&with_failures_first(diff.comparison, &diff.comparison.headline));
     page.blank_line();
     for (side, run) in diff.sides() {
         page.paragraph(&format!("{side:<11}"), &run, PLAIN);
@@ -22,7 +24,10 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         page.paragraph("Warning    ", warning, DOUBTFUL);
     }
     for section in diff.sections(detail).iter().filter(|section| !section.shown.is_empty()) {
-        page.heading(&format!("{} ({})", section.verdict, section.total), style(section.verdict));
+        page.heading(
+            &format!("{} ({})", standing(section.first), section.total),
+            style(section.first),
+        );
         page.table(&section.shown.iter().map(|row| entry(row)).collect::<Vec<_>>());
         if section.total > section.shown.len() {
             let rest = section.total - section.shown.len();
@@ -52,17 +57,23 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
 /// For the variants of an experiment, baseline first: the first at which each metric changed.
 pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
     let mut page = Page::new(width);
-    if let Some(baseline) = label::run_names(&runs.iter().collect::<Vec<_>>()).first() {
+    let runs: Vec<&Bundle> = runs.iter().collect();
+    let onsets = onsets(runs.iter().copied(), smallest_change);
+    if let Some(headline) = onset::headline(&runs, &onsets) {
+        page.headline(&headline);
+        page.blank_line();
+    }
+    if let Some(baseline) = label::run_names(&runs).first() {
         page.paragraph("Baseline: ", baseline, PLAIN);
     }
-    for onset in onsets(runs, smallest_change) {
+    for onset in &onsets {
         page.heading(&onset.sentence(), STRONG);
         let with_verdict = |row: &Row| {
             let mut entry = entry(row);
-            entry.cells.push(row.verdict.to_string());
+            entry.cells.push(standing(row));
             entry
         };
-        page.table(&onset.rows.iter().map(with_verdict).collect::<Vec<_>>());
+        page.table(&onset.steps.iter().map(|step| with_verdict(&step.row)).collect::<Vec<_>>());
         page.paragraph("  ", &format!("`hipsight diff {}` has the rest", onset.run.id), FAINT);
     }
     page.finish()
@@ -80,8 +91,10 @@ fn entry(row: &Row) -> Entry {
     }
 }
 
-fn style(verdict: Verdict) -> Style {
-    match verdict {
+fn style(row: &Row) -> Style {
+    match row.verdict {
+        _ if row.is_new_failure => BAD,
+        _ if row.suspect => DOUBTFUL,
         Verdict::Broken | Verdict::Regressed | Verdict::Failing => BAD,
         Verdict::Fixed | Verdict::Improved => GOOD,
         _ => STRONG,

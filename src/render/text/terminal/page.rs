@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::{Word, display_width};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use crate::render::text::plain;
+use crate::analysis::outline::split_command;
+use crate::render::text::plain::plain;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -35,7 +36,7 @@ pub struct Entry {
     pub hint: String,
 }
 
-/// All text passes through here, and loses its own control characters on the way.
+/// Replaces the control characters of all text that is written to it.
 pub struct Page {
     text: String,
     width: usize,
@@ -75,6 +76,15 @@ impl Page {
         }
     }
 
+    /// A headline. The command that it may end in gets a line that is never wrapped, to be copied.
+    pub fn headline(&mut self, text: &str) {
+        let (sentences, command) = split_command(text);
+        self.paragraph("", sentences, STRONG);
+        if let Some(command) = command {
+            let _ = writeln!(self.text, "To settle it: {}", plain(command));
+        }
+    }
+
     /// Right-aligned cells after each name, or under it where a line is too short for both.
     pub fn table(&mut self, entries: &[Entry]) {
         let cells = align(entries);
@@ -108,9 +118,13 @@ impl Page {
 
 /// A line may end after a space, unless a unit follows, and between the params of a long id.
 fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
-    const UNITS: [&str; 6] = ["µs", "GB/s", "TFLOP/s", "KiB", "MiB", "GiB"];
+    const UNITS: [&str; 9] = ["ns", "µs", "ms", "s", "GB/s", "TFLOP/s", "KiB", "MiB", "GiB"];
+    let starts_with_unit = |text: &str| {
+        let rests = UNITS.iter().filter_map(|unit| text.strip_prefix(unit));
+        rests.into_iter().any(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
     let may_break = |&(at, next): &(usize, char)| match line[..at].chars().next_back() {
-        Some(' ') => next != ' ' && !UNITS.iter().any(|unit| line[at..].starts_with(unit)),
+        Some(' ') => next != ' ' && !starts_with_unit(&line[at..]),
         Some(',') => next.is_alphabetic(),
         _ => false,
     };

@@ -1,4 +1,4 @@
-//! One run: its findings, what failed or was skipped, and its headline figures.
+//! One run: what failed, its findings, its headline figures and what was skipped.
 
 use std::collections::BTreeMap;
 
@@ -21,6 +21,7 @@ pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
     for note in &run.notes {
         page.paragraph("Note: ", note, DOUBTFUL);
     }
+    by_reason(&mut page, run, Status::Failed, detail);
     page.blank_line();
     for suite in findings(run).chunk_by(|a, b| a.suite == b.suite) {
         for (index, finding) in suite.iter().enumerate() {
@@ -36,7 +37,6 @@ pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
     page.blank_line();
     page.table(&figures.iter().map(|figure| entry(figure, detail)).collect::<Vec<_>>());
     by_reason(&mut page, run, Status::Skipped, detail);
-    by_reason(&mut page, run, Status::Failed, detail);
     page.finish().trim_end().to_owned() + "\n"
 }
 

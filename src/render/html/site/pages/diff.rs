@@ -2,21 +2,24 @@
 
 use anyhow::Result;
 use askama::Template;
+use askama::filters::HtmlSafe;
+use itertools::Itertools;
 
-use super::{COMPARE, Links, event};
-use crate::analysis::compare::{Row, compare};
+use crate::analysis::compare::{compare, compare_digests};
 use crate::analysis::history::Record;
-use crate::analysis::label;
-use crate::analysis::onset::{Onset, onsets};
+use crate::analysis::outline::{deciding_rounds, news, with_failures_first};
+use crate::analysis::{label, onset};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
-    Cell, ChartBlock, ComparisonBody, Detail, Table, Tag, byline, caveat_tags, change_table,
-    device_name, overlaid_charts, overlays,
+    Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
 };
+use crate::render::html::site::address::COMPARE;
+use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
 
-const MOST_CHARTS: usize = 12;
-const MOST_ROWS: usize = 3000;
+/// A site has a diff for every run, so each lists little more than its news. Compare has the rest.
+const ROOM: Room = Room { failures: 300, changes: 1000, others: 30 };
+const MOST_CHARTS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "site/diff.html")]
@@ -24,91 +27,81 @@ struct DiffPage<'a> {
     title: &'a str,
     sides: [Side; 2],
     picker: String,
-    body: ComparisonBody<'a>,
-}
-
-struct Side {
-    role: &'static str,
-    name: String,
-    link: Option<String>,
-    tags: Vec<Tag>,
+    body: ComparisonBody,
+    differences: Table,
 }
 
 #[derive(Template)]
 #[template(path = "site/experiment.html")]
 struct ExperimentPage<'a> {
     title: &'a str,
-    answer: String,
+    overall: ComparisonBody,
+    series: SeriesBody,
     variants: Table,
-    charts: Vec<ChartBlock>,
-    onsets: Vec<(&'a str, Table)>,
 }
 
-/// `bundle` is the candidate's, which the caller has at hand.
+impl HtmlSafe for DiffPage<'_> {}
+impl HtmlSafe for ExperimentPage<'_> {}
+
+/// `bundle` is the candidate's. The baseline's is read only for its flags, or to draw a change.
 pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> Result<String> {
     let links = Links::from_folder(site);
-    let before = baseline.stored.read()?;
-    let comparison = compare(&before, bundle, site.smallest_change);
-    let side = |role, run: &Run| Side {
-        role,
-        name: format!("{} · {}", device_name(run.head), byline(run.head)),
-        link: links.run(&run.stored.record),
-        tags: caveat_tags(run.head),
-    };
-    let names = label::run_names(&[&before, bundle]);
+    let records = [baseline, candidate].map(|run| &run.stored.record);
+    let is_flagged = records[0].results.iter().any(|(_, reading)| reading.flag.is_some());
+    let flagged = is_flagged.then(|| baseline.stored.read()).transpose()?;
+    let comparison = compare_digests(
+        (flagged.as_ref().unwrap_or(baseline.head), &records[0].digests()),
+        (bundle, &records[1].digests()),
+        site.smallest_change,
+    );
+    let news = news(&comparison);
+    let mut charts = Vec::new();
+    if news.iter().any(|row| row.change.is_some()) {
+        let before = flagged.map_or_else(|| baseline.stored.read(), Ok)?;
+        let [before, after] = [&before, bundle].map(|run| deciding_rounds(run, &comparison));
+        charts = Evidence::new(&[&before, &after]).proof(&news, MOST_CHARTS);
+    }
+    let side =
+        |role, run: &Run| Side { link: links.run(&run.stored.record), ..Side::new(role, run.head) };
+    let names = label::run_names(&[baseline.head, bundle]);
     let title = format!("{} against {}", names[1], names[0]);
+    let answer = with_failures_first(&comparison, &comparison.headline);
     let page = DiffPage {
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
-        picker: links.picker(&baseline.stored.record, &candidate.stored.record),
-        body: ComparisonBody::new(&before, bundle, &comparison, Detail::Brief),
+        picker: links.picker(records[0], records[1]),
+        body: ComparisonBody::new(&comparison, &answer, charts, ROOM),
+        differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
     };
     links.page(COMPARE, &title, page)
 }
 
 pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let links = Links::from_folder(site);
-    let bundles =
-        variants.iter().map(|run| site.run(run).stored.read()).collect::<Result<Vec<_>>>()?;
-    let onsets = onsets(&bundles, site.smallest_change);
-    let bundles: Vec<&Bundle> = bundles.iter().collect();
-    let names = label::run_names(&bundles);
-    let changed: Vec<_> =
-        onsets.iter().zip(&names[1..]).filter(|(onset, _)| !onset.rows.is_empty()).collect();
-
-    let counts = changed
-        .iter()
-        .map(|(onset, name)| format!("{} at {name}", label::count(onset.rows.len(), "result")));
-    let answer = match label::list(&counts.collect::<Vec<_>>()) {
-        counts if counts.is_empty() => format!("No variant is found to differ from {}.", names[0]),
-        counts => {
-            let (row, name) = (&changed[0].0.rows[0], changed[0].1);
-            let result =
-                variants.iter().find_map(|variant| variant.about(&row.id)).map(label::result);
-            let worst = event::describe(row, result, &format!(" at {name}"));
-            format!("{worst} First to differ from {}: {counts}.", names[0])
-        }
-    };
-    let variant = |(run, name): (&&Record, &String)| {
+    let bundles: Vec<Bundle> =
+        variants.iter().map(|run| site.run(run).stored.read()).try_collect()?;
+    let runs = bundles.iter().collect_vec();
+    let onsets = onset::onsets(&bundles, site.smallest_change);
+    let overall = compare(runs[0], runs[runs.len() - 1], site.smallest_change);
+    let headline = onset::headline(&runs, &onsets).unwrap_or_else(|| overall.headline.clone());
+    let chart =
+        onset::leading(&onsets).and_then(|step| Evidence::new(&runs).series(&step.row, &onsets));
+    let variant = |(run, name): (&&Record, String)| {
         let diff = links.diff(run).map(|link| Cell::new("against the first").link(Some(link)));
         vec![Cell::new(name), links.run_cell(run), diff.unwrap_or_default()]
     };
-    let table = |onset: &Onset| {
-        let about = |row: &Row| variants.iter().find_map(|variant| variant.about(&row.id));
-        change_table(&onset.rows.iter().collect::<Vec<_>>(), about)
-            .at_most(MOST_ROWS / changed.len())
-    };
-    let changes: Vec<_> = onsets.iter().flat_map(|onset| &onset.rows).collect();
-    let charts = overlaid_charts(&overlays(&bundles), &changes, Detail::Brief);
-    let title = format!("An experiment with {} variants", variants.len());
+    let variants = variants.iter().zip(label::run_names(&runs)).map(variant);
+    let title = format!("An experiment with {} variants", runs.len());
     let page = ExperimentPage {
         title: &title,
-        answer,
-        variants: Table::default()
-            .text(["Variant", "Run", "Diff"])
-            .rows(variants.iter().zip(&names).map(variant)),
-        charts: charts.into_iter().take(MOST_CHARTS).map(ChartBlock::new).collect(),
-        onsets: changed.iter().map(|(onset, name)| (name.as_str(), table(onset))).collect(),
+        overall: ComparisonBody::new(
+            &overall,
+            &with_failures_first(&overall, &headline),
+            Vec::new(),
+            ROOM,
+        ),
+        series: SeriesBody::new(&runs, &onsets, &overall, chart),
+        variants: Table::default().text(["Variant", "Run", "Diff"]).rows(variants).stacked(),
     };
     links.page(COMPARE, &title, page)
 }

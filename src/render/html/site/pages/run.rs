@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use askama::Template;
+use askama::filters::HtmlSafe;
 
 use super::event::{NoteView, notes};
-use super::{Link, Links, existing, news};
+use super::news;
 use crate::bundle::Bundle;
 use crate::render::html::parts::{RunBody, Table, Tag, byline, caveat_tags, device_name};
+use crate::render::html::site::links::{Link, Links, existing};
 use crate::render::html::site::model::{Run, Site};
 
 #[derive(Template)]
@@ -19,6 +21,8 @@ struct RunPage<'a> {
     over_budget: Table,
     body: RunBody<'a>,
 }
+
+impl HtmlSafe for RunPage<'_> {}
 
 pub fn render(site: &Site, run: &Run, bundle: &Bundle) -> Result<String> {
     let page = RunPage {
@@ -38,7 +42,8 @@ pub fn render(site: &Site, run: &Run, bundle: &Bundle) -> Result<String> {
 
 /// The pages that a reader goes on to. These are all that the page takes from other runs.
 pub fn neighbours(site: &Site, run: &Run) -> Vec<Link> {
-    let (links, record) = (Links::from_folder(site), &run.stored.record);
+    let links = Links::from_folder(site);
+    let record = &run.stored.record;
     let own = run.head.experiment.as_ref().map(|experiment| experiment.id.as_str());
     let experiment = own.and_then(|own| site.experiments.iter().find(|(id, _)| *id == own));
     let variants = experiment.and_then(|(id, variants)| {

@@ -1,0 +1,48 @@
+//! The facts that a maintainer asks for first: GPU, runtime, driver and kernel.
+
+use itertools::Itertools;
+
+use crate::analysis::label;
+use crate::bundle::Bundle;
+
+/// A longer series of values is given by its ends.
+const MOST_VALUES: usize = 4;
+
+type Fact = fn(&Bundle) -> Option<String>;
+
+/// The name of each fact, and whether it is listed even where no run knows it.
+const FACTS: [(&str, bool, Fact); 7] = [
+    ("GPU", true, gpu),
+    ("Runtime", true, |run| label::runtime(&run.runtime)),
+    ("Driver", true, |run| run.environment.get("driver.version").cloned()),
+    ("Kernel", true, |run| run.environment.get("os.kernel").cloned()),
+    ("CPU", false, |run| run.environment.get("cpu.model").cloned()),
+    ("PCIe link", false, link),
+    ("Host", false, |run| run.host.clone()),
+];
+
+/// Each fact with its value, or its values in order where the runs differ: `ROCm 7.1 → ROCm 7.2`.
+pub fn facts(runs: &[Bundle]) -> Vec<(&'static str, String)> {
+    let describe = |(name, is_essential, fact): (_, bool, Fact)| {
+        let values = runs.iter().map(fact).dedup().collect_vec();
+        let is_listed = is_essential || values.iter().any(Option::is_some);
+        let mut values =
+            values.iter().map(|value| value.as_deref().unwrap_or("unknown")).collect_vec();
+        if values.len() > MOST_VALUES {
+            values.splice(1..values.len() - 1, ["…"]);
+        }
+        is_listed.then(|| (name, values.join(" → ")))
+    };
+    FACTS.into_iter().filter_map(describe).collect()
+}
+
+fn gpu(run: &Bundle) -> Option<String> {
+    let memory = run.environment.get("gpu.memory").cloned();
+    let parts = [Some(label::device_name(run)), run.device.arch.clone(), memory];
+    Some(parts.into_iter().flatten().unique().join(", "))
+}
+
+fn link(run: &Bundle) -> Option<String> {
+    let parts = ["link.speed", "link.width"].into_iter().filter_map(|key| run.environment.get(key));
+    Some(parts.format(" ").to_string()).filter(|link| !link.is_empty())
+}

@@ -1,0 +1,126 @@
+//! A file that measures the worst change without hipsight.
+
+use std::collections::HashMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
+
+use crate::analysis::compare::{Digest, Row, Statistic};
+use crate::analysis::figure::{Figure, headline_figures};
+use crate::analysis::outline::Outline;
+use crate::analysis::summary::median;
+use crate::analysis::{label, reproduce};
+use crate::bundle::{Bundle, Measurement, Status};
+use crate::render::text::plain;
+use crate::{suites, units};
+
+pub struct Reproducer {
+    pub source: String,
+    /// The result that it measures.
+    pub subject: String,
+    /// What it should print: `6.59 µs (ROCm 7.1) and 7.21 µs (ROCm 7.2)`. Empty for a check.
+    pub expected: String,
+    /// It holds the lines that start a user's own command, and is no HIP program.
+    pub is_script: bool,
+}
+
+impl Reproducer {
+    /// For the worst change or failure that can have one. `runs` are the outline's, with their
+    /// deciding rounds.
+    pub fn of_worst(outline: &Outline, runs: &[&Bundle]) -> Option<Self> {
+        let last = runs[runs.len() - 1];
+        let failed = last.results.iter().filter(|result| result.status == Status::Failed);
+        let changes = outline.changes();
+        let (worse, others): (Vec<&Row>, Vec<&Row>) =
+            changes.iter().partition(|row| row.verdict.is_regression());
+        let ids = |rows: Vec<&Row>| rows.into_iter().map(|row| row.id.clone()).collect_vec();
+        let ids = [ids(worse), failed.map(Measurement::id).collect(), ids(others)].concat();
+        Self::of_first(ids, outline, runs)
+    }
+
+    /// For a report in which nothing changed: the row that looks worst, or a headline figure.
+    pub fn of_any(outline: &Outline, runs: &[&Bundle]) -> Option<Self> {
+        let slowdown = |row: &Row| Some(row.sign() * row.change?.ln_1p());
+        let rows = outline.comparison.iter().flat_map(|comparison| &comparison.rows);
+        let rows = rows.filter(|row| row.statistic == Statistic::Median);
+        let rows = rows.filter_map(|row| Some((slowdown(row)?, row.id.clone())));
+        let slowest = rows.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, id)| id);
+        let last = runs[runs.len() - 1];
+        let figures =
+            headline_figures(last).into_iter().chain(last.results.iter().filter_map(Figure::of));
+        Self::of_first(
+            slowest.chain(figures.map(|figure| figure.result.id())).collect(),
+            outline,
+            runs,
+        )
+    }
+
+    pub fn default_name(&self) -> &'static str {
+        if self.is_script { "reproducer.sh" } else { "reproducer.hip" }
+    }
+
+    /// An address that holds the file itself, for a link that saves it.
+    pub fn data_url(&self) -> String {
+        format!("data:text/plain;charset=utf-8;base64,{}", BASE64_STANDARD.encode(&self.source))
+    }
+
+    fn of_first(ids: Vec<String>, outline: &Outline, runs: &[&Bundle]) -> Option<Self> {
+        let names = label::run_names(runs);
+        let results: Vec<HashMap<String, &Measurement>> =
+            runs.iter().map(|run| run.results.iter().map(|it| (it.id(), it)).collect()).collect();
+        let steps = outline.onsets.iter().flat_map(|onset| &onset.steps);
+        let worse = steps.filter(|step| step.row.is_worse()).rev();
+        let pairs: HashMap<&String, [usize; 2]> =
+            worse.map(|step| (&step.row.id, [step.baseline, step.latest])).collect();
+        ids.iter().find_map(|id| {
+            let pair = pairs.get(id).copied().unwrap_or([0, runs.len() - 1]);
+            let side = |at: usize| {
+                Some(Side { name: &names[at], run: runs[at], result: results[at].get(id)? })
+            };
+            Self::new(&pair.into_iter().dedup().filter_map(side).collect_vec())
+        })
+    }
+
+    fn new(sides: &[Side]) -> Option<Self> {
+        let result = sides.last()?.result;
+        let stored = result.unit.as_deref().unwrap_or_default();
+        let comparable = sides.iter().filter(|side| side.result.unit == result.unit);
+        let figures =
+            comparable.filter_map(|side| Some((plain(side.name), side.figure()?))).collect_vec();
+        let expected = figures
+            .iter()
+            .map(|(name, value)| format!("{} ({name})", units::quantity(*value, stored)));
+        let script = script(sides);
+        Some(Self {
+            is_script: script.is_some(),
+            source: script.or_else(|| suites::reproducer(result, &figures))?,
+            subject: label::result(result),
+            expected: label::list(&expected.collect_vec()),
+        })
+    }
+}
+
+struct Side<'a> {
+    name: &'a str,
+    run: &'a Bundle,
+    result: &'a Measurement,
+}
+
+impl Side<'_> {
+    fn figure(&self) -> Option<f64> {
+        median(&Digest::of(self.result).medians).filter(|_| self.result.status == Status::Ok)
+    }
+}
+
+/// Each side's command line, under a comment on what it gave. `None` for runs of the suites.
+fn script(sides: &[Side]) -> Option<String> {
+    let lines = |side: &Side| {
+        let unit = side.result.unit.as_deref().unwrap_or_default();
+        let outcome = side
+            .figure()
+            .map_or("fails".into(), |value| format!("is {}", units::quantity(value, unit)));
+        let comment = plain(&format!("{}: {} {outcome}", side.name, label::result(side.result)));
+        Some(format!("\n# {comment}\n{}\n", reproduce::program(side.run)?))
+    };
+    Some(format!("#!/bin/sh\n{}", sides.iter().map(lines).collect::<Option<String>>()?))
+}
