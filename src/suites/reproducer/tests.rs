@@ -39,6 +39,12 @@ fn program_of(id: &str) -> String {
 }
 
 #[test]
+fn every_case_on_a_gpu_has_a_program() {
+    let missing = gpu_results().into_iter().filter(|result| reproducer(result, &[]).is_none());
+    assert_eq!(missing.map(|result| result.id()).collect_vec(), [""; 0]);
+}
+
+#[test]
 fn a_program_holds_only_what_its_case_needs() {
     let latency = program_of("pcie/latency[bytes=16,direction=d2h,mode=sync]");
     for needed in ["const size_t bytes = 16;", "to = pinned_memory(", "wall_time(", "hipMemcpy(to"]
@@ -108,7 +114,7 @@ fn text_from_a_bundle_stays_within_a_string() {
 
 #[test]
 #[ignore = "needs the hipcc that .ci/runtimes unpacks"]
-fn every_case_has_a_program_that_builds_for_gfx942() {
+fn every_kind_of_program_builds_for_gfx942() {
     let numbers_and_strings = Regex::new(r#"(?-u:\b)[0-9]+|"[^"\n]*""#).unwrap();
     let kinds: Vec<String> = (gpu_results().iter().map(program))
         .unique_by(|program| numbers_and_strings.replace_all(program, "").into_owned())

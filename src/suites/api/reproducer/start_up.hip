@@ -46,8 +46,8 @@ const char* module_source =
 std::vector<char> compile_module() {
   setenv("MODULE_SOURCE", module_source, 1);
   FILE* output = popen(
-      "d=$(mktemp -d) && cd $d && printenv MODULE_SOURCE >module.hip &&"
-      "hipcc --genco module.hip -o module.co >&2 && cat module.co && rm -r $d", "r");
+      "DIR=$(mktemp -d) && cd $DIR && printenv MODULE_SOURCE >module.hip &&"
+      "hipcc --genco module.hip -o module.co >&2 && cat module.co && rm -r $DIR", "r");
   std::vector<char> code;
   for (int byte; output && (byte = fgetc(output)) != EOF;) code.push_back(byte);
   require(output && pclose(output) == 0, "hipcc --genco", "the module did not compile");
