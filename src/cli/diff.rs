@@ -79,11 +79,12 @@ pub fn execute(args: Args) -> Result<Exit> {
         between: unpack(between).0,
         scope: &args.scope,
     };
-    gate::widen(
-        outline.comparison.as_mut().context("a comparison takes two runs")?,
-        request,
-        &selector,
-    )?;
+    if let Some(comparison) = &mut outline.comparison {
+        let failing_elsewhere = gate::widen(comparison, request, &selector)?;
+        if args.format == Format::Junit {
+            comparison.rows.extend(failing_elsewhere);
+        }
+    }
     let comparison = outline.comparison.as_ref().context("a comparison takes two runs")?;
     let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
 

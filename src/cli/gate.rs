@@ -1,11 +1,14 @@
 //! The part of `diff`'s gate that depends on how the runs were named, and on the runs around them.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::scope::Scope;
 use super::select::{Companion, Selector};
-use crate::analysis::compare::{Comparison, Gate, compare};
-use crate::analysis::{label, series};
+use crate::analysis::compare::{Comparison, Gate, Row, Verdict, compare};
+use crate::analysis::group::group_by;
+use crate::analysis::label;
+use crate::analysis::series::{self, SeriesKey};
 use crate::bundle::{Bundle, Status};
 
 pub struct Request<'a> {
@@ -18,11 +21,15 @@ pub struct Request<'a> {
     pub scope: &'a Scope,
 }
 
-/// Keeps the gate from passing unless it judged all that the user meant, and adds a warning for each
-/// run that is not shown and does not pass.
-pub fn widen(comparison: &mut Comparison, request: Request, selector: &Selector) -> Result<()> {
+/// Keeps the gate from passing unless it judged all that the user meant. A run that is not shown and
+/// fails gets a warning, and leads the headline. Returns the failing rows of such runs.
+pub fn widen(
+    comparison: &mut Comparison,
+    request: Request,
+    selector: &Selector,
+) -> Result<Vec<Row>> {
     let Request { names, runs, between, scope } = request;
-    let ([baseline, candidate], Some(name)) = (runs, names.last()) else { return Ok(()) };
+    let ([baseline, candidate], Some(name)) = (runs, names.last()) else { return Ok(Vec::new()) };
     let doubts = names
         .iter()
         .rev()
@@ -32,42 +39,70 @@ pub fn widen(comparison: &mut Comparison, request: Request, selector: &Selector)
         .idle_filters(runs)
         .into_iter()
         .map(|glob| format!("the filter `{glob}` matches no result"));
-    let mut gate =
-        doubts.chain(idle).map(Gate::CannotJudge).fold(comparison.gate.clone(), Gate::and);
+    let lost = selector
+        .lost_gpu(name, baseline, candidate)
+        .map(|run| format!("the GPU of {} was not measured with the candidate", describe(run)));
+    let mut gate = doubts
+        .chain(idle)
+        .chain(lost)
+        .map(Gate::CannotJudge)
+        .fold(comparison.gate.clone(), Gate::and);
 
-    let variants = between.into_iter().filter(|run| series::alternated(baseline, run));
-    let variants =
-        variants.map(|candidate| Companion { baseline: Some(baseline.clone()), candidate });
-    let mut companions: Vec<Companion> =
-        variants.chain(selector.companions(name, baseline, candidate)?).collect();
-    companions.sort_by(|a, b| a.candidate.id.cmp(&b.candidate.id));
-    companions.dedup_by(|a, b| a.candidate.id == b.candidate.id);
-    for companion in &companions {
-        let (own, finding) = judge(companion, scope, comparison.smallest_change);
-        let run = &companion.candidate;
-        let gpu = run.device.index.map(|index| format!(", GPU {index}")).unwrap_or_default();
-        let which = format!("{} ({}{gpu})", run.id.escape_debug(), label::run(run));
-        let own = match own {
-            Gate::Passed => Gate::Passed,
-            Gate::Failed => {
-                comparison.warnings.push(format!(
-                    "{which} was measured with the candidate, and fails the gate. {finding}"
-                ));
-                Gate::Failed
+    let companions = in_file(baseline, &between, candidate)
+        .into_iter()
+        .chain(selector.companions(name, baseline, candidate)?);
+    let mut failing = Vec::new();
+    for companion in companions.unique_by(|companion| companion.candidate.id.clone()) {
+        let which = describe(&companion.candidate);
+        let (own, finding, rows) = judge(&companion, scope, comparison.smallest_change);
+        if own == Gate::Failed {
+            comparison.warnings.push(format!(
+                "{which} was measured with the candidate, and fails the gate. {finding}"
+            ));
+            if gate != Gate::Failed {
+                comparison.headline = format!(
+                    "{which} fails the gate. In the two runs that are shown: {}",
+                    comparison.headline
+                );
             }
+        }
+        failing.extend(
+            rows.into_iter()
+                .map(|row| Row { id: format!("{} in {}", row.id, companion.candidate.id), ..row }),
+        );
+        gate = gate.and(match own {
             Gate::CannotJudge(why) => Gate::CannotJudge(format!("for {which}, {why}")),
-        };
-        gate = gate.and(own);
+            other => other,
+        });
     }
     comparison.gate = gate;
-    Ok(())
+    Ok(failing)
 }
 
+fn describe(run: &Bundle) -> String {
+    let gpu = run.device.index.map(|index| format!(", GPU {index}")).unwrap_or_default();
+    format!("{} ({}{gpu})", run.id.escape_debug(), label::run(run))
+}
+
+/// Among a file's runs: each middle variant against the first, and each GPU's last run against its first.
+fn in_file(first: &Bundle, between: &[Bundle], last: &Bundle) -> Vec<Companion> {
+    let variants =
+        between.iter().filter(|run| series::alternated(first, run)).map(|run| (first, run));
+    let gpus = group_by([first].into_iter().chain(between).chain([last]), |run| SeriesKey::of(run));
+    let gpus = gpus
+        .into_iter()
+        .filter(|(series, runs)| series.is_some() && runs.len() > 1)
+        .map(|(_, runs)| (runs[0], runs[runs.len() - 1]));
+    let others = variants.chain(gpus).filter(|(a, b)| (&a.id, &b.id) != (&first.id, &last.id));
+    others.map(|(a, b)| Companion { baseline: Some(a.clone()), candidate: b.clone() }).collect()
+}
+
+/// Its gate, its headline and the rows that fail.
 fn judge(
     Companion { baseline, candidate }: &Companion,
     scope: &Scope,
     smallest_change: f64,
-) -> (Gate, String) {
+) -> (Gate, String, Vec<Row>) {
     let is_shown = scope.matcher();
     let Some(baseline) = baseline else {
         let failed = candidate
@@ -75,11 +110,20 @@ fn judge(
             .iter()
             .find(|result| result.status == Status::Failed && is_shown(&result.id()));
         return match failed {
-            Some(failed) => (Gate::Failed, format!("{} fails.", label::result(failed))),
-            None => (Gate::CannotJudge("no earlier run is in its series".into()), String::new()),
+            Some(failed) => (
+                Gate::Failed,
+                format!("{} fails.", label::result(failed)),
+                vec![Row { is_new_failure: true, ..Row::new(&failed.id(), Verdict::Added) }],
+            ),
+            None => (
+                Gate::CannotJudge("no earlier run is in its series".into()),
+                String::new(),
+                Vec::new(),
+            ),
         };
     };
     let mut comparison = compare(baseline, candidate, smallest_change);
     comparison.narrow(baseline, candidate, is_shown);
-    (comparison.gate, comparison.headline)
+    comparison.rows.retain(Row::fails_gate);
+    (comparison.gate, comparison.headline, comparison.rows)
 }

@@ -99,6 +99,14 @@ fn another_gpu_of_the_same_command_fails_the_gate() {
         fixture.run("diff latest~1 latest --fail-on-regression").code(1);
         fixture.run(&format!("{LATEST} --filter pcie/*")).code(0);
         fixture.run("diff 2-2 --fail-on-regression").code(0);
+        fixture.run("diff latest --format junit").stdout(contains("failures=\"1\""));
+        assert!(fixture.json("diff latest")["headline"].as_str().unwrap().starts_with("2-0 ("));
+        fixture.run("report 1-0 1-1 2-0 2-1 -o r.html").success();
+        fixture.run("diff r.html --fail-on-regression").code(1);
+        if is_marked {
+            ResultsFixture::with(nights(1.0).filter(|run| run["id"] != "2-1"))
+                .refuses(LATEST, "the GPU of 1-1");
+        }
     }
 }
 
@@ -146,4 +154,35 @@ fn every_filter_must_match() {
         &format!("{NAMED} --filter graph/* --filter pcei/*"),
         "`pcei/*` matches no result",
     );
+}
+
+#[test]
+fn a_label_passes_over_an_excluded_run() {
+    let stable =
+        |id, day, value| run(id, day, [time("graph/x", value)]).and(json!({"label": "stable"}));
+    let fixture = ResultsFixture::with([
+        stable("a", 1, 1.0),
+        stable("b", 2, 2.0),
+        run("c", 3, [time("graph/x", 2.0)]),
+    ]);
+    fixture.write("hipsight.toml", "[[exclude]]\nrun = 'b'\nreason = 'The node was shared.'");
+    fixture.run("diff stable latest --fail-on-regression").code(1);
+}
+
+#[test]
+fn every_variant_is_held_against_a_named_baseline() {
+    let baseline = run("a", 1, [time("graph/x", 1.0)]);
+    let fixture =
+        ResultsFixture::with([baseline, variant(0, 2.0), variant(1, 2.0), variant(2, 1.0)]);
+    fixture.run("diff a e-1 --fail-on-regression").code(1);
+}
+
+#[test]
+fn one_suite_does_not_pass_the_gate_for_another() {
+    let short = time("graph/x", 2.0).and(json!({"rounds": [[2.0], [2.0]]}));
+    ResultsFixture::with([steady("a", 1), run("b", 2, [short, time("pcie/y", 1.0)])])
+        .refuses(NAMED, "no row of `graph`");
+    let quick = steady("a", 1).and(json!({"run": {"mode": "quick"}}));
+    ResultsFixture::with([quick, run("b", 2, [time("pcie/y", 1.0)])])
+        .refuses(NAMED, "such as graph/x");
 }

@@ -1,7 +1,10 @@
 //! Whether a comparison may pass a CI gate. It passes only if it judged what the user meant.
 
+use std::collections::HashSet;
+
 use wildmatch::WildMatch;
 
+use super::digest::metric_of;
 use super::related::result_of;
 use super::row::Row;
 use super::rule::MIN_ROUNDS;
@@ -63,6 +66,8 @@ fn obstacle(rows: &[Row], baseline: &Bundle, candidate: &Bundle) -> Option<Strin
         )
     } else if !anything_judged(rows) {
         format!("no row has {MIN_ROUNDS} comparable rounds in both runs, the control apart")
+    } else if let Some(suite) = suite_without_rounds(rows) {
+        format!("no row of `{}` has {MIN_ROUNDS} rounds in both runs", suite.escape_debug())
     } else {
         return None;
     })
@@ -74,8 +79,16 @@ pub fn lost<'a>(rows: &'a [Row], baseline: &Bundle, candidate: &Bundle) -> Vec<&
     let suites: Vec<&str> =
         candidate.run.values_of("--suite").flat_map(|list| list.split(',')).collect();
     let filters: Vec<WildMatch> = candidate.run.values_of("--filter").map(WildMatch::new).collect();
-    let has_other_cases = candidate.run.mode != baseline.run.mode
-        && [baseline, candidate].iter().any(|run| run.run.mode != Mode::Full);
+    let remaining: HashSet<&str> = rows
+        .iter()
+        .filter(|row| row.verdict != Verdict::Removed)
+        .map(|row| metric_of(&row.id))
+        .collect();
+    // A shorter mode has other sizes than the full one, and fewer metrics.
+    let is_of_other_mode = |row: &Row| {
+        candidate.run.mode != baseline.run.mode
+            && (candidate.run.mode != Mode::Full || remaining.contains(metric_of(&row.id)))
+    };
     let is_narrowed_otherwise = candidate.run.filtered && suites.is_empty() && filters.is_empty();
     let asked_only_before = |flag| {
         baseline
@@ -86,7 +99,7 @@ pub fn lost<'a>(rows: &'a [Row], baseline: &Bundle, candidate: &Bundle) -> Vec<&
     };
     let sizes = asked_only_before("--size");
     let was_left_out = |row: &Row| {
-        has_other_cases
+        is_of_other_mode(row)
             || is_narrowed_otherwise
             || (!suites.is_empty() && !suites.contains(&row.suite()))
             || (!filters.is_empty() && !filters.iter().any(|filter| filter.matches(&row.id)))
@@ -107,4 +120,10 @@ fn anything_judged(rows: &[Row]) -> bool {
     let any = |verdict| rows().any(|row| row.verdict == verdict);
     rows().any(Row::is_judged)
         || (!any(Verdict::Inconclusive) && (any(Verdict::Unchanged) || any(Verdict::Fixed)))
+}
+
+fn suite_without_rounds(rows: &[Row]) -> Option<&str> {
+    let judged: HashSet<&str> = rows.iter().filter(|row| row.is_judged()).map(Row::suite).collect();
+    let short = rows.iter().filter(|row| row.rounds_needed.is_some() && !row.is_control());
+    short.map(Row::suite).find(|suite| !judged.contains(suite))
 }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::comparison::Comparison;
 use super::digest::metric_of;
-use super::gate;
 use super::related::{Related, result_of};
 use super::row::{Row, Statistic};
 use super::sides::Sides;
 use super::verdict::Verdict;
+use super::{gate, settle};
 use crate::analysis::label;
 use crate::analysis::summary::median;
 use crate::bundle::Bundle;
@@ -69,9 +69,8 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
     }
     sentences.extend(other_differences(&sides, baseline, candidate));
     if !changes.first().is_some_and(is_bad_news) {
-        sentences.extend(
-            comparison.settling_command.as_ref().map(|command| format!("To settle it: {command}")),
-        );
+        sentences
+            .extend(comparison.settling_command.as_ref().map(|command| settle::sentence(command)));
     }
     sentences.join(" ")
 }
@@ -152,7 +151,17 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
             label::count(unchanged, "row")
         ),
     };
-    [text].into_iter().chain(could_have_missed(&comparison.rows)).join(" ")
+    let is_unjudged = |row: &&Row| {
+        row.statistic == Statistic::Median
+            && match row.verdict {
+                Verdict::Inconclusive => !row.is_judged(),
+                verdict => matches!(verdict, Verdict::Added | Verdict::Removed | Verdict::Failing),
+            }
+    };
+    let unjudged = comparison.rows.iter().filter(is_unjudged).count();
+    let unjudged = (unjudged > 0)
+        .then(|| format!("{} could not be compared.", label::count(unjudged, "result")));
+    [text].into_iter().chain(could_have_missed(&comparison.rows)).chain(unjudged).join(" ")
 }
 
 /// How large a change for the worse the intervals of the inconclusive medians leave room for.

@@ -121,11 +121,21 @@ fn decide_by_confirming_rounds(comparable: &mut [Comparable], margin: f64) {
     let suspicions: Vec<f64> = confirmed.iter().map(|(_, open)| suspicion(open)).collect();
     for ((fresh, open), weight) in confirmed.iter_mut().zip(paired::weights(&suspicions)) {
         let Comparable { row, baseline, candidate, .. } = open;
+        let judgement = fresh.judge(margin, weight);
+        // A row that was sure already got its rounds for the sake of its other statistic, or of
+        // another variant. It keeps its verdict unless they speak against it.
+        let toward_verdict = if row.is_worse() { fresh.shift } else { -fresh.shift };
+        if row.verdict.is_change()
+            && judgement.verdict == Verdict::Inconclusive
+            && toward_verdict > margin
+        {
+            continue;
+        }
         let value = |side| median(&row.statistic.confirming_rounds(side)[..fresh.pairs]);
         (row.baseline, row.candidate) = (value(baseline), value(candidate));
         row.change = change(row);
         row.confirming_rounds = Some(fresh.pairs);
-        apply(row, fresh.judge(margin, weight));
+        apply(row, judgement);
         let score = suspect::lone_score(fresh.shift, fresh.error, margin);
         let looks_slower = score >= suspect::THRESHOLD || (row.suspect && score > 0.0);
         row.suspect =

@@ -70,7 +70,11 @@ pub fn series_note(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Opt
     }
     text += " A single run cannot tell whether the machine or the runtime moved.";
     let command = settle::command(recent.last()?, run, &lasting);
-    Some(text + &command.map(|command| format!(" To settle it: {command}")).unwrap_or_default())
+    Some(
+        text + &command
+            .map(|command| format!(" {}", settle::sentence(&command)))
+            .unwrap_or_default(),
+    )
 }
 
 /// The medians that are regressed or suspect against at least half of `recent`, the largest change

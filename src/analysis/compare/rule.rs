@@ -5,7 +5,7 @@
 //!
 //! 1. [`Estimate::new`]: each row's shift, and its standard error from the noisier run.
 //! 2. [`drift`]: unless the rounds alternated, all errors grow by how much the rows disagree.
-//! 3. [`tail_probability`]: one confidence level for all rows, allowing for their number.
+//! 3. [`tail_probability`]: one confidence level for each direction, allowing for their number.
 //! 4. [`Judge::judge`]: each row's interval, from which its verdict is read.
 
 use std::collections::HashMap;
@@ -193,9 +193,10 @@ pub struct Judgement {
 pub struct Judge {
     margin: f64,
     pub drift: f64,
-    tail: f64,
-    /// Student's t at the two tails, by degrees of freedom. It is slow to compute.
-    quantiles: HashMap<usize, Quantiles>,
+    /// For gains and for slowdowns, so that many real gains do not ease the test of a slowdown.
+    tails: [f64; 2],
+    /// Student's t by direction and degrees of freedom. It is slow to compute.
+    quantiles: HashMap<(bool, usize), Quantiles>,
 }
 
 #[derive(Clone, Copy)]
@@ -208,8 +209,13 @@ impl Judge {
     pub fn new(estimates: &[Estimate], smallest_change: f64, alternated: bool) -> Self {
         let margin = smallest_change.ln_1p();
         let drift = if alternated { 1.0 } else { drift(estimates) };
-        let tail = tail_probability(estimates.iter().map(|e| e.p_value(margin, drift)).collect());
-        Self { margin, drift, tail, quantiles: HashMap::new() }
+        let tails = [false, true].map(|is_worse| {
+            let p_value = |row: &Estimate| {
+                if (row.shift > 0.0) == is_worse { row.p_value(margin, drift) } else { 1.0 }
+            };
+            tail_probability(estimates.iter().map(p_value).collect())
+        });
+        Self { margin, drift, tails, quantiles: HashMap::new() }
     }
 
     pub fn judge(&mut self, row: &Estimate) -> Judgement {
@@ -219,7 +225,7 @@ impl Judge {
     }
 
     fn verdict(&mut self, row: &Estimate) -> (Verdict, [f64; 2]) {
-        let t = self.quantiles(row.freedom());
+        let t = self.quantiles(row.shift > 0.0, row.freedom());
         let [narrow, wide] = [t.equivalence, t.change].map(|t| row.interval(t * self.drift));
         Verdict::of_intervals(narrow, wide, self.margin)
     }
@@ -233,10 +239,10 @@ impl Judge {
         })
     }
 
-    fn quantiles(&mut self, freedom: usize) -> Quantiles {
-        *self.quantiles.entry(freedom).or_insert_with(|| Quantiles {
+    fn quantiles(&mut self, is_worse: bool, freedom: usize) -> Quantiles {
+        *self.quantiles.entry((is_worse, freedom)).or_insert_with(|| Quantiles {
             equivalence: t_quantile(EQUIVALENCE_TAIL, freedom),
-            change: t_quantile(self.tail, freedom),
+            change: t_quantile(self.tails[usize::from(is_worse)], freedom),
         })
     }
 }

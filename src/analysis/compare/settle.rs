@@ -14,6 +14,7 @@ use crate::bundle::{Bundle, SourceKind};
 const MOST_FILTERS: usize = 3;
 /// Enough for the few results that are left.
 const ROUNDS: &str = "30";
+const PLACEHOLDERS: [&str; 2] = ["OLD", "NEW"];
 const CHOOSING_FLAGS: [&str; 5] = ["--suite", "--filter", "--rounds", "--precision", "--budget"];
 const VARIANT_FLAGS: [&str; 4] = ["--rocm", "--hip-lib", "--wrap", "--vary"];
 
@@ -48,6 +49,14 @@ pub fn command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<S
     Some(words.iter().map(|word| reproduce::quote(word)).join(" "))
 }
 
+/// The command comes last, so that it can be pasted.
+pub fn sentence(command: &str) -> String {
+    let has_placeholders = PLACEHOLDERS.iter().all(|word| command.contains(word));
+    let legend =
+        if has_placeholders { "Put the folders of the two runtimes for OLD and NEW. " } else { "" };
+    format!("{legend}To settle it: {command}")
+}
+
 fn filters(rows: &[&Row]) -> Vec<String> {
     let ids = rows.iter().map(|row| row.id.as_str()).unique().collect_vec();
     let by_metric = ids.iter().copied().into_group_map_by(|id| metric_of(id));
@@ -58,36 +67,57 @@ fn filters(rows: &[&Row]) -> Vec<String> {
     filters.unique().take(MOST_FILTERS).collect()
 }
 
-/// The flags that make two separate runs the variants of one.
+/// The flags that make two separate runs the two variants of one.
 fn variants(baseline: &Bundle, candidate: &Bundle) -> Vec<String> {
-    let both = |flag: &str, [a, b]: [&str; 2]| [flag, a, flag, b].map(String::from).to_vec();
-    let mut words = Vec::new();
-    let [old, new] = [baseline, candidate].map(install);
+    let runs = [baseline, candidate];
+    let both = |flag: &str, [a, b]: [&str; 2]| {
+        if a == b { Vec::new() } else { [flag, a, flag, b].map(String::from).to_vec() }
+    };
+    let mut words = both(
+        "--hip-lib",
+        runs.map(|run| run.run.values_of("--hip-lib").next().unwrap_or_default()),
+    );
+    if let [Some(old), Some(new)] = runs.map(install) {
+        words.extend(both("--rocm", [old, new]));
+    }
     let differences = differences(baseline, candidate);
+    let variables = differences
+        .iter()
+        .filter_map(|it| Some((it.key.strip_prefix("env.")?, [&it.baseline, &it.candidate])))
+        .collect_vec();
+    let mut wrappers = runs.map(|run| run.environment.get("run.wrap").cloned().unwrap_or_default());
     let has_other_runtime =
         differences.iter().any(|it| it.key.starts_with("lib.") || it.key.starts_with("runtime."));
-    let is_rocm = candidate.runtime.platform.as_deref() == Some("rocm");
-    let placeholders = if is_rocm {
-        both("--rocm", ["OLD", "NEW"])
-    } else {
-        both("--wrap", ["env LD_LIBRARY_PATH=OLD", "env LD_LIBRARY_PATH=NEW"])
-    };
-    match old.zip(new).filter(|(old, new)| old != new) {
-        Some((old, new)) => words.extend(both("--rocm", [old, new])),
-        None if has_other_runtime => words.extend(placeholders.clone()),
-        None => {}
-    }
-    for difference in &differences {
-        let values = [&difference.baseline, &difference.candidate]
-            .map(|value| value.as_deref().unwrap_or_default());
-        if let Some(name) = difference.key.strip_prefix("env.") {
-            let [a, b] = values.map(|value| value.replace(',', "\\,"));
-            words.extend(["--vary".into(), format!("{name}={a},{b}")]);
-        } else if difference.key == "run.wrap" && !words.iter().any(|word| word == "--wrap") {
-            words.extend(both("--wrap", values));
+    let has_other_setting = !variables.is_empty() || wrappers[0] != wrappers[1];
+    let mut settings = [Vec::new(), Vec::new()];
+    if words.is_empty() && (has_other_runtime || !has_other_setting) {
+        match candidate.runtime.platform.as_deref() {
+            Some("rocm") => words.extend(both("--rocm", PLACEHOLDERS)),
+            _ => settings = PLACEHOLDERS.map(|folder| vec![format!("LD_LIBRARY_PATH={folder}")]),
         }
     }
-    if words.is_empty() { placeholders } else { words }
+    // `--vary` multiplies the variants, so it serves only where nothing else differs.
+    if let ([(name, values)], true) =
+        (&variables[..], words.is_empty() && settings[0].is_empty() && wrappers[0] == wrappers[1])
+    {
+        let [a, b] = values.map(|value| value.as_deref().unwrap_or_default().replace(',', "\\,"));
+        return vec!["--vary".into(), format!("{name}={a},{b}")];
+    }
+    for (side, settings) in settings.iter_mut().enumerate() {
+        for (name, values) in &variables {
+            match values[side] {
+                Some(value) => settings.push(format!("{name}={value}")),
+                None => settings.insert(0, format!("--unset={name}")),
+            }
+        }
+        if !settings.is_empty() {
+            wrappers[side] = format!("env {} {}", shell_words::join(&*settings), wrappers[side])
+                .trim_end()
+                .into();
+        }
+    }
+    words.extend(both("--wrap", [&wrappers[0], &wrappers[1]]));
+    words
 }
 
 /// The folder of the ROCm that a run used.
@@ -96,4 +126,36 @@ fn install(run: &Bundle) -> Option<&str> {
         let library = Path::new(run.environment.get("lib.amdhip64.path")?);
         library.ancestors().find(|folder| folder.ends_with("lib"))?.parent()?.to_str()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn flags(facts: [&[(&str, &str)]; 2], candidate_flags: &str) -> String {
+        let mut runs = facts.map(|facts| Bundle {
+            environment: facts.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
+            ..Bundle::default()
+        });
+        runs[1].run.command = format!("hipsight run {candidate_flags}")
+            .split_whitespace()
+            .map(String::from)
+            .collect();
+        let command = command(&runs[0], &runs[1], &[]).unwrap();
+        shell_words::split(&command).unwrap()[2..].join("|").replace("|--rounds|30", "")
+    }
+
+    #[test]
+    fn two_runs_become_two_variants() {
+        assert_eq!(flags([&[], &[("env.A", "1")]], "--suite graph"), "--vary|A=,1");
+        assert_eq!(
+            flags([&[], &[("lib.x", "1")]], "--quick --hip-lib /b"),
+            "--quick|--hip-lib||--hip-lib|/b"
+        );
+        assert_eq!(
+            flags([&[("env.B", "0")], &[("env.A", "1"), ("env.B", "2")]], ""),
+            "--wrap|env '--unset=A' 'B=0'|--wrap|env 'A=1' 'B=2'"
+        );
+        assert!(sentence(&flags([&[], &[]], "")).starts_with("Put the folders"));
+    }
 }

@@ -1,5 +1,6 @@
 //! Converting between two spellings of one unit, such as `ops/s` and `kops/s`.
 
+/// The longest come last, and are tried first.
 const PREFIXES: [(&str, f64); 14] = [
     ("", 1.0),
     ("n", 1e-9),
@@ -31,8 +32,10 @@ pub fn conversion(from: Option<&str>, to: Option<&str>) -> Option<f64> {
 
 /// Each way to read `unit` as a prefix and a base.
 fn readings(unit: &str) -> impl Iterator<Item = (&str, f64)> {
-    let all =
-        PREFIXES.iter().filter_map(|&(prefix, scale)| Some((unit.strip_prefix(prefix)?, scale)));
+    let all = PREFIXES
+        .iter()
+        .rev()
+        .filter_map(|&(prefix, scale)| Some((unit.strip_prefix(prefix)?, scale)));
     // Only seconds are divided, so that `min` is no thousandth of `in`.
     all.filter(|&(base, scale)| {
         !base.is_empty() && (scale >= 1.0 || base == "s" || base.starts_with("s/"))

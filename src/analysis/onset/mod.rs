@@ -13,7 +13,7 @@ pub use self::steps::{Step, steps};
 use super::compare::headline::{change, further, other_differences, suspicion};
 use super::compare::{Digest, Related, Row, Sides, compare, metric_of, settle, worst_first};
 use super::{label, series};
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Status};
 
 /// How many other causes a headline names.
 const NAMED_CAUSES: usize = 3;
@@ -39,9 +39,15 @@ impl Onset<'_> {
         let run = &self.name;
         let suspects = self.steps.iter().filter(|step| step.row.suspect).count();
         let unsure = label::count(suspects + self.nearby, "metric");
+        let failed =
+            self.run.results.iter().filter(|result| result.status == Status::Failed).count();
         match self.rows.len() {
             0 if self.lacks_rounds => format!("There are too few rounds for a verdict on {run}."),
             0 if suspects + self.nearby > 0 => format!("{unsure} may first change at {run}."),
+            0 if failed > 0 => format!(
+                "No new change is found at {run}, where {} failed.",
+                label::count(failed, "case")
+            ),
             0 => format!("No change is found at {run}."),
             1 => format!("1 metric first changes at {run}."),
             count => format!("{count} metrics first change at {run}."),
@@ -161,7 +167,7 @@ pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<String> {
         false => other_causes(runs, onsets),
     });
     let command = lead.row.suspect.then(|| settle::command(before, after, &group.rows)).flatten();
-    sentences.extend(command.map(|command| format!("To settle it: {command}")));
+    sentences.extend(command.map(|command| settle::sentence(&command)));
     Some(sentences.join(" "))
 }
 

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 
 use super::query::answers;
 use super::stored::Stored;
-use crate::analysis::series::{self, SeriesKey};
+use crate::analysis::series;
 use crate::bundle::Bundle;
 
 /// The time between two GPUs' runs, in which the next is probed and its kernels are compiled.
@@ -21,21 +21,41 @@ pub fn of<'a>(
 ) -> Vec<(Option<&'a Bundle>, &'a Bundle)> {
     let baselines = together(stored, baseline);
     let is_query = answers(candidate, name);
+    let is_within_experiment = series::alternated(baseline, candidate);
     let is_meant = |run: &&Bundle| {
-        let is_first_variant = run.experiment.as_ref().is_some_and(|own| own.index == 0);
+        let is_first_variant =
+            is_within_experiment && run.experiment.as_ref().is_some_and(|own| own.index == 0);
         ![&baseline.id, &candidate.id].contains(&&run.id)
             && !is_first_variant
             && (!is_query || answers(run, name))
     };
     let own_baseline = |run: &'a Bundle| {
-        let series = SeriesKey::of(run);
-        let named = baselines
-            .iter()
-            .copied()
-            .find(|other| series.is_some() && SeriesKey::of(other) == series && other.id != run.id);
+        let is_counterpart = |other: &&Bundle| {
+            other.id != run.id && gpu(other) == gpu(run) && !series::alternated(other, run)
+        };
+        let named =
+            baselines.iter().copied().find(is_counterpart).filter(|_| !is_within_experiment);
         (named.or_else(|| stored.before(run)), run)
     };
     together(stored, candidate).into_iter().filter(is_meant).map(own_baseline).collect()
+}
+
+pub fn lost_gpu<'a>(
+    stored: &'a Stored,
+    name: &str,
+    baseline: &Bundle,
+    candidate: &Bundle,
+) -> Option<&'a Bundle> {
+    candidate.run.invocation.as_ref()?;
+    let measured = together(stored, candidate);
+    let is_meant = |run: &Bundle| !answers(candidate, name) || answers(run, name);
+    together(stored, baseline)
+        .into_iter()
+        .find(|run| is_meant(run) && measured.iter().all(|other| gpu(other) != gpu(run)))
+}
+
+fn gpu(run: &Bundle) -> (&Option<String>, &Option<String>) {
+    (&run.host, &run.device.pci_address)
 }
 
 /// With `run` itself, if it is stored.

@@ -83,8 +83,10 @@ impl<'a> Selector<'a> {
     pub fn one(&self, name: &str) -> Result<Run> {
         let mut runs = self.all(name)?;
         if runs.len() > 1 {
-            let choices =
-                runs.iter().zip(1..).map(|(run, n)| format!("{name}#{n} is {}", run.bundle().id));
+            let choices = runs.iter().zip(1..).map(|(run, n)| match file::is_named(name) {
+                true => format!("{name}#{n} is {}", run.bundle().id),
+                false => run.bundle().id.clone(),
+            });
             let choices = choices.collect::<Vec<_>>().join(", ");
             warn(format_args!(
                 "{name} holds {} runs, and the last is used ({choices})",
@@ -109,6 +111,12 @@ impl<'a> Selector<'a> {
     /// Why `name` may not stand for the run that the user means, if that is so.
     pub fn doubt(&self, name: &str, chosen: &Bundle) -> Option<String> {
         self.is_relative(name).then(|| doubt::about(self.stored(), name, chosen))?
+    }
+
+    /// A run that was measured with `baseline`, on a GPU that the command of `candidate` left out.
+    pub fn lost_gpu(&self, name: &str, baseline: &Bundle, candidate: &Bundle) -> Option<&Bundle> {
+        self.is_relative(name)
+            .then(|| companions::lost_gpu(self.stored(), name, baseline, candidate))?
     }
 
     /// The pairs of baseline and candidate that were measured together with this one, and that `name`

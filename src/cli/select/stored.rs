@@ -24,7 +24,8 @@ pub struct Stored {
     /// Oldest first.
     pub heads: Vec<Bundle>,
     paths: HashMap<String, PathBuf>,
-    /// The ids of the runs that are never `latest` or a baseline, unless they are named.
+    /// The ids of the runs that are never `latest` or a baseline. A label or a query finds one only
+    /// if it finds no other run.
     excluded: HashSet<String>,
     pub(super) unreadable: Vec<Unreadable>,
 }
@@ -108,8 +109,11 @@ impl Stored {
         if let Some(steps) = name.strip_prefix("latest~") {
             return self.before_latest(steps);
         }
-        let newest =
-            |matches: &dyn Fn(&Bundle) -> bool| self.heads.iter().rfind(|run| matches(run));
+        let newest = |matches: &dyn Fn(&Bundle) -> bool| {
+            self.included()
+                .rfind(|run| matches(run))
+                .or_else(|| self.heads.iter().rfind(|run| matches(run)))
+        };
         let found = newest(&|run| run.id == name)
             .or_else(|| newest(&|run| run.label.as_deref() == Some(name)))
             .or_else(|| newest(&|run| answers(run, name)));

@@ -121,3 +121,11 @@ fn the_rounds_that_chose_a_suspect_take_no_part_in_its_verdict() {
     assert_eq!(row(1.0, 1.05, true).verdict, Verdict::Regressed);
     assert_eq!(row(1.0, 1.05, false).verdict, Verdict::Inconclusive);
 }
+
+#[test]
+fn a_few_scattered_pairs_do_not_undo_a_sure_verdict() {
+    let baseline = Digest { confirming_medians: vec![1.0; 4], ..digest("a", [1.0; 7]) };
+    let candidate =
+        Digest { confirming_medians: vec![2.0, 6.0, 2.0, 6.0], ..digest("a", [3.0; 7]) };
+    assert_eq!(judge(&[baseline], &[candidate], 0.02, true).rows[0].verdict, Verdict::Regressed);
+}

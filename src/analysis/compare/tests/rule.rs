@@ -140,3 +140,16 @@ fn rows_that_scatter_are_drift_unless_the_rounds_alternated() {
     assert_eq!([false, true].map(|alternated| regressed(&scattered, alternated)), [0, 3]);
     assert_eq!(regressed(&|_| 1.05, false), 13);
 }
+
+#[test]
+fn real_gains_do_not_ease_the_test_of_a_slowdown() {
+    let baseline: Vec<Digest> = (0..300).map(|id| digest(id, ROUNDS)).collect();
+    let factor = |index| match index {
+        0 => 1.04,
+        1..100 => 0.5,
+        _ => 1.0,
+    };
+    let candidate: Vec<Digest> =
+        baseline.iter().zip(0..).map(|(row, index)| row.scaled(factor(index))).collect();
+    assert_eq!(judge(&baseline, &candidate, 0.02, true).rows[0].verdict, Verdict::Inconclusive);
+}
