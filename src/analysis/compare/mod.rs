@@ -30,7 +30,7 @@ pub use paired::PairedEstimate;
 pub use related::{Related, result_of};
 pub use row::{Row, Statistic};
 pub(super) use rule::{t_quantile, winsorized_logs};
-pub use sides::{Sides, distinguishing_parts};
+pub use sides::Sides;
 pub use verdict::Verdict;
 pub use warnings::run_warnings;
 

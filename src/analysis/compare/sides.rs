@@ -1,7 +1,5 @@
 //! How a sentence tells two runs apart.
 
-use itertools::Itertools;
-
 use super::facts::{Difference, differences};
 use crate::analysis::{label, series};
 use crate::bundle::Bundle;
@@ -75,39 +73,10 @@ fn setting(difference: &Difference) -> Option<[String; 2]> {
 }
 
 fn with(names: [&str; 2]) -> [String; 2] {
-    let parts = distinguishing_parts(&names);
+    let parts = label::distinguishing_parts(&names);
     [0, 1].map(|side| {
         if parts[side].is_empty() { "without it".into() } else { format!("with {}", parts[side]) }
     })
-}
-
-/// The words in which commands differ, each with the flag that it belongs to. One that merely lacks
-/// what the others have gets an empty text.
-pub fn distinguishing_parts(commands: &[&str]) -> Vec<String> {
-    let words = |command: &str| {
-        command
-            .split([' ', '\'', '"'])
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect_vec()
-    };
-    let all = commands.iter().map(|command| words(command)).collect_vec();
-    let shortest = all.iter().map(Vec::len).min().unwrap_or(0);
-    let start =
-        (0..shortest).take_while(|&at| all.iter().map(|words| &words[at]).all_equal()).count();
-    let end = (1..=shortest - start)
-        .take_while(|&back| all.iter().map(|words| &words[words.len() - back]).all_equal())
-        .count();
-    let part = |words: &Vec<String>| {
-        let own = &words[start..words.len() - end];
-        let is_value =
-            own.first().is_some_and(|word| !word.starts_with('-') && !word.contains('='));
-        let flag = words[..start]
-            .last()
-            .filter(|flag| is_value && flag.starts_with('-') && *flag != "--wrap");
-        flag.into_iter().chain(own).join(" ")
-    };
-    all.iter().map(part).collect()
 }
 
 #[cfg(test)]
