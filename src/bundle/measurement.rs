@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Param;
-use super::model::or_absent;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
@@ -122,6 +121,13 @@ impl Measurement {
     pub fn is_check(&self) -> bool {
         self.unit.is_none()
     }
+}
+
+/// Scripts write `null` for what they do not know.
+pub(super) fn or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
 fn push_encoded(id: &mut String, part: &str) {

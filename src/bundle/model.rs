@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::{Not, Range};
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::Measurement;
+use super::measurement::{Measurement, or_absent};
 use crate::units;
 
 pub const SCHEMA: u32 = 1;
@@ -196,11 +196,4 @@ impl RunInfo {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
-}
-
-/// Scripts write `null` for what they do not know.
-pub(super) fn or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }

@@ -18,7 +18,8 @@ fn validator() -> impl Fn(&str) -> Result<(), String> {
     }
     let mut schema = serde_json::from_str(include_str!("../../docs/bundle.schema.json")).unwrap();
     close(&mut schema);
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
     compiler.enable_format_assertions();
     compiler.add_resource("bundle.json", schema).unwrap();
     let root = compiler.compile("bundle.json", &mut schemas).unwrap();

@@ -25,7 +25,8 @@ pub fn double_without(functions: &[&str]) -> String {
     if !built.contains(&prefix) {
         fs::create_dir_all(prefix.join("lib")).unwrap();
         let scratch = TempDir::new_in(&prefix).unwrap();
-        let (exports, library) = (scratch.path().join("exports"), scratch.path().join("library"));
+        let exports = scratch.path().join("exports");
+        let library = scratch.path().join("library");
         let hidden: String = functions.iter().map(|name| format!("{name};")).collect();
         fs::write(&exports, format!("{{ global: hip*; local: {hidden} *; }};")).unwrap();
         let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run/double")).unwrap();

@@ -31,7 +31,8 @@ fn what_is_stored_follows_the_schema() {
     let fixture =
         RunFixture::new().with("DOUBLE_FAULT", "negative_time_once").with("DOUBLE_DEVICES", "1");
     fixture.smoke("--vary A=1,2").success();
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
     let schema: Value =
         serde_json::from_str(include_str!("../../docs/bundle.schema.json")).unwrap();
     compiler.add_resource("bundle.json", schema).unwrap();
@@ -56,7 +57,8 @@ fn a_rate_is_bytes_over_event_time_and_a_users_size_is_added() {
 
 #[test]
 fn a_full_round_has_a_thousand_launches_and_a_pasted_id_selects_it() {
-    let (fixture, id) = (RunFixture::new(), "graph/launch_call[graph=graph_5]");
+    let fixture = RunFixture::new();
+    let id = "graph/launch_call[graph=graph_5]";
     fixture.run(&format!("run --no-site --rocm '{}' --filter {id}", double())).success();
     let run = fixture.bundle();
     assert_eq!((run.results.len(), run.rounds(id)), (1, 7));
