@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hipsight", type=Path)
     parser.add_argument("--tries", type=int, default=20)
-    parser.add_argument("--noise", type=float, nargs="+", default=[0.03, 0.06], metavar="SIGMA")
+    parser.add_argument("--noise", type=float, nargs="+", default=[0.03, 0.06, 0.1])
     parser.add_argument("--seed", type=int, default=1, help="places the builds, not the noise")
     args = parser.parse_args()
     hipsight = args.hipsight.resolve()
