@@ -5,11 +5,13 @@ mod kernels;
 mod measure;
 pub mod metrics;
 mod report;
+mod reproducer;
 
 use super::suite::Suite;
 
 pub const SUITE: Suite = Suite {
     findings: report::findings,
     charts: charts::charts,
+    reproducer: reproducer::reproducer,
     ..Suite::new(&metrics::INFO, measure::cases)
 };
