@@ -9,8 +9,9 @@ use anyhow::{Result, anyhow, bail};
 use super::buffer_pool::{BufferPool, Lease, Role};
 use super::contents::{self, Contents, Differences};
 use super::kernels::Modules;
-use super::sampling::{AVERAGING, SETTLING, wall_time};
+use super::sampling::{CASE_BUDGET, QUICK_CASE_BUDGET, wall_time};
 use super::{Code, KernelSource, Samples, first_touch};
+use crate::bundle::Mode;
 use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable};
 use crate::units::{KIB, MIB};
 
@@ -24,20 +25,26 @@ pub struct Target {
 
 pub struct Bench {
     target: Option<Target>,
-    /// Everything is done once, and as small as can be.
-    is_smoke: bool,
+    /// In a smoke run, everything is done once and is as small as can be.
+    mode: Mode,
     pub modules: Modules,
     pool: BufferPool,
     first_touch: OnceCell<Result<f64>>,
 }
 
+impl From<bool> for Mode {
+    fn from(is_smoke: bool) -> Self {
+        if is_smoke { Self::Smoke } else { Self::Full }
+    }
+}
+
 impl Bench {
-    pub fn new(mut target: Option<Target>, is_smoke: bool) -> Self {
+    pub fn new(mut target: Option<Target>, mode: impl Into<Mode>) -> Self {
         let code = target.as_mut().map(|target| std::mem::take(&mut target.code));
         let modules = Modules::new(code.unwrap_or_default());
         Self {
             target,
-            is_smoke,
+            mode: mode.into(),
             modules,
             pool: BufferPool::default(),
             first_touch: OnceCell::new(),
@@ -111,11 +118,11 @@ impl Bench {
 
     /// How often to do what a full run does `count` times.
     pub fn times(&self, count: usize) -> usize {
-        if self.is_smoke { count.min(1) } else { count }
+        if self.mode == Mode::Smoke { count.min(1) } else { count }
     }
 
     pub fn warm_up<T>(&self, count: usize, mut work: impl FnMut() -> Result<T>) -> Result<()> {
-        (0..if self.is_smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
+        (0..if self.mode == Mode::Smoke { 0 } else { count }).try_for_each(|_| work().map(drop))
     }
 
     /// For work that may be slow: as often as `count` allows in the time that a case may cost.
@@ -124,7 +131,7 @@ impl Bench {
         count: RangeInclusive<usize>,
         work: impl Fn() -> Result<()>,
     ) -> Result<()> {
-        self.warm_up(1, || Samples::within_budget(count.clone(), || wall_time(&work)))
+        self.warm_up(1, || self.sample(count.clone(), || wall_time(&work)))
     }
 
     /// See [`Samples::within_budget`].
@@ -133,7 +140,8 @@ impl Bench {
         count: RangeInclusive<usize>,
         take: impl FnMut() -> Result<T>,
     ) -> Result<Samples> {
-        Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), take)
+        let budget = if self.mode == Mode::Quick { QUICK_CASE_BUDGET } else { CASE_BUDGET };
+        Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), budget, take)
     }
 
     /// The same, after one sample that is left out.
@@ -146,17 +154,20 @@ impl Bench {
         self.sample(count, take)
     }
 
-    /// One sample for work whose time settles slowly and then goes in cycles, so that a median of a few
-    /// would depend on their phase: the mean of `count` times, after `warm_ups` that are left out. Slow
-    /// work gets fewer of both.
-    pub fn settled_mean(
+    /// The same, for work that gives two figures at a time.
+    pub fn sample_two(
         &self,
-        warm_ups: usize,
-        count: usize,
-        mut take: impl FnMut() -> Result<f64>,
-    ) -> Result<Samples> {
-        self.warm_up(1, || Samples::mean_within(warm_ups, SETTLING, &mut take))?;
-        Samples::mean_within(self.times(count), AVERAGING, take)
+        count: RangeInclusive<usize>,
+        mut take: impl FnMut() -> Result<[f64; 2]>,
+    ) -> Result<[Samples; 2]> {
+        self.warm_up(1, &mut take)?;
+        let mut seconds = Samples::default();
+        let firsts = self.sample(count, || {
+            let [first, second] = take()?;
+            seconds.values.push(second);
+            Ok(first)
+        })?;
+        Ok([firsts, seconds])
     }
 
     /// A buffer that holds [`contents::pattern`]. It must not be written.
@@ -184,7 +195,7 @@ impl Bench {
 
     /// Pinned memory through which device memory is written and read, a part at a time.
     pub fn staging(&self, gpu: Gpu) -> Result<Lease<'_>> {
-        let bytes = if self.is_smoke { 64 * KIB } else { 64 * MIB };
+        let bytes = if self.mode == Mode::Smoke { 64 * KIB } else { 64 * MIB };
         self.pool.lease(Role::Staging, (gpu, Memory::Pinned, bytes), |_| Ok(()))
     }
 
@@ -248,7 +259,8 @@ impl Bench {
     /// Runs `look` while the link is busy, since an idle link slows down.
     pub fn under_load<T>(&self, look: impl FnOnce() -> T) -> Result<T> {
         let gpu = self.gpu()?;
-        let (from, stream) = (self.staging(gpu)?, Stream::new(gpu)?);
+        let from = self.staging(gpu)?;
+        let stream = Stream::new(gpu)?;
         let to = Buffer::new(gpu, Memory::Device, from.bytes())?;
         let queue = || (0..self.times(8)).try_for_each(|_| stream.copy(to.all(), from.all()));
         queue()?;

@@ -15,7 +15,7 @@ const SMALL: usize = 64 * units::MIB;
 
 /// From this size, pinned memory is the process's own memory, registered. Many threads can prepare
 /// that, whereas the runtime's allocator uses one and takes about eight times as long.
-const REGISTERED_FROM: usize = 256 * units::MIB;
+const REGISTERED_FROM: usize = 64 * units::MIB;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -60,9 +60,9 @@ impl BufferPool {
                 _ => bytes <= SMALL || !is_alike(it),
             });
         }
-        let mut buffer = allocate(role, gpu, memory, bytes).or_else(|_| {
+        let mut buffer = allocate(gpu, memory, bytes).or_else(|_| {
             kept.clear();
-            allocate(role, gpu, memory, bytes)
+            allocate(gpu, memory, bytes)
         })?;
         drop(kept);
         prepare(&mut buffer)?;
@@ -70,13 +70,12 @@ impl BufferPool {
     }
 }
 
-fn allocate(role: Role, gpu: Gpu, memory: Memory, bytes: usize) -> Result<Buffer> {
+fn allocate(gpu: Gpu, memory: Memory, bytes: usize) -> Result<Buffer> {
     if memory != Memory::Device {
         ensure_host_memory(bytes)?;
     }
-    let may_register = memory == Memory::Pinned
-        && (bytes >= REGISTERED_FROM || role == Role::Staging)
-        && gpu.registered_is_as_fast();
+    let may_register =
+        memory == Memory::Pinned && bytes >= REGISTERED_FROM && gpu.registered_is_as_fast();
     if may_register && let Ok((buffer, _)) = Buffer::allocate(gpu, Allocator::Registered, bytes) {
         return Ok(buffer);
     }

@@ -1,5 +1,8 @@
 //! A case: one result, and how to measure one round of it.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +87,32 @@ impl Case {
         }
     }
 
+    /// Two cases that one piece of work measures, such as allocating and freeing. Whichever runs first
+    /// does the work, and leaves the other its samples.
+    pub fn pair(
+        results: [Measurement; 2],
+        measure: impl Fn(&Bench) -> Result<[Samples; 2]> + 'static,
+    ) -> [Self; 2] {
+        let measure = Rc::new(measure);
+        let unclaimed = Rc::new([Cell::new(None), Cell::new(None)]);
+        let case = |side: usize, result| {
+            let measure = Rc::clone(&measure);
+            let unclaimed = Rc::clone(&unclaimed);
+            Self::new(result, move |bench| {
+                if let Some(samples) = unclaimed[side].take() {
+                    return Ok(samples);
+                }
+                let mut both = measure(bench)?;
+                both.swap(0, side);
+                let [own, other] = both;
+                unclaimed[1 - side].set(Some(other));
+                Ok(own)
+            })
+        };
+        let [first, second] = results;
+        [case(0, first), case(1, second)]
+    }
+
     /// A case that only passes or fails.
     pub fn check(result: Measurement, check: impl Fn(&Bench) -> Result<()> + 'static) -> Self {
         Self::new(result, move |bench| check(bench).map(|()| Samples::default()))
@@ -114,5 +143,26 @@ impl Case {
     /// The simulator's thread count, for a case that needs a simulator of its own.
     pub fn simulator_threads(&self) -> Option<usize> {
         Some(self.result.params.get("sim_threads")?.as_number()? as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pair_does_its_work_once_in_either_order() {
+        for order in [[0, 1], [1, 0]] {
+            let runs = Cell::new(0.0);
+            let cases =
+                Case::pair([(); 2].map(|()| Measurement::new("suite", "name")), move |_| {
+                    runs.set(runs.get() + 1.0);
+                    Ok([Samples::one(runs.get()), Samples::one(10.0 * runs.get())])
+                });
+            for side in order {
+                let samples = (cases[side].measure)(&Bench::new(None, Mode::Full)).unwrap();
+                assert_eq!(samples.values, [[1.0], [10.0]][side]);
+            }
+        }
     }
 }

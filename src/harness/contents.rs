@@ -13,7 +13,8 @@ impl<F: Fn(usize, &mut [u8]) + Sync> Contents for F {}
 /// An array whose element `i` is `item(i)`. It may end within an element.
 pub fn array<T: Pod>(item: impl Fn(usize) -> T + Sync) -> impl Contents {
     move |offset: usize, bytes: &mut [u8]| {
-        let (first, whole) = (offset / size_of::<T>(), bytes.len() / size_of::<T>());
+        let first = offset / size_of::<T>();
+        let whole = bytes.len() / size_of::<T>();
         let (body, tail) = bytes.split_at_mut(whole * size_of::<T>());
         for (index, place) in body.chunks_exact_mut(size_of::<T>()).enumerate() {
             place.copy_from_slice(bytemuck::bytes_of(&item(first + index)));
@@ -59,7 +60,8 @@ pub struct Differences {
 impl Differences {
     pub fn between(bytes: &[u8], offset: usize, contents: &impl Contents) -> Self {
         let compare = |expected: &mut Vec<u8>, (index, block): (usize, &[u8])| {
-            let (start, expected) = (offset + index * BLOCK, &mut expected[..block.len()]);
+            let start = offset + index * BLOCK;
+            let expected = &mut expected[..block.len()];
             contents(start, expected);
             if block == expected {
                 return Self::default();

@@ -9,19 +9,20 @@ use crate::gpu::{Event, Stream};
 
 /// A case that has its minimum number of samples takes more until it has used this much time.
 const EXTRA_SAMPLES_BUDGET: Duration = Duration::from_millis(4);
+
 /// A case stops short of its minimum number of samples after this much time, so that a slow card does
 /// not make a slow run. Long samples vary little, so few are needed.
-const CASE_BUDGET: Duration = Duration::from_millis(400);
+pub const CASE_BUDGET: Duration = Duration::from_millis(400);
 
-/// What settling may cost, and then a mean, for work that needs both.
-pub const SETTLING: Duration = Duration::from_millis(40);
-pub const AVERAGING: Duration = Duration::from_millis(80);
+/// The same in a quick run. Rounds differ by more than the samples within a round do, so its time is
+/// better spent on rounds.
+pub const QUICK_CASE_BUDGET: Duration = Duration::from_millis(20);
 
 /// One round of a case.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Samples {
     pub values: Vec<f64>,
-    /// How many the runtime's timer spoiled.
+    /// How many were left out because the runtime's timer gave an impossible time.
     pub rejected: usize,
 }
 
@@ -44,31 +45,19 @@ impl Samples {
         self.map(|micros| micros / count as f64)
     }
 
-    /// As many as `count` allows in the time that a case may cost, and at least one.
+    /// As many as `count` allows within `budget`, and at least one.
     pub fn within_budget<T: Into<Option<f64>>>(
         count: RangeInclusive<usize>,
+        budget: Duration,
         take: impl FnMut() -> Result<T>,
     ) -> Result<Self> {
         let start = Instant::now();
         Self::until(take, |values| {
             let taken = values.len();
             let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
-            let budget = if taken < *count.start() { CASE_BUDGET } else { EXTRA_SAMPLES_BUDGET };
+            let budget = if taken < *count.start() { budget } else { EXTRA_SAMPLES_BUDGET };
             taken >= *count.end() || with_another > budget
         })
-    }
-
-    /// One sample: the mean of `most` times, or of as many as add up to `budget`.
-    pub fn mean_within(
-        most: usize,
-        budget: Duration,
-        take: impl FnMut() -> Result<f64>,
-    ) -> Result<Self> {
-        let sum = |values: &[f64]| values.iter().sum::<f64>();
-        let enough =
-            |values: &[f64]| values.len() >= most || sum(values) >= budget.as_micros() as f64;
-        let times = Self::until(take, enough)?;
-        Ok(Self { values: vec![sum(&times.values) / times.values.len() as f64], ..times })
     }
 
     pub fn exactly<T: Into<Option<f64>>>(
@@ -152,7 +141,6 @@ fn is_plausible(events: f64, wall: f64) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::harness::Bench;
 
     #[test]
     fn event_times_are_held_against_the_wall_clock() {
@@ -163,15 +151,14 @@ mod tests {
     }
 
     #[test]
-    fn a_settled_mean_leaves_out_the_start_and_spans_the_cycle() {
-        let mean = |times: &[f64]| {
-            let mut times = times.iter().copied();
-            let samples =
-                Bench::new(None, false).settled_mean(2, 4, || Ok(times.next().unwrap())).unwrap();
-            (samples.values, times.count())
+    fn slow_work_stops_at_the_budget_with_at_least_one_sample() {
+        let slow = || {
+            std::thread::sleep(QUICK_CASE_BUDGET);
+            Ok(1.0)
         };
-        assert_eq!(mean(&[9.0, 7.0, 2.0, 2.0, 2.0, 6.0, 2.0]), (vec![3.0], 1));
-        assert_eq!(mean(&[90e3, 70e3, 60e3, 60e3, 60e3]), (vec![65e3], 2));
+        assert_eq!(Samples::within_budget(5..=10, QUICK_CASE_BUDGET, slow).unwrap().values, [1.0]);
+        let ample = Samples::within_budget(2..=10, Duration::MAX, slow).unwrap();
+        assert_eq!(ample.values.len(), 2);
     }
 
     #[test]

@@ -114,7 +114,7 @@ pub const INFO: SuiteInfo = SuiteInfo {
 pub const LEAST_PROCESSOR_USE: f64 = 5.0;
 
 /// The microseconds of the kernel that runs while another call or copy is timed.
-pub const OTHER_WORK_MICROS: usize = 4000;
+pub const OTHER_WORK_MICROS: usize = 2000;
 
 /// In percent of one core.
 const fn processor_use(name: &'static str, title: &'static str) -> Metric {

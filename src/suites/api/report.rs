@@ -8,8 +8,9 @@ use crate::bundle::Bundle;
 use crate::catalog::Metric;
 use crate::units::{grouped, percent, quantity};
 
-/// A time that grows with a higher power of the node count than this is not linear.
-const MOST_LINEAR_POWER: f64 = 1.3;
+/// A time that grows with a higher power of the node count than this is not linear. Caches alone make
+/// CUDA's update grow with the power 1.35 between 128 and 1,024 nodes.
+const MOST_LINEAR_POWER: f64 = 1.6;
 /// The percentage of a core from which a thread that should sleep counts as spinning.
 const SPINNING: f64 = 50.0;
 /// A delay this long means that the work waited for the kernel beside it.
@@ -76,7 +77,7 @@ fn growth(run: &Bundle, metric: Metric) -> Option<Finding> {
     let text = format!(
         "{} grows {} linearly with its size: {} for {} nodes, and {} for {}.",
         metric.title,
-        if is_steep { "faster than" } else { "no faster than" },
+        if is_steep { "faster than" } else { "roughly" },
         small.quantity(),
         grouped(few as i64),
         large.quantity(),
@@ -212,9 +213,7 @@ mod tests {
             &updates(6400.0),
             "! Updating a graph grows faster than linearly with its size",
         );
-        assert!(
-            lines(&updates(900.0)).starts_with("Updating a graph grows no faster than linearly")
-        );
+        assert!(lines(&updates(1670.0)).starts_with("Updating a graph grows roughly linearly"));
         assert_eq!(of([time("api/graph_update nodes=16", 20.0)]), []);
     }
 

@@ -31,10 +31,8 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     let mut cases = Vec::new();
     for (allocator, pair, sizes) in KINDS {
         for &bytes in plan.pick(sizes, &[4 * MIB], &[4 * KIB]) {
-            for (step, metric) in pair.iter().enumerate() {
-                let result = metric.result().with_param("bytes", bytes);
-                cases.push(Case::new(result, move |bench| measure(bench, allocator, bytes, step)));
-            }
+            let results = pair.map(|metric| metric.result().with_param("bytes", bytes));
+            cases.extend(Case::pair(results, move |bench| measure(bench, allocator, bytes)));
         }
     }
     cases
@@ -52,8 +50,8 @@ fn ensure_pool_is_backed() -> Result<()> {
     Ok(())
 }
 
-/// Each sample allocates, uses and frees a buffer. `step` is 0 to time the first and 1 the last.
-fn measure(bench: &Bench, allocator: Allocator, bytes: usize, step: usize) -> Result<Samples> {
+/// Each sample allocates, uses and frees a buffer.
+fn measure(bench: &Bench, allocator: Allocator, bytes: usize) -> Result<[Samples; 2]> {
     let gpu = bench.gpu()?;
     if allocator == Allocator::Pool {
         ensure_pool_is_backed()?;
@@ -63,7 +61,7 @@ fn measure(bench: &Bench, allocator: Allocator, bytes: usize, step: usize) -> Re
     let mut found = Buffer::new(gpu, Memory::Pageable, CHECKED)?;
     let mut byte = 0u8;
     let least = if allocator.memory() == Memory::Pinned && bytes > 4 * MIB { 3 } else { 7 };
-    bench.sample_warm(least..=30, || {
+    bench.sample_two(least..=30, || {
         let (mut buffer, allocating) = Buffer::allocate(gpu, allocator, bytes)?;
         // A new value each time, because the allocator may return the same memory.
         byte += 1;
@@ -77,6 +75,6 @@ fn measure(bench: &Bench, allocator: Allocator, bytes: usize, step: usize) -> Re
         };
         ensure!(written == [byte; CHECKED], "the memory does not hold what the GPU wrote to it");
         let freeing = buffer.free()?;
-        Ok(micros([allocating, freeing][step]))
+        Ok([allocating, freeing].map(micros))
     })
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use crate::catalog::Metric;
 use crate::gpu::{Event, Stream};
@@ -21,9 +21,11 @@ const PENDING_MICROS: usize = 500;
 type Measure = fn(&Bench) -> Result<Samples>;
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
-    let measures: [(Metric, Measure); 6] = [
-        (metrics::STREAM_CREATE, |bench| stream_lives(bench, |create, _| create)),
-        (metrics::STREAM_DESTROY, |bench| stream_lives(bench, |_, destroy| destroy)),
+    let streams = Case::pair(
+        [metrics::STREAM_CREATE.result(), metrics::STREAM_DESTROY.result()],
+        new_streams,
+    );
+    let measures: [(Metric, Measure); 4] = [
         (metrics::KERNEL_LAUNCH, launches),
         (metrics::EVENT_QUERY, |bench| queries(bench, |_, event| event.is_done())),
         (metrics::STREAM_QUERY, |bench| queries(bench, |stream, _| stream.is_done())),
@@ -34,15 +36,15 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
         Case::new(result, move |bench| event_records(bench, streams))
     });
     let others = measures.map(|(metric, measure)| Case::new(metric.result(), measure));
-    others.into_iter().chain(records).map(|case| case.with_kernels(SMALL_MODULE)).collect()
+    chain!(streams, others, records).map(|case| case.with_kernels(SMALL_MODULE)).collect()
 }
 
-/// Each stream is created, runs a kernel and is destroyed. `pick` chooses one of the two times.
-fn stream_lives(bench: &Bench, pick: fn(f64, f64) -> f64) -> Result<Samples> {
+/// Each stream is created, runs a kernel and is destroyed.
+fn new_streams(bench: &Bench) -> Result<[Samples; 2]> {
     let gpu = bench.gpu()?;
     let counter = Counter::new(bench, 1)?;
     let count = counter.adding(0, 1);
-    bench.sample_warm(10..=40, || {
+    bench.sample_two(10..=40, || {
         let (stream, create) = timed(|| Stream::new(gpu))?;
         stream.launch(&count)?;
         stream.synchronize()?;
@@ -51,7 +53,7 @@ fn stream_lives(bench: &Bench, pick: fn(f64, f64) -> f64) -> Result<Samples> {
             drop(stream);
             Ok(())
         })?;
-        Ok(pick(create, destroy))
+        Ok([create, destroy])
     })
 }
 

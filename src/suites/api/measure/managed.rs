@@ -12,14 +12,10 @@ use crate::units::{KIB, MIB};
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let bytes = plan.pick(4 * MIB, 4 * MIB, 4 * KIB);
-    let mut cases = Vec::new();
-    for (direction, to_gpu) in [("h2d", true), ("d2h", false)] {
-        let result = metrics::PREFETCH
-            .result()
-            .with_param("bytes", bytes)
-            .with_param("direction", direction);
-        cases.push(Case::new(result, move |bench| prefetches(bench, bytes, to_gpu)));
-    }
+    let results = ["h2d", "d2h"].map(|direction| {
+        metrics::PREFETCH.result().with_param("bytes", bytes).with_param("direction", direction)
+    });
+    let mut cases = Vec::from(Case::pair(results, move |bench| prefetches(bench, bytes)));
     let result = metrics::MANAGED_FIRST_ACCESS.result().with_param("bytes", bytes);
     cases.push(Case::new(result, move |bench| first_accesses(bench, bytes)));
     for (access, is_atomic) in [("plain", false), ("atomic", true)] {
@@ -46,12 +42,12 @@ fn patterned(bench: &Bench, memory: Memory, bytes: usize) -> Result<Buffer> {
 }
 
 /// Each sample moves the memory to the GPU, changes it there and moves it back.
-fn prefetches(bench: &Bench, bytes: usize, to_gpu: bool) -> Result<Samples> {
+fn prefetches(bench: &Bench, bytes: usize) -> Result<[Samples; 2]> {
     bench.gpu()?.require_migration()?;
     let mut buffer = patterned(bench, Memory::Managed, bytes)?;
     let stream = Stream::new(buffer.gpu())?;
     let mut passes = 0;
-    let samples = bench.sample_warm(5..=10, || {
+    let samples = bench.sample_two(5..=10, || {
         let prefetch = |to_gpu| {
             wall_time(|| stream.prefetch(buffer.all(), to_gpu).and_then(|()| stream.synchronize()))
         };
@@ -60,10 +56,10 @@ fn prefetches(bench: &Bench, bytes: usize, to_gpu: bool) -> Result<Samples> {
         stream.synchronize()?;
         passes += 1;
         let back = prefetch(false)?;
-        Ok(if to_gpu { there } else { back })
+        Ok([there, back])
     })?;
     bench.verify(&mut buffer, &pattern_after(passes))?;
-    Ok(samples.moving(bytes))
+    Ok(samples.map(|times| times.moving(bytes)))
 }
 
 /// A kernel on memory that the host has just written, which the runtime moves on demand or not at all.

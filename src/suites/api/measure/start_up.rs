@@ -19,34 +19,27 @@ pub fn cases(_: &Plan) -> Vec<Case> {
         }),
         Case::new(metrics::FIRST_TOUCH.result(), |bench| Ok(Samples::one(bench.first_touch()?))),
     ];
-    let steps = [(metrics::MODULE_LOAD, Step::Load), (metrics::FIRST_LAUNCH, Step::FirstLaunch)];
-    for (metric, step) in steps {
-        for (name, size) in [("small", ModuleSize::Small), ("large", ModuleSize::Large)] {
-            let result = metric.result().with_param("module", name);
-            let case = Case::new(result, move |bench| fresh_modules(bench, size, step));
-            cases.push(case.with_kernels(SMALL_MODULE).with_kernels(size.source()));
-        }
+    for (name, size) in [("small", ModuleSize::Small), ("large", ModuleSize::Large)] {
+        let results = [metrics::MODULE_LOAD, metrics::FIRST_LAUNCH]
+            .map(|metric| metric.result().with_param("module", name));
+        let pair = Case::pair(results, move |bench| fresh_modules(bench, size));
+        cases.extend(pair.map(|case| case.with_kernels(SMALL_MODULE).with_kernels(size.source())));
     }
     cases
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Step {
-    Load,
-    /// Finding the kernel, launching it and waiting. A runtime that loads lazily does its work here.
-    FirstLaunch,
-}
-
-fn fresh_modules(bench: &Bench, size: ModuleSize, step: Step) -> Result<Samples> {
+/// The first launch includes finding the kernel and waiting for it. A runtime that loads lazily does
+/// its work there.
+fn fresh_modules(bench: &Bench, size: ModuleSize) -> Result<[Samples; 2]> {
     let counter = Counter::new(bench, 1)?;
     let stream = Stream::new(bench.gpu()?)?;
-    bench.sample_warm(5..=9, || {
+    bench.sample_two(5..=9, || {
         let (module, load) = FreshModule::load(bench, size)?;
         let first_launch = wall_time(|| {
             stream.launch(&counter.adding_from(&module)?)?;
             stream.synchronize()
         })?;
         counter.verify(1)?;
-        Ok(if step == Step::Load { load } else { first_launch })
+        Ok([load, first_launch])
     })
 }
