@@ -1,10 +1,11 @@
 //! The optional `hipsight.toml`. Its settings are listed in `docs/site.md`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Deserializer, de};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use wildmatch::WildMatch;
 
 use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
@@ -31,6 +32,8 @@ pub struct Config {
     pub notes: Vec<Note>,
     #[serde(rename = "exclude")]
     pub exclusions: Vec<Exclusion>,
+    #[serde(rename = "accept")]
+    pub acceptances: Vec<Acceptance>,
 }
 
 /// Pins a run as the baseline of the series that it belongs to.
@@ -57,6 +60,57 @@ pub struct Exclusion {
     pub reason: String,
 }
 
+/// Closes the problems that match all that it names.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    pub kind: Option<ProblemKind>,
+    /// An id, or a pattern of ids.
+    pub metric: Option<String>,
+    /// A host's name, or a pattern of names.
+    pub host: Option<String>,
+    /// Only what had begun by this run is accepted.
+    pub run: Option<String>,
+    pub reason: String,
+    pub ticket: Option<String>,
+}
+
+/// The kinds of problem, the gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    Broken,
+    Missing,
+    Regressed,
+    Vanished,
+    OverBudget,
+    Outlier,
+    Overdue,
+}
+
+impl ProblemKind {
+    /// As `hipsight.toml` and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Broken => "broken",
+            Self::Missing => "missing",
+            Self::Regressed => "regressed",
+            Self::Vanished => "vanished",
+            Self::OverBudget => "over_budget",
+            Self::Outlier => "outlier",
+            Self::Overdue => "overdue",
+        }
+    }
+}
+
+/// What it names: `graph/* on node7`.
+impl fmt::Display for Acceptance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<&str> = self.metric.iter().chain(&self.host).map(String::as_str).collect();
+        f.write_str(&names.join(" on "))
+    }
+}
+
 impl Config {
     /// Reads the file beside the `results` folder, or else the one in the working folder. With
     /// neither, every setting has its default.
@@ -72,11 +126,6 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        if let Some(index) =
-            text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER))
-        {
-            bail!("line {} is not UTF-8: save the file as UTF-8", index + 1);
-        }
         let config: Self = toml::from_str(text)?;
         if let Some(link) = &config.ticket_link {
             ensure!(
@@ -87,6 +136,16 @@ impl Config {
         for (pattern, budget) in &config.budgets {
             ensure!(budget.is_finite() && *budget > 0.0, "the budget of {pattern} must be above 0");
         }
+        for (number, acceptance) in (1..).zip(&config.acceptances) {
+            ensure!(
+                acceptance.metric.is_some() || acceptance.host.is_some(),
+                "[[accept]] number {number} needs a `metric` or a `host`; \"*\" matches all"
+            );
+            ensure!(
+                !acceptance.reason.trim().is_empty(),
+                "[[accept]] number {number} needs a reason"
+            );
+        }
         Ok(config)
     }
 
@@ -94,7 +153,11 @@ impl Config {
     pub fn named_runs(&self) -> impl Iterator<Item = &String> {
         let baselines = self.baselines.iter().map(|baseline| &baseline.run);
         let notes = self.notes.iter().map(|note| &note.run);
-        baselines.chain(notes).chain(self.exclusions.iter().map(|exclusion| &exclusion.run))
+        let exclusions = self.exclusions.iter().map(|exclusion| &exclusion.run);
+        baselines
+            .chain(notes)
+            .chain(exclusions)
+            .chain(self.acceptances.iter().flat_map(|it| &it.run))
     }
 
     pub fn smallest_change(&self) -> f64 {

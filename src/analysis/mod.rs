@@ -12,6 +12,7 @@ pub mod onset;
 pub mod order;
 pub mod outline;
 pub mod precision;
+pub mod problems;
 pub mod reproduce;
 pub mod series;
 pub mod summary;

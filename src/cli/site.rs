@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::output::{emit, warn};
 use super::{Exit, ResultsDir};
 use crate::analysis::label;
 use crate::config::Config;
-use crate::render::html::site::{self, Built};
+use crate::render::html::site::{self, Built, Options};
 
 /// Renders the stored runs as a static site
 #[derive(clap::Args)]
@@ -22,13 +22,17 @@ pub struct Args {
     /// Give only the newest N runs a run page and a diff page; histories keep every run
     #[arg(long, value_name = "N")]
     keep_pages: Option<usize>,
+    /// Build even if that drops most of the runs that the site shows now
+    #[arg(long)]
+    allow_shrink: bool,
     /// Open the site in a browser
     #[arg(long)]
     open: bool,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let built = build(&args.results.path, &args.out, args.keep_pages)?;
+    let options = Options { keep_pages: args.keep_pages, allow_shrink: args.allow_shrink };
+    let built = build(&args.results.path, &args.out, options)?;
     emit(&format!("{}: {}\n", built.index.display(), label::count(built.runs, "run")), None)?;
     if args.open
         && let Err(error) = open::that_detached(&built.index)
@@ -40,18 +44,11 @@ pub fn execute(args: Args) -> Result<Exit> {
 
 /// Renders the site as `hipsight site` would, and returns the path of its first page.
 pub fn update(results: &Path, out: &Path) -> Result<PathBuf> {
-    Ok(build(results, out, None)?.index)
+    Ok(build(results, out, Options::default())?.index)
 }
 
-fn build(results: &Path, out: &Path, keep_pages: Option<usize>) -> Result<Built> {
-    // A mistyped `--results` must not replace a published site with an empty one.
-    ensure!(
-        results.is_dir() || !site::exists(out),
-        "{} is not a folder, so the site in {} is left as it is",
-        results.display(),
-        out.display()
-    );
-    let built = site::build(results, out, &Config::load(results)?, keep_pages)?;
+fn build(results: &Path, out: &Path, options: Options) -> Result<Built> {
+    let built = site::build(results, out, &Config::load(results)?, options)?;
     for warning in &built.warnings {
         warn(warning);
     }

@@ -1,5 +1,6 @@
 //! What people and scripts read: text formats, the site and the single-file report.
 
+pub mod check;
 mod header;
 pub mod html;
 pub mod text;

@@ -5,13 +5,16 @@
   <link href="index.html"/>
   <updated>{{ updated }}</updated>
   <author><name>hipsight</name></author>
-  {%- for entry in entries %}
+  {%- for (id, entry) in entries %}
   <entry>
-    <id>urn:hipsight:event:{{ entry.id }}</id>
-    <title>{{ entry.title }}</title>
+    <id>urn:hipsight:event:{{ id }}</id>
+    <title>{{ self::plain(entry.title) }}</title>
     <link href="{{ entry.link }}"/>
-    <updated>{{ entry.updated }}</updated>
-    <summary>{{ entry.lines|join("\n") }}</summary>
+    <updated>{{ self::stamp(entry.updated) }}</updated>
+    {%- for (kind, metric) in entry.problems %}
+    <category term="{{ kind }}"{% if let Some(metric) = metric %} label="{{ metric }}"{% endif %}/>
+    {%- endfor %}
+    <summary>{% for line in entry.lines %}{% if !loop.first %}{{ "\n" }}{% endif %}{{ self::plain(line) }}{% endfor %}</summary>
   </entry>
   {%- endfor %}
 </feed>

@@ -1,11 +1,14 @@
 //! What a build does to its folder.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::reader::{assert_current, assert_says, built, changes, files, night, nights, words};
-use crate::results_fixture::{ResultsFixture, time};
+use crate::results_fixture::{And, ResultsFixture, time};
 
 fn start_build(fixture: &ResultsFixture) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hipsight"));
@@ -86,13 +89,6 @@ fn a_file_of_another_is_never_overwritten() {
 }
 
 #[test]
-fn a_mistyped_results_folder_does_not_empty_the_site() {
-    let fixture = built(nights(1, |_| 10.0));
-    fixture.refuses("site --results resluts", "resluts is not a folder");
-    assert_current(&fixture, "");
-}
-
-#[test]
 fn a_site_inside_the_results_is_not_read_as_runs() {
     let fixture = ResultsFixture::with(nights(2, |_| 10.0));
     for _ in 0..2 {
@@ -151,4 +147,37 @@ fn twenty_builds_at_once_lose_no_run() {
     }
     assert_says(&words(&fixture, "index"), &["20 runs"]);
     assert_current(&fixture, "");
+}
+
+#[test]
+fn most_of_a_site_is_dropped_only_when_a_flag_asks_for_it() {
+    let fixture = built(nights(3, |_| 10.0));
+    fs::create_dir(fixture.path("empty")).unwrap();
+    fixture.write("other/n000.json", fixture.read("results/n000.json"));
+    let before = files(&fixture.path("site"));
+    fixture.refuses("site --results resluts", "resluts is not a folder");
+    fixture.refuses("site --results empty", "lacks 3 of the 3 runs");
+    fixture.refuses("site --results site", "--allow-shrink");
+    fixture.refuses("site --results other", "lacks 2 of the 3 runs");
+    fixture.refuses("site --results site/runs --allow-shrink", "the site's own copies");
+    let run = "run --smoke --filter 'host/memcpy*' --results resluts";
+    fixture.run(run).stderr(predicates::str::contains("the site is left as it is"));
+    assert!(files(&fixture.path("site")) == before);
+
+    fixture.run("site --results other --allow-shrink").success();
+    assert!(!fixture.path("site/runs/n001.html").exists());
+}
+
+#[test]
+fn a_large_bundle_is_shared_with_the_site_and_no_build_harms_it() {
+    let large = |run: serde_json::Value| run.and(json!({"padding": "x".repeat(200_000)}));
+    let fixture = built(nights(2, |_| 10.0).into_iter().map(large));
+    let stored = files(&fixture.path("results"));
+    let inode = |name| fs::metadata(fixture.path(name)).unwrap().ino();
+    assert_eq!(inode("site/runs/n000.json"), inode("results/n000.json"));
+    for flags in ["", "--keep-pages 1", ""] {
+        fixture.run(&format!("site {flags}")).success();
+        assert_current(&fixture, flags);
+    }
+    assert!(files(&fixture.path("results")) == stored);
 }

@@ -1,4 +1,4 @@
-//! Steps, events and the overview's news.
+//! Steps, events and charts.
 
 use serde_json::{Value, json};
 
@@ -55,26 +55,8 @@ fn one_bad_night_is_news_only_while_it_is_the_latest() {
     let level = |night| if night == 12 { 15.0 } else { 10.0 };
     assert_says(&words(&built(nights(13, level)), "index"), &["slower", "in the latest run only"]);
     let fixture = built(nights(14, level));
-    assert_says(&words(&fixture, "index"), &["Nothing has regressed or broken lately."]);
+    assert_says(&words(&fixture, "index"), &["No problem is open"]);
     assert!(changes(&fixture).is_empty());
-}
-
-#[test]
-fn a_regression_is_news_on_each_morning_until_it_is_a_step() {
-    let mornings =
-        [(13, "in the latest run only"), (14, "in the latest 2 runs"), (15, "1 regressed")];
-    for (count, tag) in mornings {
-        let page =
-            words(&built(nights(count, |night| if night < 12 { 10.0 } else { 15.0 })), "index");
-        assert_says(&page, &["slower on node7", tag]);
-        assert_eq!(page.matches("1 regressed").count(), 1);
-    }
-}
-
-#[test]
-fn a_history_too_short_for_steps_still_tells_of_a_lasting_change() {
-    let page = words(&built(nights(5, |night| if night < 1 { 10.0 } else { 15.0 })), "index");
-    assert_says(&page, &["slower on node7", "in the latest 4 runs"]);
 }
 
 #[test]
@@ -98,23 +80,9 @@ fn what_broke_comes_before_what_regressed_and_what_recovered() {
     let regressed = series("b", time("s/slowed", 1.0), time("s/slowed", 2.0));
     let broke = series("c", check("s/stopped", "ok"), check("s/stopped", "failed"));
     let page = words(&built(recovered.chain(regressed).chain(broke)), "index");
-    let places = ["stopped broke", "slowed became", "mended works again"]
+    let places = ["stopped fails", "slowed became", "mended works again"]
         .map(|news| page.find(news).unwrap());
     assert!(places.is_sorted(), "{page}");
-}
-
-#[test]
-fn a_series_is_flagged_when_it_is_overdue_or_newly_skips() {
-    let mut runs = nights(10, |_| 10.0);
-    assert!(!words(&built(runs.clone()), "index").contains("overdue"));
-    runs.extend([(18, "ok"), (19, "skipped")].map(|(index, status)| {
-        night(index, [check("s/peer", status), check("s/never", "skipped")])
-            .and(json!({"host": "node8"}))
-    }));
-    assert_says(
-        &words(&built(runs), "index"),
-        &["overdue: 10 days without a run", "1 newly skipped"],
-    );
 }
 
 #[test]
@@ -124,27 +92,10 @@ fn a_problem_that_is_over_is_not_the_headline() {
     let one_failure = (0..8).map(|index| night(index, [check("s/a", status(index))])).collect();
     for runs in [slow_spell, one_failure] {
         let page = words(&built(runs), "index");
-        assert_says(&page, &["All that regressed or broke lately has since recovered."]);
+        assert_says(&page, &["No problem is open", "since recovered"]);
     }
     let half_mended = nights(20, |night| [10.0, 10.0, 16.0, 13.0][night / 5]);
-    assert_says(&words(&built(half_mended), "index"), &["became 60% slower on node7"]);
-}
-
-#[test]
-fn a_lasting_change_that_can_be_no_step_stays_news() {
-    let early = nights(9, |night| if night < 2 { 10.0 } else { 15.0 });
-    assert_says(&words(&built(early), "index"), &["slower on node7", "in the latest 7 runs"]);
-
-    let tailed = |is_slow: &dyn Fn(usize) -> bool| {
-        let run = |index| {
-            let tail = if is_slow(index) { 60.0 } else { 20.0 };
-            let round = [vec![10.0; 980], vec![tail; 20]].concat();
-            night(index, [time("s/a", 10.0).and(json!({"rounds": [round, round, round]}))])
-        };
-        words(&built((0..14).map(run)), "index")
-    };
-    assert_says(&tailed(&|night| night >= 9), &["at p99 became 200% slower", "latest 5 runs"]);
-    assert_says(&tailed(&|night| night != 8), &["Nothing has regressed or broken lately."]);
+    assert_says(&words(&built(half_mended), "index"), &["became 30% slower on node7"]);
 }
 
 #[test]
@@ -155,17 +106,36 @@ fn quick_nightlies_after_one_full_run_still_make_news() {
 }
 
 #[test]
-fn a_skip_or_a_lost_suite_is_still_flagged_days_later() {
-    let run = |index| match index {
-        ..3 => night(index, [check("s/peer", "ok"), check("lost/a", "ok")]),
-        _ => night(index, [check("s/peer", "skipped")]),
-    };
-    assert_says(&words(&built((0..6).map(run)), "index"), &["2 newly skipped", "did not run"]);
-}
-
-#[test]
 fn a_figure_without_a_direction_never_regresses() {
     let mut runs = nights(12, |night| if night < 6 { 10.0 } else { 20.0 });
     runs.iter_mut().for_each(|run| run["results"][0]["better"] = Value::Null);
-    assert_says(&words(&built(runs), "index"), &["Nothing has regressed or broken lately."]);
+    assert_says(&words(&built(runs), "index"), &["No problem is open"]);
+}
+
+#[test]
+fn a_chart_marks_new_versions_and_failed_runs_and_the_overview_has_a_sparkline() {
+    let mut runs = nights(10, |_| 10.0);
+    runs[3]["results"] = json!([check("s/a", "failed")]);
+    runs[6..].iter_mut().for_each(|run| run["runtime"]["version"] = json!("7.2"));
+    let fixture = built(runs);
+    assert_says(&words(&fixture, "history/"), &[" 7.2 ", "new version failed"]);
+    assert_says(&fixture.read("site/index.html"), &["The last 9 runs"]);
+}
+
+#[test]
+fn what_changed_while_a_result_was_absent_is_named_as_another_cause() {
+    let run = |index: usize| {
+        let facts = json!({"os.kernel": if index < 8 { "6.8" } else { "6.9" }, "meta.commit": (index / 9).to_string()});
+        let result = match index {
+            ..8 => time("s/a", 10.0),
+            8 => check("s/a", "skipped"),
+            _ => time("s/a", 12.0),
+        };
+        night(index, [result]).and(json!({"environment": facts}))
+    };
+    let causes = [
+        "Changed with it: meta.commit from 0 to 1.",
+        "on 2026-01-09, with os.kernel from 6.8 to 6.9.",
+    ];
+    assert_says(&words(&built((0..16).map(run)), "index"), &causes);
 }

@@ -1,11 +1,17 @@
-//! `site`, through the real binary. What needs a browser is in `tests/browser`.
+//! `site` and `check`, through the real binary. What needs a browser is in `tests/browser`.
 
+mod agreement;
+mod check;
 mod faults;
+mod fleet;
 mod folder;
 mod history;
 mod pages;
+mod problems;
 mod reader;
+mod real;
 #[path = "../common/results_fixture.rs"]
 #[allow(dead_code, reason = "shared with the tests of other commands")]
 mod results_fixture;
 mod settings;
+mod versions;

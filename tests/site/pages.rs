@@ -1,22 +1,9 @@
-//! What the pages of runs, devices, versions and fleets say.
+//! What the pages of runs and experiments say.
 
 use serde_json::{Value, json};
 
-use crate::reader::{assert_says, built, files, night, words};
+use crate::reader::{assert_says, built, files, night, rate, upload, words};
 use crate::results_fixture::{And, time};
-
-fn rate(id: &str, params: Value, value: f64) -> Value {
-    time(id, value).and(json!({"unit": "GB/s", "better": "higher", "params": params}))
-}
-
-fn upload(value: f64) -> Value {
-    rate("pcie/h2d_async", json!({"bytes": 1 << 28}), value).and(json!({"ceiling": 63}))
-}
-
-fn on_version(index: usize, version: &str, value: f64) -> Value {
-    night(index, [time("s/a", value)])
-        .and(json!({"runtime": {"platform": "rocm", "version": version}}))
-}
 
 #[test]
 fn a_run_shows_every_figure_that_the_reference_programs_print() {
@@ -78,64 +65,8 @@ fn the_weak_link_of_a_matrix_stands_out() {
         )
     };
     let page = built([night(0, (0..16).map(link))]).read("site/runs/n000.html");
-    let bold = regex::Regex::new(r#"<text class="[^"]*bold"[^>]*>([^<]*)"#).unwrap();
+    let bold = regex::Regex::new(r#"<g class="[^"]*bold"><text[^>]*>([^<]*)"#).unwrap();
     assert_eq!(Vec::from_iter(bold.captures_iter(&page).map(|text| text[1].to_string())), ["21.0"]);
-}
-
-#[test]
-fn devices_are_ranked_without_the_simulated_and_the_imported() {
-    let device = |index, name, kind, value| {
-        night(index, [upload(value)])
-            .and(json!({"device": {"name": name}, "source": {"kind": kind}}))
-    };
-    let fixture = built([
-        device(0, "Slow", "measured", 31.5),
-        device(1, "Fast", "measured", 50.4),
-        device(2, "Pretend", "simulated", 60.0),
-        device(3, "Hearsay", "imported", 61.0),
-    ]);
-    let page = words(&fixture, "devices");
-    assert_says(
-        &page,
-        &["Fast leads", "50.4 GB/s against 31.5", "80% of its limit", "Hearsay imported"],
-    );
-    assert!(!page.contains("Pretend"));
-}
-
-#[test]
-fn the_first_version_that_changed_is_named_and_a_local_build_stands_for_none() {
-    let local = json!({"runtime": {"platform": "rocm", "version": "7.2", "local_build": true}});
-    let runs = [("10.0", 12.0), ("7.14", 12.0), ("7.2", 10.0), ("7.2", 10.0), ("6.4", 10.0)];
-    let runs =
-        runs.into_iter().enumerate().map(|(index, (name, value))| on_version(index, name, value));
-    let page = words(&built(runs.chain([on_version(9, "", 50.0).and(local)])), "versions.html");
-    assert_says(&page, &["became 20% slower at ROCm 7.14", "ROCm 7.2 node7 2", "locally built"]);
-    assert!(!page.contains("hosts differ"));
-}
-
-#[test]
-fn versions_say_when_hosts_differ_and_keep_simulated_runs_apart() {
-    let simulated = json!({"source": {"kind": "simulated"}});
-    let fixture = built([
-        on_version(0, "7.1", 10.0),
-        on_version(1, "7.2", 10.0).and(json!({"host": "node8"})),
-        on_version(2, "6.4", 900.0).and(simulated.clone()),
-        on_version(3, "7.2", 900.0).and(simulated),
-    ]);
-    let phrases =
-        ["The hosts differ too", "These runs are simulated", "No result is found to change"];
-    assert_says(&words(&fixture, "versions.html"), &phrases);
-}
-
-#[test]
-fn versions_of_one_round_do_not_pass_for_unchanged() {
-    let once = |index, version, value| {
-        let result = time("s/a", value).and(json!({"rounds": [[value]]}));
-        on_version(index, version, value).and(json!({"results": [result]}))
-    };
-    let page = words(&built([once(0, "7.1", 10.0), once(1, "7.2", 20.0)]), "versions.html");
-    assert_says(&page, &["No figure has the rounds for a verdict"]);
-    assert!(!page.contains("No result is found"));
 }
 
 #[test]
@@ -145,25 +76,8 @@ fn an_experiment_names_the_variant_that_differs() {
         night(index, [time("s/a", value)]).and(json!({"experiment": experiment}))
     };
     let fixture = built([10.0, 10.0, 13.0].into_iter().enumerate().map(variant));
-    assert_says(&words(&fixture, "experiments/"), &["1 result at Q=2"]);
+    assert_says(&words(&fixture, "experiments/"), &["The change first shows at Q=2."]);
     assert_says(&words(&fixture, "diffs/n002"), &["30% slower"]);
-}
-
-#[test]
-fn among_a_thousand_gpus_the_outlier_is_named_with_its_cause() {
-    let gpu = |index: usize| {
-        let (value, width) =
-            if index == 99 { (26.0, "x8") } else { (52.0 + (index % 3) as f64, "x16") };
-        night(0, [upload(value)]).and(json!({
-            "id": format!("gpu{index}"), "host": format!("node{}", index / 8),
-            "device": {"name": "MI300X", "index": index % 8, "pci_address": format!("0{}:00.0", index % 8)},
-            "environment": {"link.width": width, "link.hops": width, "gpu.uuid": index.to_string()},
-        }))
-    };
-    let fixture = built((0..1000).map(gpu));
-    let answer = "1 of 1,000 GPUs stands out. node12, GPU 3: 26.0 GB/s against the fleet's 53.0; its link is x8.";
-    assert_says(&words(&fixture, "fleet"), &[answer]);
-    assert!(files(&fixture.path("site")).values().all(|text| text.len() < 2_000_000));
 }
 
 #[test]
@@ -178,27 +92,4 @@ fn no_page_of_a_huge_run_is_over_two_megabytes() {
     for (name, text) in files(&built((0..2).map(run)).path("site")) {
         assert!(!name.ends_with(".html") || text.len() < 2_000_000, "{name}: {}", text.len());
     }
-}
-
-#[test]
-fn a_regression_that_undoes_an_earlier_version_s_gain_is_named() {
-    let runs = [on_version(0, "7.0", 10.0), on_version(1, "7.1", 5.0), on_version(2, "7.2", 10.0)];
-    let fixture = built(runs);
-    assert_says(&words(&fixture, "versions.html"), &["became 100% slower at ROCm 7.2"]);
-    assert_says(&words(&fixture, "versions/"), &["7.1: improved 7.2: regressed"]);
-}
-
-#[test]
-fn an_experiment_s_variable_is_not_blamed_on_the_version() {
-    let variant = |(index, value): (usize, f64)| {
-        let experiment = json!({"id": "e", "index": index, "variant": format!("Q={index}")});
-        let environment = json!({"os.kernel": "6.8.0", "env.Q": index.to_string()});
-        on_version(1 + index, "7.2", value)
-            .and(json!({"experiment": experiment, "environment": environment}))
-    };
-    let mut runs = vec![on_version(0, "7.1", 10.0), variant((0, 20.0)), variant((1, 10.0))];
-    assert_says(&words(&built(runs.clone()), "versions.html"), &["env.Q changed too"]);
-    runs.push(on_version(3, "7.2", 10.0));
-    let page = words(&built(runs), "versions.html");
-    assert_says(&page, &["No result is found to change", "ROCm 7.2 node7 1"]);
 }

@@ -74,3 +74,58 @@ pub fn assert_says(text: &str, phrases: &[&str]) {
         assert!(text.contains(phrase), "`{phrase}` is not in:\n{text}");
     }
 }
+
+/// `run` as `host` would have made it, under an id of its own.
+pub fn on_host(host: &str, run: Value) -> Value {
+    let id = format!("{host}-{}", run["id"].as_str().unwrap());
+    run.and(json!({"id": id, "host": host}))
+}
+
+/// The run of one of the eight GPUs in each host of a fleet of MI300X.
+pub fn of_gpu(index: usize, run: Value) -> Value {
+    let device = json!({"name": "MI300X", "index": index % 8, "pci_address": format!("0{}:00.0", index % 8)});
+    let id = format!("gpu{index}-{}", run["id"].as_str().unwrap());
+    run.and(json!({"id": id, "host": format!("node{}", index / 8), "device": device}))
+}
+
+pub fn rate(id: &str, params: Value, value: f64) -> Value {
+    time(id, value).and(json!({"unit": "GB/s", "better": "higher", "params": params}))
+}
+
+/// A headline figure that crosses the PCIe link.
+pub fn upload(value: f64) -> Value {
+    rate("pcie/h2d_async", json!({"bytes": 1 << 28}), value).and(json!({"ceiling": 63}))
+}
+
+/// The JSON of `check`, whose exit status must fit it.
+#[track_caller]
+pub fn checked(fixture: &ResultsFixture, flags: &str) -> Value {
+    let output = fixture.run(&format!("check --format json {flags}")).get_output().clone();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let statuses = ["ok", "problems", "cannot_judge"];
+    assert_eq!(report["status"], statuses[output.status.code().unwrap() as usize]);
+    report
+}
+
+/// The open problems, each as `KIND METRIC HOSTS RUN`, with `-` for what does not apply.
+#[track_caller]
+pub fn problems(fixture: &ResultsFixture, flags: &str) -> Vec<String> {
+    let line = |problem: &Value| {
+        let text = |key: &str| problem[key].as_str().unwrap_or("-");
+        let hosts = problem["hosts"].as_array().unwrap().iter().map(|host| host.as_str().unwrap());
+        let hosts = Vec::from_iter(hosts).join(",");
+        format!("{} {} {hosts} {}", text("kind"), text("metric"), text("run"))
+    };
+    checked(fixture, flags)["problems"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[track_caller]
+pub fn problems_of(runs: impl IntoIterator<Item = Value>) -> Vec<String> {
+    problems(&ResultsFixture::with(runs), "")
+}
+
+#[track_caller]
+pub fn assert_sound(runs: impl IntoIterator<Item = Value>) {
+    let report = checked(&ResultsFixture::with(runs), "");
+    assert_eq!(report["status"], "ok", "{report:#}");
+}

@@ -40,7 +40,7 @@ fn a_pinned_baseline_shows_creep_that_no_diff_does() {
     let fixture = with_settings("[[baseline]]\nrun = 'n000'", |night| 10.0 + night as f64 * 0.04);
     fixture.run("site").success();
     assert!(!words(&fixture, "diffs/n019").contains("slower"));
-    assert_says(&words(&fixture, "index"), &["since the baseline of 2026-01-01"]);
+    assert_says(&words(&fixture, "index"), &["slower on node7", "Against the pinned baseline"]);
     assert_says(&words(&fixture, "pinned/"), &["7.9% slower"]);
 }
 
@@ -84,7 +84,7 @@ fn the_file_is_read_as_editors_save_it() {
 #[test]
 fn a_file_that_could_be_misread_is_refused_by_name() {
     let refusals: [(&[u8], &str); 4] = [
-        (b"title = '\xc9quipe'", "line 1 is not UTF-8"),
+        (b"[[accept]]\nreason = 'known'", "needs a `metric` or a `host`"),
         (b"smallest_change = 2", "2.5%"),
         (b"smallest_change = '2,5%'", "2.5%"),
         (b"Title = 'x'", "unknown field `Title`"),

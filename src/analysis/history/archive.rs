@@ -3,15 +3,20 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::events::Event;
 use super::record::Record;
 use super::timeline::History;
 use crate::analysis::group::group_by;
 use crate::analysis::label;
 use crate::analysis::series::{self, SeriesKey};
 use crate::config::{Config, Note};
+
+/// An event is recent for this long after it.
+const RECENT: TimeDelta = TimeDelta::days(14);
 
 pub struct Archive<'a> {
     pub config: &'a Config,
@@ -94,6 +99,24 @@ impl<'a> Archive<'a> {
         self.runs.iter().filter(|run| run.excluded.is_none()).map(|run| run.record).collect()
     }
 
+    /// The events of all series, oldest first.
+    pub fn events(&self) -> Vec<(&Series<'a>, &Event<'a>)> {
+        let series = self.series.iter();
+        let events = series.flat_map(|it| it.history.events.iter().map(move |event| (it, event)));
+        events.sorted_by_key(|(_, event)| event.run.head.started).collect()
+    }
+
+    /// The events that came, or were undone, shortly before the newest run. Oldest first.
+    pub fn recent_events(&self) -> Vec<(&Series<'a>, &Event<'a>)> {
+        let now = self.runs.last().and_then(|run| run.record.head.started);
+        let mut events = self.events();
+        events.retain(|(_, event)| {
+            let then = event.lead().undone_by.unwrap_or(event.run).head.started;
+            now.zip(then).is_some_and(|(now, then)| now - then <= RECENT)
+        });
+        events
+    }
+
     /// A warning for each setting that names nothing, and so would silently do nothing.
     pub fn idle_settings(&self) -> Vec<String> {
         let unknown = self.config.named_runs().filter(|name| self.named(name).is_none());
@@ -171,7 +194,24 @@ impl<'a> Archive<'a> {
     }
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
+    /// Its last run, of whatever kind.
+    pub fn newest(&self) -> &'a Record {
+        self.runs[self.runs.len() - 1]
+    }
+
+    /// Whether it is the suites' series of a GPU, and not that of a program or of a bare host.
+    pub fn is_gpu(&self) -> bool {
+        let SeriesKey { device, pci_address, program, .. } = &self.key;
+        program.is_empty() && (device.name.is_some() || pci_address.is_some())
+    }
+
+    /// The run before `run`, of whatever kind.
+    pub fn before(&self, run: &Record) -> Option<&'a Record> {
+        let position = self.runs.iter().position(|other| std::ptr::eq(*other, run))?;
+        self.runs[..position].last().copied()
+    }
+
     /// `node12, GPU 3`, or `node12` where the host has one GPU of this model.
     pub fn place(&self) -> String {
         if self.has_siblings {

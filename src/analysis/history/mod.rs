@@ -1,18 +1,24 @@
-//! Many runs at once: a series over time, a device over versions, a fleet of one model.
+//! Many runs at once: a series over time, a device over versions, and the GPUs of one model.
 //!
 //! These work on [`Record`]s, which are runs without their samples, so that years of them fit in
 //! memory.
 
 mod archive;
+pub mod devices;
 mod events;
 pub mod fleet;
+mod pool;
 mod record;
+mod recovery;
 mod steps;
+mod tentative;
 mod timeline;
 mod track;
 pub mod versions;
 
-pub use archive::{Archive, Series, latest};
-pub use events::Event;
+pub use archive::{Archive, Series};
+pub use events::{Change, Event};
+pub use pool::Verdicts;
 pub use record::{Catalogue, Metric, Reading, Record};
+pub use steps::Step;
 pub use track::Track;

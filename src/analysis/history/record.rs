@@ -150,6 +150,14 @@ impl Reading {
         }
     }
 
+    /// The value of this statistic in each round.
+    pub fn rounds(&self, statistic: Statistic) -> &[f64] {
+        match statistic {
+            Statistic::Median => &self.medians,
+            Statistic::P99 => &self.p99s,
+        }
+    }
+
     /// The median over the rounds of this statistic, if the result worked and that is positive.
     pub fn figure(&self, statistic: Statistic) -> Option<f64> {
         match statistic {

@@ -2,7 +2,7 @@
 //!
 //! All work is on logarithms, so that a step is a ratio.
 //!
-//! 1. Lone wild runs are set aside: a busy night is not a step.
+//! 1. Lone wild runs are set aside, so that one busy night makes no step.
 //! 2. Splits are proposed by seeded binary segmentation (Kovács, Bühlmann, Li and Munk, Biometrika
 //!    110, 2023), which also finds a short excursion in a long history.
 //! 3. Each split is moved to its best place between its neighbours, and the weakest is dropped
@@ -13,12 +13,14 @@ use std::ops::Range;
 
 use crate::analysis::summary::median;
 
+/// A history of fewer runs can hold no step, and says little about its noise.
+pub const RUNS_FOR_STEPS: usize = 6;
 /// A new level must hold for this many runs, or one fewer at either end of the series.
 const RUNS_TO_HOLD: usize = 4;
 /// The runs that a lone one is held against.
 const NEIGHBOURHOOD: usize = 11;
 /// How many standard deviations from its level a run may lie.
-const WILD: f64 = 4.0;
+pub const WILD: f64 = 4.0;
 /// Runs that agree better than this show a coarse timer, not a perfect machine.
 const LEAST_NOISE: f64 = 0.001;
 /// The score, in standard errors, from which a split is looked at more closely.
@@ -27,10 +29,12 @@ const PROPOSE: f64 = 3.0;
 const CERTAIN: f64 = 12.0;
 /// How often in a whole series the runs of a new level may have fallen together by chance.
 const COINCIDENCE: f64 = 0.01;
-/// How far from its best place a step may be said to lie, in runs and in log-likelihood.
-const LEEWAY: (usize, f64) = (2, 2.0);
+/// A step may be said to lie this many runs from its best place,
+const LEEWAY_RUNS: usize = 2;
+/// if that lowers the log-likelihood by less than this.
+const LEEWAY_LIKELIHOOD: f64 = 2.0;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step {
     /// The position of the first value at the new level.
     pub at: usize,
@@ -38,6 +42,12 @@ pub struct Step {
     pub alternatives: Vec<usize>,
     pub before: f64,
     pub after: f64,
+    /// It has too few runs on one side to be found here, and rests on their rounds.
+    pub is_tentative: bool,
+    /// How much of a step for the worse has not been undone, as a logarithm.
+    pub remaining: f64,
+    /// The position of the run that undid it.
+    pub undone_at: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -53,11 +63,13 @@ impl Step {
     }
 }
 
-/// `values` are positive. Steps smaller than the fraction `smallest_change` are not reported.
-pub fn find(values: &[f64], smallest_change: f64) -> Levels {
+/// `values` are positive, and their logarithms have a standard deviation of at least `least_noise`.
+/// Steps smaller than the fraction `smallest_change` are not reported.
+pub fn find(values: &[f64], least_noise: f64, smallest_change: f64) -> Levels {
     let logs: Vec<f64> = values.iter().map(|value| value.ln()).collect();
-    let noise = noise(&logs);
-    let kept = tame(&logs, noise);
+    let least_noise = least_noise.max(LEAST_NOISE);
+    let noise = noise(&logs).max(least_noise);
+    let kept = without_wild_runs(&logs, noise);
     let sums = Sums::new(kept.iter().map(|&index| logs[index] - logs[0]));
 
     let mut bounds = vec![0, kept.len()];
@@ -70,13 +82,15 @@ pub fn find(values: &[f64], smallest_change: f64) -> Levels {
         let mut sides = [side(from, at), side(at, to)];
         sides.sort_by_key(|(runs, _)| runs.len());
         let [(few, level), (many, usual)] = sides;
-        // From half way to the level, to as far beyond it as its own runs may lie.
-        let (way, shift) = ((level - usual).signum(), (level - usual).abs());
+        // A run is at the level from half way towards it, to as far beyond it as noise allows.
+        let way = (level - usual).signum();
+        let shift = (level - usual).abs();
         let band = -shift / 2.0..shift.max(WILD * noise);
         let chance = coincidence(few, many, |log| band.contains(&(way * (log - level))));
         chance * logs.len() as f64 > COINCIDENCE
     };
-    let noise = sums.settle(&mut bounds, smallest_change.ln_1p(), is_chance).unwrap_or(noise);
+    let settled = sums.settle(&mut bounds, least_noise, smallest_change.ln_1p(), is_chance);
+    let noise = settled.unwrap_or(noise);
 
     let level = |from: usize, to: usize| {
         median(&kept[from..to].iter().map(|&index| values[index]).collect::<Vec<_>>())
@@ -85,18 +99,19 @@ pub fn find(values: &[f64], smallest_change: f64) -> Levels {
         let [from, at, to] = *window else { return None };
         let fits = |&other: &usize| {
             let loss = sums.gain(from, at, to) - sums.gain(from, other, to);
-            other != at && loss < 2.0 * LEEWAY.1 * noise * noise
+            other != at && loss < 2.0 * LEEWAY_LIKELIHOOD * noise * noise
         };
-        let nearby = at.saturating_sub(LEEWAY.0).max(from + 1)..(at + LEEWAY.0 + 1).min(to);
+        let nearby = at.saturating_sub(LEEWAY_RUNS).max(from + 1)..(at + LEEWAY_RUNS + 1).min(to);
         let alternatives = nearby.filter(fits).map(|other| kept[other]).collect();
-        Some(Step { at: kept[at], alternatives, before: level(from, at)?, after: level(at, to)? })
+        Some(Step {
+            at: kept[at],
+            alternatives,
+            before: level(from, at)?,
+            after: level(at, to)?,
+            ..Step::default()
+        })
     };
     Levels { steps: bounds.windows(3).filter_map(step).collect(), noise }
-}
-
-/// Whether `value` lies too far from `level` for `noise` to explain.
-pub fn is_wild(value: f64, level: f64, noise: f64) -> bool {
-    (value / level).ln().abs() > WILD * noise
 }
 
 /// The chance that so many of the `few` runs lie at a level, if they do so as often as the `many`.
@@ -106,20 +121,20 @@ pub fn is_wild(value: f64, level: f64, noise: f64) -> bool {
 fn coincidence(few: &[f64], many: &[f64], is_there: impl Fn(f64) -> bool) -> f64 {
     let share =
         |logs: &[f64]| logs.iter().filter(|&&log| is_there(log)).count() as f64 / logs.len() as f64;
-    let (seen, usual) = (share(few), share(many));
+    let [seen, usual] = [few, many].map(share);
     let each = (usual / seen).powf(seen) * ((1.0 - usual) / (1.0 - seen)).powf(1.0 - seen);
     if seen > usual { each.powf(few.len() as f64) } else { 1.0 }
 }
 
-/// From the differences between neighbours, which steps and wild runs hardly touch.
+/// Estimates the noise from the differences between neighbours, which steps and wild runs hardly touch.
 fn noise(logs: &[f64]) -> f64 {
     const MEDIAN_DIFFERENCE: f64 = 0.954; // of two standard normal values
     let differences: Vec<f64> = logs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
-    (median(&differences).unwrap_or(0.0) / MEDIAN_DIFFERENCE).max(LEAST_NOISE)
+    median(&differences).unwrap_or(0.0) / MEDIAN_DIFFERENCE
 }
 
 /// The positions of the runs that agree with their neighbourhood, or hold a level of their own.
-fn tame(logs: &[f64], noise: f64) -> Vec<usize> {
+fn without_wild_runs(logs: &[f64], noise: f64) -> Vec<usize> {
     let count = logs.len();
     let agrees = |index: usize| {
         let from = index.saturating_sub(NEIGHBOURHOOD / 2).min(count.saturating_sub(NEIGHBOURHOOD));
@@ -196,6 +211,7 @@ impl Sums {
     fn settle(
         &self,
         bounds: &mut Vec<usize>,
+        least_noise: f64,
         least_shift: f64,
         is_chance: impl Fn([usize; 3]) -> bool,
     ) -> Option<f64> {
@@ -208,7 +224,7 @@ impl Sums {
                 bounds.windows(2).map(|b| self.mean(b[0], b[1]).powi(2) * (b[1] - b[0]) as f64);
             let freedom = (count + 1 - bounds.len()) as f64;
             let variance =
-                ((self.squares - explained.sum::<f64>()) / freedom).max(LEAST_NOISE.powi(2));
+                ((self.squares - explained.sum::<f64>()) / freedom).max(least_noise.powi(2));
 
             // Allows for the places that were tried, then for the noise being only an estimate.
             let normal = CERTAIN + 2.0 * ((count + 1 - 2 * Self::SHORTEST) as f64).ln();

@@ -1,22 +1,20 @@
-//! One series over time.
+//! One series over time: the track of each figure, and the events in them.
 
 use rayon::prelude::*;
 
 use super::events::{self, Event};
-use super::steps;
-use super::{Record, Track};
-use crate::analysis::compare::{Row, Statistic};
+use super::record::{Metric, Reading, Record};
+use super::steps::RUNS_FOR_STEPS;
+use super::track::{Track, Tracks};
+use super::{recovery, tentative};
+use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::summary::median;
 use crate::bundle::Mode;
 
-/// Fewer runs can hold no step, and say little about their noise.
-const RUNS_FOR_STEPS: usize = 6;
-
 pub struct History<'a> {
-    /// Oldest first.
+    /// The runs whose figures can be compared, oldest first.
     pub runs: Vec<&'a Record>,
-    pub tracks: Vec<Track<'a>>,
+    pub tracks: Tracks<'a>,
     /// Oldest first.
     pub events: Vec<Event<'a>>,
 }
@@ -25,40 +23,61 @@ impl<'a> History<'a> {
     /// `runs` are the runs of one series, oldest first.
     pub fn new(runs: &[&'a Record], smallest_change: f64) -> Self {
         let runs = comparable(runs);
-        let readings = runs.iter().enumerate().flat_map(|(position, run)| {
-            run.results.iter().map(move |(metric, reading)| (metric, position, reading))
-        });
-        let track = |(metric, readings): (_, Vec<(_, usize, _)>)| {
-            let readings = readings.into_iter().map(|(_, run, reading)| (run, reading)).collect();
-            Track::new(metric, readings, smallest_change)
-        };
-        let mut tracks: Vec<Track> =
-            group_by(readings, |&(metric, ..)| metric).into_par_iter().map(track).collect();
+        let mut tracks = tracks(&runs, smallest_change);
         events::gather(&mut tracks, &runs);
+        tentative::find(&mut tracks, &runs, smallest_change);
+        for tracks in tracks.values_mut() {
+            recovery::mark(tracks, smallest_change);
+        }
         Self { events: events::list(&tracks, &runs), runs, tracks }
     }
 
-    pub fn is_long_enough(&self) -> bool {
-        self.runs.len() >= RUNS_FOR_STEPS
+    /// Whether a regression could have been found: some figure has been measured in two runs with
+    /// the rounds for a verdict, or in enough runs for a step.
+    pub fn can_show_change(&self) -> bool {
+        let has_rounds = |track: &Track| {
+            track.readings.iter().filter(|(_, reading)| reading.medians.len() > 2).count() > 1
+        };
+        let mut judged = self.tracks.values().flatten().filter(|track| track.is_judged());
+        judged.any(|track| track.values.len() >= RUNS_FOR_STEPS || has_rounds(track))
     }
 
-    /// Whether a row of the latest run's diff still looks like a change beside the runs before. It
-    /// does not if the baseline was the odd one, or if this metric always moves that much.
-    pub fn confirms(&self, row: &Row) -> bool {
-        let Some(track) = self.tracks.iter().find(|track| track.metric.id == row.id) else {
-            return true;
-        };
-        let earlier = track.values().rev().skip(1).take(RUNS_FOR_STEPS);
-        let earlier: Vec<f64> = earlier.map(|(_, value)| value).collect();
-        match (row.candidate, median(&earlier)) {
-            (Some(value), Some(level))
-                if earlier.len() == RUNS_FOR_STEPS && row.change.is_some() =>
-            {
-                row.statistic == Statistic::P99 || steps::is_wild(value, level, track.noise)
-            }
-            _ => true,
-        }
+    /// The track of the medians of exactly this metric.
+    pub fn track(&self, metric: &Metric) -> Option<&Track<'a>> {
+        self.tracks.get(&*metric.id)?.iter().find(|track| track.metric == metric)
     }
+
+    pub fn event_at(&self, run: &Record) -> Option<&Event<'a>> {
+        self.events.iter().find(|event| std::ptr::eq(event.run, run))
+    }
+
+    /// Each run that first measured some results by a new method, and their metrics.
+    pub fn method_changes(&self) -> Vec<(&'a Record, Vec<&'a Metric>)> {
+        let later_methods = self.tracks.values().flat_map(|tracks| {
+            let medians = tracks.iter().filter(|track| track.statistic == Statistic::Median);
+            medians.filter_map(|track| Some((track.values.first()?.0, track.metric))).skip(1)
+        });
+        let mut changes = group_by(later_methods, |&(run, _)| run);
+        changes.sort_by_key(|&(run, _)| run);
+        let metrics = |changes: Vec<(usize, _)>| changes.into_iter().map(|(_, m)| m).collect();
+        changes.into_iter().map(|(run, changes)| (self.runs[run], metrics(changes))).collect()
+    }
+}
+
+fn tracks<'a>(runs: &[&'a Record], smallest_change: f64) -> Tracks<'a> {
+    let readings = runs.iter().enumerate().flat_map(|(position, run)| {
+        run.results.iter().map(move |(metric, reading)| (metric, (position, reading)))
+    });
+    let of_metric = |(metric, readings): (&'a Metric, Vec<(_, (usize, &'a Reading))>)| {
+        let readings: Vec<_> = readings.into_iter().map(|(_, reading)| reading).collect();
+        let has_tail = readings.iter().any(|(_, r)| !r.rounds(Statistic::P99).is_empty());
+        let tail =
+            has_tail.then(|| Track::new(metric, Statistic::P99, readings.clone(), smallest_change));
+        [Some(Track::new(metric, Statistic::Median, readings, smallest_change)), tail]
+    };
+    let by_metric = group_by(readings, |&(metric, _)| metric);
+    let all: Vec<Track> = by_metric.into_par_iter().flat_map(of_metric).flatten().collect();
+    group_by(all, |track| -> &'a str { &track.metric.id }).into_iter().collect()
 }
 
 /// The full runs. While those are few and outnumbered, quick, filtered and partial runs join them.

@@ -20,7 +20,7 @@ fn series(random: &mut ChaCha8Rng, wild: f64, level: impl Fn(usize) -> f64) -> V
 }
 
 fn places(values: &[f64]) -> Vec<usize> {
-    find(values, 0.02).steps.iter().map(|step| step.at).collect()
+    find(values, 0.0, 0.02).steps.iter().map(|step| step.at).collect()
 }
 
 /// Whether the steps found are the planted ones and no more, each within two runs.
@@ -92,12 +92,12 @@ fn short_and_exact_series_are_handled() {
     assert!(places(&[]).is_empty());
     assert!(places(&[5.0; 40]).is_empty());
     assert!(places(&[5.0, 5.0, 5.0, 5.0, 5.0, 5.0, 9.0]).is_empty());
-    let steps = find(&[5.0, 5.0, 5.0, 6.0, 6.0, 6.0], 0.02).steps;
-    assert_eq!(steps, [Step { at: 3, alternatives: Vec::new(), before: 5.0, after: 6.0 }]);
+    let steps = find(&[5.0, 5.0, 5.0, 6.0, 6.0, 6.0], 0.0, 0.02).steps;
+    assert_eq!(steps, [Step { at: 3, before: 5.0, after: 6.0, ..Step::default() }]);
 }
 
 #[test]
 fn a_step_below_the_smallest_change_is_left_out() {
     let values = [[100.0; 20], [103.0; 20]].concat();
-    assert_eq!([0.02, 0.05].map(|smallest| find(&values, smallest).steps.len()), [1, 0]);
+    assert_eq!([0.02, 0.05].map(|smallest| find(&values, 0.0, smallest).steps.len()), [1, 0]);
 }

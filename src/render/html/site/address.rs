@@ -13,6 +13,7 @@ pub const FLEET: &str = "fleet.html";
 pub const COMPARE: &str = "compare.html";
 pub const FEED: &str = "feed.xml";
 pub const CHANGES: &str = "changes.json";
+pub const PROBLEMS: &str = "problems.json";
 /// The folder of each run's own files.
 pub const RUNS: &str = "runs";
 

@@ -1,6 +1,8 @@
 //! Every file of the site, and what it is made from.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 
 use anyhow::Result;
 use xxhash_rust::xxh3::Xxh3;
@@ -11,15 +13,13 @@ use super::model::{Run, Series, Site};
 use super::pages::{self, devices, diff, feed, fleet, history, overview, picker, run, versions};
 use crate::analysis::history::Record;
 use crate::bundle;
+use crate::render::check::{card, json};
 use crate::render::html::parts;
 use crate::render::text::csv;
 
-const ASSETS: [(&str, &str); 5] = [
+const ASSETS: [(&str, &str); 2] = [
     ("assets/icon.svg", include_str!("../../../../static/icon.svg")),
     ("assets/site.js", include_str!("../../../../static/site.js")),
-    ("assets/verdict.js", include_str!("../../../../static/verdict.js")),
-    ("assets/student.js", include_str!("../../../../static/student.js")),
-    ("assets/picker.js", include_str!("../../../../static/picker.js")),
 ];
 
 pub struct Job<'a> {
@@ -27,7 +27,16 @@ pub struct Job<'a> {
     /// A hash of all that the files depend on. Without one, they are written by every build.
     pub inputs: Option<u64>,
     /// Gives the contents for each of `paths`.
-    pub render: Box<dyn Fn() -> Result<Vec<String>> + Sync + Send + 'a>,
+    pub render: Box<dyn Fn() -> Result<Vec<Contents<'a>>> + Sync + Send + 'a>,
+}
+
+pub enum Contents<'a> {
+    Text(String),
+    /// The text of the bundle that is `stored` there.
+    Bundle {
+        text: String,
+        stored: &'a Path,
+    },
 }
 
 impl<'a> Job<'a> {
@@ -38,7 +47,7 @@ impl<'a> Job<'a> {
         Self {
             paths: vec![path.into()],
             inputs: None,
-            render: Box::new(move || Ok(vec![render()?])),
+            render: Box::new(move || Ok(vec![Contents::Text(render()?)])),
         }
     }
 
@@ -51,7 +60,8 @@ impl<'a> Job<'a> {
 
 pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
     let settings = format!("{:?}", site.config);
-    let stylesheet = || Ok(parts::stylesheet() + include_str!("../../../../static/site.css"));
+    let stylesheet =
+        || Ok(parts::stylesheet() + card::STYLESHEET + include_str!("../../../../static/site.css"));
     let mut jobs = vec![
         Job::new(address::OVERVIEW, || overview::render(site)),
         Job::new(address::HISTORY, || history::render_index(site)),
@@ -61,9 +71,11 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
         Job::new(picker::NAMES, || picker::names(site)),
         Job::new(address::FEED, || feed::render(site)),
         Job::new(address::CHANGES, || feed::changes(site)),
+        Job::new(address::PROBLEMS, || Ok(json::render(site.assessment)?)),
         Job::new("assets/site.css", stylesheet),
     ];
-    jobs.extend(ASSETS.map(|(path, text)| Job::new(path, move || Ok(text.into()))));
+    let assets = ASSETS.into_iter().chain(picker::ASSETS);
+    jobs.extend(assets.map(|(path, text)| Job::new(path, move || Ok(text.into()))));
     jobs.extend(
         (1..pages::runs::page_count(site))
             .map(|page| Job::new(pages::runs::path(page), move || pages::runs::render(site, page))),
@@ -73,7 +85,7 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
     jobs.push(Job {
         paths: lineages.paths(),
         inputs: None,
-        render: Box::new(move || lineages.render()),
+        render: Box::new(move || Ok(lineages.render()?.into_iter().map(Contents::Text).collect())),
     });
 
     for series in site.series {
@@ -89,8 +101,13 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
 }
 
 fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Job<'a>> {
-    let inputs =
-        (settings, series.place(), series.colour().class(), identities(site, &series.runs));
+    let inputs = (
+        settings,
+        series.place(),
+        series.colour().class(),
+        identities(site, &series.runs),
+        history::problem_sentences(site, series),
+    );
     let page = |page| {
         Job::new(address::history(&series.slug(), page), move || {
             history::render(site, series, page)
@@ -98,7 +115,7 @@ fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Jo
     };
     let mut jobs: Vec<Job> = (0..history::page_count(series)).map(page).collect();
     if let (Some(path), Some(pinned)) = (Links::from_top(site).pinned(series), series.pinned) {
-        let (baseline, latest) = (site.run(pinned), site.run(series.latest));
+        let [baseline, latest] = [pinned, series.latest].map(|record| site.run(record));
         jobs.push(Job::new(path, move || {
             diff::render(site, baseline, latest, &latest.stored.read()?)
         }));
@@ -116,13 +133,18 @@ fn run_job<'a>(site: &'a Site, run: &'a Run, settings: &str) -> Job<'a> {
         paths.extend(links.diff(record));
     }
     let render = move || {
-        let mut files = vec![picker::data(record)?];
+        let text = bundle::read_text(&run.stored.path)?;
+        let bundle = bundle::parse(&text)?;
+        let mut files = vec![Contents::Text(picker::script(record, &bundle)?)];
         if run.has_page {
-            let text = bundle::read_text(&run.stored.path)?;
-            let bundle = bundle::parse(&text)?;
-            files.extend([run::render(site, run, &bundle)?, csv::run(&bundle)?, text]);
+            files
+                .extend([run::render(site, run, &bundle)?, csv::run(&bundle)?].map(Contents::Text));
+            files.push(match bundle::secrets::mask_bundle(&text) {
+                Cow::Owned(masked) => Contents::Text(masked),
+                Cow::Borrowed(_) => Contents::Bundle { text, stored: &run.stored.path },
+            });
             if let Some(baseline) = run.baseline {
-                files.push(diff::render(site, site.run(baseline), run, &bundle)?);
+                files.push(Contents::Text(diff::render(site, site.run(baseline), run, &bundle)?));
             }
         }
         Ok(files)

@@ -4,6 +4,7 @@
 //! that write its files, and runs those whose inputs have changed.
 
 mod address;
+mod guard;
 mod jobs;
 mod links;
 mod model;
@@ -17,12 +18,13 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::analysis::history::Archive;
+use crate::analysis::problems::{Assessment, Criteria};
 use crate::config::Config;
 use crate::records;
-use jobs::Job;
+pub use guard::is_copy;
+use jobs::{Contents, Job};
 use model::Site;
 use output::Output;
-pub use output::exists;
 use stamps::Stamps;
 
 pub struct Built {
@@ -31,31 +33,43 @@ pub struct Built {
     pub warnings: Vec<String>,
 }
 
-pub fn build(
-    results: &Path,
-    out: &Path,
-    config: &Config,
-    keep_pages: Option<usize>,
-) -> Result<Built> {
+/// How to build a site.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Only this many of the newest runs get a run page and a diff page.
+    pub keep_pages: Option<usize>,
+    /// Most of the runs that the site shows now may be dropped from it.
+    pub allow_shrink: bool,
+}
+
+pub fn build(results: &Path, out: &Path, config: &Config, options: Options) -> Result<Built> {
+    guard::refuse_own_copies(results, out)?;
     // Bundles are read under the lock, so the last of several builds sees all that the others saw.
     let mut output = Output::lock(out)?;
-    let stamps = stamps::take(&output)?;
-    let ours = own_json(results, out);
-    let loaded =
-        records::load(results, Some(out), |path| !ours.iter().any(|ours| path.starts_with(ours)));
-    let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), config);
+    let own_copies = guard::own_copies(results, out);
+    let loaded = records::load(results, Some(out), |path| {
+        !is_copy(path, results) && !own_copies.iter().any(|own| path.starts_with(own))
+    });
     let prefix = format!("{}", results.join("").display());
-    let faults = loaded.warnings.iter().map(|fault| fault.replace(&prefix, "")).collect();
-    let site = Site::new(&loaded.runs, &archive, keep_pages, faults);
+    let published = |message: &String| message.replace(&prefix, "");
+    let unreadable = loaded.unreadable.iter().map(|file| published(&file.message)).collect();
+    let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), config);
+    let assessment = Assessment::new(&archive, unreadable, Criteria::default(), |_| true);
+    let faults = loaded.warnings.iter().map(published).collect();
+    let site = Site::new(&loaded.runs, &archive, &assessment, options.keep_pages, faults);
+    if !options.allow_shrink {
+        guard::refuse_shrinking(&site, results, out)?;
+    }
 
     let jobs = jobs::all(&site);
+    let stamps = stamps::take(&output)?;
     output.claim(jobs.iter().flat_map(|job| &job.paths).cloned().collect())?;
     let done: Vec<Stamps> =
         jobs.par_iter().map(|job| run(job, &output, &stamps)).collect::<Result<_>>()?;
     output.remove_stale()?;
     stamps::put(&output, site.runs.len(), &done.into_iter().flatten().collect())?;
 
-    let warnings = loaded.warnings.iter().cloned().chain(archive.idle_settings()).collect();
+    let warnings = [&loaded.warnings[..], &archive.idle_settings(), &assessment.warnings].concat();
     Ok(Built { index: out.join(address::OVERVIEW), runs: site.runs.len(), warnings })
 }
 
@@ -74,16 +88,10 @@ fn run(job: &Job, output: &Output, stamps: &Stamps) -> Result<Stamps> {
         return Ok(before);
     }
     for (path, contents) in job.paths.iter().zip((job.render)()?) {
-        output.write(path, contents.as_bytes())?;
+        match contents {
+            Contents::Text(text) => output.write(path, text.as_bytes())?,
+            Contents::Bundle { text, stored } => output.share(path, &text, stored)?,
+        }
     }
     Ok(current())
-}
-
-/// A site inside the results folder holds copies of the bundles, which are not further runs.
-fn own_json(results: &Path, site: &Path) -> Vec<PathBuf> {
-    let (Ok(whole), Ok(site)) = (results.canonicalize(), site.canonicalize()) else {
-        return Vec::new();
-    };
-    let Ok(inside) = site.strip_prefix(whole) else { return Vec::new() };
-    [address::RUNS, address::CHANGES].map(|name| results.join(inside).join(name)).into()
 }

@@ -3,6 +3,7 @@
 use super::address;
 pub use crate::analysis::history::Series;
 use crate::analysis::history::{Archive, Record};
+use crate::analysis::problems::Assessment;
 use crate::bundle::Bundle;
 use crate::chart::Palette;
 use crate::config::{Config, Note};
@@ -10,6 +11,7 @@ use crate::records::Stored;
 
 pub struct Site<'a> {
     pub archive: &'a Archive<'a>,
+    pub assessment: &'a Assessment<'a>,
     pub config: &'a Config,
     pub smallest_change: f64,
     /// Oldest first.
@@ -39,6 +41,7 @@ impl<'a> Site<'a> {
     pub fn new(
         stored: &'a [Stored],
         archive: &'a Archive<'a>,
+        assessment: &'a Assessment<'a>,
         keep_pages: Option<usize>,
         faults: Vec<String>,
     ) -> Self {
@@ -55,6 +58,7 @@ impl<'a> Site<'a> {
             });
         Self {
             archive,
+            assessment,
             config: archive.config,
             smallest_change: archive.config.smallest_change(),
             runs: runs.collect(),

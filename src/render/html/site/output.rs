@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use anstream::eprintln;
@@ -15,9 +16,12 @@ use rayon::current_thread_index;
 use super::address::{GENERATOR, OVERVIEW};
 use crate::records::STATE_FOLDER;
 
-const LIST: &str = ".hipsight/files";
+pub const LIST: &str = ".hipsight/files";
 const LOCK: &str = ".hipsight/lock";
 const STAGING: &str = ".hipsight/staging";
+
+/// A smaller bundle is simply copied.
+const SMALLEST_LINKED: usize = 128 * crate::units::KIB;
 
 pub struct Output {
     folder: PathBuf,
@@ -80,11 +84,37 @@ impl Output {
 
     /// A reader sees the old file or the new one, and never a part of either.
     pub fn write(&self, path: &str, contents: &[u8]) -> Result<()> {
-        let thread = current_thread_index().map_or(0, |index| index + 1);
-        let staged = self.folder.join(STAGING).join(thread.to_string());
+        let staged = self.staged("file");
         let path = self.folder.join(path);
         let written = fs::write(&staged, contents).and_then(|()| fs::rename(&staged, &path));
         written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Publishes a bundle whose text is `text`. A large one becomes a hard link to the `stored`
+    /// file, where that is the same and anyone may read it, and so takes no further space.
+    pub fn share(&self, path: &str, text: &str, stored: &Path) -> Result<()> {
+        // Nothing is ever written to this name, so no write can reach the stored file through it.
+        let staged = self.staged("link");
+        let link = || -> io::Result<bool> {
+            let stored = stored.canonicalize()?;
+            let file = stored.metadata()?;
+            if file.len() != text.len() as u64 || file.mode() & 0o444 != 0o444 {
+                return Ok(false);
+            }
+            absent_is_empty(fs::remove_file(&staged))?;
+            fs::hard_link(stored, &staged)?;
+            fs::rename(&staged, self.folder.join(path)).map(|()| true)
+        };
+        if text.len() >= SMALLEST_LINKED && link().unwrap_or(false) {
+            return Ok(());
+        }
+        self.write(path, text.as_bytes())
+    }
+
+    /// A name in the staging folder that only this thread uses.
+    fn staged(&self, kind: &str) -> PathBuf {
+        let thread = current_thread_index().map_or(0, |index| index + 1);
+        self.folder.join(STAGING).join(format!("{kind}-{thread}"))
     }
 
     pub fn remove(&self, path: &str) -> Result<()> {

@@ -1,22 +1,21 @@
-//! The latest run of each model of device, side by side.
-
-use std::collections::HashMap;
+//! The models of device, side by side.
 
 use anyhow::Result;
 use askama::Template;
+use itertools::Itertools;
 
 use super::{DEVICES, Links};
 use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Metric, Reading, Record, latest};
+use crate::analysis::history::devices::{Lead, Model, contested, headline, leaders, models};
+use crate::analysis::history::{Metric, Reading};
 use crate::analysis::label;
-use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Better, SourceKind};
-use crate::catalog;
 use crate::chart::plan::{self, names};
 use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
 use crate::config::is_web_link;
-use crate::render::html::parts::{Cell, ChartBlock, Table, device_name};
+use crate::render::check::words::counted;
+use crate::render::html::parts::{Cell, ChartBlock, Table, Tone};
 use crate::render::html::site::model::Site;
 use crate::units;
 
@@ -29,112 +28,83 @@ const MOST_CELLS: usize = 12_000;
 struct DevicesPage {
     answer: String,
     hosts_differ: bool,
+    failures: Table,
     measured: Lineup,
+    tables: Vec<Table>,
     imported: Lineup,
-    simulated: usize,
+    has_simulated: bool,
 }
 
 struct Lineup {
     runs: Table,
     charts: Vec<ChartBlock>,
     shares: Vec<ChartBlock>,
-    tables: Vec<Table>,
 }
 
+/// A model, with its name and colour.
 struct Device<'a> {
-    run: &'a Record,
+    model: &'a Model<'a>,
     name: String,
     colour: Palette,
-    readings: HashMap<&'a Metric, &'a Reading>,
 }
 
 pub fn render(site: &Site) -> Result<String> {
-    let (links, records) = (Links::from_top(site), site.archive.records());
-    let measured = devices(site, &records, SourceKind::Measured);
-    let imported = devices(site, &records, SourceKind::Imported);
-    let mut shared = metrics(&imported);
-    shared.retain(|metric| {
+    let links = Links::from_top(site);
+    let [measured_models, imported_models, simulated] =
+        [SourceKind::Measured, SourceKind::Imported, SourceKind::Simulated]
+            .map(|kind| models(site.archive, kind));
+    let measured = devices(site, &measured_models);
+    let imported = devices(site, &imported_models);
+    let is_shared = |metric: &&Metric| {
         !metric.about.params.contains_key("from") && values(&imported, metric).count() > 1
-    });
+    };
+    let runs = measured_models.iter().flat_map(|model| &model.runs);
     let page = DevicesPage {
-        answer: answer(&measured, site.smallest_change),
-        hosts_differ: measured
-            .iter()
-            .any(|device| device.run.head.host != measured[0].run.head.host),
-        measured: Lineup::new(links, &measured, &headline(&measured)).with_tables(&measured),
-        imported: Lineup::new(links, &imported, &shared),
-        simulated: records
-            .iter()
-            .filter(|run| run.head.source.kind == SourceKind::Simulated)
-            .count(),
+        answer: failing(&measured) + &leading(&measured_models, &measured, site.smallest_change),
+        hosts_differ: !runs.map(|run| &run.head.host).all_equal(),
+        failures: failures(&measured),
+        measured: Lineup::new(links, &measured, &headline(&measured_models)),
+        tables: tables(&measured[..measured.len().min(MOST_DEVICES)]),
+        imported: Lineup::new(
+            links,
+            &imported,
+            &metrics(&imported).filter(is_shared).collect_vec(),
+        ),
+        has_simulated: !simulated.is_empty(),
     };
     links.page(DEVICES, "Devices", page)
 }
 
-/// The latest run of each model; and of each tool, since each measures other things.
-fn devices<'a>(site: &Site, records: &[&'a Record], kind: SourceKind) -> Vec<Device<'a>> {
-    let mut runs: Vec<&Record> =
-        records.iter().copied().filter(|run| run.head.source.kind == kind).collect();
-    if kind == SourceKind::Measured && runs.iter().any(|run| run.head.device.name.is_some()) {
-        runs.retain(|run| run.head.device.name.is_some());
-    }
-    let models = group_by(runs, |run| {
-        let tool =
-            (kind == SourceKind::Imported).then_some((&run.head.source.tool, &run.head.source.url));
-        (DeviceIdentity::of(&run.head.device), tool)
-    });
-    let device = |(index, (_, runs)): (usize, (_, Vec<&'a Record>))| {
-        // A later variant of an experiment may have been slowed on purpose.
-        let plain = runs
-            .iter()
-            .copied()
-            .filter(|run| run.head.experiment.as_ref().is_none_or(|e| e.index == 0));
-        let outside =
-            latest(plain.clone().filter(|run| run.head.experiment.is_none() && run.head.is_full()));
-        let run = outside.or_else(|| latest(plain)).or_else(|| latest(runs.iter().copied()))?;
-        let caveats = label::caveats(&run.head).into_iter().map(String::from);
-        Some(Device {
-            run,
-            name: [device_name(&run.head)]
-                .into_iter()
-                .chain(caveats)
-                .collect::<Vec<_>>()
-                .join(", "),
-            colour: site.series_of(run).map_or(
-                if kind == SourceKind::Imported {
-                    Palette::Muted
-                } else {
-                    Palette::Series(site.series.len() + index)
-                },
-                |series| series.colour(),
-            ),
-            readings: run.results.iter().map(|(metric, reading)| (metric, reading)).collect(),
-        })
+fn devices<'a>(site: &Site, models: &'a [Model<'a>]) -> Vec<Device<'a>> {
+    let names = models.iter().counts_by(|model| label::device_name(&model.newest().head));
+    let device = |(index, model): (usize, &'a Model<'a>)| {
+        let head = &model.newest().head;
+        let name = label::device_name(head);
+        let size = head.device.compute_units.filter(|_| names[&name] > 1);
+        let size = size.map(|count| format!("{count} CUs"));
+        let caveats = label::caveats(head).into_iter().map(String::from);
+        let colour = match (site.series_of(model.runs[0]), head.source.kind) {
+            (Some(series), _) => series.colour(),
+            (None, SourceKind::Imported) => Palette::Muted,
+            (None, _) => Palette::Series(site.series.len() + index),
+        };
+        Device { model, name: [name].into_iter().chain(size).chain(caveats).join(", "), colour }
     };
-    models.into_iter().enumerate().filter_map(device).collect()
+    models.iter().enumerate().map(device).collect()
 }
 
-fn metrics<'a>(devices: &[Device<'a>]) -> Vec<&'a Metric> {
-    distinct(devices.iter().flat_map(|device| &device.run.results))
+fn metrics<'a>(devices: &[Device<'a>]) -> impl Iterator<Item = &'a Metric> {
+    devices.iter().flat_map(|device| device.model.typical.keys()).copied().unique()
 }
 
-fn headline<'a>(devices: &[Device<'a>]) -> Vec<&'a Metric> {
-    distinct(devices.iter().flat_map(|device| device.run.headline()))
-}
-
-fn distinct<'a>(results: impl Iterator<Item = &'a (Metric, Reading)>) -> Vec<&'a Metric> {
-    let measured = results.filter(|(_, reading)| reading.value.is_some());
-    group_by(measured, |(metric, _)| metric).into_iter().map(|(metric, _)| metric).collect()
-}
-
-/// The devices that measured `metric`, with what they got.
+/// The devices that measured `metric`, with their typical reading and its value.
 fn values<'a>(
     devices: &'a [Device],
     metric: &'a Metric,
 ) -> impl Iterator<Item = (&'a Device<'a>, &'a Reading, f64)> {
     devices.iter().filter_map(move |device| {
-        let reading = device.readings.get(metric)?;
-        Some((device, *reading, reading.value?))
+        let reading = *device.model.typical.get(metric)?;
+        Some((device, reading, reading.value?))
     })
 }
 
@@ -142,60 +112,90 @@ fn share(metric: &Metric, reading: &Reading) -> Option<f64> {
     Figure { result: &reading.result(metric), value: reading.value? }.share_of_ceiling()
 }
 
-/// A device whose every round is better than every round of any other, by a change that matters.
-struct Lead<'a> {
-    device: &'a str,
-    metric: &'a Metric,
-    /// Its value, and the next best.
-    values: [f64; 2],
+/// A sentence on the models that fail a case, which comes before any figure.
+fn failing(devices: &[Device]) -> String {
+    let failing = devices.iter().filter(|device| !device.model.failures.is_empty());
+    let sentence = |device: &Device| {
+        let cases = counted(device.model.failures.len(), "case", "fails", "fail");
+        format!("{cases} on {}. ", device.name)
+    };
+    failing.take(3).map(sentence).collect()
 }
 
-impl<'a> Lead<'a> {
-    fn of(devices: &'a [Device], metric: &'a Metric, smallest_change: f64) -> Option<Self> {
-        let mut ranked: Vec<_> = values(devices, metric).collect();
-        ranked.sort_by(|a, b| (metric.sign() * a.2).total_cmp(&(metric.sign() * b.2)));
-        let [(device, best, first), (_, next, second), ..] = ranked[..] else { return None };
-        let [best, next] =
-            [Spread::among(first, &best.medians), Spread::among(second, &next.medians)];
-        let lead = Self { device: &device.name, metric, values: [first, second] };
-        let is_clear = best.high < next.low || next.high < best.low;
-        (is_clear && lead.size() > smallest_change.ln_1p()).then_some(lead)
-    }
-
-    fn size(&self) -> f64 {
-        (self.values[0] / self.values[1]).ln().abs()
-    }
-}
-
-/// Names the device that leads most often, and its widest lead.
-fn answer(devices: &[Device], smallest_change: f64) -> String {
-    let mut shared = headline(devices);
-    shared.retain(|metric| {
-        !catalog::is_control(&metric.about.suite) && values(devices, metric).count() > 1
-    });
-    let leads = shared.iter().filter_map(|metric| Lead::of(devices, metric, smallest_change));
-    let most = group_by(leads, |lead| lead.device).into_iter().max_by_key(|(_, leads)| leads.len());
-    let won = most.map(|(_, leads)| leads).unwrap_or_default();
-    match (devices, won.iter().max_by(|a, b| a.size().total_cmp(&b.size()))) {
+/// Names the model that leads most often, and its widest lead.
+fn leading(models: &[Model], devices: &[Device], smallest_change: f64) -> String {
+    let figures = label::count(contested(models).len(), "shared headline figure");
+    let leaders = leaders(models, smallest_change);
+    let names = leaders.iter().map(|leads| &devices[leads[0].model].name).collect_vec();
+    let widest = leaders.iter().flatten().max_by(|a, b| a.size().total_cmp(&b.size()));
+    match (devices, widest) {
         ([], _) => "No device has been measured yet.".into(),
-        ([only], _) => format!("One device has been measured so far: {}.", only.name),
-        _ if shared.is_empty() => "The devices have no headline figure in common.".into(),
-        (_, None) => "No device clearly leads in any headline figure.".into(),
-        (_, Some(Lead { device, metric, values })) => format!(
-            "{device} leads in {} of {}. {} differs most: {} against {}.",
-            won.len(),
-            label::count(shared.len(), "headline figure"),
+        ([only], _) => format!("One model has been measured so far: {}.", only.name),
+        _ if contested(models).is_empty() => {
+            "The devices have no headline figure in common.".into()
+        }
+        (_, None) => "No device clearly leads in any headline figure that all have.".into(),
+        (_, Some(_)) if names.len() > 1 => {
+            format!("{} each lead in {} of {figures}.", label::list(&names), leaders[0].len())
+        }
+        (_, Some(Lead { metric, value, next_best, .. })) => format!(
+            "{} leads in {} of {figures}. {} differs most: {} against {}.",
+            names[0],
+            leaders[0].len(),
             label::result(&metric.about),
-            units::quantity(values[0], metric.unit()),
-            units::significant(values[1]),
+            units::quantity(*value, metric.unit()),
+            units::quantity(*next_best, metric.unit()),
         ),
     }
 }
 
+fn failed_on(model: &Model, id: &str) -> Option<String> {
+    let (_, gpus) = model.failures.get(id)?;
+    Some(match model.runs.len() {
+        1 => "failed".into(),
+        all => format!("failed on {gpus} of {all} GPUs"),
+    })
+}
+
+fn failures(devices: &[Device]) -> Table {
+    let rows = devices.iter().flat_map(|Device { model, name, .. }| {
+        model.failures.iter().map(move |(id, (metric, _))| {
+            let state = Cell::new(failed_on(model, id).unwrap_or_default()).tone(Tone::Bad);
+            vec![Cell::result(&metric.about), state.note(name)]
+        })
+    });
+    Table::default().text(["Failing case", "Where"]).rows(rows).at_most(300).collapsible()
+}
+
+/// Every result on every model, in a table for each suite.
+fn tables(devices: &[Device]) -> Vec<Table> {
+    let row = |metric: &Metric| {
+        let cell = |Device { model, .. }: &Device| {
+            let reading = model.typical.get(metric);
+            let cell = Cell::quantity(reading.and_then(|reading| reading.value), metric.unit());
+            let share = reading.and_then(|reading| share(metric, reading));
+            match (failed_on(model, &metric.id), share) {
+                (Some(failed), _) => cell.note(failed).tone(Tone::Bad),
+                (None, Some(share)) => cell.note(format!("{} of its limit", units::percent(share))),
+                (None, None) => cell,
+            }
+        };
+        let name = Cell::new(label::result(&metric.about)).note(names::direction(&metric.about));
+        [name].into_iter().chain(devices.iter().map(cell)).collect()
+    };
+    let table = |(suite, metrics): (&String, Vec<&Metric>)| {
+        let summary = format!("{suite}: {}", label::count(metrics.len(), "result"));
+        let table = Table::default().text(["Result"]).numbers(devices.iter().map(|it| &it.name));
+        table.rows(metrics.into_iter().map(row)).folded(summary).closed()
+    };
+    let metrics = metrics(devices).take(MOST_CELLS / (devices.len() + 3));
+    group_by(metrics, |metric| &metric.about.suite).into_iter().map(table).collect()
+}
+
 impl Lineup {
     fn new(links: Links, devices: &[Device], charted: &[&Metric]) -> Self {
-        let run = |device: &Device| {
-            let source = &device.run.head.source;
+        let run = |Device { model, colour, .. }: &Device| {
+            let source = &model.newest().head.source;
             let url = source.url.clone().unwrap_or_default();
             let tool = source.tool.clone().filter(|_| source.kind == SourceKind::Imported);
             let published = if is_web_link(&url) {
@@ -203,57 +203,22 @@ impl Lineup {
             } else {
                 Cell::new(url)
             };
-            let key = (source.kind == SourceKind::Measured).then_some(device.colour);
+            let key = (source.kind == SourceKind::Measured).then_some(*colour);
             vec![
-                links.run_cell(device.run).key(key),
+                links.run_cell(model.newest()).key(key),
                 Cell::new(tool.unwrap_or_default()),
                 published,
+                Cell::new(model.runs.len().to_string()),
             ]
         };
         let charted = || charted.iter().take(MOST_CHARTS);
+        let runs = Table::default().text(["Newest run", "Tool", "Source"]).numbers(["GPUs"]);
         Self {
-            runs: Table::default()
-                .text(["Run", "Tool", "Source"])
-                .rows(devices.iter().map(run))
-                .at_most(1000),
+            runs: runs.rows(devices.iter().map(run)).at_most(1000),
             charts: charted().map(|metric| ChartBlock::new(absolute(devices, metric))).collect(),
             shares: charted()
                 .filter_map(|metric| Some(ChartBlock::new(relative(devices, metric)?)))
                 .collect(),
-            tables: Vec::new(),
-        }
-    }
-
-    fn with_tables(self, devices: &[Device]) -> Self {
-        let devices = &devices[..devices.len().min(MOST_DEVICES)];
-        let row = |metric: &Metric| {
-            let cell = |device: &Device| {
-                let reading = device.readings.get(metric)?;
-                let share = share(metric, reading)
-                    .map(|share| format!("{} of its limit", units::percent(share)));
-                Some(Cell::quantity(reading.value, metric.unit()).note(share.unwrap_or_default()))
-            };
-            let name =
-                Cell::new(label::result(&metric.about)).note(names::direction(&metric.about));
-            [name]
-                .into_iter()
-                .chain(devices.iter().map(|device| cell(device).unwrap_or_default()))
-                .collect()
-        };
-        let table = |(suite, metrics): (&String, Vec<&Metric>)| {
-            let summary = format!("{suite}: {}", label::count(metrics.len(), "result"));
-            let table = Table::default()
-                .text(["Result"])
-                .numbers(devices.iter().map(|device| &device.name));
-            table.rows(metrics.into_iter().map(row)).folded(summary).closed()
-        };
-        let metrics = metrics(devices).into_iter().take(MOST_CELLS / (devices.len() + 3));
-        Self {
-            tables: group_by(metrics, |metric| &metric.about.suite)
-                .into_iter()
-                .map(table)
-                .collect(),
-            ..self
         }
     }
 }

@@ -1,22 +1,27 @@
-//! The GPUs of each model, ranked, with the outliers and their likely cause on top.
+//! The GPUs of each model: which have a problem, and how they rank.
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 use askama::Template;
+use itertools::Itertools;
 
 use super::{FLEET, Links};
-use crate::analysis::group::group_by;
+use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET};
 use crate::analysis::label;
-use crate::analysis::series::DeviceIdentity;
+use crate::analysis::problems::Problem;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Palette, Plot, Ridge, Ridges};
-use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags, device_name, place};
+use crate::render::check::grid::Grid;
+use crate::render::check::{card, words};
+use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags};
 use crate::render::html::site::model::Site;
-use crate::units;
 
 /// Over all models. A ranking starts with the worst, so what is cut off is sound.
-const MOST_ROWS: usize = 2500;
+const MOST_ROWS: usize = 2000;
 const MOST_MODELS: usize = 20;
+const MOST_CHARTS: usize = 12;
 const RANKED_FIGURES: usize = 5;
 
 #[derive(Template)]
@@ -29,164 +34,109 @@ struct FleetPage {
 struct Model {
     name: String,
     summary: String,
-    outliers: Table,
+    problems: Table,
+    grid: Grid,
     charts: Vec<ChartBlock>,
-    hosts: Table,
     gpus: Table,
 }
 
 pub fn render(site: &Site) -> Result<String> {
     let links = Links::from_top(site);
-    let gpus =
-        site.series.iter().map(|series| series.latest).filter(|run| run.head.device.name.is_some());
-    let mut models = group_by(gpus, |run| DeviceIdentity::of(&run.head.device));
-    models.retain(|(_, runs)| runs.len() > 1);
-    models.sort_by_key(|(_, runs)| std::cmp::Reverse(runs.len()));
-    let fleets: Vec<Fleet> =
-        models.iter().take(MOST_MODELS).map(|(_, runs)| Fleet::new(runs)).collect();
-
+    let fleets = &site.assessment.fleets;
     let total: usize = fleets.iter().map(|fleet| fleet.members.len()).sum();
-    let outliers: usize = fleets.iter().map(|fleet| fleet.outliers().len()).sum();
-    let worst = fleets.iter().find_map(|fleet| Some((fleet, fleet.outliers().first()?)));
-    let gpus = label::count(total, "GPU");
-    let answer = match worst {
-        _ if total == 0 => {
-            "No model has been measured on two GPUs yet, so there is no fleet to rank.".into()
-        }
-        None => format!("None of the {gpus} stands out from the others of its model."),
-        Some((fleet, member)) => {
-            let verb = if outliers == 1 { "stands" } else { "stand" };
-            format!(
-                "{outliers} of {gpus} {verb} out. {}: {}.",
-                place(&member.run.head),
-                complaint(fleet, member)
-            )
-        }
-    };
     let model =
         |fleet: &Fleet| Model::new(links, fleet, (MOST_ROWS * fleet.members.len()).div_ceil(total));
-    links.page(FLEET, "Fleet", FleetPage { answer, models: fleets.iter().map(model).collect() })
+    let models = fleets.iter().take(MOST_MODELS).map(model).collect();
+    links.page(FLEET, "Fleet", FleetPage { answer: answer(site), models })
 }
 
-/// `26.0 GB/s against the fleet's 53.0; its link is x8`.
-fn complaint(fleet: &Fleet, member: &Member) -> String {
-    let failure =
-        member.failures.first().map(|metric| format!("{} fails", label::result(&metric.about)));
-    let shortfall = member.shortfalls.first().and_then(|&index| {
-        let yardstick = &fleet.yardsticks[index];
-        let value = units::quantity(member.values[index]?, yardstick.metric.unit());
-        Some(format!("{value} against the fleet's {}", units::significant(yardstick.median)))
-    });
-    failure
-        .into_iter()
-        .chain(shortfall)
-        .chain(member.causes.iter().cloned())
-        .collect::<Vec<_>>()
-        .join("; ")
+/// The open problems of the GPUs in `fleets`.
+fn problems<'a>(site: &Site<'a>, fleets: &[Fleet]) -> Vec<Problem<'a>> {
+    let members = fleets.iter().flat_map(|fleet| &fleet.members);
+    let members: HashSet<usize> = members.map(|member| member.series.position).collect();
+    site.assessment.open_in(|series| members.contains(&series.position))
 }
 
-fn score(member: &Member) -> Cell {
-    let score = member.score.map(|score| format!("{:.1}%", score * 100.0));
-    Cell::new(score.unwrap_or_default()).tone(if member.is_outlier() {
-        Tone::Bad
-    } else {
-        Tone::Plain
-    })
+fn answer(site: &Site) -> String {
+    let assessment = site.assessment;
+    let members = assessment.fleets.iter().flat_map(|fleet| &fleet.members);
+    let gpu = |series: &'_ Series| (series.key.host.clone(), series.key.pci_address.clone());
+    let series = members.map(|member| member.series);
+    let all = series.clone().unique_by(|it| gpu(it)).count();
+    let faulty = series.filter(|it| !assessment.kinds_in(it).is_empty()).unique_by(|it| gpu(it));
+    let gpus = label::count(all, "GPU");
+    match (words::summary(&problems(site, &assessment.fleets)), assessment.obstacles.first()) {
+        _ if all == 0 => {
+            "No model has been measured on two GPUs yet, so there is no fleet to rank.".into()
+        }
+        (Some(summary), _) => match faulty.count() {
+            1 => format!("1 of {gpus} has a problem. {summary}"),
+            count => format!("{count} of {gpus} have a problem. {summary}"),
+        },
+        (None, Some(obstacle)) => format!("Not everything could be judged: {obstacle}."),
+        (None, None) => format!("None of the {gpus} has an open problem in the cases that it ran."),
+    }
 }
 
 impl Model {
     fn new(links: Links, fleet: &Fleet, rows: usize) -> Self {
-        let hosts = group_by(&fleet.members, |member| &member.run.head.host);
-        let mut summary = format!(
-            "{} in {}.",
-            label::count(fleet.members.len(), "GPU"),
-            label::count(hosts.len(), "host")
-        );
-        if fleet.members.len() < SMALLEST_FLEET {
-            summary += &format!(" It takes {SMALLEST_FLEET} to name an outlier.");
-        }
-        let name = |member: &Member| {
-            let tags = caveat_tags(&member.run.head);
-            Cell::new(place(&member.run.head)).link(links.run(member.run)).tags(tags)
-        };
-        let host = |(host, members): (&Option<String>, Vec<&Member>)| {
-            let outliers = members.iter().filter(|member| member.is_outlier()).count();
-            let name = Cell::new(host.as_deref().unwrap_or("unknown host"));
-            vec![
-                name,
-                Cell::new(members.len().to_string()),
-                Cell::new(outliers.to_string()),
-                score(members[0]),
-            ]
-        };
-        let ranked = &fleet.yardsticks[..fleet.yardsticks.len().min(RANKED_FIGURES)];
-        let gpu = |member: &Member| {
-            let figures = ranked.iter().zip(&member.values).enumerate().map(
-                |(index, (yardstick, &value))| {
-                    let tone =
-                        if member.shortfalls.contains(&index) { Tone::Bad } else { Tone::Plain };
-                    Cell::quantity(value, yardstick.metric.unit()).tone(tone)
-                },
-            );
-            [name(member), score(member)].into_iter().chain(figures).collect()
-        };
-        let outlier = |member: &Member| {
-            let short = member
-                .shortfalls
-                .iter()
-                .map(|&index| label::result(&fleet.yardsticks[index].metric.about));
-            let short: Vec<String> = short.collect();
-            let others = short.get(1..).filter(|others| !others.is_empty());
-            let others = others.map(|others| format!("and {} more", others.len()));
-            let figure = Cell::new(short.first().cloned().unwrap_or_default())
-                .note(others.unwrap_or_default());
-            let unexplained = if member.causes.is_empty() {
-                "nothing that was recorded sets it apart"
-            } else {
-                ""
-            };
-            vec![name(member), Cell::new(complaint(fleet, member)).note(unexplained), figure]
-        };
-        let gpus = Table::default()
-            .text(["GPU"])
-            .numbers(["Score"])
-            .numbers(ranked.iter().map(|y| label::result(&y.metric.about)));
-        let by_host =
-            Table::default().text(["Host"]).numbers(["GPUs", "Outliers", "Score of its worst"]);
-        let outliers = Table::default().text(["Outlier", "Finding and likely cause", "ChartBlock"]);
+        let problems = problems(links.site, std::slice::from_ref(fleet));
+        let charted = fleet.yardsticks.iter().positions(|yardstick| yardstick.is_headline);
         Self {
-            name: device_name(&fleet.members[0].run.head),
-            summary,
-            outliers: outliers
-                .rows(fleet.outliers().iter().map(outlier))
+            name: fleet.members[0].series.subject(),
+            summary: summary(fleet),
+            problems: card::table(&problems, |run| links.run(run))
                 .at_most(rows.max(300) / 3)
                 .collapsible(),
-            charts: (0..fleet.yardsticks.len())
-                .filter(|&index| fleet.yardsticks[index].is_headline)
-                .take(12)
-                .map(|index| ChartBlock::new(chart(fleet, index)))
-                .collect(),
-            hosts: by_host
-                .rows(hosts.into_iter().map(host))
-                .at_most(rows)
-                .folded("Hosts, the worst first"),
-            gpus: gpus
-                .rows(fleet.members.iter().map(gpu))
-                .at_most(rows)
-                .folded("GPUs, the worst first"),
+            grid: Grid::new(fleet, links.site.assessment, rows, |it| Some(links.history(it))),
+            charts: charted.take(MOST_CHARTS).map(|it| ChartBlock::new(chart(fleet, it))).collect(),
+            gpus: ranking(links, fleet).at_most(rows).folded("GPUs, the slowest first"),
         }
     }
+}
+
+fn summary(fleet: &Fleet) -> String {
+    let hosts = fleet.members.iter().unique_by(|member| &member.series.key.host).count();
+    let gpus = label::count(fleet.members.len(), "GPU");
+    let mut summary = format!("{gpus} in {}.", label::count(hosts, "host"));
+    if fleet.members.len() < SMALLEST_FLEET {
+        summary += &format!(" It takes {SMALLEST_FLEET} to tell which is slow.");
+    }
+    if let skipped @ 1.. = fleet.cases_skipped_by_all() {
+        let cases = words::counted(skipped, "case", "is", "are");
+        summary += &format!(" {cases} skipped on all of them, and so not judged.");
+    }
+    summary
+}
+
+fn ranking(links: Links, fleet: &Fleet) -> Table {
+    let ranked = &fleet.yardsticks[..fleet.yardsticks.len().min(RANKED_FIGURES)];
+    let row = |member: &Member| {
+        let run = member.series.latest;
+        let name =
+            Cell::new(member.series.place()).link(links.run(run)).tags(caveat_tags(&run.head));
+        let score = member.score.map(|score| format!("{:.0}", score * 100.0));
+        let figures =
+            ranked.iter().zip(&member.values).enumerate().map(|(at, (yardstick, &value))| {
+                let tone = if member.misses(at) { Tone::Bad } else { Tone::Plain };
+                Cell::quantity(value, yardstick.metric.unit()).tone(tone)
+            });
+        [name, Cell::new(score.unwrap_or_default())].into_iter().chain(figures).collect()
+    };
+    let titles = ranked.iter().map(|yardstick| label::result(&yardstick.metric.about));
+    let table = Table::default().text(["GPU"]).numbers(["Speed"]).numbers(titles);
+    table.rows(fleet.members.iter().map(row))
 }
 
 /// The sound GPUs as a histogram, or as marks where they are few, above the outliers.
 fn chart(fleet: &Fleet, index: usize) -> Chart {
     let yardstick = &fleet.yardsticks[index];
     let (outliers, sound): (Vec<&Member>, Vec<&Member>) =
-        fleet.members.iter().partition(|m| m.shortfalls.contains(&index));
+        fleet.members.iter().partition(|m| m.misses(index));
     let values = |members: &[&Member]| {
         members.iter().filter_map(|member| member.values[index]).collect::<Vec<_>>()
     };
-    let (outliers, sound) = (values(&outliers), values(&sound));
+    let [outliers, sound] = [outliers, sound].map(|members| values(&members));
     let mut ridges = vec![Ridge {
         label: label::count(sound.len(), "GPU"),
         colour: Palette::Series(0),

@@ -1,20 +1,22 @@
-//! A series over time: its events and telling charts on one page, and every metric on those after.
+//! A series over time: its problems, events and main charts on one page, and every chart on those after.
 
 use std::cmp::Reverse;
 
 use anyhow::Result;
 use askama::Template;
 
-use super::event::{self, EventCard};
 use super::trend::{Trends, charted};
-use super::{HISTORY, Link, Links, existing};
+use super::{HISTORY, Link, Links, event, existing};
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Event, Track};
-use crate::analysis::label;
+use crate::analysis::history::{Event, Metric, Record, Series, Track};
+use crate::analysis::label::{self, day};
 use crate::analysis::order::natural;
-use crate::render::html::parts::{Cell, ChartBlock, Table, day};
+use crate::analysis::problems::Problem;
+use crate::render::check::card::{self, Card};
+use crate::render::check::words;
+use crate::render::html::parts::{Cell, ChartBlock, Table};
 use crate::render::html::site::address;
-use crate::render::html::site::model::{Series, Site};
+use crate::render::html::site::model::Site;
 
 const CHARTS_ON_A_PAGE: usize = 150;
 /// On the first page: of metrics with a step, and of all metrics in a series that has few.
@@ -29,13 +31,21 @@ const EVENTS_IN_FRONT: usize = 4;
 struct HistoryPage<'a> {
     series: &'a Series<'a>,
     byline: String,
-    answer: Option<String>,
     links: Vec<Link>,
     /// The other pages of this history, or none in place of the link to this one.
     pages: Vec<(String, Option<String>)>,
-    events: Vec<EventCard>,
-    older_events: usize,
+    /// Only the first page has one.
+    summary: Option<Summary>,
     sections: Vec<(String, Vec<ChartBlock>)>,
+}
+
+struct Summary {
+    answer: String,
+    method_changes: Vec<String>,
+    problems: Table,
+    accepted: Table,
+    events: Vec<Card>,
+    older_events: usize,
 }
 
 #[derive(Template)]
@@ -72,7 +82,8 @@ fn further_pages<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
 }
 
 pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
-    let (links, trends) = (Links::from_folder(site), Trends::new(site, series));
+    let links = Links::from_folder(site);
+    let trends = Trends::new(site, series);
     let further = further_pages(series);
     let sections = match page.checked_sub(1) {
         Some(index) => {
@@ -81,23 +92,13 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
         None => front_sections(series),
     };
     let draw = |(title, tracks): (String, Vec<&Track>)| {
-        (title, tracks.into_iter().map(|track| trends.figure(track)).collect())
+        (title, tracks.into_iter().map(|track| trends.chart(track)).collect())
     };
     let titles = ["Summary"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
     let tab = |(index, title): (usize, &str)| {
         (title.to_string(), (index != page).then(|| address::history_file(&series.slug(), index)))
     };
 
-    let events = if page == 0 { &series.history.events[..] } else { &[] };
-    let rows = MOST_EVENT_ROWS / events.len().clamp(1, MOST_EVENTS);
-    let card = |(index, event): (usize, &Event)| {
-        let mut card = EventCard::new(links, event, rows);
-        card.anchor = Some(anchor(site, event));
-        if index < EVENTS_IN_FRONT {
-            card.chart = event.rows.iter().find_map(|row| trends.of_row(row));
-        }
-        card
-    };
     let runs = &series.history.runs;
     let period = match [runs[0], runs[runs.len() - 1]].map(|run| day(&run.head)) {
         [first, last] if first == last => format!("on {first}"),
@@ -106,23 +107,54 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
     let body = HistoryPage {
         series,
         byline: format!("{} {period}", label::count(runs.len(), "run")),
-        answer: (page == 0).then(|| answer(series)),
         links: existing([
             ("Latest run", links.run(series.latest)),
             ("Against the run before", links.diff(series.latest)),
             ("Against the pinned baseline", links.pinned(series)),
         ]),
         pages: titles.enumerate().map(tab).collect(),
-        events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
-        older_events: events.len().saturating_sub(MOST_EVENTS),
+        summary: (page == 0).then(|| Summary::new(links, series, &trends)),
         sections: sections.into_iter().map(draw).collect(),
     };
     links.page(HISTORY, &format!("History of {}", series.name()), body)
 }
 
-/// Names an event's card on its history's first page.
-pub fn anchor(site: &Site, event: &Event) -> String {
-    format!("at-{}", site.run(event.run).slug)
+impl Summary {
+    fn new(links: Links, series: &Series, trends: &Trends) -> Self {
+        let site = links.site;
+        let events = &series.history.events;
+        let rows = MOST_EVENT_ROWS / events.len().clamp(1, MOST_EVENTS);
+        let card = |(index, event): (usize, &Event)| {
+            let row = &event.lead().row;
+            let chart = (index < EVENTS_IN_FRONT).then(|| trends.of_result(&row.id, row.statistic));
+            Card { chart: chart.flatten(), ..event::card(links, series, event, rows) }
+        };
+        let method_change = |(run, metrics): (&Record, Vec<&Metric>)| {
+            format!(
+                "On {} the method of {} changed, such as {}. Figures before and after are not compared.",
+                day(&run.head),
+                label::count(metrics.len(), "result"),
+                label::result(&metrics[0].about)
+            )
+        };
+        let (open, accepted) = site.assessment.of_series(series);
+        let method_changes =
+            series.history.method_changes().into_iter().rev().take(EVENTS_IN_FRONT);
+        Self {
+            answer: answer(series, &open, &accepted),
+            method_changes: method_changes.map(method_change).collect(),
+            problems: card::table(&open, |run| links.run(run)).at_most(500).collapsible(),
+            accepted: card::accepted_table(&accepted, site.config),
+            events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
+            older_events: events.len().saturating_sub(MOST_EVENTS),
+        }
+    }
+}
+
+/// What the first page takes from other series, which can make this one overdue or an outlier.
+pub fn problem_sentences(site: &Site, series: &Series) -> Vec<String> {
+    let (open, accepted) = site.assessment.of_series(series);
+    open.iter().chain(&accepted).map(|it| words::problem(it) + &words::since(it)).collect()
 }
 
 /// Every metric of a series that has few. Else the headline ones, and those with the largest steps.
@@ -152,56 +184,51 @@ fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
         .collect()
 }
 
-fn answer(series: &Series) -> String {
+fn answer(series: &Series, open: &[Problem], accepted: &[Problem]) -> String {
     let history = &series.history;
-    let Some(last) = history.events.last() else {
-        return if history.is_long_enough() {
-            "No step has been found, and nothing broke."
-        } else {
-            "There are too few runs yet to tell a step from noise."
+    words::summary(open).unwrap_or_else(|| match history.events.last() {
+        _ if !accepted.is_empty() => "No problem is open, apart from those accepted below.".into(),
+        Some(last) => {
+            let event = event::sentence(last, &format!(" on {}", day(&last.run.head)));
+            format!("No problem is open. The last event: {event}")
         }
-        .into();
-    };
-    let which = match history.events.len() {
-        1 => "the only event".into(),
-        count => format!("the last of {count} events"),
-    };
-    format!("{} That is {which}.", event::sentence(last, &format!(" on {}", day(&last.run.head))))
+        None if history.can_show_change() => {
+            "No problem is open, and no step has been found.".into()
+        }
+        None => "No case fails, but there are too few runs yet to show a regression.".into(),
+    })
 }
 
 pub fn render_index(site: &Site) -> Result<String> {
     let links = Links::from_top(site);
+    let kinds = |series: &Series| site.assessment.kinds_in(series);
     let row = |series: &Series| {
-        let last = series.history.events.last();
+        let last = series.history.events.last().map(|event| {
+            let sentence = Cell::new(event::sentence(event, "")).tags(event::state(series, event));
+            sentence.note(day(&event.run.head))
+        });
         vec![
             Cell::new(series.place())
                 .link(Some(links.history(series)))
+                .tags(card::tags(kinds(series).iter().copied()))
                 .note(series.subject())
                 .key(Some(series.colour())),
+            last.unwrap_or_default(),
             Cell::new(series.history.runs.len().to_string()),
             Cell::new(series.history.events.len().to_string()),
-            last.map(|event| Cell::new(event::sentence(event, "")).note(day(&event.run.head)))
-                .unwrap_or_default(),
         ]
     };
-    let mut newest_first: Vec<&Series> = site.series.iter().collect();
-    let last_event =
-        |series: &Series| Reverse(series.history.events.last().map(|event| event.run.head.started));
-    newest_first.sort_by(|a, b| {
-        last_event(a).cmp(&last_event(b)).then_with(|| natural(&a.place(), &b.place()))
-    });
-    let events: usize = site.series.iter().map(|series| series.history.events.len()).sum();
-    let answer = match site.series.len() {
-        0 => "There is no history yet: it is made of measured runs outside experiments.".into(),
-        count => format!(
-            "{} in {count} series.",
-            if events == 0 { "No event".into() } else { label::count(events, "event") }
-        ),
+    let rank = |series: &Series| {
+        let last_event = series.history.events.last().map(|event| event.run.head.started);
+        (kinds(series).is_empty(), Reverse(last_event))
     };
-    let table = Table::default().text(["Series"]).numbers(["Runs", "Events"]).text(["Last event"]);
-    links.page(
-        HISTORY,
-        "History",
-        Index { answer, series: table.rows(newest_first.into_iter().map(row)).at_most(3000) },
-    )
+    let mut ranked: Vec<&Series> = site.series.iter().collect();
+    ranked.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| natural(&a.place(), &b.place())));
+    let answer = match site.series.is_empty() {
+        true => "There is no history yet: it is made of measured runs outside experiments.".into(),
+        false => words::answer(site.assessment),
+    };
+    let table = Table::default().text(["Series", "Last event"]).numbers(["Runs", "Events"]);
+    let series = table.rows(ranked.into_iter().map(row)).at_most(3000);
+    links.page(HISTORY, "History", Index { answer, series })
 }

@@ -11,7 +11,6 @@ pub mod overview;
 pub mod picker;
 pub mod run;
 pub mod runs;
-mod story;
 mod trend;
 pub mod versions;
 

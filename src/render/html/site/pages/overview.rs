@@ -1,32 +1,36 @@
-//! The first page: what changed lately, where each series stands, and every run.
+//! The first page: the open problems, the headline figures of each series, and every run.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use askama::Template;
-use rayon::prelude::*;
+use itertools::Itertools;
 
-use super::event::{self, EventCard};
-use super::news::News;
-use super::story::Story;
-use super::{Link, Links, OVERVIEW, existing, runs};
-use crate::analysis::compare::worst_first;
-use crate::analysis::figure::headline_figures;
+use super::trend::{self, Trends};
+use super::{Link, Links, OVERVIEW, event, existing, runs};
+use crate::analysis::compare::Statistic;
+use crate::analysis::figure::Figure;
 use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
-use crate::analysis::history::Record;
-use crate::analysis::label;
+use crate::analysis::history::{Event, Metric, Reading, Record, Series};
+use crate::analysis::label::{self, date, day, device_name};
 use crate::analysis::order::natural;
+use crate::analysis::problems::{Incident, Problem};
+use crate::render::check::card::{self, Card};
+use crate::render::check::words;
 use crate::render::html::parts::{
-    Cell, KeyFigure, Table, byline, caveat_tags, date, device_name, findings_by_suite, tally,
+    Cell, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
 };
 use crate::render::html::site::model::Site;
 
-const MOST_STORIES: usize = 20;
-/// Beyond this many series, each gets a row in place of a card.
-const MOST_CARDS: usize = 12;
-const MOST_ROWS: usize = 1500;
+/// Further incidents get a row for each of their problems.
+const MOST_INCIDENT_CARDS: usize = 8;
+const ROWS_ON_A_CARD: usize = 100;
+/// With more series than this, each gets a row, and only the first few get a card.
+const MOST_SERIES_CARDS: usize = 12;
+const CARDS_IN_A_FLEET: usize = 2;
+const MOST_ROWS: usize = 1000;
 const FIGURES_IN_A_ROW: usize = 5;
 const MOST_EXPERIMENTS: usize = 60;
 
@@ -34,10 +38,13 @@ const MOST_EXPERIMENTS: usize = 60;
 #[template(path = "site/overview.html")]
 struct Overview<'a> {
     site: &'a Site<'a>,
+    introduction: String,
     byline: String,
     answer: String,
-    stories: Vec<EventCard>,
-    untold: usize,
+    incidents: Vec<Card>,
+    more_problems: Table,
+    accepted: Table,
+    good_news: Table,
     cards: Vec<SeriesCard<'a>>,
     rows: Table,
     experiments: Table,
@@ -45,7 +52,8 @@ struct Overview<'a> {
 }
 
 struct SeriesCard<'a> {
-    news: &'a News<'a>,
+    series: &'a Series<'a>,
+    tags: Vec<Tag>,
     byline: String,
     figures: Vec<KeyFigure>,
     findings: Vec<(String, Vec<Finding>)>,
@@ -54,78 +62,117 @@ struct SeriesCard<'a> {
 
 pub fn render(site: &Site) -> Result<String> {
     let links = Links::from_top(site);
-    let newest = site.runs.last().filter(|run| run.head.started.is_some());
-    let now = newest.and_then(|run| run.head.started);
-    let mut news: Vec<News> =
-        site.series.par_iter().map(|series| News::of(site, series, now)).collect();
-    let rank = |news: &News| (news.flags.is_empty(), news.series.latest.head.device.name.is_none());
-    news.sort_by(|a, b| {
-        rank(a).cmp(&rank(b)).then_with(|| natural(&a.series.place(), &b.series.place()))
-    });
+    let assessment = site.assessment;
+    let incidents = Incident::group(&assessment.open);
+    let (carded, others) = incidents.split_at(incidents.len().min(MOST_INCIDENT_CARDS));
+    let others = others.iter().flat_map(|incident| &incident.problems).copied();
 
-    let mut stories: Vec<&Story> = news.iter().flat_map(|news| &news.stories).collect();
-    stories.sort_by(|a, b| {
-        a.is_over.cmp(&b.is_over).then(worst_first(&a.event.rows[0], &b.event.rows[0]))
-    });
-    let (carded, listed) =
-        if news.len() <= MOST_CARDS { (&news[..], &[][..]) } else { (&[][..], &news[..]) };
+    let rank = |series: &Series| (assessment.kinds_in(series).is_empty(), !series.is_gpu());
+    let mut series = site.series.iter().map(|series| (series.place(), series)).collect_vec();
+    series.sort_by(|a, b| rank(a.1).cmp(&rank(b.1)).then_with(|| natural(&a.0, &b.0)));
+    let series = series.into_iter().map(|(_, series)| series).collect_vec();
+    let is_fleet = series.len() > MOST_SERIES_CARDS;
+    let with_cards = series.iter().take(if is_fleet { CARDS_IN_A_FLEET } else { series.len() });
+
+    let newest = site.runs.last().filter(|run| run.head.started.is_some());
     let newest = newest.map(|run| format!(" · the newest from {} UTC", date(run.head)));
+    let accepted = card::accepted_table(&assessment.accepted, site.config);
     let page = Overview {
         site,
+        introduction: introduction(site),
         byline: label::count(site.runs.len(), "run") + &newest.unwrap_or_default(),
-        answer: answer(site, &news, &stories),
-        untold: stories.len().saturating_sub(MOST_STORIES),
-        stories: stories.iter().take(MOST_STORIES).map(|story| story.card(links)).collect(),
-        cards: carded.iter().map(|news| card(links, news)).collect::<Result<_>>()?,
+        answer: match site.runs.is_empty() && assessment.obstacles.is_empty() {
+            true => "There are no runs yet. Make one with hipsight run.".into(),
+            false => words::answer(assessment),
+        },
+        incidents: carded.iter().map(|incident| incident_card(links, incident)).collect(),
+        more_problems: card::table(others, |run| links.run(run)).at_most(MOST_ROWS).collapsible(),
+        accepted: accepted.folded(label::count(assessment.accepted.len(), "accepted problem")),
+        good_news: good_news(links),
+        cards: with_cards.map(|series| series_card(links, series)).collect::<Result<_>>()?,
+        rows: series_table(links, if is_fleet { &series } else { &[] }),
         experiments: experiments(links),
-        rows: table(links, listed),
         runs: runs::RunList::new(site, 0),
     };
     links.page(OVERVIEW, "Overview", page)
 }
 
-fn answer(site: &Site, news: &[News], stories: &[&Story]) -> String {
-    let troubled = news.iter().filter(|news| news.stories.iter().any(Story::is_bad)).count();
-    let flagged = match news.iter().filter(|news| !news.flags.is_empty()).count() {
+/// What is measured, for a reader who has never seen the site.
+fn introduction(site: &Site) -> String {
+    let (gpus, others): (Vec<_>, Vec<_>) = site.series.iter().partition(|series| series.is_gpu());
+    let has_programs = others.iter().any(|series| !series.key.program.is_empty());
+    let what = match (gpus.is_empty(), has_programs) {
+        (true, true) => "programs run",
+        (false, true) => {
+            "the GPU runtime copies data, launches work and answers calls, and how fast some programs run"
+        }
+        (_, false) => "the GPU runtime copies data, launches work and answers calls",
+    };
+    let hosts = gpus.iter().unique_by(|series| &series.key.host).count();
+    let place = match gpus.len() {
         0 => String::new(),
-        1 => " One series is flagged below.".into(),
-        count => format!(" {count} series are flagged below."),
+        count => format!(", on {} in {}", label::count(count, "GPU"), label::count(hosts, "host")),
     };
-    let has_history = site.series.iter().any(|series| series.runs.len() > 1);
-    let answer = match stories.first() {
-        _ if site.runs.is_empty() => "There are no runs yet. Make one with hipsight run.".into(),
-        Some(worst) if worst.is_bad() => {
-            let others = if troubled > 1 {
-                format!(" {troubled} series have got worse lately.")
-            } else {
-                String::new()
-            };
-            event::sentence(&worst.event, &format!(" on {}", worst.series.place())) + &others
-        }
-        Some(_) if stories.iter().any(|story| story.is_over) => {
-            "All that regressed or broke lately has since recovered.".into()
-        }
-        Some(_) => {
-            "Nothing has regressed or broken lately, and some results have got better.".into()
-        }
-        None if has_history => "Nothing has regressed or broken lately.".into(),
-        None => {
-            let is_sound = !news.is_empty() && flagged.is_empty();
-            let state = if is_sound { "No case fails in the latest runs. " } else { "" };
-            format!("{state}Changes will show here once a GPU has run twice.")
-        }
-    };
-    answer + &flagged
+    format!("How fast {what}{place}, and what has changed from run to run.")
 }
 
-fn card<'a>(links: Links, news: &'a News) -> Result<SeriesCard<'a>> {
-    let series = news.series;
-    let bundle = links.site.run(series.latest).stored.read()?;
+fn incident_card(links: Links, incident: &Incident) -> Card {
+    let lead: &Problem = incident.lead();
+    let worst = lead.worst();
+    let first = lead.first_run();
+    let statistic = worst.regression().map_or(Statistic::Median, |it| it.statistic);
+    let trends = Trends::new(links.site, worst.series);
+    Card {
+        notes: first.map(|run| event::notes(links.site, links.site.run(run))).unwrap_or_default(),
+        chart: worst.id().and_then(|id| trends.of_result(id, statistic)),
+        links: existing([
+            ("The first run with it", first.and_then(|run| links.run(run))),
+            ("Its diff", first.and_then(|run| links.diff(run))),
+            ("Against the pinned baseline", worst.regression().and(links.pinned(worst.series))),
+            ("History", Some(links.history(worst.series))),
+        ]),
+        ..Card::of_incident(incident, ROWS_ON_A_CARD)
+    }
+}
+
+/// Recent events that leave nothing wrong: improvements, and problems that are over.
+fn good_news(links: Links) -> Table {
+    let row = |(series, event): (&Series, &Event)| {
+        let link = format!("{}#{}", links.history(series), event::anchor(links.site, event));
+        let more = Some(event.changes.len() - 1).filter(|&more| more > 0);
+        let more = more.map(|more| format!("and {}", label::count(more, "more result")));
+        vec![
+            Cell::new(event::sentence(event, &format!(" on {}", series.place())))
+                .tags(event::state(series, event))
+                .note(more.unwrap_or_default()),
+            Cell::new(day(&event.run.head)).link(Some(link)),
+        ]
+    };
+    let events = links.site.archive.recent_events().into_iter().rev();
+    let rows = events.filter(|(_, event)| !event.lead().still_holds()).map(row);
+    Table::default().text(["What changed", "When"]).rows(rows).at_most(100).collapsible()
+}
+
+fn problem_tags(site: &Site, series: &Series) -> Vec<Tag> {
+    card::tags(site.assessment.kinds_in(series).iter().copied())
+}
+
+fn series_card<'a>(links: Links, series: &'a Series) -> Result<SeriesCard<'a>> {
+    let figure = |(metric, reading): &(Metric, Reading)| {
+        let figure =
+            KeyFigure::new(Figure { result: &reading.result(metric), value: reading.value? });
+        Some(match trend::sparkline(series, metric) {
+            Some(sparkline) => figure.with_sparkline(sparkline),
+            None => figure,
+        })
+    };
+    let head = &series.latest.head;
     Ok(SeriesCard {
-        news,
-        byline: byline(&bundle),
-        figures: headline_figures(&bundle).into_iter().map(KeyFigure::new).collect(),
-        findings: findings_by_suite(&bundle),
+        series,
+        tags: [caveat_tags(head), problem_tags(links.site, series)].concat(),
+        byline: byline(head),
+        figures: series.latest.headline().filter_map(figure).collect(),
+        findings: findings_by_suite(&links.site.run(series.latest).stored.read()?),
         links: existing([
             ("Latest run", links.run(series.latest)),
             ("Against the run before", links.diff(series.latest)),
@@ -135,27 +182,25 @@ fn card<'a>(links: Links, news: &'a News) -> Result<SeriesCard<'a>> {
     })
 }
 
-/// A row a series, with the headline figures that most of them have.
-fn table(links: Links, news: &[News]) -> Table {
-    let headline = news.iter().flat_map(|news| news.series.latest.headline());
+/// A row for each series, with the headline figures that most of them have.
+fn series_table(links: Links, series: &[&Series]) -> Table {
+    let headline = series.iter().flat_map(|series| series.latest.headline());
     let mut metrics = group_by(headline, |(metric, _)| metric);
     metrics.sort_by_key(|(_, readings)| Reverse(readings.len()));
     metrics.truncate(FIGURES_IN_A_ROW);
-    let row = |News { series, flags, .. }: &News| {
+    let row = |series: &&Series| {
         let name =
             Cell::new(series.place()).link(Some(links.history(series))).note(series.subject());
         let latest = Cell::new(date(&series.latest.head)).link(links.run(series.latest));
         let figures = metrics.iter().map(|(metric, _)| {
-            Cell::quantity(
-                series.latest.reading(metric).and_then(|reading| reading.value),
-                metric.unit(),
-            )
+            let value = series.latest.reading(metric).and_then(|reading| reading.value);
+            Cell::quantity(value, metric.unit())
         });
-        [name.tags(flags.clone()), latest].into_iter().chain(figures).collect()
+        [name.tags(problem_tags(links.site, series)), latest].into_iter().chain(figures).collect()
     };
     let titles = metrics.iter().map(|(metric, _)| label::result(&metric.about));
     let table = Table::default().text(["Series"]).numbers(["Latest run"]).numbers(titles);
-    table.rows(news.iter().map(row)).at_most(MOST_ROWS).collapsible()
+    table.rows(series.iter().map(row)).at_most(MOST_ROWS).collapsible()
 }
 
 /// The newest first, each with what its variants changed against the first.

@@ -1,25 +1,58 @@
-//! The chart of one metric over a series' runs.
+//! One figure over a series' runs, as a chart or as a sparkline.
 
-use crate::analysis::compare::{Row, Statistic};
-use crate::analysis::history::{Reading, Track};
-use crate::analysis::label;
+use itertools::Itertools;
+
+use crate::analysis::compare::Statistic;
+use crate::analysis::history::{Metric, Reading, Record, Series, Step, Track};
+use crate::analysis::label::{self, date};
 use crate::analysis::summary::median;
+use crate::bundle::{Runtime, Status};
 use crate::chart::plan::{self, names};
-use crate::chart::{Chart, Limit, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
-use crate::render::html::parts::{ChartBlock, date};
-use crate::render::html::site::model::{Series, Site};
+use crate::chart::{
+    Chart, Limit, Line, Lines, Palette, Plot, Point, Scale, Sparkline, Spread, StepMark, Timeline,
+};
+use crate::render::html::parts::ChartBlock;
+use crate::render::html::site::model::Site;
 use crate::units;
 
-/// A longer history is drawn in this many stretches of runs: more would be narrower than a line.
+/// A longer history is drawn in this many stretches of runs. More would be narrower than a line.
 const MOST_POINTS: usize = 110;
+/// With more new versions than this, a chart marks only those at its own steps.
+const MOST_VERSION_MARKS: usize = 12;
 const DATE_TICKS: usize = 4;
 /// Two runs are better seen in their diff.
 const RUNS_FOR_CHARTS: usize = 3;
+const RUNS_IN_A_SPARKLINE: usize = 60;
 
-/// The metrics of a series that get a chart.
+/// For each result that gets a chart, the track of its medians by its newest method.
 pub fn charted<'a>(series: &'a Series) -> impl Iterator<Item = &'a Track<'a>> {
-    let is_long = series.history.runs.len() >= RUNS_FOR_CHARTS;
-    series.history.tracks.iter().filter(move |track| is_long && track.values().next().is_some())
+    let tracks = series.history.tracks.values();
+    let tracks = tracks.filter(|_| series.history.runs.len() >= RUNS_FOR_CHARTS);
+    tracks.filter_map(|tracks| newest(tracks, Statistic::Median))
+}
+
+fn newest<'a>(tracks: &'a [Track<'a>], statistic: Statistic) -> Option<&'a Track<'a>> {
+    let measured = tracks.iter().filter(|it| it.statistic == statistic && !it.values.is_empty());
+    measured.max_by_key(|track| track.values.last().map(|&(run, _)| run))
+}
+
+/// The latest figures of `metric`, with a dot at each step.
+pub fn sparkline(series: &Series, metric: &Metric) -> Option<Sparkline> {
+    let track = series.history.track(metric)?;
+    let shown = &track.values[track.values.len().saturating_sub(RUNS_IN_A_SPARKLINE)..];
+    let mark = |step: &Step| {
+        Some((shown.iter().position(|&(run, _)| run == step.at)?, step_colour(track, step)))
+    };
+    (shown.len() > 1).then(|| Sparkline {
+        values: shown.iter().map(|&(_, value)| value).collect(),
+        marks: track.steps.iter().filter_map(mark).collect(),
+        colour: series.colour(),
+        label: format!("The last {} runs", shown.len()),
+    })
+}
+
+fn step_colour(track: &Track, step: &Step) -> Palette {
+    if track.worsening(step) > 0.0 { Palette::Bad } else { Palette::Good }
 }
 
 /// What the charts of one series share.
@@ -28,87 +61,106 @@ pub struct Trends<'a> {
     series: &'a Series<'a>,
     x: Scale,
     dates: Vec<String>,
+    /// The position of each run that has another version or build than the one before, and its name.
+    upgrades: Vec<(usize, &'a str)>,
     runs_in_a_point: usize,
 }
 
 impl<'a> Trends<'a> {
     pub fn new(site: &'a Site, series: &'a Series) -> Self {
         let runs = &series.history.runs;
-        let last = runs.len() - 1;
-        let days = runs[last]
-            .head
-            .started
-            .zip(runs[0].head.started)
-            .map(|(end, start)| (end - start).num_days());
-        let format = match days {
-            Some(..2) => "%H:%M",
-            Some(..300) => "%b %-d",
-            _ => "%b %Y",
+        let name = |run: &'a Record| {
+            let Runtime { version, build, .. } = &run.head.runtime;
+            build.as_deref().or(version.as_deref())
         };
-        let tick = |index: usize| {
-            let run = index * last / DATE_TICKS;
-            let label = runs[run].head.started.map(|time| time.format(format).to_string());
-            (run as f64, label.unwrap_or_else(|| format!("run {}", run + 1)))
-        };
-        let mut ticks: Vec<_> = (0..=DATE_TICKS).map(tick).collect();
-        ticks.dedup_by(|a, b| a.1 == b.1);
+        let pairs = runs.iter().map(|run| name(run)).tuple_windows().zip(1..);
+        let upgrades = pairs.filter_map(|((old, new), at)| Some((at, new.filter(|_| new != old)?)));
         Self {
             site,
             series,
-            x: Scale::labelled("runs, in order of time", 0.0..last as f64, ticks),
+            x: time_axis(runs),
             dates: runs.iter().map(|run| date(&run.head)).collect(),
+            upgrades: upgrades.collect(),
             runs_in_a_point: runs.len().div_ceil(MOST_POINTS),
         }
     }
 
-    /// The chart of the result that `row` is about, if it has values.
-    pub fn of_row(&self, row: &Row) -> Option<ChartBlock> {
-        let mut tracks = charted(self.series).filter(|_| row.statistic == Statistic::Median);
-        Some(self.figure(tracks.find(|track| track.metric.id == row.id && row.change.is_some())?))
+    /// The chart of the result with this id, if it has one.
+    pub fn of_result(&self, id: &str, statistic: Statistic) -> Option<ChartBlock> {
+        let track = newest(self.series.history.tracks.get(id)?, statistic)?;
+        (self.dates.len() >= RUNS_FOR_CHARTS).then(|| self.chart(track))
     }
 
-    pub fn figure(&self, track: &Track) -> ChartBlock {
-        let (metric, unit) = (track.metric, names::unit(&track.metric.about));
+    /// Each method by which the result of `track` was measured has a line of its own.
+    pub fn chart(&self, track: &Track) -> ChartBlock {
+        let metric = track.metric;
+        let all = &self.series.history.tracks[&*metric.id];
+        let is_drawn = |other: &&Track| {
+            other.statistic == track.statistic && other.metric.unit() == metric.unit()
+        };
+        let methods = all.iter().filter(is_drawn).filter(|it| !it.values.is_empty()).collect_vec();
+        let mut lines = methods.iter().map(|track| self.line(track)).collect_vec();
+
+        let pinned =
+            self.series.pinned.and_then(|run| run.reading(metric)?.figure(track.statistic));
+        let limits = self.limits(track);
+        let reaches = lines
+            .iter()
+            .flat_map(|line| &line.points)
+            .flat_map(|Point { y, .. }| [y.low.max(y.value * 0.9), y.high.min(y.value * 1.1)]);
+        let heights = reaches.chain(limits.iter().map(|limit| limit.value)).chain(pinned);
+        let y = Scale::around(&names::unit(&metric.about), heights);
+        lines.splice(..0, pinned.map(|value| self.baseline(value, metric)));
+
+        let steps = methods.iter().flat_map(|track| {
+            track.steps.iter().map(|step| StepMark {
+                x: step.at as f64 - 0.5,
+                label: units::signed_percent(step.change()),
+                colour: step_colour(track, step),
+            })
+        });
+        let timeline = Timeline {
+            lines: Lines { x: self.x.clone(), y, lines, limits, steps: steps.collect() },
+            versions: self.marks(&methods),
+            failures: self.failures(all),
+        };
+        let tail = if track.statistic == Statistic::P99 { " at p99" } else { "" };
+        let chart = Chart {
+            title: label::result(&metric.about) + tail,
+            note: names::direction(&metric.about).into(),
+            plot: Plot::Timeline(timeline),
+        };
+        ChartBlock::new(chart).with_id(&metric.id)
+    }
+
+    fn line(&self, track: &Track) -> Line {
         // No point straddles a step, which would smear it.
         let stretch = |run: usize| {
             (run / self.runs_in_a_point, track.steps.partition_point(|step| step.at <= run))
         };
         let stretches = track.readings.chunk_by(|a, b| stretch(a.0) == stretch(b.0));
-        let points: Vec<Point> =
-            stretches.filter_map(|readings| self.point(readings, &unit)).collect();
-
-        let pinned = self.series.pinned.and_then(|run| run.reading(metric)?.value);
-        let limits = self.limits(track);
-        let reaches = points.iter().flat_map(|point| {
-            [point.y.low.max(point.y.value * 0.9), point.y.high.min(point.y.value * 1.1)]
-        });
-        let y = Scale::around(
-            &unit,
-            reaches.chain(limits.iter().map(|limit| limit.value)).chain(pinned),
-        );
-        let steps = track.steps.iter().map(|step| StepMark {
-            x: step.at as f64 - 0.5,
-            label: units::signed_percent(step.change()),
-            colour: if metric.sign() * step.change() > 0.0 { Palette::Bad } else { Palette::Good },
-        });
-        let line =
-            Line { label: String::new(), colour: self.series.colour(), dashed: false, points };
-        let lines = pinned.map(|value| self.baseline(value)).into_iter().chain([line]).collect();
-        let chart = Chart {
-            title: label::result(&metric.about),
-            note: names::direction(&metric.about).into(),
-            plot: Plot::Lines(Lines {
-                x: self.x.clone(),
-                y,
-                lines,
-                limits,
-                steps: steps.collect(),
-            }),
-        };
-        ChartBlock::new(chart).with_id(&metric.id)
+        let points = stretches.filter_map(|readings| self.point(track, readings)).collect();
+        Line { label: String::new(), colour: self.series.colour(), dashed: false, points }
     }
 
-    /// A distant ceiling or budget would flatten the line, and it is the line that this chart is for.
+    /// New versions of the runtime, and new methods of measuring.
+    fn marks(&self, methods: &[&Track]) -> Vec<(f64, String)> {
+        let has_step = |at| methods.iter().flat_map(|track| &track.steps).any(|step| step.at == at);
+        let is_few = self.upgrades.len() <= MOST_VERSION_MARKS;
+        let upgrades = self.upgrades.iter().copied().filter(|&(at, _)| is_few || has_step(at));
+        let new_methods = methods.iter().skip(1).map(|track| (track.values[0].0, "new method"));
+        let marks = new_methods.chain(upgrades).sorted_by_key(|&(at, _)| at);
+        marks.map(|(at, name)| (at as f64 - 0.5, name.into())).collect()
+    }
+
+    fn failures(&self, tracks: &[Track]) -> Vec<(f64, String)> {
+        let readings = tracks.iter().flat_map(|track| &track.readings);
+        let failed = readings.filter(|(_, reading)| reading.status == Status::Failed);
+        let runs = failed.map(|&(run, _)| run).unique_by(|run| run / self.runs_in_a_point);
+        runs.map(|run| (run as f64, format!("failed · {}", self.dates[run]))).collect()
+    }
+
+    /// A distant ceiling or budget is left out, since it would flatten the line.
     fn limits(&self, track: &Track) -> Vec<Limit> {
         let budget =
             self.site.config.budget(&track.metric.id).map(|budget| Limit::new("budget", budget));
@@ -117,38 +169,57 @@ impl<'a> Trends<'a> {
             .last()
             .and_then(|(_, reading)| plan::limit(&reading.result(track.metric)));
         let is_near = |limit: &Limit| {
-            track.values().any(|(_, value)| (0.75..1.33).contains(&(limit.value / value)))
+            track.statistic == Statistic::Median
+                && track
+                    .values
+                    .iter()
+                    .any(|(_, value)| (0.75..1.33).contains(&(limit.value / value)))
         };
         [budget, own].into_iter().flatten().filter(is_near).collect()
     }
 
-    /// Named in the legend, since it runs through the data, where a label could not be read.
-    fn baseline(&self, value: f64) -> Line {
+    /// It is named in the legend, since it runs through the data, where a label could not be read.
+    fn baseline(&self, value: f64, metric: &Metric) -> Line {
         let end = |run: usize| Point { x: run as f64, y: Spread::exact(value), tip: String::new() };
-        let points = vec![end(0), end(self.dates.len() - 1)];
         Line {
-            label: format!("pinned baseline, {}", units::significant(value)),
+            label: format!("pinned baseline, {}", units::quantity(value, metric.unit())),
             colour: Palette::Limit,
             dashed: true,
-            points,
+            points: vec![end(0), end(self.dates.len() - 1)],
         }
     }
 
     /// The median of a stretch of runs, between the lowest and the highest of their rounds.
-    fn point(&self, readings: &[(usize, &Reading)], unit: &str) -> Option<Point> {
-        let measured =
-            || readings.iter().filter_map(|(_, reading)| Some((reading.value?, &reading.medians)));
-        let value = median(&measured().map(|(value, _)| value).collect::<Vec<_>>())?;
-        let y = Spread::among(value, measured().flat_map(|(_, rounds)| rounds));
-        let (first, last) = (readings.first()?.0, readings.last()?.0);
+    fn point(&self, track: &Track, readings: &[(usize, &Reading)]) -> Option<Point> {
+        let measured = readings.iter().filter_map(|(_, reading)| {
+            Some((reading.figure(track.statistic)?, reading.rounds(track.statistic)))
+        });
+        let value = median(&measured.clone().map(|(value, _)| value).collect_vec())?;
+        let first = readings.first()?.0;
+        let last = readings.last()?.0;
+        let figure = units::quantity(value, track.metric.unit());
         let tip = match readings.len() {
-            1 => format!("{} {unit} · {}", units::significant(value), self.dates[first]),
-            runs => format!(
-                "{} {unit} · {runs} runs from {}",
-                units::significant(value),
-                self.dates[first]
-            ),
+            1 => format!("{figure} · {}", self.dates[first]),
+            runs => format!("{figure} · {runs} runs from {}", self.dates[first]),
         };
+        let y = Spread::among(value, measured.flat_map(|(_, rounds)| rounds));
         Some(Point { x: (first + last) as f64 / 2.0, y, tip })
     }
+}
+
+fn time_axis(runs: &[&Record]) -> Scale {
+    let last = runs.len() - 1;
+    let period = runs[last].head.started.zip(runs[0].head.started).map(|(end, start)| end - start);
+    let format = match period.map(|period| period.num_days()) {
+        Some(..2) => "%H:%M",
+        Some(..300) => "%b %-d",
+        _ => "%b %Y",
+    };
+    let tick = |index: usize| {
+        let run = index * last / DATE_TICKS;
+        let label = runs[run].head.started.map(|time| time.format(format).to_string());
+        (run as f64, label.unwrap_or_else(|| format!("run {}", run + 1)))
+    };
+    let ticks = (0..=DATE_TICKS).map(tick).dedup_by(|a, b| a.1 == b.1).collect();
+    Scale::labelled("runs, in order of time", 0.0..last as f64, ticks)
 }

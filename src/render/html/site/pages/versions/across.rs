@@ -1,123 +1,170 @@
-//! One metric across a device's versions, as a chart and as a table's row.
+//! One result across a device's versions, as a chart and as a row of a table.
 
 use std::collections::HashMap;
 
-use super::{changes, name};
-use crate::analysis::compare::{Digest, Row, worst_first};
+use itertools::Itertools;
+
+use super::words::{name, range};
 use crate::analysis::group::group_by;
 use crate::analysis::history::Metric;
-use crate::analysis::history::versions::{Lineage, Pooled, Version};
+use crate::analysis::history::versions::{Chain, Lineage, Pooled, Sample, VersionChange};
 use crate::analysis::label;
 use crate::analysis::summary::median;
-use crate::bundle::Status;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
 use crate::render::html::parts::{Cell, Tone, verdict_tag};
+use crate::render::html::site::model::Site;
 use crate::units;
 
+/// A chart with more lines could not be read.
+const MOST_CHAINS: usize = 5;
+
 pub struct Across<'a> {
+    lineage: &'a Lineage<'a>,
     pub metric: &'a Metric,
-    digests: Vec<Option<&'a Digest>>,
-    /// Each with the position of its version.
-    changes: Vec<(usize, &'a Row)>,
+    /// The result over all runs of each version.
+    results: Vec<Option<&'a Pooled<'a>>>,
+    /// The worst first.
+    pub changes: Vec<&'a VersionChange<'a>>,
 }
 
 impl<'a> Across<'a> {
-    /// The worst change first.
+    /// Those that changed come first, the worst first, and then those that fail.
     pub fn all(lineage: &'a Lineage) -> Vec<Self> {
-        let changes: HashMap<&str, _> =
-            group_by(changes(lineage), |(_, row)| row.id.as_str()).into_iter().collect();
+        let changes = group_by(&lineage.changes, |change| change.step.row.id.as_str());
+        let ranks: HashMap<&str, usize> = changes.iter().map(|(id, _)| *id).zip(0..).collect();
         let versions = lineage.versions.iter().enumerate();
-        let results = versions
-            .flat_map(|(index, version)| version.results.iter().map(move |result| (index, result)));
-        let across = |(id, results): (&str, Vec<(usize, &'a Pooled)>)| {
-            let mut digests = vec![None; lineage.versions.len()];
-            results.iter().for_each(|&(index, (_, digest))| digests[index] = Some(digest));
-            let working = results.iter().rfind(|(_, (_, digest))| digest.status == Status::Ok);
+        let results =
+            versions.flat_map(|(at, it)| it.results.iter().map(move |result| (at, result)));
+        let across = |(id, found): (&str, Vec<(usize, &'a Pooled)>)| {
+            let mut results = vec![None; lineage.versions.len()];
+            found.iter().for_each(|&(at, result)| results[at] = Some(result));
+            let measured = found.iter().rfind(|(_, result)| !result.digest.medians.is_empty());
             Self {
-                metric: working.unwrap_or(&results[0]).1.0,
-                digests,
-                changes: changes.get(id).cloned().unwrap_or_default(),
+                lineage,
+                metric: measured.unwrap_or(&found[0]).1.metric,
+                results,
+                changes: ranks.get(id).map(|&rank| changes[rank].1.clone()).unwrap_or_default(),
             }
         };
-        let mut all: Vec<Self> = group_by(results, |(_, (metric, _))| metric.id.as_str())
-            .into_iter()
-            .map(across)
-            .collect();
-        all.sort_by(|a, b| match (a.worst(), b.worst()) {
-            (Some((_, a)), Some((_, b))) => worst_first(a, b),
-            (a, b) => b.is_some().cmp(&a.is_some()),
+        let by_id = group_by(results, |(_, result)| result.metric.id.as_str());
+        let mut all = by_id.into_iter().map(across).collect_vec();
+        all.sort_by_key(|it| {
+            (ranks.get(&*it.metric.id).copied().unwrap_or(usize::MAX), !it.fails())
         });
         all
     }
 
-    pub fn worst(&self) -> Option<(usize, &'a Row)> {
-        self.changes.iter().copied().min_by(|a, b| worst_first(a.1, b.1))
+    /// Whether it failed in any run of any version.
+    pub fn fails(&self) -> bool {
+        self.results.iter().flatten().any(|result| result.failed_runs > 0)
     }
 
-    fn spread(&self, version: usize) -> Option<Spread> {
-        let digest = self.digests[version]
-            .filter(|d| d.status == Status::Ok && d.unit == self.metric.about.unit)?;
-        Some(Spread::among(median(&digest.medians)?, &digest.medians))
+    /// Those that show its changes come first, and then the longest.
+    fn chains(&self) -> impl Iterator<Item = &'a Chain<'a>> {
+        let chains = &self.lineage.chains;
+        let longest = (0..chains.len()).sorted_by_key(|&at| std::cmp::Reverse(chains[at].len()));
+        self.changes.iter().map(|change| change.chain).chain(longest).unique().map(|at| &chains[at])
     }
 
-    pub fn chart(&self, lineage: &Lineage, colour: Palette) -> Option<Chart> {
-        let unit = names::unit(&self.metric.about);
-        let point = |(index, version): (usize, &Version)| {
-            let y = self.spread(index)?;
-            Some(Point {
-                x: index as f64,
-                y,
-                tip: format!("{} {unit} · {}", units::significant(y.value), name(lineage, version)),
-            })
+    /// Only a figure of the newest method is given.
+    fn spread(&self, sample: &Sample) -> Option<Spread> {
+        let result =
+            Pooled::of(&sample.runs, &self.metric.id).filter(|it| it.metric == self.metric)?;
+        Some(Spread::among(median(&result.digest.medians)?, &result.digest.medians))
+    }
+
+    pub fn chart(&self, site: &Site) -> Option<Chart> {
+        let lineage = self.lineage;
+        let has_hosts = !lineage.chains.iter().flatten().map(Sample::host).all_equal();
+        let line = |chain: &Chain| {
+            let point = |sample: &Sample| {
+                let y = self.spread(sample)?;
+                let figure = units::quantity(y.value, self.metric.unit());
+                let place = [name(lineage, sample.version)].into_iter();
+                let place = place.chain(sample.host().map(String::from)).join(" · ");
+                Some(Point { x: sample.version as f64, y, tip: format!("{figure} · {place}") })
+            };
+            let hosts = chain.iter().filter_map(Sample::host).unique().filter(|_| has_hosts);
+            let series = site.series_of(chain[chain.len() - 1].runs[0]);
+            Line {
+                label: label::list(&hosts.collect_vec()),
+                colour: series.map_or(Palette::Muted, |series| series.colour()),
+                dashed: false,
+                points: chain.iter().filter_map(point).collect(),
+            }
         };
-        let points: Vec<Point> = lineage.versions.iter().enumerate().filter_map(point).collect();
-        points.first()?;
-        let ticks = lineage
-            .versions
-            .iter()
-            .enumerate()
-            .map(|(index, version)| (index as f64, version.name.into()));
+        let lines = self.chains().take(MOST_CHAINS).map(line);
+        let mut lines = lines.filter(|line| !line.points.is_empty()).collect_vec();
+        lines.first()?;
+        // A host whose setup changed has a line on each side of that, and one entry in the legend.
+        for at in (1..lines.len()).rev() {
+            if lines[..at].iter().any(|other| other.label == lines[at].label) {
+                lines[at].label.clear();
+            }
+        }
+        let ticks = lineage.versions.iter().enumerate().map(|(at, it)| (at as f64, it.name.into()));
         let x =
             Scale::labelled("version", -0.2..lineage.versions.len() as f64 - 0.8, ticks.collect());
-        let y =
-            Scale::around(&unit, points.iter().flat_map(|point| [point.y.low, point.y.reach()]));
-        let steps = self.changes.iter().map(|&(index, row)| StepMark {
-            x: index as f64 - 0.5,
-            label: row.change.map_or_else(|| row.verdict.to_string(), units::signed_percent),
-            colour: if row.verdict.is_regression() { Palette::Bad } else { Palette::Good },
+        let points = lines.iter().flat_map(|line| &line.points);
+        let heights = points.flat_map(|point| [point.y.low, point.y.reach()]);
+        let y = Scale::around(&names::unit(&self.metric.about), heights);
+        let steps = self.changes.iter().map(|change| &change.step).sorted_by_key(|step| step.at);
+        let steps = steps.map(|step| StepMark {
+            x: step.at as f64 - 0.5,
+            label: step
+                .row
+                .change
+                .map_or_else(|| step.row.verdict.to_string(), units::signed_percent),
+            colour: if step.row.verdict.is_regression() { Palette::Bad } else { Palette::Good },
         });
-        let lines = vec![Line { label: String::new(), colour, dashed: false, points }];
-        let plot = Plot::Lines(Lines { x, y, lines, limits: Vec::new(), steps: steps.collect() });
         Some(Chart {
             title: label::result(&self.metric.about),
             note: names::direction(&self.metric.about).into(),
-            plot,
+            plot: Plot::Lines(Lines { x, y, lines, limits: Vec::new(), steps: steps.collect() }),
         })
     }
 
-    pub fn row(&self, lineage: &Lineage) -> Vec<Cell> {
-        let cell = |(index, version): (usize, &Version)| {
-            let change = version.changes.iter().find(|row| row.id == self.metric.id);
-            let cell = match (self.spread(index), self.digests[index].map(|digest| digest.status)) {
-                (Some(spread), _) => Cell::quantity(Some(spread.value), self.metric.unit()),
-                (_, Some(Status::Ok)) => Cell::new("passed"),
-                (_, Some(Status::Failed)) => Cell::new("failed"),
-                (_, Some(Status::Skipped)) => Cell::new("skipped"),
-                (_, None) => Cell::default(),
-            };
-            let note = change.and_then(|row| row.change).map(units::signed_percent);
-            cell.note(note.unwrap_or_default())
-                .tone(change.map_or(Tone::Plain, |row| verdict_tag(row.verdict).tone))
+    pub fn row(&self) -> Vec<Cell> {
+        let tag = |change: &&VersionChange| {
+            let verdict = verdict_tag(change.step.row.verdict);
+            verdict.tone.tag(format!("{}: {}", range(self.lineage, change), verdict.text))
         };
-        let tag = |&(index, row): &(usize, &Row)| {
-            let verdict = verdict_tag(row.verdict);
-            verdict.tone.tag(format!("{}: {}", lineage.versions[index].name, verdict.text))
-        };
-        let name = Cell::result(&self.metric.about);
-        [name, Cell::default().tags(self.changes.iter().map(tag))]
+        let tags = self.changes.iter().sorted_by_key(|change| change.step.at).map(tag);
+        let chains = self.chains().collect_vec();
+        let cells = (0..self.results.len()).map(|version| self.cell(&chains, version));
+        [Cell::result(&self.metric.about), Cell::default().tags(tags)]
             .into_iter()
-            .chain(lineage.versions.iter().enumerate().map(cell))
+            .chain(cells)
             .collect()
+    }
+
+    /// A failure on any host comes before the figure, which is that of the first of `chains`.
+    fn cell(&self, chains: &[&Chain], version: usize) -> Cell {
+        let Some(result) = self.results[version] else { return Cell::default() };
+        let sample = chains.iter().flat_map(|chain| chain.iter()).find(|it| it.version == version);
+        let figure = sample.and_then(|sample| self.spread(sample));
+        let mut steps = self.changes.iter().map(|change| &change.step);
+        let row = steps.find(|step| step.at == version).map(|step| &step.row);
+        let cell = match (result.failed_runs, result.tried_runs, figure) {
+            (_, 0, _) => return Cell::new("skipped"),
+            (failed, tried, _) if failed == tried => return Cell::new("failed").tone(Tone::Bad),
+            (failed @ 1.., tried, _) => {
+                return Cell::new(format!("failed in {failed} of {tried} runs")).tone(Tone::Bad);
+            }
+            (_, _, Some(figure)) => Cell::quantity(Some(figure.value), self.metric.unit()),
+            _ if result.digest.medians.is_empty() => Cell::new("passed"),
+            _ => {
+                let why =
+                    if result.metric == self.metric { "other runs" } else { "earlier method" };
+                let figure = median(&result.digest.medians);
+                return Cell::quantity(figure, result.metric.unit()).note(why);
+            }
+        };
+        let change = row.and_then(|row| row.change).map(units::signed_percent);
+        let other_host =
+            sample.and_then(Sample::host).filter(|&it| Some(it) != chains[0][0].host());
+        cell.note(change.into_iter().chain(other_host.map(String::from)).join(" "))
+            .tone(row.map_or(Tone::Plain, |row| verdict_tag(row.verdict).tone))
     }
 }

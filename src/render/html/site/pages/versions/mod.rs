@@ -1,30 +1,29 @@
-//! Each device across the versions of its runtime: a summary of all, and a page of every metric.
+//! Each device across the versions of its runtime: a summary of all, and a page of every result.
 
 mod across;
+mod words;
 
 use anyhow::Result;
 use askama::Template;
+use itertools::Itertools;
 
-use super::{Links, VERSIONS, event};
-use crate::analysis::compare::Row;
+use super::{Links, VERSIONS};
 use crate::analysis::group::group_by;
 use crate::analysis::history::versions::{Lineage, Version, lineages};
 use crate::analysis::label;
-use crate::bundle::{Runtime, SourceKind};
-use crate::chart::Palette;
-use crate::render::html::parts::{
-    Cell, ChartBlock, Table, Tag, caveat_tags, change_table, device_name, tally,
-};
+use crate::analysis::problems::Kind;
+use crate::bundle::SourceKind;
+use crate::render::check::card;
+use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, caveat_tags, row_table, tally};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
 use across::Across;
+use words::{TOO_FEW_ROUNDS, name, title, warnings};
 
-/// On the summary, for each device; and on a device's own page.
-const MOST_CHARTS: (usize, usize) = (6, 24);
+const CHARTS_IN_A_SUMMARY: usize = 6;
+const CHARTS_ON_A_PAGE: usize = 24;
 const MOST_SECTIONS: usize = 20;
 const MOST_CELLS: usize = 14_000;
-const NAMED_DIFFERENCES: usize = 4;
-const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
 
 pub struct Versions<'a> {
     site: &'a Site<'a>,
@@ -50,6 +49,7 @@ struct Section {
     tags: Vec<Tag>,
     answer: String,
     warnings: Vec<String>,
+    problems: Table,
     versions: Table,
     charts: Vec<ChartBlock>,
     tables: Vec<Table>,
@@ -78,39 +78,17 @@ impl<'a> Versions<'a> {
         let links = Links::from_top(self.site);
         let (shown, beyond) = self.compared.split_at(self.compared.len().min(MOST_SECTIONS));
         let other = |lineage: &Lineage| {
-            let names: Vec<_> =
-                lineage.versions.iter().map(|version| name(lineage, version)).collect();
-            let link = (names.len() > 1).then(|| path(lineage));
+            let names =
+                (0..lineage.versions.len()).map(|version| name(lineage, version)).join(", ");
+            let link = (lineage.versions.len() > 1).then(|| path(lineage));
             vec![
                 links.run_cell(lineage.latest()),
-                Cell::new(names.join(", ")).link(link).note(warnings(lineage).join(" ")),
+                Cell::new(names).link(link).note(warnings(lineage).join(" ")),
             ]
         };
-        let sections: Vec<Section> =
-            shown.iter().map(|lineage| Section::new(links, lineage, Some(path(lineage)))).collect();
-        let changed = self.compared.iter().filter(|lineage| changes(lineage).next().is_some());
-        let (real, unreal): (Vec<_>, Vec<_>) =
-            changed.partition(|lineage| lineage.latest().head.source.kind == SourceKind::Measured);
-        let answer = match (real.len(), unreal.len()) {
-            _ if self.compared.is_empty() => {
-                "No device has run on two versions of its runtime yet.".into()
-            }
-            (0, 0) if !self.compared.iter().any(|lineage| lineage.is_judged) => {
-                TOO_FEW_ROUNDS.into()
-            }
-            (0, 0) => "No result is found to change with the version.".into(),
-            (0, _) => {
-                "Only simulated or imported results are found to change with the version.".into()
-            }
-            _ => {
-                let names: Vec<_> =
-                    real.iter().map(|lineage| device_name(&lineage.latest().head)).collect();
-                format!("Results change with the version on {}.", label::list(&names))
-            }
-        };
         let page = Summary {
-            answer,
-            sections,
+            answer: self.answer(),
+            sections: shown.iter().map(|it| Section::new(links, it, Some(path(it)))).collect(),
             others: Table::default()
                 .text(["Device", "Version"])
                 .rows(beyond.iter().chain(&self.single).map(other))
@@ -118,146 +96,112 @@ impl<'a> Versions<'a> {
         };
         links.page(VERSIONS, "Versions", page)
     }
+
+    fn answer(&self) -> String {
+        let changed = self.compared.iter().filter(|lineage| !lineage.changes.is_empty());
+        let (real, unreal): (Vec<_>, Vec<_>) =
+            changed.partition(|lineage| lineage.latest().head.source.kind == SourceKind::Measured);
+        if !real.is_empty() {
+            let devices = words::some_of(real.into_iter().map(words::subject), "other");
+            return format!("Results change with the version on {devices}.");
+        }
+        let answer = if self.compared.is_empty() {
+            "No device has run on two versions of its runtime yet."
+        } else if !unreal.is_empty() {
+            "Only simulated or imported results are found to change with the version."
+        } else if self.compared.iter().any(|lineage| lineage.suspect.is_some()) {
+            "No change with the version is certain, but some results look slower."
+        } else if self.compared.iter().any(Lineage::is_judged) {
+            "No result is found to change with the version."
+        } else {
+            TOO_FEW_ROUNDS
+        };
+        answer.into()
+    }
 }
 
 fn path(lineage: &Lineage) -> String {
     let head = &lineage.latest().head;
-    address::versions(&device_name(head), head)
-}
-
-fn title(lineage: &Lineage) -> String {
-    let head = &lineage.latest().head;
-    let platform = label::runtime(&Runtime { version: None, ..head.runtime.clone() });
-    format!("{} by {} version", device_name(head), platform.unwrap_or("runtime".into()))
-}
-
-/// `ROCm 7.2`.
-fn name(lineage: &Lineage, version: &Version) -> String {
-    let runtime =
-        Runtime { version: Some(version.name.into()), ..lineage.latest().head.runtime.clone() };
-    label::runtime(&runtime).unwrap_or_default()
-}
-
-/// Every change, with the position of its version.
-fn changes<'a>(lineage: &'a Lineage) -> impl Iterator<Item = (usize, &'a Row)> {
-    let versions = lineage.versions.iter().enumerate();
-    versions.flat_map(|(index, version)| version.changes.iter().map(move |row| (index, row)))
-}
-
-fn warnings(lineage: &Lineage) -> Vec<String> {
-    let local = format!(
-        "Left out: {} with a locally built library.",
-        label::count(lineage.local_builds, "run")
-    );
-    let mut others = lineage.other_differences();
-    if others.len() > NAMED_DIFFERENCES + 1 {
-        let rest = others.split_off(NAMED_DIFFERENCES);
-        others.push(label::count(rest.len(), "other fact"));
-    }
-    let differing = format!(
-        "A change may have another cause than the version: {} changed too.",
-        label::list(&others)
-    );
-    let warnings = [
-        (
-            lineage.latest().head.source.kind == SourceKind::Simulated,
-            "These runs are simulated: their times are the simulator's, not a real GPU's.",
-        ),
-        (
-            lineage.hosts_differ(),
-            "The hosts differ too, so a change may be the host's and not the version's.",
-        ),
-        (!others.is_empty() && !lineage.hosts_differ(), &differing),
-        (lineage.local_builds > 0, &local),
-    ];
-    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()).collect()
+    address::versions(&label::device_name(head), head)
 }
 
 impl Section {
     fn new(links: Links, lineage: &Lineage, link: Option<String>) -> Self {
-        let (latest, all) = (lineage.latest(), Across::all(lineage));
+        let latest = lineage.latest();
+        let all = Across::all(lineage);
         let is_headline =
             |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
-        let charted = all.iter().filter(|across| across.worst().is_some() || is_headline(across));
-        let colour = links.site.series_of(latest).map_or(Palette::Muted, |series| series.colour());
-        let charts = charted.filter_map(|across| across.chart(lineage, colour));
-        let answer = match all.first().and_then(|across| Some((across.metric, across.worst()?))) {
-            Some((metric, (index, row))) => {
-                let place = format!(" at {}", name(lineage, &lineage.versions[index]));
-                event::describe(row, Some(label::result(&metric.about)), &place)
-            }
-            None if !lineage.is_judged => TOO_FEW_ROUNDS.into(),
-            None => format!(
-                "No result is found to differ from {}.",
-                name(lineage, &lineage.versions[0])
-            ),
+        let charted = all.iter().filter(|across| !across.changes.is_empty() || is_headline(across));
+        let (most_charts, tables) = match link {
+            Some(_) => (CHARTS_IN_A_SUMMARY, change_tables(lineage)),
+            None => (CHARTS_ON_A_PAGE, result_tables(lineage, &all)),
         };
+        let charts = charted.filter_map(|across| across.chart(links.site)).take(most_charts);
         Self {
             title: title(lineage),
             tags: caveat_tags(&latest.head),
-            answer,
+            answer: words::answer(lineage),
             warnings: warnings(lineage),
+            problems: open_problems(links, lineage),
             versions: version_table(links, lineage),
-            charts: charts
-                .take(if link.is_some() { MOST_CHARTS.0 } else { MOST_CHARTS.1 })
-                .map(ChartBlock::new)
-                .collect(),
-            tables: if link.is_some() {
-                onset_tables(lineage)
-            } else {
-                metric_tables(lineage, &all)
-            },
+            charts: charts.map(ChartBlock::new).collect(),
+            tables,
             link,
         }
     }
 }
 
-fn version_table(links: Links, lineage: &Lineage) -> Table {
-    let row = |version: &Version| {
-        let newest = version.newest();
+/// What is regressed, broken or vanished now on the GPUs that ran these versions, whatever its cause.
+fn open_problems(links: Links, lineage: &Lineage) -> Table {
+    let runs = lineage.versions.iter().flat_map(|version| &version.runs);
+    let series = runs.filter_map(|run| Some(links.site.series_of(run)?.position)).counts();
+    let mut problems = links.site.assessment.open_in(|it| series.contains_key(&it.position));
+    problems.retain(|it| matches!(it.kind(), Kind::Regressed | Kind::Broken | Kind::Vanished));
+    let summary = format!("{} on these GPUs", label::count(problems.len(), "open problem"));
+    card::table(&problems, |run| links.run(run)).at_most(40).folded(summary).closed()
+}
 
+fn version_table(links: Links, lineage: &Lineage) -> Table {
+    let verdicts = lineage.changes.iter().map(|it| (it.step.at, it.step.row.verdict));
+    let verdicts = verdicts.into_group_map();
+    let row = |(at, version): (usize, &Version)| {
+        let newest = version.newest();
         vec![
-            Cell::new(name(lineage, version))
-                .link(links.run(newest))
-                .tags(caveat_tags(&newest.head)),
-            Cell::default().tags(tally(version.changes.iter().map(|row| row.verdict))),
-            Cell::new(newest.head.host.clone().unwrap_or_default()),
+            Cell::new(name(lineage, at)).link(links.run(newest)).tags(caveat_tags(&newest.head)),
+            Cell::default().tags(tally(verdicts.get(&at).into_iter().flatten().copied())),
+            Cell::new(words::some_of(version.hosts(), "other")),
             Cell::new(version.runs.len().to_string()),
         ]
     };
-    let table = Table::default().text(["Version", "Changed here", "Host"]).numbers(["Runs pooled"]);
-    table.rows(lineage.versions.iter().map(row)).at_most(200)
+    let table = Table::default().text(["Version", "Changed here", "Hosts"]).numbers(["Runs"]);
+    table.rows(lineage.versions.iter().enumerate().map(row)).at_most(200)
 }
 
-/// For each version, the worst of the results that changed there.
-fn onset_tables(lineage: &Lineage) -> Vec<Table> {
-    let changed = lineage.versions.iter().filter(|version| !version.changes.is_empty());
-    let rows = (100 / changed.clone().count().max(1)).min(20);
-    let table = |version: &Version| {
-        let about = |row: &Row| version.runs.iter().find_map(|run| run.about(&row.id));
-        let table = change_table(&version.changes.iter().collect::<Vec<_>>(), about);
-        table.at_most(rows).folded(format!("Changed at {}", name(lineage, version))).closed()
-    };
-    changed.map(table).collect()
+/// For each version or range of versions, the worst of the results that changed there.
+fn change_tables(lineage: &Lineage) -> Vec<Table> {
+    let mut places = group_by(&lineage.changes, |it| (it.step.earliest, it.step.latest));
+    places.sort_by_key(|&(range, _)| range);
+    let most_rows = (100 / places.len().max(1)).clamp(1, 20);
+    let tables = places.iter().map(|(_, changes)| {
+        let rows = changes.iter().map(|change| &change.step.row).collect_vec();
+        let summary = format!("Changed at {}", words::range(lineage, changes[0]));
+        row_table(&rows, most_rows).folded(summary).closed()
+    });
+    tables.collect()
 }
 
-fn metric_tables(lineage: &Lineage, all: &[Across]) -> Vec<Table> {
+fn result_tables(lineage: &Lineage, all: &[Across]) -> Vec<Table> {
     let shown = all.iter().take(MOST_CELLS / (lineage.versions.len() + 5));
-    let groups =
-        group_by(shown, |across| across.worst().is_none().then_some(&across.metric.about.suite));
-    let table = |(suite, metrics): (Option<&String>, Vec<&Across>)| {
-        let table = Table::default()
-            .text(["Result", "Changed at"])
-            .numbers(lineage.versions.iter().map(|v| v.name));
-        let table = table.rows(metrics.iter().map(|across| across.row(lineage)));
+    let is_quiet = |across: &Across| across.changes.is_empty() && !across.fails();
+    let groups = group_by(shown, |across| is_quiet(across).then_some(&across.metric.about.suite));
+    let table = |(suite, results): (Option<&String>, Vec<&Across>)| {
+        let versions = lineage.versions.iter().map(|version| version.name);
+        let table = Table::default().text(["Result", "Changed at"]).numbers(versions);
+        let table = table.rows(results.iter().map(|across| across.row()));
+        let count = label::count(results.len(), "result");
         match suite {
-            Some(suite) => table
-                .folded(format!(
-                    "{suite}: {} with no change found",
-                    label::count(metrics.len(), "result")
-                ))
-                .closed(),
-            None => table.caption("What changed, each against its level until then"),
+            Some(suite) => table.folded(format!("{suite}: {count} with no change found")).closed(),
+            None => table.caption("What changed or fails"),
         }
     };
     groups.into_iter().map(table).collect()

@@ -1,0 +1,74 @@
+//! The figures by which the GPUs of a fleet are compared.
+
+use std::collections::HashSet;
+
+use crate::analysis::group::group_by;
+use crate::analysis::history::record::{Metric, Reading, Record};
+use crate::analysis::summary::median;
+
+/// An outlier is this much worse than the fleet in every round of a headline figure,
+const HEADLINE_SHORTFALL: f64 = 0.1;
+/// or this much in every round of another,
+const OTHER_SHORTFALL: f64 = 0.25;
+/// and lies this many of the fleet's standard deviations from the fleet's median.
+const DEVIATIONS: f64 = 5.0;
+/// The standard deviation of normal values, over their median absolute deviation.
+const DEVIATION_PER_MAD: f64 = 1.4826;
+const MOST_YARDSTICKS: usize = 100;
+
+pub struct Yardstick<'a> {
+    pub metric: &'a Metric,
+    pub is_headline: bool,
+    pub median: f64,
+    /// The median of the GPUs' physical limits.
+    pub ceiling: Option<f64>,
+    /// How much worse than the median a GPU may be, as a logarithm.
+    tolerance: f64,
+}
+
+impl<'a> Yardstick<'a> {
+    /// Of the figures that most `runs` have: the headline ones, and then the last of each family
+    /// without a headline, which is the largest of a sweep.
+    pub(super) fn choose(runs: &[&'a Record]) -> Vec<Self> {
+        let headline: HashSet<&Metric> =
+            runs.iter().flat_map(|run| run.headline()).map(|(metric, _)| metric).collect();
+        let results = runs.iter().flat_map(|run| &run.results);
+        let measured = results.filter(|(_, reading)| reading.value.is_some());
+        let mut common = group_by(measured, |(metric, _)| metric);
+        common.retain(|(_, results)| results.len() * 2 > runs.len());
+
+        let mut yardsticks = Vec::new();
+        for (_, family) in group_by(common, |(metric, _)| (&metric.about.suite, &metric.about.name))
+        {
+            let mut chosen: Vec<_> =
+                family.iter().filter(|(metric, _)| headline.contains(metric)).collect();
+            if chosen.is_empty() {
+                chosen.extend(family.last());
+            }
+            for (metric, results) in chosen {
+                let readings: Vec<&Reading> = results.iter().map(|(_, reading)| reading).collect();
+                yardsticks.extend(Self::new(metric, &readings, headline.contains(metric)));
+            }
+        }
+        yardsticks.sort_by_key(|yardstick| !yardstick.is_headline);
+        yardsticks.truncate(MOST_YARDSTICKS);
+        yardsticks
+    }
+
+    fn new(metric: &'a Metric, readings: &[&Reading], is_headline: bool) -> Option<Self> {
+        metric.about.better?;
+        let values: Vec<f64> = readings.iter().filter_map(|reading| reading.value).collect();
+        let ceilings: Vec<f64> = readings.iter().filter_map(|reading| reading.ceiling).collect();
+        let middle = median(&values)?;
+        let distances: Vec<f64> = values.iter().map(|value| (value / middle).ln().abs()).collect();
+        let least = if is_headline { HEADLINE_SHORTFALL } else { OTHER_SHORTFALL };
+        let tolerance = (DEVIATIONS * DEVIATION_PER_MAD * median(&distances)?).max(least.ln_1p());
+        Some(Self { metric, is_headline, median: middle, ceiling: median(&ceilings), tolerance })
+    }
+
+    /// Whether every round of `reading` is too much worse than the fleet.
+    pub fn is_missed_by(&self, reading: &Reading) -> bool {
+        let is_short = |&round: &f64| self.metric.worsening(self.median, round) > self.tolerance;
+        reading.value.is_some() && reading.medians.iter().all(is_short)
+    }
+}

@@ -1,0 +1,54 @@
+//! Which problems `hipsight.toml` accepts.
+
+use chrono::{DateTime, Utc};
+use wildmatch::WildMatch;
+
+use super::model::Occurrence;
+use crate::analysis::history::Archive;
+use crate::config::Acceptance;
+
+/// An `[[accept]]` entry, ready to be matched.
+pub struct Rule<'a> {
+    pub acceptance: &'a Acceptance,
+    metric: Option<WildMatch>,
+    host: Option<WildMatch>,
+    /// When the run that it names started.
+    until: Option<Option<DateTime<Utc>>>,
+}
+
+/// An entry that names an unknown run accepts nothing.
+pub fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
+    let rule = |acceptance: &'a Acceptance| {
+        let until = match &acceptance.run {
+            Some(name) => Some(archive.runs[archive.named(name)?].record.head.started),
+            None => None,
+        };
+        Some(Rule {
+            acceptance,
+            metric: acceptance.metric.as_deref().map(WildMatch::new),
+            host: acceptance.host.as_deref().map(WildMatch::new),
+            until,
+        })
+    };
+    archive.config.acceptances.iter().filter_map(rule).collect()
+}
+
+impl Rule<'_> {
+    /// With a run, it covers what had begun by then. Without one it covers a regression, but not a
+    /// further one on top of that.
+    pub fn covers(&self, occurrence: &Occurrence) -> bool {
+        let matches = |glob: &Option<WildMatch>, text: Option<&str>| {
+            glob.as_ref().is_none_or(|glob| glob.matches(text.unwrap_or_default()))
+        };
+        let regression = occurrence.regression();
+        let start = regression.map(|regression| regression.earliest_run).or(occurrence.first_run);
+        let is_in_time = match self.until {
+            Some(until) => start.unwrap_or(occurrence.series.newest()).head.started <= until,
+            None => regression.is_none_or(|regression| !regression.is_further),
+        };
+        is_in_time
+            && self.acceptance.kind.is_none_or(|kind| kind == occurrence.kind())
+            && matches(&self.metric, occurrence.id())
+            && matches(&self.host, occurrence.series.key.host.as_deref())
+    }
+}

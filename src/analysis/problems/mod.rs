@@ -1,0 +1,289 @@
+//! The one model of what is wrong now. It feeds `check`, the site's pages and its feed.
+//!
+//! A problem is open until it is undone or accepted, however old it is. Each module finds the
+//! occurrences of some kinds of problem, and this one merges those that are the same on many hosts.
+
+mod accept;
+mod cases;
+mod model;
+mod outliers;
+mod presence;
+mod regressions;
+
+use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::group::group_by;
+use super::history::fleet::{Fleet, fleets};
+use super::history::{Archive, Series};
+use super::order::natural;
+use crate::bundle::Status;
+use crate::catalog;
+pub use crate::config::ProblemKind as Kind;
+pub use cases::over_budget_in;
+pub use model::{Evidence, Incident, Occurrence, Problem};
+use presence::Deadline;
+
+/// Clocks of different machines may disagree by this much.
+const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
+
+/// What a user asks for beyond the stored runs and `hipsight.toml`.
+#[derive(Clone, Copy, Default)]
+pub struct Criteria {
+    /// For each host.
+    pub expected_gpus: Option<usize>,
+    /// The time now, and the age that the newest run of a series may have.
+    pub max_age: Option<(DateTime<Utc>, TimeDelta)>,
+}
+
+pub struct Assessment<'a> {
+    /// The series that were judged.
+    pub series: Vec<&'a Series<'a>>,
+    /// The worst first.
+    pub open: Vec<Problem<'a>>,
+    pub accepted: Vec<Problem<'a>>,
+    /// Sentences on why nobody can say that all is well.
+    pub obstacles: Vec<String>,
+    pub fleets: Vec<Fleet<'a>>,
+    /// Sentences on `[[accept]]` entries that match no problem.
+    pub warnings: Vec<String>,
+    /// Some bundle could not be read, and it may be any host's.
+    has_unreadable: bool,
+    pub criteria: Criteria,
+    /// For each series that was judged, by its position, the kind of each of its open problems.
+    kinds: HashMap<usize, Vec<Kind>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Problems,
+    CannotJudge,
+    Ok,
+}
+
+/// How one host fares.
+pub struct Node<'a> {
+    pub host: Option<&'a str>,
+    pub series: Vec<&'a Series<'a>>,
+    pub gpus: usize,
+    /// Its occurrences of the open problems, the worst first.
+    pub problems: Vec<&'a Occurrence<'a>>,
+    pub outcome: Outcome,
+}
+
+impl<'a> Assessment<'a> {
+    /// Judges the series that `is_wanted`. The others still count as members of their fleets.
+    /// `unreadable` has a sentence for each bundle that could not be read.
+    pub fn new(
+        archive: &'a Archive<'a>,
+        unreadable: Vec<String>,
+        criteria: Criteria,
+        is_wanted: impl Fn(&Series) -> bool,
+    ) -> Self {
+        let series = archive.series.iter().filter(|series| is_wanted(series)).collect_vec();
+        let fleets = fleets(&archive.series);
+        let mut found = occurrences(archive, &fleets, criteria);
+
+        let rules = accept::rules(archive);
+        let mut used = HashSet::new();
+        for occurrence in &mut found {
+            let covering = rules.iter().positions(|rule| rule.covers(occurrence)).collect_vec();
+            occurrence.acceptance = covering.first().map(|&index| rules[index].acceptance);
+            used.extend(covering);
+        }
+        let idle = rules.iter().enumerate().filter(|(index, _)| !used.contains(index));
+        let warnings = idle.map(|(_, rule)| {
+            format!("hipsight.toml: the [[accept]] for `{}` matches no problem", rule.acceptance)
+        });
+
+        found.retain(|occurrence| is_wanted(occurrence.series));
+        found.extend(criteria.expected_gpus.into_iter().flat_map(|expected| {
+            let short = too_few_gpus(archive, &series, expected).into_iter();
+            short.map(|occurrence| Occurrence {
+                acceptance: rules.iter().find(|r| r.covers(&occurrence)).map(|r| r.acceptance),
+                ..occurrence
+            })
+        }));
+        let (accepted, open) = found.into_iter().partition(|it| it.acceptance.is_some());
+        let has_unreadable = !unreadable.is_empty();
+        let unjudged = series.iter().filter_map(|series| obstacle(series, criteria));
+        let open = merge(open);
+        let mut kinds: HashMap<_, _> = series.iter().map(|it| (it.position, Vec::new())).collect();
+        for occurrence in open.iter().flat_map(|problem| &problem.occurrences) {
+            kinds.entry(occurrence.series.position).or_default().push(occurrence.kind());
+        }
+        Self {
+            kinds,
+            obstacles: unreadable.into_iter().chain(unjudged).collect(),
+            open,
+            accepted: merge(accepted),
+            warnings: warnings.collect(),
+            series,
+            fleets,
+            has_unreadable,
+            criteria,
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        Outcome::new(!self.open.is_empty(), self.series.is_empty() || !self.obstacles.is_empty())
+    }
+
+    /// The hosts that fail come first.
+    pub fn nodes(&self) -> Vec<Node<'_>> {
+        let occurrences = self.open.iter().flat_map(|problem| &problem.occurrences);
+        let mut problems = occurrences.into_group_map_by(|it| it.series.key.host.as_deref());
+        let node = |(host, series): (Option<&'a str>, Vec<&'a Series<'a>>)| {
+            let problems = problems.remove(&host).unwrap_or_default();
+            let is_unjudged = series.iter().any(|series| obstacle(series, self.criteria).is_some());
+            let outcome = Outcome::new(!problems.is_empty(), self.has_unreadable || is_unjudged);
+            Node { host, gpus: presence::gpu_count(&series), series, problems, outcome }
+        };
+        let mut nodes = by_host(self.series.iter().copied()).into_iter().map(node).collect_vec();
+        nodes.sort_by(|a, b| {
+            let by_name = natural(a.host.unwrap_or_default(), b.host.unwrap_or_default());
+            a.outcome.cmp(&b.outcome).then(by_name)
+        });
+        nodes
+    }
+
+    /// Whether `series` is among those that were judged.
+    pub fn covers(&self, series: &Series) -> bool {
+        self.kinds.contains_key(&series.position)
+    }
+
+    /// The kind of each problem that is open in `series`, the gravest first.
+    pub fn kinds_in(&self, series: &Series) -> &[Kind] {
+        self.kinds.get(&series.position).map_or(&[], Vec::as_slice)
+    }
+
+    /// The open problems of one series, and its accepted ones.
+    pub fn of_series(&self, series: &Series) -> (Vec<Problem<'a>>, Vec<Problem<'a>>) {
+        let is_own = |other: &Series| other.position == series.position;
+        let has_open = !self.kinds_in(series).is_empty();
+        let open = if has_open { self.open_in(is_own) } else { Vec::new() };
+        (open, self.accepted.iter().filter_map(|problem| problem.narrowed(is_own)).collect())
+    }
+
+    /// The open problems as they occur in only those series.
+    pub fn open_in(&self, is_wanted: impl Fn(&Series) -> bool) -> Vec<Problem<'a>> {
+        let problems = self.open.iter().filter_map(|problem| problem.narrowed(&is_wanted));
+        problems.sorted_by(|a, b| worst_first(a.worst(), b.worst())).collect()
+    }
+}
+
+impl Node<'_> {
+    pub fn name(&self) -> &str {
+        self.host.unwrap_or("unknown host")
+    }
+
+    /// The kind of each of its problems. One that several of its GPUs have counts once.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> {
+        self.problems.iter().map(|it| (it.kind(), it.id())).unique().map(|(kind, _)| kind)
+    }
+}
+
+impl Outcome {
+    fn new(has_problems: bool, is_unjudged: bool) -> Self {
+        match (has_problems, is_unjudged) {
+            (true, _) => Self::Problems,
+            (false, true) => Self::CannotJudge,
+            (false, false) => Self::Ok,
+        }
+    }
+}
+
+fn by_host<'a>(
+    series: impl IntoIterator<Item = &'a Series<'a>>,
+) -> Vec<(Option<&'a str>, Vec<&'a Series<'a>>)> {
+    group_by(series, |series| series.key.host.as_deref())
+}
+
+fn occurrences<'a>(
+    archive: &'a Archive<'a>,
+    fleets: &[Fleet<'a>],
+    criteria: Criteria,
+) -> Vec<Occurrence<'a>> {
+    let of_results = |series: &'a Series<'a>| {
+        let regressions = regressions::find(series, archive.config.smallest_change());
+        cases::find(series, archive.config).into_iter().chain(regressions)
+    };
+    let mut found: Vec<Occurrence> = archive.series.par_iter().flat_map_iter(of_results).collect();
+    found.extend(fleets.iter().flat_map(outliers::find));
+
+    // No page reads the clock, so the newest run of any series stands for the present.
+    let newest = archive.series.iter().filter_map(|series| series.newest().head.started).max();
+    let fixed = criteria.max_age.map(|(now, age)| Deadline::Fixed { now, age });
+    for (_, host) in by_host(&archive.series) {
+        found.extend(presence::find(&host, fixed.or(newest.map(Deadline::Usual))));
+    }
+    found
+}
+
+/// All of a host's GPUs are counted, even where only some of its series are `wanted`.
+fn too_few_gpus<'a>(
+    archive: &'a Archive<'a>,
+    wanted: &[&'a Series<'a>],
+    expected: usize,
+) -> Vec<Occurrence<'a>> {
+    let hosts = archive.series.iter().into_group_map_by(|series| &series.key.host);
+    let short = wanted.iter().unique_by(|series| &series.key.host).filter_map(|series| {
+        let found = presence::gpu_count(&hosts[&series.key.host]);
+        let evidence = Evidence::TooFewGpus { found, expected };
+        (found < expected).then(|| Occurrence::of_gpu(series, evidence))
+    });
+    short.collect()
+}
+
+/// Why the absence of problems in `series` would mean nothing.
+fn obstacle(series: &Series, criteria: Criteria) -> Option<String> {
+    let newest = &series.newest().head;
+    if let Some(((now, _), started)) = criteria.max_age.zip(newest.started)
+        && started - now > CLOCK_SKEW
+    {
+        return Some(format!("the run {} is dated in the future", newest.id));
+    }
+    if criteria.max_age.is_some() && newest.started.is_none() {
+        return Some(format!("the run {} has no date, so its age is unknown", newest.id));
+    }
+    let of_gpu = |suite: &str| !catalog::is_control(suite);
+    let results = || series.runs.iter().rev().flat_map(|run| &run.results);
+    let wants_gpu = results().any(|(metric, _)| of_gpu(&metric.about.suite));
+    let has_tried = results().any(|(metric, reading)| {
+        reading.status != Status::Skipped && (of_gpu(&metric.about.suite) || !wants_gpu)
+    });
+    (!has_tried).then(|| format!("{} has skipped every case, or has none", series.name()))
+}
+
+/// One problem for each kind and result, the worst first.
+fn merge(occurrences: Vec<Occurrence>) -> Vec<Problem> {
+    let groups =
+        group_by(occurrences, |it| (it.kind(), it.id(), it.acceptance.map(std::ptr::from_ref)));
+    let problem = |((kind, ..), mut occurrences): ((Kind, _, _), Vec<_>)| {
+        if kind == Kind::Regressed {
+            let by_series = group_by(occurrences, |it: &Occurrence| it.series.position);
+            occurrences = by_series.iter().filter_map(|(_, it)| regressions::join(it)).collect();
+        }
+        occurrences.sort_by(worst_first);
+        Problem { occurrences }
+    };
+    let mut problems = groups.into_iter().map(problem).collect_vec();
+    problems.sort_by(|a, b| worst_first(a.worst(), b.worst()));
+    problems
+}
+
+/// By kind and then by size. A control or a p99 never leads while another figure of the kind can.
+fn worst_first(a: &Occurrence, b: &Occurrence) -> Ordering {
+    let rank = |it: &Occurrence| {
+        let is_control = it.metric.is_some_and(|metric| catalog::is_control(&metric.about.suite));
+        let is_count = matches!(it.evidence, Evidence::TooFewGpus { .. });
+        (it.kind(), !is_count, is_control, it.is_of_p99())
+    };
+    rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
+}

@@ -1,0 +1,92 @@
+//! `check` on a terminal or in a mail from cron.
+
+use itertools::Itertools;
+
+use super::words;
+use crate::analysis::label;
+use crate::analysis::problems::{Assessment, Incident, Node, Outcome, Problem};
+use crate::config::Acceptance;
+use crate::render::text::plain;
+use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
+
+const MOST_IN_AN_INCIDENT: usize = 8;
+
+pub fn render(assessment: &Assessment, width: usize) -> String {
+    let mut page = Page::new(width);
+    let (answer, style) = match assessment.outcome() {
+        Outcome::Problems => {
+            (words::counted(assessment.open.len(), "problem", "is", "are") + " open.", BAD)
+        }
+        Outcome::CannotJudge => (words::answer(assessment), DOUBTFUL),
+        Outcome::Ok => (words::answer(assessment), GOOD),
+    };
+    page.heading(&answer, style);
+    for incident in Incident::group(&assessment.open) {
+        write_incident(&mut page, &incident);
+    }
+    if !assessment.obstacles.is_empty() {
+        page.heading("Not judged", STRONG);
+        assessment.obstacles.iter().for_each(|obstacle| page.paragraph("  ", obstacle, PLAIN));
+    }
+    if !assessment.accepted.is_empty() {
+        page.heading("Accepted", STRONG);
+    }
+    for problem in &assessment.accepted {
+        let why = problem.worst().acceptance.map(words::acceptance).unwrap_or_default();
+        page.paragraph("  ", &words::problem(problem), PLAIN);
+        page.paragraph("    ", &why, FAINT);
+    }
+    let nodes = assessment.nodes();
+    if !nodes.is_empty() {
+        page.heading("Nodes", STRONG);
+        page.table(&nodes.iter().map(node).collect_vec());
+    }
+    let Some(worst) = assessment.open.first() else { return page.finish() };
+    page.heading("A problem stays open until it is undone, or accepted in hipsight.toml:", FAINT);
+    // Wrapping would spoil the entry for pasting.
+    page.finish() + &acceptance_of(worst)
+}
+
+fn write_incident(page: &mut Page, incident: &Incident) {
+    let lead = incident.lead();
+    let kinds = words::tally(incident.problems.iter().map(|problem| problem.kind())).join(", ");
+    let run = lead.first_run().map(|run| format!(" (run {})", run.head.id)).unwrap_or_default();
+    page.heading(&format!("{kinds}, {}{run}", words::since(lead)), STRONG);
+    for problem in incident.problems.iter().take(MOST_IN_AN_INCIDENT) {
+        page.paragraph("  ", &words::problem(problem), PLAIN);
+        problem.worst().id().inspect(|id| page.paragraph("    ", id, FAINT));
+    }
+    if let Some(more @ 1..) = incident.problems.len().checked_sub(MOST_IN_AN_INCIDENT) {
+        page.paragraph("  ", &format!("And {more} more, which `--format json` lists."), PLAIN);
+    }
+    words::cause(lead.earliest()).inspect(|cause| page.paragraph("  ", cause, PLAIN));
+}
+
+fn node(node: &Node) -> Entry {
+    Entry {
+        name: node.name().into(),
+        cells: vec![words::outcome(node.outcome).into(), label::count(node.gpus, "GPU")],
+        remark: words::tally(node.kinds()).join(", "),
+        ..Entry::default()
+    }
+}
+
+/// The entry that would accept `problem` as it stands.
+fn acceptance_of(problem: &Problem) -> String {
+    let starts = problem.occurrences.iter().map(|it| it.first_run.unwrap_or(it.series.newest()));
+    let metric = problem.worst().id();
+    let host = match problem.hosts()[..] {
+        [only] => Some(only),
+        _ => metric.is_none().then_some("*"),
+    };
+    let acceptance = Acceptance {
+        kind: Some(problem.kind()),
+        metric: metric.map(plain),
+        host: host.map(plain),
+        run: starts.max_by_key(|run| run.head.started).map(|run| plain(&run.head.id)),
+        reason: "WHY IT MAY STAY".into(),
+        ticket: Some("TICKET".into()),
+    };
+    let entry = toml::to_string(&acceptance).unwrap_or_default();
+    ["[[accept]]"].into_iter().chain(entry.lines()).map(|line| format!("  {line}\n")).collect()
+}

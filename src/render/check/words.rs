@@ -1,0 +1,288 @@
+//! Problems and changes as sentences. Every page and format uses these, so they all say the same.
+
+use itertools::Itertools;
+
+use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences};
+use crate::analysis::group::group_by;
+use crate::analysis::history::versions::CARD_NAMES;
+use crate::analysis::history::{Event, Series};
+use crate::analysis::label;
+use crate::analysis::order::natural;
+use crate::analysis::problems::{Assessment, Evidence, Kind, Occurrence, Outcome, Problem};
+use crate::bundle::Bundle;
+use crate::config::Acceptance;
+use crate::units;
+
+/// More differences or hosts than this are counted, not named.
+pub const MOST_NAMED: usize = 4;
+const LONGEST_REASON: usize = 200;
+const LONGEST_FACT: usize = 48;
+
+pub fn kind(kind: Kind) -> String {
+    kind.as_str().replace('_', " ")
+}
+
+pub fn outcome(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Problems => "fail",
+        Outcome::CannotJudge => "cannot judge",
+        Outcome::Ok => "pass",
+    }
+}
+
+/// The worst open problem, or else why there may be one, or else what was judged.
+pub fn answer(assessment: &Assessment) -> String {
+    let Assessment { series, open, accepted, obstacles, .. } = assessment;
+    if let Some(summary) = summary(open) {
+        return summary;
+    }
+    if series.is_empty() {
+        let why = obstacles.last().map_or("no run was measured outside an experiment", |it| it);
+        return format!("There is nothing to judge: {why}.");
+    }
+    if let Some(obstacle) = obstacles.first() {
+        return format!("No problem was found, but not everything could be judged: {obstacle}.");
+    }
+    let mut answer = format!("No problem is open in {} series.", series.len());
+    if !accepted.is_empty() {
+        answer += &format!(" {} been accepted.", counted(accepted.len(), "problem", "has", "have"));
+    }
+    match series.iter().filter(|series| !series.history.can_show_change()).count() {
+        0 => {}
+        all if all == series.len() => answer += " There are too few runs yet to show a regression.",
+        some => answer += &format!(" In {some} there are too few runs yet to show a regression."),
+    }
+    answer
+}
+
+/// The worst of `problems`, and how many more there are.
+pub fn summary(problems: &[Problem]) -> Option<String> {
+    let (worst, others) = problems.split_first()?;
+    Some(match others.len() {
+        0 => problem(worst),
+        more => format!("{} {} open.", problem(worst), counted(more, "more problem", "is", "are")),
+    })
+}
+
+/// `1 problem is`, `2 problems are`.
+pub fn counted(count: usize, noun: &str, singular: &str, plural: &str) -> String {
+    format!("{} {}", label::count(count, noun), if count == 1 { singular } else { plural })
+}
+
+/// Figures differ from GPU to GPU, so a problem with figures gives those of its worst.
+pub fn problem(problem: &Problem) -> String {
+    let worst = problem.worst();
+    let others = &problem.occurrences[1..];
+    let is_alike = |other: &Occurrence| sentence(other, "") == sentence(worst, "");
+    if others.iter().all(is_alike) {
+        return sentence(worst, &format!(" on {}", places(&problem.occurrences)));
+    }
+    format!("{} The problem also shows on {}.", occurrence(worst), places(others))
+}
+
+pub fn occurrence(occurrence: &Occurrence) -> String {
+    sentence(occurrence, &format!(" on {}", places([occurrence])))
+}
+
+/// `place` is empty, or words such as ` on node7`.
+fn sentence(occurrence: &Occurrence, place: &str) -> String {
+    let name = occurrence.metric.map(|metric| label::result(&metric.about)).unwrap_or_default();
+    let unit = occurrence.metric.map_or("", |metric| metric.unit());
+    let quantity = |value: &f64| units::quantity(*value, unit);
+    match &occurrence.evidence {
+        Evidence::Regressed(it) => {
+            movement(&with_statistic(name, it.statistic), unit, [it.before, it.after], place)
+        }
+        Evidence::Failed { reason } => format!("{name} fails{place}{}.", because(*reason)),
+        Evidence::Skipped { reason } => {
+            format!("{name} used to run and is now skipped{place}{}.", because(*reason))
+        }
+        Evidence::Gone => format!("{name} used to run{place}, and is no longer among the results."),
+        Evidence::OverBudget { value, budget } => format!(
+            "{name} is {}{place}, worse than its budget of {}.",
+            quantity(value),
+            quantity(budget)
+        ),
+        Evidence::Slow { value, fleet, causes } => {
+            let causes: String = causes.iter().map(|it| format!("; {}", it.phrase)).collect();
+            let [value, fleet] = [value, fleet].map(quantity);
+            format!("{name} is {value}{place}, against the fleet's {fleet}{causes}.")
+        }
+        Evidence::SkippedHere { reason } => {
+            format!("{name} runs on other GPUs, but is skipped{place}{}.", because(*reason))
+        }
+        Evidence::SlowLink { link, expected } => {
+            format!("The PCIe link trained at {link}{place}, and this model can do {expected}.")
+        }
+        Evidence::Overdue { age, has_other_runs } => {
+            let run = if *has_other_runs { "full run" } else { "run" };
+            let age = match (age.num_days(), age.num_hours()) {
+                (2.., _) => label::count(age.num_days() as usize, "day"),
+                (_, 2..) => label::count(age.num_hours() as usize, "hour"),
+                _ => label::count(age.num_minutes() as usize, "minute"),
+            };
+            format!("There has been no {run}{place} for {age}.")
+        }
+        Evidence::LeftOut => {
+            format!(
+                "A GPU is missing{place}: the others of its host have run since, and it has not."
+            )
+        }
+        Evidence::TooFewGpus { found, expected } => {
+            format!("The latest measurement{place} has {found} of the {expected} GPUs expected.")
+        }
+    }
+}
+
+fn because(reason: Option<&str>) -> String {
+    let start = |reason: &str| reason.chars().take(LONGEST_REASON).collect::<String>();
+    reason.map(|reason| format!(": {}", start(reason).trim_end_matches('.'))).unwrap_or_default()
+}
+
+fn with_statistic(name: String, statistic: Statistic) -> String {
+    if statistic == Statistic::P99 { name + " at p99" } else { name }
+}
+
+/// `Graph launch (graph_3) became 11% slower on node7, from 8.20 µs to 9.10 µs.`
+fn movement(name: &str, unit: &str, [before, after]: [f64; 2], place: &str) -> String {
+    let amount = units::percent((after / before - 1.0).abs());
+    let moved = match (units::is_time(unit), after > before) {
+        _ if before == 0.0 => "rose".into(),
+        (true, true) => format!("became {amount} slower"),
+        (true, false) => format!("became {amount} faster"),
+        (false, true) => format!("rose by {amount}"),
+        (false, false) => format!("fell by {amount}"),
+    };
+    let [before, after] = [before, after].map(|value| units::quantity(value, unit));
+    format!("{name} {moved}{place}, from {before} to {after}.")
+}
+
+/// `name` stands for the row's id where it is known. `place` is empty, or words such as ` on node7`.
+pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
+    let name = name.unwrap_or_else(|| row.id.clone());
+    match (row.verdict, row.baseline.zip(row.candidate)) {
+        (Verdict::Fixed, _) => format!("{name} works again{place}."),
+        (Verdict::Broken, _) | (_, None) => {
+            format!("{name} broke{place}{}.", because(row.reason.as_deref()))
+        }
+        (_, Some(figures)) => {
+            let unit = row.unit.as_deref().unwrap_or_default();
+            movement(&with_statistic(name, row.statistic), unit, figures.into(), place)
+        }
+    }
+}
+
+/// `node7, GPU 3`, `ash and elm`, `5 GPUs of node7`, or `40 GPUs in 12 hosts`.
+pub fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>) -> String {
+    let is_of_host = |it: &Occurrence| matches!(it.evidence, Evidence::TooFewGpus { .. });
+    let host = |series: &Series| series.key.host.clone().unwrap_or("unknown host".into());
+    let mut hosts = group_by(occurrences, |it| host(it.series));
+    hosts.sort_by(|a, b| natural(&a.0, &b.0));
+    let gpus = |all: &[&Occurrence]| {
+        all.iter().filter(|it| !is_of_host(it)).unique_by(|it| &it.series.key.pci_address).count()
+    };
+    if hosts.len() > MOST_NAMED {
+        let gpus: usize = hosts.iter().map(|(_, all)| gpus(all)).sum();
+        let count = label::count(hosts.len(), "host");
+        return if gpus > hosts.len() { format!("{gpus} GPUs in {count}") } else { count };
+    }
+    let place = |(host, all): &(String, Vec<&Occurrence>)| match gpus(all) {
+        0 => host.clone(),
+        1 => all.iter().find(|it| !is_of_host(it)).map_or(host.clone(), |it| it.series.place()),
+        count => format!("{count} GPUs of {host}"),
+    };
+    label::list(&hosts.iter().map(place).collect_vec())
+}
+
+/// When a problem began, and how much evidence there is where that is little.
+pub fn since(problem: &Problem) -> String {
+    let earliest = problem.earliest();
+    let Some(first) = earliest.first_run else {
+        return format!("last run on {}", label::day(&earliest.series.newest().head));
+    };
+    let pinned = earliest.series.pinned.map(|run| label::day(&run.head));
+    let remark = earliest.regression().and_then(|regression| match regression.few_runs {
+        _ if regression.is_creep => Some(format!(", against the baseline of {}", pinned?)),
+        Some(1) => Some(", in the latest run only".into()),
+        runs => Some(format!(", in the latest {} runs", runs?)),
+    });
+    format!("since {}{}", label::day(&first.head), remark.unwrap_or_default())
+}
+
+/// What else changed when a problem began, where that can have a bearing on it.
+pub fn cause(occurrence: &Occurrence) -> Option<String> {
+    let series = occurrence.series;
+    let first = occurrence.first_run.filter(|_| occurrence.kind() != Kind::Outlier)?;
+    let changed = |since: &Bundle, run| environment(&differences(since, run));
+    match (occurrence.regression(), series.history.event_at(first)) {
+        (Some(it), _) if it.is_creep => Some(changed(&series.pinned?.head, &series.latest.head)),
+        (_, Some(event)) => Some(event_cause(event)),
+        (_, None) => Some(changed(&series.before(first)?.head, &first.head)),
+    }
+}
+
+/// What changed beside the results of an event.
+pub fn event_cause(event: &Event) -> String {
+    let mut sentences = vec![environment(&event.environment)];
+    for (run, differences) in event.rivals.iter().take(MOST_NAMED) {
+        sentences.push(format!(
+            "The change may instead have come on {}, with {}.",
+            label::day(&run.head),
+            facts(differences)
+        ));
+    }
+    if event.changes.iter().any(|it| it.row.is_control() && it.row.change.is_some()) {
+        sentences.push("The host control moved, so the machine itself changed speed.".into());
+    }
+    sentences.join(" ")
+}
+
+fn environment(differences: &[Difference]) -> String {
+    // Two serial numbers would fill the sentence, and say only that the card is another.
+    let is_swap = |fact: &Difference| {
+        CARD_NAMES.contains(&&*fact.key) && fact.baseline.is_some() && fact.candidate.is_some()
+    };
+    let others = differences.iter().filter(|fact| !is_swap(fact)).cloned().collect_vec();
+    let swap =
+        (others.len() < differences.len()).then_some("It is another card of the same model.");
+    let changed = (!others.is_empty()).then(|| format!("Changed with it: {}.", facts(&others)));
+    match swap.map(String::from).into_iter().chain(changed).join(" ") {
+        nothing if nothing.is_empty() => "Nothing changed in the recorded environment.".into(),
+        sentences => sentences,
+    }
+}
+
+/// `runtime.version from 7.1 to 7.2 and 4 other facts`. The runtime and the user's own `meta.` facts
+/// come first, and libraries last, since those change with any version.
+pub fn facts(differences: &[Difference]) -> String {
+    let rank = |fact: &&Difference| match fact.key.split('.').next() {
+        Some("runtime") => 0,
+        Some("meta") => 1,
+        Some("lib") => 3,
+        _ => 2,
+    };
+    let ranked = differences.iter().sorted_by_key(rank).collect_vec();
+    let leading = ranked.iter().filter(|fact| rank(fact) < 2).count();
+    let unlike_libraries = ranked.iter().filter(|fact| rank(fact) < 3).count();
+    let shown = if unlike_libraries == 0 { ranked.len() } else { unlike_libraries };
+    let shown = shown.min(MOST_NAMED).max(leading.min(3 * MOST_NAMED));
+    let named = ranked[..shown].iter().map(|fact| {
+        let [a, b] =
+            fact.values().map(|value| value.chars().take(LONGEST_FACT).collect::<String>());
+        format!("{} from {a} to {b}", fact.key)
+    });
+    let rest = (shown < ranked.len()).then(|| label::count(ranked.len() - shown, "other fact"));
+    label::list(&named.chain(rest).collect_vec())
+}
+
+/// `The new executor trades this for memory. (GPU-12)`
+pub fn acceptance(acceptance: &Acceptance) -> String {
+    let ticket = acceptance.ticket.as_ref().map(|ticket| format!(" ({ticket})"));
+    acceptance.reason.clone() + &ticket.unwrap_or_default()
+}
+
+/// `2 broken, 1 regressed`.
+pub fn tally(kinds: impl IntoIterator<Item = Kind>) -> Vec<String> {
+    let counts = kinds.into_iter().sorted().dedup_with_count();
+    counts.map(|(count, it)| format!("{count} {}", kind(it))).collect()
+}

@@ -1,0 +1,163 @@
+//! GPUs against each other: the pages of the fleet and of devices.
+
+use serde_json::{Value, json};
+
+use crate::reader::{assert_says, built, files, night, of_gpu, problems, upload, words};
+use crate::results_fixture::{And, ResultsFixture, check, time};
+
+/// A node of eight GPUs, with the results and the facts that `gpu` gives for each.
+fn node(gpu: impl Fn(usize) -> (Vec<Value>, Value)) -> ResultsFixture {
+    built((0..8).map(|index| {
+        let (results, facts) = gpu(index);
+        of_gpu(index, night(0, results)).and(json!({"environment": facts}))
+    }))
+}
+
+fn matmul(value: f64) -> Value {
+    let about = json!({"unit": "TFLOP/s", "better": "higher", "params": {"n": 4096}});
+    time("scaling/matmul_matrix_full", value).and(about)
+}
+
+fn of_model(name: &str, index: usize, results: Vec<Value>) -> Value {
+    night(index, results).and(json!({"host": format!("h{index}"), "device": {"name": name}}))
+}
+
+#[test]
+fn among_a_thousand_gpus_the_outlier_is_named_with_its_cause() {
+    let gpu = |index: usize| {
+        let (value, width) =
+            if index == 99 { (26.0, "x8") } else { (52.0 + (index % 3) as f64, "x16") };
+        let facts = json!({"link.width": width, "link.hops": width, "gpu.uuid": index.to_string()});
+        of_gpu(index, night(0, [upload(value)])).and(json!({"environment": facts}))
+    };
+    let fixture = built((0..1000).map(gpu));
+    let answer = "is 26.0 GB/s on node12, GPU 3, against the fleet's 53.0 GB/s; its link is x8.";
+    let row = "node12 outlier 98 100 102 49! 100 102 98 100";
+    assert_says(&words(&fixture, "fleet"), &["1 of 1,000 GPUs has a problem", answer, row]);
+    assert!(files(&fixture.path("site")).values().all(|text| text.len() < 2_000_000));
+}
+
+#[test]
+fn a_check_that_most_gpus_fail_is_a_problem() {
+    let fixture = node(|index| {
+        (vec![upload(53.0), check("s/a", if index < 5 { "failed" } else { "ok" })], json!({}))
+    });
+    assert_says(
+        &words(&fixture, "fleet"),
+        &["5 of 8 GPUs have a problem", "S a fails on 5 GPUs of node0"],
+    );
+}
+
+#[test]
+fn skipped_cases_are_no_all_clear() {
+    let skipping = |count| {
+        node(|index| {
+            (
+                vec![upload(53.0), check("s/a", if index < count { "skipped" } else { "ok" })],
+                json!({}),
+            )
+        })
+    };
+    assert_says(
+        &words(&skipping(5), "fleet"),
+        &["S a runs on other GPUs, but is skipped on 5 GPUs"],
+    );
+    assert_says(
+        &words(&skipping(8), "fleet"),
+        &["1 case is skipped on all of them, and so not judged"],
+    );
+}
+
+#[test]
+fn a_node_whose_last_run_is_weeks_old_is_no_all_clear() {
+    let gpu = |index| of_gpu(index, night(if index < 8 { 0 } else { 21 }, [upload(53.0)]));
+    let page = words(&built((0..16).map(gpu)), "fleet");
+    assert_says(&page, &["8 of 16 GPUs have a problem", "no run on 8 GPUs of node0 for 21 days"]);
+}
+
+#[test]
+fn a_link_below_the_model_s_is_a_problem_even_on_every_card() {
+    let linked =
+        |speed| node(|_| (vec![upload(26.0)], json!({"link.speed": speed, "link.width": "x16"})));
+    let fixture = linked("16 GT/s");
+    assert_eq!(problems(&fixture, ""), ["outlier - node0 gpu0-n000"]);
+    assert_says(
+        &words(&fixture, "fleet"),
+        &["trained at Gen4 x16 on 8 GPUs of node0, and this model can do Gen5 x16"],
+    );
+    assert_says(&words(&linked("32 GT/s"), "fleet"), &["None of the 8 GPUs has an open problem"]);
+
+    let unknown_model = |index| {
+        let facts = json!({"link.speed": "16 GT/s", "link.max_speed": "64 GT/s"});
+        of_model("New", index, vec![upload(26.0)]).and(json!({"environment": facts}))
+    };
+    assert_says(&words(&built((0..2).map(unknown_model)), "fleet"), &["this model can do Gen6"]);
+}
+
+#[test]
+fn a_cause_is_named_only_if_it_fits_the_symptom() {
+    let cause_of = |slow: [f64; 2], key: &str, usual: &str, odd: &str| {
+        let fixture = node(|index| match index {
+            3 => (vec![upload(slow[0]), matmul(slow[1])], json!({key: odd})),
+            _ => (vec![upload(53.0), matmul(400.0)], json!({key: usual})),
+        });
+        let page = words(&fixture, "fleet");
+        let sentence = page.split("against the fleet's").nth(1).unwrap().split(". ").next();
+        sentence.unwrap().split_once("; ").map(|(_, cause)| cause.to_string())
+    };
+    let [slow_copy, slow_kernel] = [[26.0, 400.0], [53.0, 250.0]];
+    assert_eq!(
+        cause_of(slow_kernel, "gpu.power_cap", "750 W", "400 W").unwrap(),
+        "its power cap is 400 W"
+    );
+    assert_eq!(cause_of(slow_copy, "os.iommu", "pt", "on").unwrap(), "its IOMMU mode is on");
+    assert_eq!(cause_of(slow_kernel, "link.width", "x16", "x8"), None);
+    assert_eq!(cause_of(slow_kernel, "gpu.power_cap", "750 W", "800 W"), None);
+    assert_eq!(cause_of(slow_kernel, "cpu.governor", "performance", "powersave"), None);
+    assert_eq!(cause_of(slow_copy, "gpu.power_cap", "750 W", "400 W"), None);
+    assert_eq!(cause_of(slow_copy, "gpu.vbios", "1", "2"), None);
+}
+
+#[test]
+fn devices_are_ranked_without_the_simulated_and_the_imported() {
+    let device = |index, name, kind, value| {
+        of_model(name, index, vec![upload(value)]).and(json!({"source": {"kind": kind}}))
+    };
+    let fixture = built([
+        device(0, "Slow", "measured", 31.5),
+        device(1, "Fast", "measured", 50.4),
+        device(2, "Pretend", "simulated", 60.0),
+        device(3, "Hearsay", "imported", 61.0),
+    ]);
+    let page = words(&fixture, "devices");
+    let phrases = ["Fast leads", "50.4 GB/s against 31.5", "80% of its limit", "Hearsay imported"];
+    assert_says(&page, &phrases);
+    assert!(!page.contains("Pretend"));
+}
+
+#[test]
+fn a_faulty_card_does_not_stand_for_its_model_and_its_failure_shows() {
+    let runs = [
+        of_model("Slow", 0, vec![upload(40.0)]),
+        of_model("Fast", 1, vec![upload(53.0), check("s/a", "ok")]),
+        of_model("Fast", 2, vec![upload(53.0), check("s/a", "ok")]),
+        of_model("Fast", 3, vec![upload(26.0), check("s/a", "failed")]),
+    ];
+    let phrases =
+        ["1 case fails on Fast. Fast leads", "53.0 GB/s against 40.0", "failed on 1 of 3 GPUs"];
+    assert_says(&words(&built(runs), "devices"), &phrases);
+}
+
+#[test]
+fn no_leader_is_named_in_a_tie_or_for_figures_that_the_best_device_lacks() {
+    let first = of_model("A", 0, vec![upload(53.0), matmul(300.0)]);
+    let tie = built([first.clone(), of_model("B", 1, vec![upload(40.0), matmul(400.0)])]);
+    assert_says(&words(&tie, "devices"), &["A and B each lead in 1 of 2"]);
+
+    let others =
+        [of_model("B", 1, vec![upload(40.0), matmul(200.0)]), of_model("C", 2, vec![upload(60.0)])];
+    assert_says(
+        &words(&built([first].into_iter().chain(others)), "devices"),
+        &["C leads in 1 of 1"],
+    );
+}

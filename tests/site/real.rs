@@ -1,0 +1,78 @@
+//! `check` on real runs in which nothing changed.
+
+use std::fs;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::reader::{assert_sound, night, on_host, problems_of};
+use crate::results_fixture::And;
+
+/// The results of the three default runs that were made in a row on one H100.
+fn default_runs() -> Vec<Vec<Value>> {
+    let read = |name| {
+        let path =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("results/20261225T{name}.json"));
+        let bundle: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
+        bundle["results"].as_array().unwrap().clone()
+    };
+    let names = [
+        "171208Z-h100-80gb-hbm3-6e42a7",
+        "171338Z-h100-80gb-hbm3-d5c31f",
+        "171507Z-h100-80gb-hbm3-303b42",
+    ];
+    names.map(read).into()
+}
+
+/// The 28 rounds of each of two identical variants on a busy H100 host, as eight runs.
+fn pooled_runs() -> Vec<Vec<Value>> {
+    let lines = include_str!("../data/noise/pool-h100.csv");
+    let records: Vec<csv::StringRecord> =
+        csv::Reader::from_reader(lines.as_bytes()).records().try_collect().unwrap();
+    let run = |(quarter, side): (usize, &str)| {
+        let result = |record: &csv::StringRecord| {
+            let (suite, name) = record[0].split_once('/').unwrap();
+            let rounds = record.iter().skip(3 + 7 * quarter).take(7);
+            let rounds = rounds.map(|round| [round.parse::<f64>().unwrap()]).collect_vec();
+            json!({"suite": suite, "name": name, "unit": "x", "better": &record[1], "status": "ok", "rounds": rounds})
+        };
+        records.iter().filter(|record| &record[2] == side).map(result).collect()
+    };
+    (0..4).cartesian_product(["a", "b"]).map(run).collect()
+}
+
+fn as_nights(runs: &[Vec<Value>]) -> Vec<Value> {
+    runs.iter().enumerate().map(|(index, results)| night(index, results.clone())).collect()
+}
+
+#[test]
+fn identical_runs_have_no_problem_on_any_morning_or_as_a_fleet() {
+    for runs in [default_runs(), pooled_runs()] {
+        for count in 2..=runs.len() {
+            assert_sound(as_nights(&runs[..count]));
+        }
+        let host = |(index, results): (usize, Vec<Value>)| {
+            on_host(&format!("h{index}"), night(0, results))
+        };
+        assert_sound(runs.into_iter().enumerate().map(host));
+    }
+}
+
+#[test]
+fn a_slowdown_of_a_quarter_in_the_last_real_run_is_a_problem() {
+    let mut runs = pooled_runs();
+    for result in &mut runs[7] {
+        if result["name"].as_str().unwrap().starts_with("launch_call") {
+            let rounds = result["rounds"].as_array().unwrap().iter();
+            let rounds = rounds.map(|round| [round[0].as_f64().unwrap() * 1.25]).collect_vec();
+            *result = result.take().and(json!({"rounds": rounds}));
+        }
+    }
+    let problems = problems_of(as_nights(&runs));
+    assert!(!problems.is_empty());
+    assert!(
+        problems.iter().all(|it| it.starts_with("regressed graph/launch_call")),
+        "{problems:?}"
+    );
+}
