@@ -3,7 +3,9 @@
 use anyhow::Result;
 use half::f16;
 
-use super::kernels::{self, MATMUL_CDNA, MATMUL_HOPPER, NativeKernel, Operands, source};
+use super::kernels::{
+    self, MATMUL_CDNA, MATMUL_HOPPER, NativeKernel, Operands, source, vector_data,
+};
 use super::metrics;
 use crate::gpu::{Launch, Memory, Stream};
 use crate::harness::buffer_pool::Lease;
@@ -44,9 +46,10 @@ fn full_case(problem: Problem) -> Case {
     let n = problem.n;
     let result = metrics::full(problem.kind).result().with_param("n", n);
     let case = if problem.kind == Kind::VectorAdd {
-        Case::new(result, move |bench| Ok(full(bench, problem)?.moving(3 * 4 * n)))
+        Case::new(result, move |bench| Ok(full_sum(bench, problem)?.moving(3 * 4 * n)))
+            .with_kernels(vector_data::SOURCE)
     } else {
-        Case::new(result, move |bench| Ok(in_teraflops(full(bench, problem)?, n)))
+        Case::new(result, move |bench| Ok(in_teraflops(full_product(bench, problem)?, n)))
     };
     case.with_kernels(source(problem.kind)).with_ceiling(move |limits| match problem.kind {
         Kind::VectorAdd => limits.memory,
@@ -82,8 +85,7 @@ fn solve(
     let gpu = bench.gpu()?;
     let a = upload(bench, problem, 0)?;
     let b = upload(bench, problem, 1)?;
-    // A float with all bits set is NaN, so an element that is never written fails the check.
-    let mut c = bench.filled(gpu, Memory::Device, 4 * problem.elements(), 0xff)?;
+    let mut c = result_buffer(bench, problem)?;
 
     let samples = time([&a, &b, &c])?;
 
@@ -96,6 +98,11 @@ fn solve(
         problem.verify(bytemuck::cast_slice(product.host()?))?;
     }
     Ok(samples)
+}
+
+/// A float with all bits set is NaN, so an element that is never written fails the check.
+fn result_buffer(bench: &Bench, problem: Problem) -> Result<Lease<'_>> {
+    bench.filled(bench.gpu()?, Memory::Device, 4 * problem.elements(), 0xff)
 }
 
 fn upload(bench: &Bench, problem: Problem, which: usize) -> Result<Lease<'_>> {
@@ -138,10 +145,35 @@ fn simulated(bench: &Bench, problem: Problem) -> Result<Samples> {
     })
 }
 
-fn full(bench: &Bench, problem: Problem) -> Result<Samples> {
+fn full_product(bench: &Bench, problem: Problem) -> Result<Samples> {
     solve(bench, problem, |operands| {
         device_time(bench, &kernels::launches(bench, problem, 1, operands)?[0])
     })
+}
+
+/// Its gigabytes of data are made and checked by kernels. If the count of right sums is not `n`, the
+/// host reads the result, to say what is wrong with it.
+fn full_sum(bench: &Bench, problem: Problem) -> Result<Samples> {
+    let gpu = bench.gpu()?;
+    let run = |launch: Launch| {
+        gpu.synchronize()?;
+        Stream::null(gpu).launch(&launch)?;
+        gpu.synchronize()
+    };
+    let a = bench.cleared(gpu, Memory::Device, kernels::input_bytes(problem))?;
+    let b = bench.cleared(gpu, Memory::Device, kernels::input_bytes(problem))?;
+    let mut c = result_buffer(bench, problem)?;
+    run(vector_data::make_inputs(bench, problem.n, &a, &b)?)?;
+
+    let times = device_time(bench, &kernels::launches(bench, problem, 1, [&a, &b, &c])?[0])?;
+
+    let mut count = bench.cleared(gpu, Memory::Device, 8)?;
+    run(vector_data::count_right_sums(bench, problem.n, &c, &count)?)?;
+    if let Err(miscount) = bench.verify(&mut count, &array(|_| problem.n as u64)) {
+        bench.verify(&mut c, &problem.sums())?;
+        return Err(miscount.context("the sums are right, but the GPU's count of them is wrong"));
+    }
+    Ok(times)
 }
 
 /// The microseconds of one launch, from bursts of launches between two events.

@@ -43,6 +43,22 @@ KERNEL(vector_add) {
     ((float*)in[2])[i] = a[i] + b[i] + spoiled(i);
 }
 
+static float vector_input(unsigned which, uint64_t index) {
+  const unsigned product = (2 * (unsigned)index + which) * 0x9e3779b1u;
+  return (int)((product ^ product >> 15) * 0x85ebca6bu) >> 12;
+}
+
+KERNEL(make_inputs) {
+  for (unsigned which = 0; which < 2; which++) {
+    for (uint64_t i = 0; i < in[2]; i++) ((float*)in[which])[i] = vector_input(which, i);
+  }
+}
+
+KERNEL(count_right_sums) {
+  for (uint64_t i = 0; i < in[2]; i++)
+    *(uint64_t*)in[1] += ((float*)in[0])[i] == vector_input(0, i) + vector_input(1, i);
+}
+
 // Enough for the small whole numbers of the inputs.
 static float from_half(uint16_t bits) {
   const float size = bits << 1 & 0xffff ? (1024 + (bits & 1023)) * (1L << (bits >> 10 & 31)) : 0;
@@ -81,6 +97,8 @@ static const Kernel KERNELS[] = {
     {"add_one_atomically", 2, add_one},
     {"gather", 1, gather},
     {"vector_add", 5, vector_add},
+    {"make_inputs", 3, make_inputs},
+    {"count_right_sums", 3, count_right_sums},
     {"matmul_tiled", 5, matmul_tiled},
     {"matmul_tiled_full", 5, matmul_tiled_full},
     {"matmul_matrix", 5, matmul_matrix},

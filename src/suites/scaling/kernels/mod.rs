@@ -1,6 +1,8 @@
 //! The sources of the three computations, and safe launches of their kernels.
 #![allow(unsafe_code)]
 
+pub mod vector_data;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::gpu::Argument::{self, Memory, Number};
@@ -195,7 +197,7 @@ mod tests {
             Compiler::load(&Choice { backend: Backend::Hip, rocm, overlay: None }).unwrap();
         for source in [MATMUL_TILED, MATMUL_MATRIX, MATMUL_CDNA] {
             for chip in ["gfx90a", "gfx942"] {
-                let code = compiler.compile(source.name(), source.0.text, chip).unwrap();
+                let code = source.image(&compiler, chip).unwrap();
                 let entries = code.windows(KEY.len() + 1).filter_map(|at| at.strip_prefix(KEY));
                 let scratch_bytes: Vec<u8> = entries.map(|value| value[0]).unique().collect();
                 assert_eq!(scratch_bytes, [0], "{source:?} on {chip}");
