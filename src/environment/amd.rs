@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::card::Driver;
+use super::driver::Driver;
 use super::system::{entries, name, number, read};
 use super::{Facts, System, known};
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::driver::Driver;
 use super::system::{entries, name, number, read};
 use super::{Facts, Link, System, amd, chip, known, machine, nvidia};
 use crate::bundle::FlagKind;
@@ -47,27 +48,6 @@ impl Slot {
         }
         let node = if vendor == Vendor::Amd { "dev/kfd" } else { "dev/nvidia0" };
         system.path(node).exists() || Self::all(system).iter().any(|slot| slot.vendor == vendor)
-    }
-}
-
-/// The facts that come from the vendor's driver and not from the PCI bus.
-pub(super) trait Driver: Send {
-    fn facts(&self) -> Facts;
-    /// Why the GPU runs below its clocks right now.
-    fn throttling(&self) -> Option<String>;
-    /// The processes that hold memory on the GPU.
-    fn processes(&self) -> Option<usize>;
-    fn partition(&self) -> Option<String> {
-        None
-    }
-    fn architecture(&self) -> Option<String> {
-        None
-    }
-    /// Whether the GPU reaches the processor over xGMI or NVLink, and not over PCIe.
-    fn bypasses_pcie(&self) -> bool;
-    /// For a machine whose sysfs does not show the link.
-    fn link(&self) -> Option<Link> {
-        None
     }
 }
 

@@ -6,6 +6,7 @@ pub mod affinity;
 mod amd;
 mod card;
 pub mod chip;
+mod driver;
 pub mod libraries;
 mod link;
 pub mod machine;

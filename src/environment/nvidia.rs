@@ -7,7 +7,7 @@ use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 
-use super::card::Driver;
+use super::driver::Driver;
 use super::link::{Hop, Rate};
 use super::{Facts, Link, known};
 
