@@ -54,6 +54,10 @@ fn places_in_text(text: &str) -> Vec<Range<usize>> {
 
 /// The same in a word of a command, where a value is not quoted and may hold spaces.
 fn places_in_word(previous: &str, word: &str) -> Vec<Range<usize>> {
+    // A shell's script is text, even where it begins with an assignment.
+    if ["-c", "-lc", "-ic", "-ec", "-xc"].contains(&previous) {
+        return places_in_text(word);
+    }
     let is_name = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c));
     let flag = previous.strip_prefix("--").filter(|flag| is_name(flag));
     let assignment = word.split_once('=').filter(|(name, _)| is_name(name));
@@ -68,10 +72,14 @@ fn places_in_word(previous: &str, word: &str) -> Vec<Range<usize>> {
 /// Another flag is no value, and `$NAME` only refers to one. Of a URL, only the login is secret.
 fn is_secret(name: &str, value: &str) -> bool {
     let without_login = value.replace("://", ":");
+    // Language models count tokens and have tokenizers.
+    let name = name.to_lowercase().replace("tokenizer", "");
+    let is_count = value.parse::<u32>().is_ok() && !name.contains("pass");
     !value.is_empty()
+        && !is_count
         && !value.starts_with("--")
         && !is_reference(value)
-        && looks_secret(name, &without_login)
+        && looks_secret(&name, &without_login)
 }
 
 fn is_reference(value: &str) -> bool {
@@ -118,31 +126,38 @@ pub fn mask_command(text: &str) -> String {
 /// A bundle's text without the secrets of its `--wrap` commands, which release 1 stored as typed.
 /// Any other bundle is returned as it is.
 pub fn mask_bundle(json: &str) -> Cow<'_, str> {
-    let has_wrapper = json.contains("--wrap") || json.contains("\"run.wrap\"");
-    let parsed = has_wrapper.then(|| serde_json::from_str::<Value>(json).ok()).flatten();
-    let Some(mut bundle) = parsed else { return json.into() };
+    let parsed = may_have_secret(json).then(|| serde_json::from_str::<Value>(json).ok());
+    let Some(mut bundle) = parsed.flatten() else { return json.into() };
     let mut is_changed = false;
-    let mut mask = |value: &mut Value| {
-        let Value::String(text) = value else { return };
-        let masked = mask_wrapper(text);
-        is_changed |= masked != *text;
-        *text = masked;
+    let mut mask = |value: &mut Value, prefix: &str| {
+        let Some(command) = value.as_str().and_then(|text| text.strip_prefix(prefix)) else {
+            return;
+        };
+        let masked = mask_command(command);
+        is_changed |= masked != command;
+        *value = format!("{prefix}{masked}").into();
     };
-    for place in ["/run/command", "/experiment/variant", "/environment/run.wrap"] {
-        match bundle.pointer_mut(place) {
-            Some(Value::Array(words)) => words.iter_mut().for_each(&mut mask),
-            value => value.into_iter().for_each(&mut mask),
-        }
+    for place in ["/experiment/variant", "/environment/run.wrap"] {
+        bundle.pointer_mut(place).into_iter().for_each(|value| mask(value, ""));
+    }
+    let mut follows_flag = false;
+    for word in
+        bundle.pointer_mut("/run/command").and_then(Value::as_array_mut).into_iter().flatten()
+    {
+        mask(word, if follows_flag { "" } else { "--wrap=" });
+        follows_flag = *word == "--wrap";
     }
     if is_changed { format!("{bundle}\n").into() } else { json.into() }
 }
 
-/// A wrapper's command, alone or in the word `--wrap=COMMAND`.
-fn mask_wrapper(text: &str) -> String {
-    match text.strip_prefix("--wrap=") {
-        Some(command) => format!("--wrap={}", mask_command(command)),
-        None => mask_command(text),
-    }
+/// Looks at the JSON strings after each mention of a wrapper, so that few bundles are parsed twice.
+fn may_have_secret(json: &str) -> bool {
+    static WRAPPER: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"(?:--wrap|run\.wrap)(?:"\s*[,:]\s*")?(?:[^"\\]|\\.)*"#));
+    WRAPPER.find_iter(json).any(|found| {
+        let text = found.as_str().replace('\\', "").replace('"', " ");
+        mask_text(&text) != text
+    })
 }
 
 /// The secret values that a process could print, as an error message or a shell's trace does.
@@ -213,6 +228,7 @@ mod tests {
             "docker run -e HF_TOKEN image",
             "sh -c 'HF_TOKEN=$HF_TOKEN run'",
             "bench --no-auth --rounds 3 --model hf_models/llama",
+            "serve --max-tokens 128 --tokenizer ./vocab",
         ];
         for command in commands {
             assert_eq!(mask_command(command), command);

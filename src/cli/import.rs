@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
 use super::output::{complain, warn};
+use super::run::Meta;
 use super::{Exit, ResultsDir};
 use crate::analysis::label::count;
 use crate::bundle::{self, Bundle, Document, Runtime};
@@ -18,9 +19,10 @@ use crate::render::text::plain;
 /// Stores other tools' output as bundles
 ///
 /// Formats are recognised by content: rocm-bandwidth-test, TransferBench, nvbandwidth, BabelStream,
-/// Google Benchmark JSON, hip-tests, the five reference programs, a plain CSV (name, value, unit),
-/// and hipsight's own bundles and reports. A file's own device, version and date are kept; the
-/// options give what it does not say.
+/// rccl-tests and nccl-tests, OSU, llama-bench, rocprof's stats, hipblaslt-bench and rocblas-bench,
+/// Google Benchmark, nvbench, hyperfine, pytest-benchmark, hip-tests, the five reference programs, a
+/// plain CSV (name, value, unit), and hipsight's own bundles and reports. A file's own device,
+/// version and date are kept; the options give what it does not say.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -52,6 +54,8 @@ pub struct Args {
     /// Where the figures were published
     #[arg(long, value_name = "URL")]
     source: Option<String>,
+    #[command(flatten)]
+    meta: Meta,
     #[command(flatten)]
     results: ResultsDir,
 }
@@ -94,6 +98,7 @@ impl Args {
             label: given(&self.label),
             date: self.date,
             source: given(&self.source),
+            meta: self.meta.facts(),
         }
     }
 }
@@ -136,7 +141,7 @@ impl Rounds {
         if self.ids.insert(bundles[0].id.clone()) {
             self.bundles.append(&mut bundles);
         } else {
-            // A copy would pass for a round with no noise, and make any change look certain.
+            // A copy would look like a round with no noise, and make any change look certain.
             warn(format_args!("{name}: An earlier file has the same figures; they count once."));
         }
         Ok(())

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 
 /// A moment, and whether its time zone was known. Without one it is read as UTC.
+#[derive(Clone, Copy)]
 pub struct Date {
     pub moment: DateTime<Utc>,
     pub has_zone: bool,

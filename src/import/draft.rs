@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::command::Options;
 use super::date::{self, Date};
+use super::json::Object;
 use super::limits;
 use super::number::Unit;
-use super::text::{Line, Text};
+use super::text::{Line, Text, excerpt};
 use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
 /// A damaged file can have a fault on every line, and the first few are enough.
@@ -19,8 +21,18 @@ pub struct Draft {
     pub rank: Option<String>,
     /// An id may come more than once in `results`: `merge` makes rounds of those.
     pub bundle: Bundle,
-    /// Where each id that takes samples stands in `results`.
-    places: HashMap<String, usize>,
+    /// The options of its command that may change its figures. If a reader sets none, all do.
+    pub options: Option<Options>,
+    /// Of each id that takes samples.
+    places: HashMap<String, Place>,
+    round: usize,
+}
+
+struct Place {
+    /// In `results`.
+    index: usize,
+    /// The last round that gave it a sample.
+    round: Option<usize>,
 }
 
 /// A quantity with no figure yet, in the unit that it is stored in.
@@ -42,10 +54,10 @@ impl Quantity {
         self
     }
 
-    /// With its one figure. A time or a rate of zero means that the measurement failed.
+    /// With its one figure. A time or a bandwidth of zero means that the measurement failed.
     pub fn measured(self, printed: f64) -> Measurement {
         let value = self.unit.convert(printed);
-        if value > 0.0 && value.is_finite() {
+        if value.is_finite() && (value > 0.0 || self.unit.may_be_zero) {
             Measurement { rounds: vec![vec![value]], ..self.case }
         } else {
             self.failed(&format!("the figure is {printed}"))
@@ -61,6 +73,20 @@ impl Quantity {
     }
 }
 
+/// Tells apart the cases that a tool lists twice in one run, which are not each other's repeats.
+#[derive(Default)]
+pub struct Instances(HashMap<String, usize>);
+
+impl Instances {
+    /// The second case of an id gets the param `instance=2`, and so on.
+    pub fn number(&mut self, case: Measurement) -> Measurement {
+        match *self.0.entry(case.id()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => case,
+            count => case.with_param("instance", count),
+        }
+    }
+}
+
 pub fn without_figure(case: Measurement, status: Status, reason: &str) -> Measurement {
     Measurement { status, reason: Some(reason.into()), ..case }
 }
@@ -70,7 +96,7 @@ impl Draft {
         let source =
             Source { kind: SourceKind::Imported, tool: Some(tool.into()), ..Source::default() };
         let bundle = Bundle { schema: SCHEMA, source, ..Bundle::default() };
-        Self { tool, rank: None, bundle, places: HashMap::new() }
+        Self { tool, rank: None, bundle, options: None, places: HashMap::new(), round: 0 }
     }
 
     pub fn add(&mut self, result: Measurement) {
@@ -87,14 +113,19 @@ impl Draft {
         if results.len() > limits::RESULTS.most {
             return;
         }
-        let place = *self.places.entry(result.id()).or_insert(results.len());
-        let Some(earlier) = results.get_mut(place).filter(|earlier| earlier.unit == result.unit)
-        else {
+        let first = Place { index: results.len(), round: None };
+        let place = self.places.entry(result.id()).or_insert(first);
+        let starts_round =
+            !result.rounds.is_empty() && place.round.replace(self.round) != Some(self.round);
+        let is_same_kind = |earlier: &&mut Measurement| {
+            earlier.unit == result.unit && earlier.better == result.better
+        };
+        let Some(earlier) = results.get_mut(place.index).filter(is_same_kind) else {
             return self.add(result);
         };
-        match earlier.rounds.first_mut() {
+        match earlier.rounds.last_mut().filter(|_| !starts_round) {
             Some(samples) => samples.extend(result.rounds.into_iter().flatten()),
-            None => earlier.rounds = result.rounds,
+            None => earlier.rounds.extend(result.rounds),
         }
         if result.status == Status::Failed {
             earlier.status = result.status;
@@ -104,7 +135,7 @@ impl Draft {
 
     /// Makes the samples that follow another round.
     pub fn next_round(&mut self) {
-        self.places.clear();
+        self.round += 1;
     }
 
     pub fn set_version(&mut self, version: &str) {
@@ -117,6 +148,18 @@ impl Draft {
         if !date.has_zone {
             self.note("The file's time has no known zone, and is read as UTC.".into());
         }
+    }
+
+    /// A date that may be spelled in an order which cannot be told.
+    pub fn set_printed_date(&mut self, printed: &str) {
+        match date::year_first(printed) {
+            Some(date) => self.set_date(date),
+            None => self.note(format!("The date {printed:?} is ambiguous; give it with --date.")),
+        }
+    }
+
+    pub fn set_platform(&mut self, platform: &str) {
+        self.bundle.runtime.platform = Some(platform.to_ascii_lowercase());
     }
 
     /// A run over several kinds of GPU is named after them all.
@@ -150,6 +193,12 @@ impl Draft {
         self.note(sentence);
     }
 
+    pub fn note_if_cut(&mut self, object: &Object) {
+        if object.is_cut {
+            self.lacks(format!("The JSON that starts at line {} is cut off.", object.line));
+        }
+    }
+
     pub fn leave_out(&mut self, line: &Line) {
         let number = line.number;
         let text = excerpt(&line.flat);
@@ -167,8 +216,9 @@ impl Draft {
     /// Takes what the log around the output says: who printed it, when, and why it stopped.
     pub fn add_context(&mut self, text: &Text) {
         self.rank.clone_from(&text.rank);
-        let date = text.lines.first().and_then(|line| date::from_date_command(&line.flat));
-        if let Some(date) = date.filter(|_| self.bundle.started.is_none() && self.has_measurement())
+        self.options.get_or_insert_with(|| text.options.clone());
+        if let Some(date) =
+            text.started.filter(|_| self.bundle.started.is_none() && self.has_measurement())
         {
             self.set_date(date);
         }
@@ -184,13 +234,4 @@ pub fn add_note(bundle: &mut Bundle, sentence: String) {
     if bundle.notes.len() < MAX_NOTES && !bundle.notes.contains(&sentence) {
         bundle.notes.push(sentence);
     }
-}
-
-/// The start of a line, for a message.
-pub fn excerpt(text: &str) -> String {
-    let mut shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
-    if text.chars().nth(160).is_some() {
-        shown.push('…');
-    }
-    shown
 }

@@ -1,5 +1,7 @@
 //! What the user says about a file's run, and the id that follows from a bundle's contents.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
@@ -15,14 +17,17 @@ pub struct Facts {
     pub label: Option<String>,
     pub date: Option<DateTime<Utc>>,
     pub source: Option<String>,
+    /// Entries for the environment, from `--meta`.
+    pub meta: BTreeMap<String, String>,
 }
 
 impl Facts {
     /// Fills in what `bundle` leaves unknown. Returns a warning for each fact that it contradicts.
     pub fn fill(&self, bundle: &mut Bundle) -> Vec<String> {
         let Bundle { device, runtime, started, .. } = bundle;
-        // OpenCL calls a card by its architecture, which is not its name.
-        if self.device_name.is_some() && device.arch.is_some() {
+        // OpenCL calls a card by its architecture, and libdrm has one name for all that it lacks.
+        let is_vague = |name: &String| pattern!("^gfx|^AMD Radeon Graphics$").is_match(name);
+        if self.device_name.is_some() && device.name.as_ref().is_some_and(is_vague) {
             device.name = None;
         }
         let platform = fill("--runtime", &mut runtime.platform, &self.runtime.platform);
@@ -34,6 +39,7 @@ impl Facts {
         device.partition.clone_from(&self.partition);
         bundle.label.clone_from(&self.label);
         bundle.source.url.clone_from(&self.source);
+        bundle.environment.extend(self.meta.clone());
         name(bundle);
         warnings.into_iter().flatten().collect()
     }

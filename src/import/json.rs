@@ -11,6 +11,18 @@ pub struct Object {
     pub value: Value,
     /// It broke off, and holds only the inner objects that were closed by then.
     pub is_cut: bool,
+    /// The number of the line on which it starts.
+    pub line: usize,
+}
+
+/// The items of an array, or none for any other value.
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A string as it is, and any other value as JSON spells it.
+pub fn spelled(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {
@@ -18,7 +30,7 @@ pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {
     for line in lines {
         // A message on standard error, which no line of JSON resembles.
         if !pattern!(r#"^\s*(?:[a-z*]|\[[a-z])[^"{}]*[^"{},\s]\s*$"#).is_match(&line.text) {
-            scanner.scan(&line.text)?;
+            scanner.scan(line)?;
         }
     }
     scanner.break_off();
@@ -29,6 +41,7 @@ pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {
 struct Scanner {
     objects: Vec<Object>,
     tokens: usize,
+    first_line: usize,
     /// The current object so far, as strict JSON.
     json: String,
     /// The brackets that would close it, innermost last.
@@ -41,12 +54,14 @@ struct Scanner {
 const MAX_DEPTH: usize = 128;
 
 impl Scanner {
-    fn scan(&mut self, mut rest: &str) -> Result<()> {
+    fn scan(&mut self, line: &Line) -> Result<()> {
+        let mut rest = line.text.as_str();
         let token = pattern!(r#"^(?:"(?:[^"\\]|\\.)*"|[{}\[\]:,]|-?\d[\d.e+-]*|-?[a-z]+)"#);
         loop {
             if self.closers.is_empty() {
                 let Some(start) = rest.find('{') else { return Ok(()) };
                 rest = &rest[start..];
+                self.first_line = line.number;
             }
             rest = rest.trim_start();
             match token.find(rest) {
@@ -112,7 +127,7 @@ impl Scanner {
         if let Ok(Value::Object(members)) = serde_json::from_str(&self.json)
             && members.values().any(|member| member.is_object() || member.is_array())
         {
-            self.objects.push(Object { value: members.into(), is_cut });
+            self.objects.push(Object { value: members.into(), is_cut, line: self.first_line });
         }
         self.json.clear();
         self.closers.clear();

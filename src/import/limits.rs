@@ -12,7 +12,7 @@ pub struct Limit {
 }
 
 pub const LINES: Limit = Limit { most: 1_000_000, things: "lines" };
-pub const RANKS: Limit = Limit { most: 10_000, things: "ranks" };
+pub const STREAMS: Limit = Limit { most: 20_000, things: "ranks and commands" };
 pub const JSON_TOKENS: Limit = Limit { most: 4_000_000, things: "JSON tokens" };
 pub const CSV_FIELDS: Limit = Limit { most: 4_000_000, things: "CSV fields" };
 pub const RUNS: Limit = Limit { most: 10_000, things: "runs" };
@@ -21,6 +21,10 @@ pub const RESULTS: Limit = Limit { most: MAX_RESULTS, things: "results" };
 
 /// A longer line is no row of a table, though it may be JSON.
 pub const ROW_BYTES: usize = 64 << 10;
+/// A longer line is not taken for a command.
+pub const COMMAND_BYTES: usize = 4096;
+/// Of a command's options, and of the variables that a session has exported.
+pub const OPTIONS: usize = 100;
 
 impl Limit {
     pub fn check(self, count: usize) -> Result<()> {

@@ -5,19 +5,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
+use super::command::{Options, PLAIN_WORDS};
 use super::draft::{Draft, add_note};
 use super::{facts, limits};
 use crate::bundle::{Bundle, Measurement, Status};
 
 /// The facts that change what a case measures, by the start of their keys.
-const SETTINGS: [&str; 4] = ["env.", "driver.", "babelstream.", "transferbench."];
+const SETTINGS: [&str; 6] =
+    ["env.", "driver.", "option.", "babelstream.", "llama-bench.", "transferbench."];
 
 type Settings = BTreeMap<String, String>;
 
 /// The runs in one file, as a bundle for each machine and each choice of settings.
 pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     tell_ranks_apart(&mut drafts);
+    tell_commands_apart(&mut drafts);
     let mut machines: Vec<Merged> = Vec::new();
     let mut failed = Vec::new();
     let mut seen = HashSet::new();
@@ -78,6 +82,53 @@ fn tell_ranks_apart(drafts: &mut [Draft]) {
     }
 }
 
+/// Runs of one case under different options are not its rounds, so those options become params.
+fn tell_commands_apart(drafts: &mut [Draft]) {
+    let mut machines = HashMap::new();
+    let mut runs_of_case: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
+    for (run, Draft { bundle, .. }) in drafts.iter().enumerate() {
+        // Runs on other machines or with other settings get bundles of their own in any case.
+        let machine =
+            (&bundle.host, &bundle.device.name, &bundle.runtime.version, settings(bundle));
+        let next = machines.len();
+        let machine = *machines.entry(machine).or_insert(next);
+        for (place, result) in bundle.results.iter().enumerate() {
+            runs_of_case.entry((machine, result.id())).or_default().push((run, place));
+        }
+    }
+    let options: Vec<Options> =
+        drafts.iter_mut().map(|draft| draft.options.take().unwrap_or_default()).collect();
+    for runs in runs_of_case.into_values() {
+        let commands: Vec<&Options> = runs.iter().map(|(run, _)| &options[*run]).unique().collect();
+        let differing = differing_names(&commands);
+        for (run, place) in runs {
+            let params = &mut drafts[run].bundle.results[place].params;
+            for (name, value) in options[run].iter().filter(|(name, _)| differing.contains(name)) {
+                params.entry(name.clone()).or_insert_with(|| value.as_str().into());
+            }
+        }
+    }
+    // A size that is in no id is kept as a setting, so that `--merge` does not pool two sizes.
+    for (draft, options) in drafts.iter_mut().zip(&options) {
+        let is_in_ids =
+            draft.bundle.results.iter().any(|result| result.params.contains_key("bytes"));
+        options
+            .get("bytes")
+            .filter(|_| !is_in_ids)
+            .inspect(|bytes| draft.set_fact("option.bytes", bytes));
+    }
+}
+
+/// The options that some of `commands` lack or give another value. A run whose command the file
+/// does not show is taken to be of the same program.
+fn differing_names<'a>(commands: &[&'a Options]) -> HashSet<&'a String> {
+    let values = commands.iter().copied().flatten().into_group_map();
+    let differs = |(name, values): &(&String, Vec<&String>)| {
+        !values.iter().all_equal() || (values.len() < commands.len() && *name != PLAIN_WORDS)
+    };
+    values.into_iter().filter(differs).map(|(name, _)| name).collect()
+}
+
 /// Why two runs are not of one machine. A fact that either run lacks is not compared.
 fn machine_difference(a: &Bundle, b: &Bundle) -> Option<String> {
     let facts = [
@@ -102,13 +153,15 @@ struct Merged {
     bundle: Bundle,
     /// Where each id stands in the results, and the settings of the run that first gave it.
     places: HashMap<String, (usize, Rc<Settings>)>,
+    /// The most rounds that any case has got by joining runs.
+    joined_rounds: usize,
 }
 
 impl Merged {
     fn new(mut bundle: Bundle) -> Result<Self> {
         let results = std::mem::take(&mut bundle.results);
         let settings = settings(&bundle);
-        let mut merged = Self { bundle, places: HashMap::new() };
+        let mut merged = Self { bundle, places: HashMap::new(), joined_rounds: 0 };
         results.into_iter().try_for_each(|result| merged.add_result(result, &settings))?;
         Ok(merged)
     }
@@ -172,6 +225,9 @@ impl Merged {
                 result.id()
             );
         }
+        if !earlier.rounds.is_empty() && !result.rounds.is_empty() {
+            self.joined_rounds = self.joined_rounds.max(earlier.rounds.len() + result.rounds.len());
+        }
         earlier.rounds.extend(result.rounds);
         if result.status == Status::Failed || earlier.status == Status::Skipped {
             earlier.status = result.status;
@@ -181,8 +237,7 @@ impl Merged {
     }
 
     fn into_file_bundle(mut self) -> Bundle {
-        let rounds = self.bundle.results.iter().map(|result| result.rounds.len()).max();
-        if let Some(rounds @ 2..) = rounds {
+        if let rounds @ 2.. = self.joined_rounds {
             let sentence = format!("The file holds {rounds} runs of a case, read as its rounds.");
             add_note(&mut self.bundle, sentence);
         }

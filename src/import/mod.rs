@@ -13,6 +13,7 @@ macro_rules! pattern {
     }};
 }
 
+mod command;
 mod date;
 mod draft;
 mod facts;
@@ -30,11 +31,12 @@ mod properties;
 mod refusal;
 mod table;
 mod text;
+mod unread;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::bundle::{self, Bundle, Document};
-use draft::Draft;
+use draft::{Draft, add_note};
 use text::Text;
 
 pub use date::parse as parse_date;
@@ -70,6 +72,10 @@ pub fn contents(file: &str) -> Result<Contents> {
         bail!(refusal::explain(file, &drafts));
     }
     let mut bundles = merge::by_machine(drafts)?;
+    let unread = unread::parts(&streams, &bundles);
+    if let Some(last) = bundles.last_mut() {
+        unread.into_iter().for_each(|sentence| add_note(last, sentence));
+    }
     bundles.iter_mut().for_each(facts::name);
     Ok(Contents::Foreign(bundles))
 }

@@ -24,6 +24,8 @@ pub fn shift(value: f64, places: i32) -> f64 {
 pub struct Unit {
     pub name: &'static str,
     pub better: Better,
+    /// A count or a difference may be zero or less, which no time or bandwidth can.
+    pub may_be_zero: bool,
     power_of_two: i32,
     power_of_ten: i32,
 }
@@ -31,23 +33,31 @@ pub struct Unit {
 impl Unit {
     pub const US: Self = Self::new("us", Better::Lower);
     pub const MS: Self = Self { power_of_ten: 3, ..Self::US };
+    pub const NS: Self = Self { power_of_ten: -3, ..Self::US };
+    pub const SECONDS: Self = Self { power_of_ten: 6, ..Self::US };
+    pub const TFLOPS: Self = Self::new("TFLOP/s", Better::Higher);
+    pub const GFLOPS: Self = Self { power_of_ten: -3, ..Self::TFLOPS };
     pub const GB_PER_S: Self = Self::new("GB/s", Better::Higher);
     pub const BYTES_PER_S: Self = Self { power_of_ten: -9, ..Self::GB_PER_S };
 
     pub const fn new(name: &'static str, better: Better) -> Self {
-        Self { name, better, power_of_two: 0, power_of_ten: 0 }
+        Self { name, better, may_be_zero: false, power_of_two: 0, power_of_ten: 0 }
+    }
+
+    /// A unit of the user's own, whose values may be anything.
+    pub const fn unknown(better: Better) -> Self {
+        Self { may_be_zero: true, ..Self::new("", better) }
     }
 
     /// A time, a bandwidth or a rate of arithmetic. `Gb/s` counts bits and is none of them.
     pub fn parse(printed: &str) -> Option<Self> {
-        let scaled = |unit, power_of_ten| Some(Self { power_of_ten, ..unit });
         match printed.to_lowercase().as_str() {
-            "ns" | "nsec" | "nanoseconds" => scaled(Self::US, -3),
+            "ns" | "nsec" | "nanoseconds" => Some(Self::NS),
             "us" | "µs" | "μs" | "usec" | "microseconds" => Some(Self::US),
             "ms" | "msec" | "milliseconds" => Some(Self::MS),
-            "s" | "sec" | "seconds" => scaled(Self::US, 6),
-            "gflop/s" | "gflops" => scaled(Self::new("TFLOP/s", Better::Higher), -3),
-            "tflop/s" | "tflops" => Some(Self::new("TFLOP/s", Better::Higher)),
+            "s" | "sec" | "seconds" => Some(Self::SECONDS),
+            "gflop/s" | "gflops" => Some(Self::GFLOPS),
+            "tflop/s" | "tflops" => Some(Self::TFLOPS),
             _ if printed.contains("b/") && printed.contains(char::is_uppercase) => None,
             rate => Self::per_second(rate.strip_suffix("/s").or(rate.strip_suffix("/sec"))?),
         }

@@ -99,6 +99,10 @@ impl Prefixes {
                 line = &line[found.end()..];
                 continue;
             }
+            // hipblaslt-bench numbers each solution's header in the same way.
+            if pattern!(r"^\x20*\[\d+\]:\w+\W.*-Gflops").is_match(line) {
+                break;
+            }
             let as_host = || self.has_hosts.then(|| host().captures(line)).flatten();
             let Some(found) = rank().captures(line).or_else(as_host) else { break };
             label = label.or(found.iter().skip(1).flatten().next().map(|name| name.as_str()));

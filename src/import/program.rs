@@ -1,9 +1,8 @@
 //! The results in the output of one start of a user's program, for `hipsight run -- COMMAND`.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 
+use super::draft::Instances;
 use super::{merge, read_streams, text};
 use crate::bundle::Measurement;
 
@@ -18,19 +17,15 @@ pub fn results(output: &str) -> Result<Vec<Measurement>> {
     }
     let drafts = read_streams(&streams)?;
     // A script may run one case on several devices, or under several settings.
-    let mut instances: HashMap<String, usize> = HashMap::new();
+    let mut instances = Instances::default();
     let results = merge::by_machine(drafts)?.into_iter().flat_map(|bundle| bundle.results);
     let as_one_round = |mut result: Measurement| {
-        let instance = instances.entry(result.id()).and_modify(|count| *count += 1).or_insert(1);
-        if *instance > 1 {
-            result.params.insert("setup".into(), (*instance).into());
-        }
         if result.rounds.len() > 1 {
             result.rounds = vec![result.rounds.concat()];
         }
         result
     };
-    Ok(results.map(as_one_round).collect())
+    Ok(results.map(as_one_round).map(|result| instances.number(result)).collect())
 }
 
 #[cfg(test)]
@@ -41,8 +36,7 @@ mod tests {
 
     fn triads(output: &str) -> Vec<(String, Vec<Vec<f64>>)> {
         let triads = results(output).unwrap().into_iter().filter(|result| result.name == "triad");
-        let params =
-            |result: &Measurement| result.id().replace("bytes=268435456,precision=double", "");
+        let params = |result: &Measurement| result.id().replace("bytes=268435456,", "");
         triads.map(|result| (params(&result), result.rounds)).collect()
     }
 
@@ -58,8 +52,11 @@ mod tests {
         assert_eq!(
             triads(&format!("{BABELSTREAM}{faster}{other}")),
             [
-                ("babelstream/triad[]".into(), vec![vec![1400.000125, 1500.000125]]),
-                ("babelstream/triad[,setup=2]".into(), vec![vec![1400.000125]]),
+                (
+                    "babelstream/triad[precision=double]".into(),
+                    vec![vec![1400.000125, 1500.000125]]
+                ),
+                ("babelstream/triad[instance=2,precision=double]".into(), vec![vec![1400.000125]]),
             ]
         );
     }

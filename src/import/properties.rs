@@ -73,7 +73,9 @@ fn no_cut_of_a_fixture_gives_a_wrong_number() {
 fn no_cut_of_a_published_sample_gives_a_wrong_number() {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     let shared = env::var_os("HIPSIGHT_SHARED").map_or(beside, PathBuf::from);
-    for (path, bytes) in samples_in(&shared.join("outputs")) {
+    let samples = ["outputs", "more-outputs"].map(|folder| samples_in(&shared.join(folder)));
+    // Cutting the larger ones takes minutes, and they have the layout of smaller ones.
+    for (path, bytes) in samples.concat().into_iter().filter(|(_, bytes)| bytes.len() < 500_000) {
         check_cuts(&path, &bytes, bytes.len().div_ceil(40));
     }
 }

@@ -2,8 +2,9 @@
 
 use regex::Regex;
 
-use super::draft::{Draft, excerpt};
+use super::draft::Draft;
 use super::formats::NAMES;
+use super::text::excerpt;
 
 pub fn explain(file: &str, drafts: &[Draft]) -> String {
     let what = match drafts.first() {
@@ -23,7 +24,7 @@ fn without_figures(draft: &Draft) -> String {
 }
 
 fn appearance(file: &str) -> String {
-    let signs: [(&Regex, &str); 13] = [
+    let signs: [(&Regex, &str); 17] = [
         (pattern!(r"\A\s*\z"), "is empty"),
         (pattern!(r"\APK\x03\x04"), "looks like a zip archive or a workbook; save it as CSV"),
         (pattern!(r"\A\x1f|[\x01-\x06]"), "looks like a binary or compressed file"),
@@ -35,10 +36,23 @@ fn appearance(file: &str) -> String {
         (pattern!(r"invalid array size"), "looks like BabelStream refusing an invalid array size"),
         (pattern!(r#""nvbandwidth""#), "looks like nvbandwidth's JSON, cut off or damaged"),
         (
-            pattern!(r#""benchmarks"|"num_cpus""#),
+            pattern!(r#""real_time"|"num_cpus""#),
             "looks like Google Benchmark's JSON, cut off or damaged",
         ),
-        (pattern!(r#""schema""#), "looks like a hipsight bundle that is cut off or damaged"),
+        (pattern!(r#""sm_version""#), "looks like nvbench's JSON, cut off or damaged"),
+        (pattern!(r#""machine_info""#), "looks like pytest-benchmark's JSON, cut off or damaged"),
+        (
+            pattern!(r"Time \(mean . .\):"),
+            "looks like hyperfine's text; run it with --export-json FILE",
+        ),
+        (
+            pattern!(r"Name \(time in \w+\)"),
+            "looks like pytest-benchmark's table; run it with --benchmark-json FILE",
+        ),
+        (
+            pattern!(r#""schema": ?\d+\s*[,}]"#),
+            "looks like a hipsight bundle that is cut off or damaged",
+        ),
         (
             pattern!(r"time\s+cpu\s+iterations|iterations,real_time"),
             "looks like Google Benchmark's table; run it with --benchmark_format=json",

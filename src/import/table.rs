@@ -2,12 +2,15 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::draft::{Draft, excerpt};
+use super::draft::Draft;
 use super::limits;
 use super::notation::{Notation, is_number};
-use super::text::Line;
+use super::text::{Line, excerpt};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+
+/// A quoted field with more lines is taken for a quote that was not closed.
+const MAX_FIELD_LINES: usize = 50;
 
 pub struct Table<'a> {
     /// The column names in lower case, with `_` for a space.
@@ -19,6 +22,8 @@ pub struct Table<'a> {
 
 pub struct Row<'a> {
     pub line: &'a Line,
+    /// A later line than `line` if a field holds a line break.
+    last: &'a Line,
     /// One for each column.
     pub cells: Vec<String>,
 }
@@ -26,7 +31,7 @@ pub struct Row<'a> {
 impl Row<'_> {
     /// Whether the file ends in this cell, so that nothing shows it to be whole.
     pub fn may_be_cut(&self, column: usize) -> bool {
-        self.line.is_open && column + 1 == self.cells.len() && !self.line.text.ends_with('"')
+        self.last.is_open && column + 1 == self.cells.len() && !self.last.text.ends_with('"')
     }
 }
 
@@ -46,6 +51,20 @@ impl<'a> Table<'a> {
         let mut rows = Vec::new();
         for mut row in records {
             let has_number = row.cells.iter().any(|cell| is_number(cell));
+            // The header of another tool's table ends this one.
+            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
+            let is_names = row
+                .cells
+                .iter()
+                .all(|cell| !cell.contains(' ') && !cell.starts_with(char::is_numeric));
+            if is_names
+                && !has_number
+                && filled >= 3
+                && row.cells.len() != header.len()
+                && !row.line.is_last
+            {
+                break;
+            }
             let extra = row.cells.iter().skip(header.len()).any(|cell| !cell.is_empty());
             if extra && has_number {
                 bail!(
@@ -128,29 +147,69 @@ fn column_name(cell: &str) -> String {
     cell.trim().trim_matches(['"', '#', '`']).trim().to_lowercase().replace(' ', "_")
 }
 
-fn records<'a>(span: &'a [Line], separator: u8, draft: &mut Draft) -> Result<Vec<Row<'a>>> {
-    let is_comment = |line: &Line| line.text.trim_start().starts_with('#');
-    let mut lines = vec![&span[0]];
-    for line in span[1..].iter().filter(|line| !is_comment(line)) {
-        let has_fields = line.text.contains(char::from(separator));
-        match line.text.matches('"').count() % 2 {
-            0 => lines.push(line),
-            _ if !has_fields => {}
-            _ if line.is_last => draft.leave_out(line),
-            _ => bail!("line {} has a quote that is not closed", line.number),
+/// The lines of a table, with those of one record joined where a quoted field holds a line break.
+fn logical_lines<'a>(
+    span: &'a [Line],
+    separator: u8,
+    draft: &mut Draft,
+) -> Result<Vec<(String, Row<'a>)>> {
+    let mut rows = Vec::new();
+    let mut lines = span.iter();
+    while let Some(line) = lines.next() {
+        if !rows.is_empty() && line.text.trim_start().starts_with('#') {
+            continue;
+        }
+        let mut text = line.text.clone();
+        let mut last = line;
+        let mut is_open = ends_in_quotes(&line.text, separator);
+        let mut ahead = lines.clone();
+        while is_open
+            && let Some(next) =
+                ahead.next().filter(|next| next.number - line.number < MAX_FIELD_LINES)
+        {
+            text.extend([" ", &next.text]);
+            last = next;
+            is_open = ends_in_quotes(&format!("\"{}", next.text), separator);
+        }
+        if !is_open {
+            lines = ahead;
+            rows.push((text, Row { line, last, cells: Vec::new() }));
+        } else if line.text.contains(char::from(separator)) && line.is_last {
+            draft.leave_out(line);
+        } else if line.text.contains(char::from(separator)) {
+            bail!("line {} has a quote that is not closed", line.number);
         }
     }
-    let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    Ok(rows)
+}
+
+/// Whether a quoted field is still open at the end of `text`. As in any CSV, a quote opens one only
+/// at the start of a field, and closes it only at the end.
+fn ends_in_quotes(text: &str, separator: u8) -> bool {
+    let mut is_open = false;
+    for piece in text.split(char::from(separator)) {
+        let inner = if is_open { Some(piece) } else { piece.strip_prefix('"') };
+        let Some(inner) = inner.map(str::trim_end) else { continue };
+        let closing_quotes = inner.len() - inner.trim_end_matches('"').len();
+        is_open = inner.matches('"').count() % 2 == 0 || closing_quotes % 2 == 0;
+    }
+    is_open
+}
+
+fn records<'a>(span: &'a [Line], separator: u8, draft: &mut Draft) -> Result<Vec<Row<'a>>> {
+    let (texts, rows): (Vec<String>, Vec<Row>) =
+        logical_lines(span, separator, draft)?.into_iter().unzip();
+    let text = texts.join("\n");
     limits::CSV_FIELDS.check(text.matches(char::from(separator)).count())?;
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
     let mut reader = builder.from_reader(text.as_bytes());
-    let rows = reader.records().zip(lines).map(|(record, line)| {
+    let rows = reader.records().zip(rows).map(|(record, row)| {
         let cells: Vec<_> = record?.iter().map(String::from).collect();
         if cells.iter().any(|cell| cell.contains('\n')) {
-            bail!("line {} has a quote that is not closed", line.number);
+            bail!("line {} has a quote that is not closed", row.line.number);
         }
-        Ok(Row { line, cells })
+        Ok(Row { cells, ..row })
     });
     rows.collect()
 }

@@ -6,17 +6,23 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use regex::{Captures, Regex};
+use serde_json::Value;
 
-use super::draft::excerpt;
+use super::command::{Options, Session};
+use super::date::{self, Date};
 use super::json::{self, Object};
 use super::limits;
 use super::prefix::Prefixes;
 
-/// What one process printed.
+/// What one process printed after one command.
 #[derive(Default)]
 pub struct Text {
     /// The MPI rank or host that a launcher wrote before its lines.
     pub rank: Option<String>,
+    /// Those of the command, if the file shows it.
+    pub options: Options,
+    /// From the output of `date` on the first line of the process.
+    pub started: Option<Date>,
     pub lines: Vec<Line>,
     /// The JSON objects among the lines.
     pub objects: Vec<Object>,
@@ -65,6 +71,15 @@ impl Line {
     }
 }
 
+/// The start of a line, for a message.
+pub fn excerpt(text: &str) -> String {
+    let mut shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
+    if text.chars().nth(160).is_some() {
+        shown.push('…');
+    }
+    shown
+}
+
 pub fn groups<'a, const N: usize>(found: &Captures<'a>) -> [&'a str; N] {
     std::array::from_fn(|index| found.get(index + 1).map_or("", |group| group.as_str()))
 }
@@ -73,6 +88,10 @@ impl Text {
     /// The lines, divided before each one that matches `banner`.
     pub fn runs<'a>(&'a self, banner: &'a Regex) -> impl Iterator<Item = &'a [Line]> {
         self.lines.chunk_by(|_, next| !next.is(banner))
+    }
+
+    pub fn objects_of(&self, is_wanted: fn(&Value) -> bool) -> impl Iterator<Item = &Object> {
+        self.objects.iter().filter(move |object| is_wanted(&object.value))
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -85,7 +104,7 @@ impl Text {
     }
 }
 
-/// A file's lines, apart for each rank that wrote to it.
+/// A file's lines, apart for each command and for each rank that wrote to it.
 pub fn streams(file: &str) -> Result<Vec<Text>> {
     let pieces: Vec<_> = pieces(file).take(limits::LINES.most + 1).collect();
     limits::LINES.check(pieces.len())?;
@@ -93,6 +112,9 @@ pub fn streams(file: &str) -> Result<Vec<Text>> {
 
     let mut streams: Vec<Text> = Vec::new();
     let mut places = HashMap::new();
+    let mut dates = HashMap::new();
+    let mut session = Session::default();
+    let mut options = Options::new();
     let mut previous = (0, None);
     for &Piece { number, ref text, is_open } in &pieces {
         let (rank, text) = prefixes.strip(text);
@@ -103,11 +125,21 @@ pub fn streams(file: &str) -> Result<Vec<Text>> {
         if flat.is_empty() {
             continue;
         }
+        if let Some(next) =
+            (text.len() <= limits::COMMAND_BYTES).then(|| session.command(text)).flatten()
+        {
+            options = next;
+            // A launcher's other processes are still in the middle of their output.
+            places.retain(|other, _| rank.is_some() && *other != rank);
+            continue;
+        }
+        let started = *dates.entry(rank).or_insert_with(|| date::from_date_command(&flat));
         let place = *places.entry(rank).or_insert_with(|| {
-            streams.push(Text { rank: rank.map(String::from), ..Text::default() });
+            let rank = rank.map(String::from);
+            streams.push(Text { rank, options: options.clone(), started, ..Text::default() });
             streams.len() - 1
         });
-        limits::RANKS.check(place)?;
+        limits::STREAMS.check(place)?;
         let line = Line { number, text: text.into(), flat, is_last: false, is_open };
         streams[place].lines.push(line);
     }
@@ -167,7 +199,11 @@ fn flatten(text: &str) -> String {
         return "…".into();
     }
     // A spreadsheet pads a line of prose with separators, and may quote it.
-    let text = text.trim().trim_start_matches('#').trim_matches('`').trim_end_matches([',', ';']);
+    let text = text
+        .trim()
+        .trim_start_matches(['#', ' ', '\t'])
+        .trim_matches('`')
+        .trim_end_matches([',', ';']);
     let unquoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
     let mut text = Cow::from(unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text));
     if text.contains(['&', '\\']) {

@@ -6,14 +6,14 @@ use crate::folder::{Bundle, fixture, import};
 
 /// Imports a whole fixture, which must give `count` results and these single figures among them.
 #[track_caller]
-fn check(name: &str, count: usize, figures: &[(&str, f64)]) -> Bundle {
+pub fn check(name: &str, count: usize, figures: &[(&str, f64)]) -> Bundle {
     let bundle = import(fixture(name));
     for (id, value) in figures {
         assert_eq!(bundle.rounds(id), [[*value]], "{id}");
     }
     assert_eq!(bundle.results.len(), count, "{:#?}", bundle.results.keys());
     assert_eq!(bundle.json["source"]["kind"], "imported");
-    assert!(!bundle.is_partial(), "{}", bundle.notes());
+    assert!(!bundle.is_partial() && !bundle.notes().contains("left out"), "{}", bundle.notes());
     bundle
 }
 

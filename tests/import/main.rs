@@ -1,9 +1,11 @@
 //! Files in and out: `hipsight import`, `-o` and `--redact`, through the real binary.
 
 mod command;
+mod faults;
 mod folder;
 mod formats;
 mod output;
 mod published;
 mod redaction;
 mod saving;
+mod tools;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use predicates::str::contains;
+use regex::Regex;
 
 use crate::folder::{Bundle, Folder, import, in_project};
 
@@ -32,6 +33,33 @@ transferbench/v1.50 | 1 | transferbench/p2p_unidirectional[bytes=4194304,executo
 transferbench/v1.60 | 1 | transferbench/a2a_total[bytes=67108864,timer=gpu]
 transferbench/v1.62 | 1 | transferbench/transfer[bytes=268435456,path=G0->D0:1->G1,test=2,transfer=0]";
 
+/// For each file of `more-outputs/`, by the start of its path: the factor from the unit that its value
+/// in `SOURCES.tsv` is quoted in, and the start of the result's id.
+const MORE_SPOTS: &str = "\
+babelstream/ | 1e-3 | babelstream/copy[bytes=8891900000,device=1,precision=double]
+transferbench/v1.67 | 1 | transferbench/healthcheck_bandwidth[gpu=gpu0,test=bidirectional_host_device_copies]
+transferbench/v1.68 | 1 | transferbench/hbm[bytes=1073741824,gpu=0,node=0]
+rccl-tests/nccl_2021_alltoall | 1 | rccl-tests/collective[bytes=8589934592,place=out,ranks=8,type=float]
+rccl-tests/ | 1 | rccl-tests/all_reduce[bytes=8589934592,op=sum,place=out,ranks=8,type=float]
+llama-bench/b9187 | 1 | llama-bench/pp512[fa=1,mmap=0,model=llama 7B Q4_0]
+llama-bench/b4450 | 1 | llama-bench/tg128[model=qwen2 14B Q4_K - Medium]
+hyperfine/1brc | 1e6 | hyperfine/cargo run --release --bin 1brc
+hyperfine/sleep | 1e6 | hyperfine/sleep 0.1
+hyperfine/old | 1e6 | hyperfine/'/tmp/delta
+nvbench/2021 | 1e6 | nvbench/throughput_bench[device=0]
+nvbench/2022 | 1e6 | nvbench/simple[device=0]
+rocprof-stats/v3_jacobi_hip | 1e-3 | rocprof/hipLaunchKernel
+rocprof-stats/v3_jacobi_kernel | 1e-3 | rocprof/JacobiIterationKernel(
+rocprof-stats/v3_sdk | 1e-3 | rocprof/hipHostMalloc
+rocprof-stats/v1_blog | 1e-3 | rocprof/hipMemcpyWithStream
+rocprof-stats/v1_user | 1e-3 | rocprof/hipMemcpy
+osu/v7.0 | 1e-3 | osu/bandwidth[buffers=device-device,bytes=16777216]
+osu/v5.9 | 1e-3 | osu/bandwidth[buffers=device-device,bytes=4194304]
+osu/v5.8 | 1 | osu/latency[buffers=host-device,bytes=1024]
+blas-bench/hipblaslt | 1e-3 | hipblaslt-bench/gemm[
+blas-bench/rocblas | 1e-3 | rocblas-bench/gemm[
+pytest-benchmark/ | 1e6 | pytest-benchmark/bench.py::test_fib_10";
+
 const REFUSALS: [(&str, &str); 4] = [
     ("babelstream/v3.4_sycl_mi50_gpu_fault", "Memory access fault"),
     ("babelstream/v5.0_error", "invalid array size"),
@@ -51,7 +79,8 @@ fn every_sample_gives_its_listed_value_or_the_right_refusal() {
     let rows: Vec<Vec<_>> = sources.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     assert!(rows.len() > 40);
     for row in rows {
-        let (file, spot) = (row[0], row[6]);
+        let file = row[0];
+        let spot = row[6];
         let contents = fs::read(shared("outputs").join(file)).unwrap();
         if let Some((_, reason)) = REFUSALS.iter().find(|(start, _)| file.starts_with(start)) {
             let folder = Folder::new();
@@ -60,7 +89,11 @@ fn every_sample_gives_its_listed_value_or_the_right_refusal() {
             continue;
         }
         let bundle = import(contents);
-        assert!(!bundle.is_partial(), "{file}: {}", bundle.notes());
+        assert!(
+            !bundle.is_partial() && !bundle.notes().contains("left out"),
+            "{file}: {}",
+            bundle.notes()
+        );
         match file {
             _ if file.contains("error_row") => check_error_row(&bundle),
             _ if file.contains("aggregates_cv") => check_cv_row(&bundle, listed_value(spot)),
@@ -68,6 +101,61 @@ fn every_sample_gives_its_listed_value_or_the_right_refusal() {
             _ => check_spot(&bundle, file, spot),
         }
     }
+}
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn every_further_sample_gives_its_listed_value() {
+    let sources = fs::read_to_string(shared("more-outputs/SOURCES.tsv")).unwrap();
+    let rows: Vec<Vec<_>> = sources.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert!(rows.len() > 25);
+    let quantity = Regex::new(r"([\d.e-]+) (MB/s|GB/s|t/s|Gflops|ns|us|s)\b").unwrap();
+    for row in rows {
+        let file = row[0];
+        let bundle = import(fs::read(shared("more-outputs").join(file)).unwrap());
+        assert!(
+            !bundle.is_partial() && !bundle.notes().contains("left out"),
+            "{file}: {}",
+            bundle.notes()
+        );
+        let mut spots = MORE_SPOTS.lines().map(|line| line.split(" | ").collect::<Vec<_>>());
+        let spot = spots.find(|spot| file.starts_with(spot[0])).expect(file);
+        let listed: Vec<f64> =
+            quantity.captures_iter(row[3]).map(|found| found[1].parse().unwrap()).collect();
+        assert_value(&bundle, spot[2], listed[0] * spot[1].parse::<f64>().unwrap());
+        if let Some(time) = listed.get(1) {
+            assert_value(&bundle, &spot[2].replace('[', "_time["), *time);
+        }
+        if row[3].ends_with("FAIL") {
+            let check = "transferbench/healthcheck[test=bidirectional_host_device_copies]";
+            assert_eq!(bundle.result(check)["status"], "failed");
+        }
+    }
+}
+
+/// Of the first result whose id starts so. Some values are listed with only six digits.
+#[track_caller]
+fn assert_value(bundle: &Bundle, start: &str, expected: f64) {
+    let id = bundle.results.keys().find(|id| id.starts_with(start));
+    let samples = bundle.rounds(id.map_or(start, String::as_str)).concat();
+    let mean = samples.iter().sum::<f64>() / samples.len() as f64;
+    assert!((mean / expected - 1.0).abs() < 5e-6, "{start}: {mean}, not {expected}");
+}
+
+#[test]
+#[ignore = "needs the edited samples, at $HIPSIGHT_SHARED or ../shared"]
+fn logs_of_several_commands_are_read_whole() {
+    let read = |name: &str| import(fs::read(shared("faults").join(name)).unwrap());
+    let sizes = read("nvbandwidth_four_sizes.EDITED.txt");
+    for (mib, rate) in [(512u64, 25.13), (1024, 25.13), (10240, 18.05), (20480, 16.5)] {
+        let id =
+            format!("nvbandwidth/host_to_device_memcpy_sm[bytes={},from=cpu0,to=gpu0]", mib << 20);
+        assert_eq!(sizes.rounds(&id), [[rate]]);
+    }
+    let both = read("transferbench_then_rccl.EDITED.txt");
+    assert_value(&both, "transferbench/total[", 0.534);
+    assert_value(&both, "rccl-tests/all_reduce[bytes=2147483648,nodes=2,op=sum,place=out,", 314.17);
+    assert_eq!(both.json.get("notes"), None);
 }
 
 fn listed_value(spot: &str) -> f64 {

@@ -88,7 +88,7 @@ fn every_format_survives_every_way_of_saving() {
         let savings: &[Saving] = match name.rsplit('.').next() {
             Some("txt") => &TEXT,
             Some("csv") => &CSV,
-            Some("json") => &[],
+            Some("json" | "log") => &[],
             _ => continue,
         };
         assert_same_however_saved(&name, &fixture(&name), savings);

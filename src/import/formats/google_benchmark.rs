@@ -9,11 +9,10 @@ use serde_json::Value;
 use super::Found;
 use crate::bundle::{Better, Measurement};
 use crate::catalog::Tool;
-use crate::import::date;
-use crate::import::draft::{Draft, Quantity, excerpt};
-use crate::import::json::Object;
+use crate::import::draft::{Draft, Quantity};
+use crate::import::json::{Object, list, spelled};
 use crate::import::number::Unit;
-use crate::import::text::Text;
+use crate::import::text::{Text, excerpt};
 
 const SUITE: &str = "google-benchmark";
 const TOOL: &str = "Google Benchmark";
@@ -26,18 +25,18 @@ const COUNTERS: [(&str, Unit); 2] = [
     ("items_per_second", Unit::new("items/s", Better::Higher)),
 ];
 
+pub fn is_ours(json: &Value) -> bool {
+    json["context"]["num_cpus"] != Value::Null || json["benchmarks"][0].get("real_time").is_some()
+}
+
 pub fn read(text: &Text, found: Found) -> Result<()> {
-    let is_ours = |Object { value, .. }: &&Object| {
-        value["context"]["num_cpus"] != Value::Null
-            || value["benchmarks"][0].get("real_time").is_some()
-    };
-    text.objects.iter().filter(is_ours).map(read_object).try_for_each(found)
+    text.objects_of(is_ours).map(read_object).try_for_each(found)
 }
 
 fn read_object(object: &Object) -> Draft {
     let mut draft = Draft::new(TOOL);
     read_context(&object.value["context"], &mut draft);
-    let rows = object.value["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
+    let rows = list(&object.value["benchmarks"]);
     let names: HashSet<_> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
     // The library had no other unit until it began to name one.
     let default_unit = rows.iter().all(|row| row.get("time_unit").is_none()).then_some("ns");
@@ -75,12 +74,7 @@ fn read_context(context: &Value, draft: &mut Draft) {
     let text = |key: &str| context[key].as_str().filter(|text| !text.is_empty());
     draft.bundle.host = text("host_name").map(String::from);
     text("library_version").inspect(|version| draft.set_version(version));
-    if let Some(printed) = text("date") {
-        match date::year_first(printed) {
-            Some(date) => draft.set_date(date),
-            None => draft.note(format!("The date {printed:?} is ambiguous; give it with --date.")),
-        }
-    }
+    text("date").inspect(|printed| draft.set_printed_date(printed));
     for (key, value) in context.as_object().into_iter().flatten() {
         let fact = match (key.as_str(), value) {
             ("date" | "host_name", _) | (_, Value::Null | Value::Array(_) | Value::Object(_)) => {
@@ -89,7 +83,7 @@ fn read_context(context: &Value, draft: &mut Draft) {
             ("mhz_per_cpu", _) => "reading.cpu_mhz".into(),
             _ => format!("context.{key}"),
         };
-        draft.set_fact(&fact, &value.as_str().map_or_else(|| value.to_string(), String::from));
+        draft.set_fact(&fact, &spelled(value));
     }
 }
 

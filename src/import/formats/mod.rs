@@ -2,18 +2,27 @@
 //! [`NAMES`].
 
 mod babelstream;
+mod blas_bench;
 mod coherency;
 mod google_benchmark;
 mod hip_tests;
+mod hyperfine;
+mod llama_bench;
 mod nvbandwidth;
+mod nvbench;
+mod osu;
 mod pcie_probe;
 mod plain_csv;
 mod pyfr_graph;
+mod pytest_benchmark;
+mod rccl_tests;
 mod rocm_bandwidth_test;
+mod rocprof;
 mod simulator_csv;
 mod transferbench;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::draft::Draft;
 use super::text::Text;
@@ -25,7 +34,7 @@ type Reader = fn(&Text, Found) -> Result<()>;
 /// Takes each draft as it is finished, and fails once the file is over a limit.
 type Found<'a> = &'a mut dyn FnMut(Draft) -> Result<()>;
 
-pub const READERS: [Reader; 11] = [
+pub const READERS: [Reader; 19] = [
     pcie_probe::read,
     pyfr_graph::read,
     hip_tests::read,
@@ -36,10 +45,32 @@ pub const READERS: [Reader; 11] = [
     nvbandwidth::read,
     babelstream::read,
     google_benchmark::read,
+    rccl_tests::read,
+    osu::read,
+    llama_bench::read,
+    rocprof::read,
+    blas_bench::read,
+    nvbench::read,
+    hyperfine::read,
+    pytest_benchmark::read,
     plain_csv::read,
 ];
 
-pub const NAMES: &str = "rocm-bandwidth-test, TransferBench, nvbandwidth (text and JSON), \
-    BabelStream (text and CSV), Google Benchmark JSON, hip-tests' performance lines, pcie_probe, \
+pub const NAMES: &str = "rocm-bandwidth-test, TransferBench, nvbandwidth, BabelStream, rccl-tests, \
+    nccl-tests, OSU, llama-bench, rocprof's stats, hipblaslt-bench, rocblas-bench, the JSON of Google \
+    Benchmark, nvbench, hyperfine and pytest-benchmark, hip-tests' performance lines, pcie_probe, \
     hipGraphPyFRCouette, hc_coherency, rocjitsu's scaling CSV, plain CSV (name, value, unit), and \
     hipsight's bundles and reports";
+
+/// Whether some reader takes this JSON object.
+pub fn is_known(json: &Value) -> bool {
+    let tests = [
+        google_benchmark::is_ours,
+        hyperfine::is_ours,
+        llama_bench::is_ours,
+        nvbandwidth::is_ours,
+        nvbench::is_ours,
+        pytest_benchmark::is_ours,
+    ];
+    tests.iter().any(|is_ours| is_ours(json))
+}

@@ -53,7 +53,7 @@ fn is_sweep(line: &Line) -> bool {
 
 fn read_run(lines: &[Line]) -> Draft {
     let mut draft = Draft::new(TOOL);
-    draft.bundle.runtime.platform = Some("rocm".into());
+    draft.set_platform("rocm");
     if let Some([version]) = lines[0].whole_fields(pattern!(r"RocmBandwidthTest Version: (\S+)")) {
         draft.set_version(version);
     }

@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::Found;
 use crate::bundle::{Measurement, Status};
 use crate::catalog::Tool;
-use crate::import::draft::{Draft, Quantity, excerpt, without_figure};
+use crate::import::draft::{Draft, Quantity, without_figure};
 use crate::import::number::{Unit, figure};
 use crate::import::table::{Table, missing_line_end};
-use crate::import::text::{Line, Text, groups};
+use crate::import::text::{Line, Text, excerpt, groups};
 use header::{Header, Work, device, is_banner, version};
 
 const SUITE: &str = "babelstream";

@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::{Description, WAIVED, new_draft, whole_test};
-use crate::import::draft::{Draft, excerpt};
-use crate::import::json::Object;
+use crate::import::draft::Draft;
+use crate::import::json::{Object, list};
 use crate::import::number::figure;
-use crate::import::text::groups;
+use crate::import::text::{excerpt, groups};
 
-pub fn read(object: &Object) -> Option<Draft> {
-    let root = object.value.get("nvbandwidth").filter(|root| root.is_object())?;
+pub fn read(object: &Object) -> Draft {
+    let root = &object.value["nvbandwidth"];
     let mut draft = new_draft();
     root["version"].as_str().inspect(|version| draft.set_version(version));
     root["Driver Version"].as_str().inspect(|version| draft.set_fact("driver.version", version));
@@ -25,11 +25,7 @@ pub fn read(object: &Object) -> Option<Draft> {
         let last = list(&root["testcases"]).last().and_then(|test| test["name"].as_str());
         draft.lacks(format!("The JSON is cut off after {}.", excerpt(last.unwrap_or("its start"))));
     }
-    Some(draft)
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    draft
 }
 
 fn number(value: &Value) -> Option<f64> {

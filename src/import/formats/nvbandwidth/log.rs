@@ -1,9 +1,9 @@
 //! What nvbandwidth prints as text.
 
 use super::{Description, Rows, WAIVED, new_draft, whole_test};
-use crate::import::draft::{Draft, excerpt};
+use crate::import::draft::Draft;
 use crate::import::matrix::Matrix;
-use crate::import::text::{Line, Text};
+use crate::import::text::{Line, Text, excerpt};
 
 pub fn read(text: &Text) -> impl Iterator<Item = Draft> {
     let banner = pattern!(r"^nvbandwidth Version:");

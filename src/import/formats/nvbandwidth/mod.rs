@@ -1,15 +1,18 @@
-//! nvbandwidth, as text and as JSON, which give the same ids. It does not print its buffer size.
+//! nvbandwidth, as text and as JSON, which give the same ids. It does not print its buffer size,
+//! which only its command shows.
 
 mod json;
 mod log;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
+use crate::import::command::Options;
 use crate::import::draft::{Draft, Quantity};
-use crate::import::number::Unit;
+use crate::import::number::{Unit, binary_size};
 use crate::import::text::{Text, groups};
 
 const TOOL: &str = "nvbandwidth";
@@ -19,13 +22,33 @@ inventory::submit!(Tool { suite: TOOL, name: TOOL });
 const WAIVED: &str = "nvbandwidth waived it";
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
-    let objects = text.objects.iter().filter_map(json::read);
-    objects.chain(log::read(text)).try_for_each(found)
+    for mut draft in text.objects_of(is_ours).map(json::read).chain(log::read(text)) {
+        draft.options = Some(options(&text.options));
+        found(draft)?;
+    }
+    Ok(())
+}
+
+pub fn is_ours(json: &Value) -> bool {
+    json["nvbandwidth"].is_object()
+}
+
+/// The command's options, with the buffer size in bytes, and without those that only choose the
+/// tests, their repetitions or the layout of the output.
+fn options(command: &Options) -> Options {
+    const NEUTRAL: [&str; 10] =
+        ["t", "testcase", "p", "testcasePrefixes", "i", "testSamples", "j", "json", "v", "verbose"];
+    let mut options = command.clone();
+    options.retain(|name, _| !NEUTRAL.contains(&name.as_str()));
+    let mib = options.remove("b").or_else(|| options.remove("bufferSize"));
+    let bytes = mib.and_then(|mib| binary_size(&mib, "MiB"));
+    options.extend(bytes.map(|bytes| ("bytes".into(), bytes.to_string())));
+    options
 }
 
 fn new_draft() -> Draft {
     let mut draft = Draft::new(TOOL);
-    draft.bundle.runtime.platform = Some("cuda".into());
+    draft.set_platform("cuda");
     draft
 }
 

@@ -1,6 +1,8 @@
-//! TransferBench: the tests of a configuration, and the presets that print a matrix.
+//! TransferBench: the tests of a configuration, and its presets.
 //! Every figure is a mean over iterations, even under a title that says "peak".
 
+mod hbm;
+mod healthcheck;
 mod presets;
 mod scaling;
 mod transfers;
@@ -27,6 +29,8 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
         transfers::read(&lines, &mut draft)?;
         presets::read(&lines, &mut draft);
         scaling::read(&lines, &mut draft);
+        hbm::read(&lines, &mut draft);
+        healthcheck::read(&lines, &mut draft);
         let version = lines[0].whole_fields(banner);
         if version.is_none() && draft.bundle.results.is_empty() && draft.bundle.notes.is_empty() {
             continue;
@@ -34,7 +38,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
         version.inspect(|[version]| draft.set_version(version));
         if !draft.has_measurement() {
             draft.note(
-                "Of its presets, p2p, a2a, a2a_n, scaling, schmoo and the sweeps are read.".into(),
+                "Of its presets, p2p, a2a, a2a_n, scaling, schmoo, hbm, healthcheck and the sweeps are read.".into(),
             );
         }
         for [name, value] in lines.iter().filter_map(setting) {

@@ -5,10 +5,10 @@ use regex::Captures;
 
 use super::{case, device, rate, unpadded};
 use crate::bundle::Measurement;
-use crate::import::draft::{Draft, excerpt};
+use crate::import::draft::Draft;
 use crate::import::number::figure;
 use crate::import::table::Table;
-use crate::import::text::{Line, groups};
+use crate::import::text::{Line, excerpt, groups};
 
 const CSV_COLUMNS: [&str; 6] = ["transfer", "numbytes", "src", "exe", "dst", "bw(gb/s)"];
 

@@ -1,0 +1,156 @@
+//! hipblaslt-bench and rocblas-bench, which print a CSV header and a row for each problem. The
+//! columns before the first figure describe the problem.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Found;
+use crate::bundle::Measurement;
+use crate::catalog::Tool;
+use crate::import::draft::{Draft, Quantity};
+use crate::import::number::Unit;
+use crate::import::table::{Row, Table, missing_line_end};
+use crate::import::text::{Line, Text, groups};
+
+const HIPBLASLT: &str = "hipblaslt-bench";
+const ROCBLAS: &str = "rocblas-bench";
+
+inventory::submit!(Tool { suite: HIPBLASLT, name: HIPBLASLT });
+inventory::submit!(Tool { suite: ROCBLAS, name: ROCBLAS });
+
+const DATA_TYPES: [&str; 4] = ["a_type", "b_type", "c_type", "d_type"];
+
+pub fn read(text: &Text, found: Found) -> Result<()> {
+    let header = pattern!(r"\b((hipblaslt|rocblas)-(?:Gflops|GB/s))");
+    let mut banner = Banner::default();
+    let mut is_winner = false;
+    for span in text.runs(header) {
+        if let Some([column, library]) = span[0].fields(header) {
+            let column = column.to_lowercase();
+            if !Table::spans(&span[..1], &[&column]).is_empty() {
+                let tool =
+                    if library.eq_ignore_ascii_case("rocblas") { ROCBLAS } else { HIPBLASLT };
+                let mut draft = banner.draft(tool);
+                read_table(span, &column, is_winner, &mut draft)?;
+                found(draft)?;
+            }
+        }
+        span.iter().for_each(|line| banner.update(line));
+        is_winner = span.last().is_some_and(|line| line.is(pattern!("^Winner:")));
+    }
+    Ok(())
+}
+
+/// What the lines above a table say of the machine.
+#[derive(Default)]
+struct Banner<'a> {
+    version: Option<&'a str>,
+    /// The name and architecture of the first device.
+    device: Option<[&'a str; 2]>,
+}
+
+impl<'a> Banner<'a> {
+    fn update(&mut self, line: &'a Line) {
+        if let Some([version]) =
+            line.whole_fields(pattern!(r"^(?:hipBLASLt|rocBLAS) version: (\S+)"))
+        {
+            self.version = Some(version);
+        }
+        let device = line.whole_fields(pattern!(r"^Device ID 0 ?: (.*?) ?(gfx[0-9a-f]+)"));
+        self.device = device.or(self.device);
+    }
+
+    fn draft(&self, tool: &'static str) -> Draft {
+        let mut draft = Draft::new(tool);
+        draft.set_platform("rocm");
+        self.version.inspect(|version| draft.set_version(version));
+        if let Some([name, arch]) = self.device {
+            draft.bundle.device.name = Some(if name.is_empty() { arch } else { name }.into());
+            draft.bundle.device.arch = Some(arch.into());
+        }
+        draft
+    }
+}
+
+fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Draft) -> Result<()> {
+    let mut table = Table::read(span, &[rate_column], draft)?;
+    let Some(first_figure) = table.column(rate_column) else { return Ok(()) };
+    let numbered = pattern!(r"^(?:\[(\d+)\]:?)?(.*)").captures(&table.header[0]);
+    let [solution, first] =
+        numbered.map(|found| groups(&found).map(String::from)).unwrap_or_default();
+    table.header[0] = first;
+    // A second `us` is that of the check on the CPU.
+    let own_figures =
+        table.header[first_figure..].iter().take_while(|name| !name.starts_with("cpu"));
+    let time_column = own_figures.into_iter().find(|name| *name == "us" || name.ends_with("-us"));
+    let rate_unit = if rate_column.ends_with("gflops") { Unit::GFLOPS } else { Unit::GB_PER_S };
+
+    for row in
+        table.rows.iter().filter(|row| table.cell(row, rate_column).starts_with(char::is_numeric))
+    {
+        let mut case = case(draft.tool, &table, row, first_figure);
+        if is_winner {
+            case = case.with_param("solution", "best");
+        } else if !["", "0"].contains(&solution.as_str()) {
+            case = case.with_param("solution", solution.as_str());
+        }
+        let time = Measurement { name: format!("{}_time", case.name), ..case.clone() };
+        let figures = [
+            (Some(rate_column), case, rate_unit),
+            (time_column.map(String::as_str), time, Unit::US),
+        ];
+        for (column, case, unit) in figures {
+            let Some(column) = column else { continue };
+            if table.may_be_cut(row, &[column]) {
+                draft.lacks(missing_line_end(row));
+            } else {
+                draft.add(
+                    Quantity::new(case, unit)
+                        .reduced_to("mean")
+                        .measured(table.number(row, column)?),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Versions add columns, so a column at its default is no param, and ids stay the same.
+fn case(tool: &str, table: &Table, row: &Row, first_figure: usize) -> Measurement {
+    let cell = |name: &str| table.cell(row, name);
+    let is_gemm = ["transa", "transb", "m", "n", "k"].iter().all(|name| !cell(name).is_empty());
+    let name = match cell("function") {
+        "" if is_gemm => "gemm",
+        "" => "call",
+        function => function.trim_start_matches("rocblas_"),
+    };
+    let mut case = Measurement::new(tool, name);
+    let sizes = ["m", "n", "k"].map(|name| table.number(row, name).unwrap_or(0.0));
+    for (column, value) in table.header.iter().zip(&row.cells).take(first_figure) {
+        let number = table.number(row, column).ok();
+        let is_default = match column.as_str() {
+            "function" | "solution_index" | "flush" | "use_gpu_timer" | "aux_type" => true,
+            "bias_type" => cell("bias_vector") == "0",
+            "alpha" | "batch_count" | "incx" | "incy" => number == Some(1.0),
+            name if DATA_TYPES.contains(&name) => true,
+            // Clocks are readings, and the count of iterations does not change the work.
+            name if pattern!("freq|clk|iters").is_match(name) => true,
+            name if name.starts_with("ld") => number.is_some_and(|number| sizes.contains(&number)),
+            name if name.starts_with("stride") => matches!(cell("batch_count"), "" | "1"),
+            _ => ["", "0", "none"].contains(&value.as_str()),
+        };
+        if !is_default {
+            case = case.with_param(
+                column,
+                number.map_or_else(|| value.clone(), |number| number.to_string()),
+            );
+        }
+    }
+    let types: Vec<&str> =
+        DATA_TYPES.map(cell).into_iter().filter(|name| !name.is_empty()).collect();
+    match types.iter().all_equal_value() {
+        Ok(only) => case.with_param("type", *only),
+        Err(_) if types.is_empty() => case,
+        Err(_) => case.with_param("type", types.join("-")),
+    }
+}
