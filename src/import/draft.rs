@@ -6,8 +6,9 @@ use super::command::Options;
 use super::date::{self, Date};
 use super::json::Object;
 use super::limits;
+use super::line::{Line, excerpt};
 use super::number::Unit;
-use super::text::{Line, Text, excerpt};
+use super::text::Text;
 use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
 /// A damaged file can have a fault on every line, and the first few are enough.

@@ -58,7 +58,7 @@ where
 pub fn parse_runtime(text: &str) -> Result<Runtime> {
     const FORM: &str = "write it as rocm-6.3.1, cuda-12.4, or the version alone";
     let found = pattern!(r"^(rocm|hip|cuda)?[-=:/ ]*v?(\d[\w.+~ -]*)?$").captures(text.trim());
-    let [platform, version] = super::text::groups(&found.context(FORM)?);
+    let [platform, version] = super::line::groups(&found.context(FORM)?);
     let known = |part: &str| (!part.is_empty()).then(|| part.to_string());
     let platform = known(&platform.to_ascii_lowercase().replace("hip", "rocm"));
     ensure!(platform.is_some() || !version.is_empty(), FORM);

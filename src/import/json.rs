@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::limits;
-use super::text::Line;
+use super::line::Line;
 
 pub struct Object {
     pub value: Value,
@@ -132,30 +132,5 @@ impl Scanner {
         self.json.clear();
         self.closers.clear();
         self.whole = None;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::super::text::streams;
-    use super::*;
-
-    fn found(file: &str) -> Vec<(Value, bool)> {
-        let objects = streams(file).unwrap().remove(0).objects;
-        objects.into_iter().map(|object| (object.value, object.is_cut)).collect()
-    }
-
-    #[test]
-    fn braces_in_the_log_and_bare_tokens_do_no_harm() {
-        let file = "oops {\n{{{}}}}\n{\"a\": [NaN,\nwarning: hot\n -Infinity, \"NaN }\",]} }";
-        assert_eq!(found(file), [(json!({"a": [null, null, "NaN }"]}), false)]);
-    }
-
-    #[test]
-    fn a_cut_keeps_only_closed_objects() {
-        let file = r#"{"rows": [{"time": 12.5}, {"time": 13"#;
-        assert_eq!(found(file), [(json!({"rows": [{"time": 12.5}]}), true)]);
     }
 }

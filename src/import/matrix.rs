@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::draft::Draft;
+use super::line::Line;
 use super::number::figure;
-use super::text::Line;
 
 pub struct Matrix {
     columns: Vec<String>,

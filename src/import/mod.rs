@@ -20,6 +20,7 @@ mod facts;
 mod formats;
 mod json;
 mod limits;
+mod line;
 mod matrix;
 mod merge;
 mod notation;

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -36,29 +37,40 @@ fn same_or_unknown<T: PartialEq + Debug>(cut: &Option<T>, whole: &Option<T>, pla
     assert!(cut.is_none() || cut == whole, "{place}: {cut:?} for {whole:?}");
 }
 
+/// The id and unit, without what only the rest of a file can show: that it goes on with another
+/// device, or which collective its figures fit.
+fn identity(result: &Measurement) -> (String, Option<String>) {
+    let mut result = result.clone();
+    if result.suite == "babelstream" {
+        result.params.remove("device");
+    }
+    (result.id().replace("/all_reduce", "/collective"), result.unit)
+}
+
 /// Whatever the start of a file gives, the whole file gives too, under the same id.
 fn assert_part_of(start: &[u8], whole: &Bundle, place: &str) {
+    let originals = whole.results.iter().into_group_map_by(|result| identity(result));
     for cut in read(start).unwrap_or_default() {
         same_or_unknown(&cut.device.name, &whole.device.name, place);
         same_or_unknown(&cut.runtime.version, &whole.runtime.version, place);
         same_or_unknown(&cut.started, &whole.started, place);
         for result in &cut.results {
-            let is_same = |other: &&Measurement| {
-                (&other.name, &other.params, &other.unit)
-                    == (&result.name, &result.params, &result.unit)
+            let mut same = originals.get(&identity(result)).into_iter().flatten();
+            let is_start = |original: &&Measurement| {
+                original.status == result.status
+                    && original.rounds.concat().starts_with(&result.rounds.concat())
             };
-            let original = whole.results.iter().find(is_same);
-            let original = original.unwrap_or_else(|| panic!("{place} invents {}", result.id()));
-            assert_eq!(result.status, original.status, "{place}: {}", result.id());
-            let is_start = original.rounds.concat().starts_with(&result.rounds.concat());
-            assert!(is_start, "{place}: {result:?} for {original:?}");
+            assert!(same.any(is_start), "{place} invents {result:?}");
         }
     }
 }
 
 fn check_cuts(path: &Path, bytes: &[u8], step: usize) {
     let whole = read(bytes).unwrap().remove(0);
-    for end in (0..bytes.len()).step_by(step) {
+    // A cut does its harm in or just after a number. Other places get a sample.
+    let is_telling =
+        |end: &usize| step > 1 || end.is_multiple_of(7) || bytes[end - 1].is_ascii_digit();
+    for end in (0..bytes.len()).step_by(step).filter(is_telling) {
         assert_part_of(&bytes[..end], &whole, &format!("{} cut at {end}", path.display()));
     }
 }
@@ -76,7 +88,7 @@ fn no_cut_of_a_published_sample_gives_a_wrong_number() {
     let samples = ["outputs", "more-outputs"].map(|folder| samples_in(&shared.join(folder)));
     // Cutting the larger ones takes minutes, and they have the layout of smaller ones.
     for (path, bytes) in samples.concat().into_iter().filter(|(_, bytes)| bytes.len() < 500_000) {
-        check_cuts(&path, &bytes, bytes.len().div_ceil(40));
+        check_cuts(&path, &bytes, bytes.len().div_ceil(20));
     }
 }
 

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::draft::Draft;
 use super::formats::NAMES;
-use super::text::excerpt;
+use super::line::excerpt;
 
 pub fn explain(file: &str, drafts: &[Draft]) -> String {
     let what = match drafts.first() {

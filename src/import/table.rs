@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail};
 
 use super::draft::Draft;
 use super::limits;
+use super::line::{Line, excerpt};
 use super::notation::{Notation, is_number};
-use super::text::{Line, excerpt};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 
@@ -158,6 +158,10 @@ fn logical_lines<'a>(
     while let Some(line) = lines.next() {
         if !rows.is_empty() && line.text.trim_start().starts_with('#') {
             continue;
+        }
+        if pattern!(r#"^\s*(?:[\[{]\s*)*"\w+": "#).is_match(&line.text) {
+            // The JSON of another tool.
+            break;
         }
         let mut text = line.text.clone();
         let mut last = line;

@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::Value;
 
 use super::command::{Options, Session};
 use super::date::{self, Date};
 use super::json::{self, Object};
 use super::limits;
+use super::line::{Line, excerpt};
 use super::prefix::Prefixes;
 
 /// What one process printed after one command.
@@ -28,60 +29,6 @@ pub struct Text {
     pub objects: Vec<Object>,
     /// The first line that tells of a crash or an error.
     pub fault: Option<String>,
-}
-
-/// A line that is not blank.
-pub struct Line {
-    /// Its place in the file, from 1.
-    pub number: usize,
-    /// As the tool printed it, for formats in which tabs and quotes matter.
-    pub text: String,
-    /// Its words with one space between them, without table borders or Markdown.
-    pub flat: String,
-    /// No line of its process follows.
-    pub is_last: bool,
-    /// The file ends inside it, so its last word may be cut short.
-    pub is_open: bool,
-}
-
-impl Line {
-    pub fn is(&self, pattern: &Regex) -> bool {
-        pattern.is_match(&self.flat)
-    }
-
-    /// The groups of `pattern`, where one that took no part is empty.
-    pub fn fields<const N: usize>(&self, pattern: &Regex) -> Option<[&str; N]> {
-        pattern.captures(&self.flat).map(|found| groups(&found))
-    }
-
-    /// As [`Self::fields`], for a pattern that would also match the line cut short.
-    pub fn whole_fields<const N: usize>(&self, pattern: &Regex) -> Option<[&str; N]> {
-        self.fields(pattern).filter(|_| !self.is_open)
-    }
-
-    /// Whether it tells of a crash or an error. A key in JSON does not.
-    pub fn is_fault(&self) -> bool {
-        self.is(pattern!(
-            r#"^HIP |^what\(\)|^[^"]*(?-u:\b)(?:fault|error|invalid|aborted|killed)(?-u:\b)"#
-        ))
-    }
-
-    pub fn words(&self) -> Vec<&str> {
-        self.flat.split(' ').collect()
-    }
-}
-
-/// The start of a line, for a message.
-pub fn excerpt(text: &str) -> String {
-    let mut shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
-    if text.chars().nth(160).is_some() {
-        shown.push('…');
-    }
-    shown
-}
-
-pub fn groups<'a, const N: usize>(found: &Captures<'a>) -> [&'a str; N] {
-    std::array::from_fn(|index| found.get(index + 1).map_or("", |group| group.as_str()))
 }
 
 impl Text {
@@ -219,6 +166,8 @@ fn flatten(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn flat_lines(text: &Text) -> Vec<&str> {
@@ -244,5 +193,22 @@ mod tests {
         for (file, is_open) in [("a\nb", true), ("a\nb\n", false), ("a\r\nb\r", false)] {
             assert_eq!(streams(file).unwrap()[0].lines[1].is_open, is_open, "{file:?}");
         }
+    }
+
+    fn objects(file: &str) -> Vec<(Value, bool)> {
+        let found = streams(file).unwrap().remove(0).objects;
+        found.into_iter().map(|object| (object.value, object.is_cut)).collect()
+    }
+
+    #[test]
+    fn braces_in_the_log_and_bare_tokens_do_no_harm() {
+        let file = "oops {\n{{{}}}}\n{\"a\": [NaN,\nwarning: hot\n -Infinity, \"NaN }\",]} }";
+        assert_eq!(objects(file), [(json!({"a": [null, null, "NaN }"]}), false)]);
+    }
+
+    #[test]
+    fn a_cut_keeps_only_closed_objects() {
+        let file = r#"{"rows": [{"time": 12.5}, {"time": 13"#;
+        assert_eq!(objects(file), [(json!({"rows": [{"time": 12.5}]}), true)]);
     }
 }

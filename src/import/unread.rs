@@ -6,8 +6,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::formats;
+use super::line::{Line, excerpt};
 use super::notation::parse_number;
-use super::text::{Line, Text, excerpt};
+use super::number::figure;
+use super::text::Text;
 use crate::bundle::Bundle;
 
 /// Fewer lines of figures may be prose.
@@ -24,13 +26,16 @@ pub fn parts(streams: &[Text], bundles: &[Bundle]) -> Vec<String> {
     });
     // A size in KiB to TiB was multiplied out when it was stored.
     let is_stored =
-        |figure: f64| (0..=4).any(|step| stored.contains(&digits(figure * 1024f64.powi(step))));
+        |value: f64| (0..=4).any(|step| stored.contains(&digits(value * 1024f64.powi(step))));
 
     let mut sentences = Vec::new();
     for text in streams {
         for table in tables(&text.lines) {
-            let mut figures = table.iter().flat_map(figures).peekable();
-            if figures.peek().is_some() && !figures.any(is_stored) {
+            // The line above may sum the table up, as TransferBench does with its iterations.
+            let start = text.lines.partition_point(|line| line.number < table[0].number);
+            let above = text.lines[..start].last();
+            let has_figures = table.iter().flat_map(figures).next().is_some();
+            if has_figures && !table.iter().chain(above).flat_map(figures).any(is_stored) {
                 sentences.push(format!(
                     "Lines {} to {} look like a table that hipsight cannot read, and were left out: {}",
                     table[0].number,
@@ -60,23 +65,29 @@ fn has_results(object: &Value) -> bool {
 }
 
 /// The digits of a figure, the same in any unit that differs by a power of 1,000.
-fn digits(figure: f64) -> (String, i32) {
-    let text = format!("{figure:.8e}");
+fn digits(value: f64) -> (String, i32) {
+    let text = format!("{value:.11e}");
     let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
     (mantissa.into(), exponent.parse::<i32>().unwrap_or(0).rem_euclid(3))
 }
 
 /// Runs of lines with figures, in which some consecutive lines have the same shape.
 fn tables(lines: &[Line]) -> impl Iterator<Item = &[Line]> {
-    let is_row = |line: &Line| {
-        let has_two_numbers = pattern!(r#"(?:^|[ ,;"])\d+[ ,;"].*\d[.,]\d|\d[.,]\d+[ ,;"].*\d"#);
-        line.is(has_two_numbers) && !line.is(pattern!(r#"^[\[{]|": "#))
-    };
     let shape = |line: &Line| line.flat.matches([' ', ',', ';']).count();
-    let blocks = lines.split(move |line| !is_row(line));
+    let blocks = lines.split(|line| !is_row(line));
     blocks.filter(move |block| {
         block.chunk_by(|a, b| shape(a) == shape(b)).any(|rows| rows.len() >= FEWEST_ROWS)
     })
+}
+
+/// Whether a line has a decimal fraction, two numbers or more, and at most two words for each.
+fn is_row(line: &Line) -> bool {
+    if !line.is(pattern!(r"\d[.,]\d")) || line.is(pattern!(r#"^[\[{]|": "#)) {
+        return false;
+    }
+    let cells = line.flat.split([' ', ',', ';', '"']).filter(|cell| !cell.is_empty());
+    let (numbers, words): (Vec<_>, Vec<_>) = cells.partition(|cell| figure(cell).is_some());
+    numbers.len() >= 2 && words.len() <= 2 * numbers.len()
 }
 
 /// The numbers in a line that have enough digits to be recognised. A comma may part two numbers or

@@ -89,6 +89,8 @@ fn a_sweep_of_threads_is_not_pooled() {
 #[test]
 fn rocprof_gives_the_mean_and_the_total_as_csv_and_as_text() {
     check("rocprof.csv", 4, &[("rocprof/saxpy(int)", 12.5005), ("rocprof/hipMemcpy/total", 12.3)]);
+    let early = fixture("rocprof.csv").replace("(int)", "(int) [clone .kd]");
+    assert_eq!(import(early), import(fixture("rocprof.csv")));
     let figures = [("rocprof/saxpy(int, float*)", 12.5005), ("rocprof/hipMemcpy/total", 12.3)];
     check("rocprof_summary.txt", 4, &figures);
 }

@@ -8,9 +8,10 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::{Line, groups};
 use crate::import::number::Unit;
 use crate::import::table::{Row, Table, missing_line_end};
-use crate::import::text::{Line, Text, groups};
+use crate::import::text::Text;
 
 const HIPBLASLT: &str = "hipblaslt-bench";
 const ROCBLAS: &str = "rocblas-bench";

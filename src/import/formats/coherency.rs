@@ -7,8 +7,9 @@ use super::Found;
 use crate::bundle::Status;
 use crate::catalog::Metric;
 use crate::import::draft::{Draft, without_figure};
+use crate::import::line::Line;
 use crate::import::number::figure;
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::suites::coherency::metrics::{
     CROSS_STREAM, PEER_COPY, PEER_KERNEL, SAME_STREAM, ZERO_COPY,
 };

@@ -11,8 +11,9 @@ use crate::bundle::{Better, Measurement};
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
 use crate::import::json::{Object, list, spelled};
+use crate::import::line::excerpt;
 use crate::import::number::Unit;
-use crate::import::text::{Text, excerpt};
+use crate::import::text::Text;
 
 const SUITE: &str = "google-benchmark";
 const TOOL: &str = "Google Benchmark";

@@ -9,8 +9,9 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::{Line, groups};
 use crate::import::number::{Unit, binary_size, figure};
-use crate::import::text::{Line, Text, groups};
+use crate::import::text::Text;
 use crate::suites::batch::metrics::COPY;
 
 const TOOL: &str = "hip-tests";

@@ -7,8 +7,9 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figure};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 
 const SUITE: &str = "osu";
 const TOOL: &str = "OSU micro-benchmarks";

@@ -6,8 +6,9 @@ use anyhow::Result;
 use super::Found;
 use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figures};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::suites::pcie::metrics::{H2D_ASYNC, H2D_PAGEABLE, H2D_SINGLE, H2D_SYNC, SLAB};
 use crate::units::{self, MIB};
 

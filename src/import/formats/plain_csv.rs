@@ -7,9 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Found;
 use crate::bundle::{Better, Measurement};
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::Unit;
 use crate::import::table::{Row, Table, missing_line_end};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 
 const REQUIRED: [&str; 3] = ["name", "value", "unit"];
 

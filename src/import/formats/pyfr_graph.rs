@@ -6,8 +6,9 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figure, figures};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::suites::graph::metrics;
 
 const GRAPHS: [&str; 3] = ["graph_3", "graph_5", "graph_7"];

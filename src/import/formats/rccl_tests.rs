@@ -8,13 +8,14 @@ use crate::bundle::{Measurement, Status};
 use crate::catalog::Tool;
 use crate::import::command::PLAIN_WORDS;
 use crate::import::draft::{Draft, Quantity, without_figure};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figure, figures};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::units::MIB;
 
 const SUITE: &str = "rccl-tests";
 
-inventory::submit!(Tool { suite: SUITE, name: "rccl-tests and nccl-tests" });
+inventory::submit!(Tool { suite: SUITE, name: SUITE });
 
 /// Below this size the bandwidth has few digits, or none, so the time is stored in its place.
 const SMALLEST_FOR_BANDWIDTH: u64 = MIB as u64;

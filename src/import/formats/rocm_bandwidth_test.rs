@@ -9,9 +9,10 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::matrix::Matrix;
 use crate::import::number::{Unit, binary_size, figures};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::units::{self, KIB, MIB};
 
 const TOOL: &str = "rocm-bandwidth-test";

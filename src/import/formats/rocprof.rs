@@ -9,9 +9,10 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figures};
 use crate::import::table::{Table, missing_line_end};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 
 const TOOL: &str = "rocprof";
 const COLUMNS: [&str; 4] = ["totaldurationns", "averagens", "calls", "name"];

@@ -6,9 +6,10 @@ use anyhow::Result;
 use super::Found;
 use crate::catalog::Metric;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::Unit;
 use crate::import::table::{Table, missing_line_end};
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 use crate::suites::scaling::metrics::{MATMUL_MATRIX, MATMUL_TILED, VECTOR_ADD};
 
 const REQUIRED: [&str; 2] = ["threads", "vector_add"];

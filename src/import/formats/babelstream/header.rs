@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use crate::import::draft::Draft;
+use crate::import::line::Line;
 use crate::import::number::{Unit, figure};
-use crate::import::text::Line;
 
 pub struct Header {
     pub major_version: Option<u32>,

@@ -9,9 +9,10 @@ use super::Found;
 use crate::bundle::{Measurement, Status};
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Quantity, without_figure};
+use crate::import::line::{Line, excerpt, groups};
 use crate::import::number::{Unit, figure};
 use crate::import::table::{Table, missing_line_end};
-use crate::import::text::{Line, Text, excerpt, groups};
+use crate::import::text::Text;
 use header::{Header, Work, device, is_banner, version};
 
 const SUITE: &str = "babelstream";

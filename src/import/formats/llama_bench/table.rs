@@ -2,8 +2,9 @@
 
 use super::{TOOL, Test, add_tests};
 use crate::import::draft::Draft;
+use crate::import::line::Line;
 use crate::import::number::figure;
-use crate::import::text::{Line, Text};
+use crate::import::text::Text;
 
 /// The names of the settings that the header shows.
 fn header(line: &Line) -> Option<[&str; 1]> {

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::{Description, WAIVED, new_draft, whole_test};
 use crate::import::draft::Draft;
 use crate::import::json::{Object, list};
+use crate::import::line::{excerpt, groups};
 use crate::import::number::figure;
-use crate::import::text::{excerpt, groups};
 
 pub fn read(object: &Object) -> Draft {
     let root = &object.value["nvbandwidth"];

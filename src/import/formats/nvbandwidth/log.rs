@@ -2,8 +2,9 @@
 
 use super::{Description, Rows, WAIVED, new_draft, whole_test};
 use crate::import::draft::Draft;
+use crate::import::line::{Line, excerpt};
 use crate::import::matrix::Matrix;
-use crate::import::text::{Line, Text, excerpt};
+use crate::import::text::Text;
 
 pub fn read(text: &Text) -> impl Iterator<Item = Draft> {
     let banner = pattern!(r"^nvbandwidth Version:");

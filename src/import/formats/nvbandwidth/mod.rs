@@ -12,8 +12,9 @@ use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::command::Options;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::groups;
 use crate::import::number::{Unit, binary_size};
-use crate::import::text::{Text, groups};
+use crate::import::text::Text;
 
 const TOOL: &str = "nvbandwidth";
 

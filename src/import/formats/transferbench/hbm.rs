@@ -2,8 +2,8 @@
 
 use super::case;
 use crate::import::draft::{Draft, Quantity};
+use crate::import::line::Line;
 use crate::import::number::{Unit, figures};
-use crate::import::text::Line;
 
 /// The result and aggregate of each column.
 const COLUMNS: [(&str, &str); 3] =

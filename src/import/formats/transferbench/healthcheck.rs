@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::{case, device, rate};
 use crate::bundle::{Measurement, Status};
 use crate::import::draft::{Draft, without_figure};
+use crate::import::line::Line;
 use crate::import::number::figure;
-use crate::import::text::Line;
 
 pub fn read(lines: &[Line], draft: &mut Draft) {
     let title = pattern!(

@@ -3,9 +3,9 @@
 
 use super::{case, device, rate, setting};
 use crate::import::draft::Draft;
+use crate::import::line::Line;
 use crate::import::matrix::Matrix;
 use crate::import::number::figure;
-use crate::import::text::Line;
 
 /// What the lines above a matrix say of it.
 #[derive(Default)]

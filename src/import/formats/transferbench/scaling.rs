@@ -2,8 +2,8 @@
 
 use super::{case, device, rate, unpadded};
 use crate::import::draft::Draft;
+use crate::import::line::Line;
 use crate::import::matrix::Matrix;
-use crate::import::text::Line;
 
 const SCHMOO_COLUMNS: [&str; 6] =
     ["local_read", "local_write", "local_copy", "remote_read", "remote_write", "remote_copy"];

@@ -6,9 +6,9 @@ use regex::Captures;
 use super::{case, device, rate, unpadded};
 use crate::bundle::Measurement;
 use crate::import::draft::Draft;
+use crate::import::line::{Line, excerpt, groups};
 use crate::import::number::figure;
 use crate::import::table::Table;
-use crate::import::text::{Line, excerpt, groups};
 
 const CSV_COLUMNS: [&str; 6] = ["transfer", "numbytes", "src", "exe", "dst", "bw(gb/s)"];
 
