@@ -154,18 +154,15 @@ impl Transfer {
     }
 
     pub fn min_bursts(self) -> usize {
-        // A seventh of the reference program's copies, so that seven rounds have as many.
-        let copies: usize = match self.bytes / MIB {
-            1024.. => 3,
-            256.. => 5,
-            16.. => 9,
-            _ => 22,
-        };
-        // A large pageable copy is slow, and varies as little as the mean of many small ones.
-        match (self.from, self.bytes / MIB) {
-            (Pageable, 256..) => 1,
-            (Pageable, 64..) => 3,
-            _ => copies.div_ceil(self.burst()).max(3),
+        // Long samples differ less than rounds do, so a few are enough. Smaller copies get a seventh
+        // of the reference program's count, so that seven rounds have as many.
+        match (self.from, self.to, self.bytes / MIB) {
+            (Device, Device, 256..) => 3,
+            (Pageable, _, 256..) | (_, _, 2048..) => 1,
+            (_, _, 1024..) => 2,
+            (Pageable, _, 64..) | (_, _, 256..) => 3,
+            (_, _, 16..) => 9usize.div_ceil(self.burst()).max(3),
+            _ => 22usize.div_ceil(self.burst()).max(3),
         }
     }
 
