@@ -39,7 +39,7 @@ fn a_dump_gets_the_cases_of_a_built_in_graph() {
     fixture
         .smoke("--graph step.dot")
         .success()
-        .stdout(contains("has 8 nodes and 7 edges").and(contains("spins for 4 µs for 2 kernels")));
+        .stdout(contains("has 8 nodes and 7 edges").and(contains("a spin of 4 µs for 2 kernels")));
     let run = fixture.bundle();
     let name = graph_names(&run).pop_first().unwrap();
     let passed = run.with_status("ok").into_keys().map(|id| id.replace(name, "graph_3"));

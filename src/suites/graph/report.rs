@@ -12,14 +12,19 @@ use crate::analysis::label;
 use crate::bundle::Bundle;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
-    let graphs = user::all_stored(&run.results);
+    let is_timed = is_gpu_timed(run);
     let mut findings = Vec::new();
-    if is_gpu_timed(run) {
+    if is_timed {
         findings.extend(target(run));
-        findings.extend(graphs.iter().filter_map(|graph| launch_cost(run, &graph.name)));
-        findings.extend(against_streams(run));
+        findings.extend(against_streams(run, |graph| graph.result.shape.is_none()));
     }
-    findings.extend(graphs.iter().map(|graph| Finding::new(SUITE, user::description(graph))));
+    for graph in user::all_stored(&run.results) {
+        if is_timed {
+            findings.extend(launch_cost(run, &graph.name));
+            findings.extend(against_streams(run, |figure| figure.is("graph", &graph.name)));
+        }
+        findings.push(Finding::new(SUITE, user::description(&graph)));
+    }
     findings
 }
 
@@ -55,18 +60,13 @@ fn target(run: &Bundle) -> Option<Finding> {
     Some(Finding::new(SUITE, text).concern_if(!is_met))
 }
 
-/// Answers for each of the user's graphs, or else for the first work that was launched both ways.
-fn against_streams(run: &Bundle) -> Vec<Finding> {
+/// Answers for the first wanted work that was launched both as a graph and plainly.
+fn against_streams(run: &Bundle, is_wanted: impl Fn(&Figure) -> bool) -> Option<Finding> {
     let derived = Derived::of(run);
-    let graphs = as_graphs(run, "rk4_launch").chain(as_graphs(run, "round_trip"));
-    let pairs =
-        graphs.filter_map(|graph| Some((graph, derived.sibling(&graph, "method", "stream")?)));
-    let chosen =
-        pairs.enumerate().filter(|(index, (graph, _))| *index == 0 || graph.result.shape.is_some());
-    chosen.map(|(_, (graph, stream))| against_stream(graph, stream)).collect()
-}
-
-fn against_stream(graph: Figure, stream: Figure) -> Finding {
+    let mut graphs =
+        as_graphs(run, "rk4_launch").chain(as_graphs(run, "round_trip")).filter(is_wanted);
+    let (graph, stream) =
+        graphs.find_map(|graph| Some((graph, derived.sibling(&graph, "method", "stream")?)))?;
     let work = graph.text("graph").unwrap_or("the RK4 step");
     let figures = format!("{} against {}", graph.quantity(), stream.quantity());
     let ratio = stream.value / graph.value;
@@ -80,7 +80,7 @@ fn against_stream(graph: Figure, stream: Figure) -> Finding {
     } else {
         format!("Graphs and plain launches are level on {work} ({figures}).")
     };
-    Finding::new(SUITE, text).concern_if(ratio <= 1.0 / ALIKE)
+    Some(Finding::new(SUITE, text).concern_if(ratio <= 1.0 / ALIKE))
 }
 
 #[cfg(test)]
@@ -119,7 +119,7 @@ mod tests {
             lines(&findings(&run([result("launch_call", 9.0), result("device_time", 20.0)]))),
             "A launch of mine takes 9.00 µs in the call and 20.0 µs on the GPU, where its critical \
              path allows 8.00 µs.\n\
-             The graph mine has 5 nodes and 4 edges. Stand-ins: a kernel that spins for 4 µs for 2 \
+             The graph mine has 5 nodes and 4 edges. Stand-ins: a spin of 4 µs for 2 \
              kernels; 4 KiB for 1 size that the dump does not give; 4 MiB for 1 larger size; an \
              empty node for 1 host node.\n"
         );

@@ -117,7 +117,7 @@ fn stand_ins(topology: &Topology) -> Vec<String> {
     };
     let limit = byte_limit(topology);
     let kernels = counted("kernel", &|work| work == Work::Kernel)
-        .map(|kernels| format!("a kernel that spins for {KERNEL_MICROS} µs for {kernels}"));
+        .map(|kernels| format!("a spin of {KERNEL_MICROS} µs for {kernels}"));
     let assumed = counted("size", &|work| work.bytes() == Some(0)).map(|sizes| {
         format!("{} for {sizes} that the dump does not give", size(ASSUMED_BYTES as f64))
     });
@@ -136,7 +136,7 @@ const REPLACEMENTS: [(Replaced, &str, &str); 7] = [
     (Replaced::Event, "event node", "an empty node"),
     (Replaced::Allocation, "allocation or free node", "an empty node"),
     (Replaced::Disabled, "disabled node", "an empty node"),
-    (Replaced::ChildGraph, "child graph", "the nodes inside and then an empty node"),
+    (Replaced::ChildGraph, "child graph", "the inner nodes and an empty node"),
     (Replaced::Conditional, "conditional node", "an empty node with no body"),
     (Replaced::Other, "other node", "an empty node"),
 ];
