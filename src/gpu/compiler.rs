@@ -55,18 +55,14 @@ impl Compiler {
     pub(super) fn nvrtc(library: Library, driver_major: c_int) -> Option<Self> {
         let calls = Calls::load(&|name| library.address(name), 1);
         let nvrtc = Self { calls, target_option: "--gpu-architecture", is_concurrent: true };
-        let (mut major, mut minor) = (0, 0);
+        let mut major = 0;
+        let mut minor = 0;
         // SAFETY: the pointers are to live integers.
         unsafe { call!(nvrtc, nvrtc.calls.version, &raw mut major, &raw mut minor) }.ok()?;
         (major <= driver_major && nvrtc.calls.missing().is_empty()).then_some(nvrtc)
     }
 
-    #[cfg(test)]
-    pub fn compile(&self, name: &str, source: &str, target: &str) -> Result<Vec<u8>> {
-        self.compile_with(name, source, target, &[])
-    }
-
-    pub fn compile_with(
+    pub fn compile(
         &self,
         name: &str,
         source: &str,

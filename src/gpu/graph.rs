@@ -72,7 +72,6 @@ impl<'a> Graph<'a> {
     }
 
     /// The same copy as one row of a three-dimensional node, which takes another path in HIP.
-    #[allow(dead_code)]
     pub fn add_copy_3d(&mut self, after: &[usize], to: Span<'a>, from: Span<'a>) -> Result<()> {
         ensure_copyable(to, from)?;
         let gpu = self.gpu;
@@ -80,7 +79,6 @@ impl<'a> Graph<'a> {
         self.add(after, |at| unsafe { gpu.runtime.vendor.add_copy_3d(gpu, at, to, from) })
     }
 
-    #[allow(dead_code)]
     pub fn add_fill(&mut self, after: &[usize], span: Span<'a>, byte: u8) -> Result<()> {
         ensure!(span.memory == Memory::Device, "a graph fills only device memory");
         let gpu = self.gpu;

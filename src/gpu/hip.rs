@@ -213,7 +213,8 @@ impl Vendor for Hip {
     }
 
     fn versions(&self, reported: c_int) -> (String, Option<String>) {
-        let (major, minor) = (reported / 10_000_000, reported / 100_000 % 100);
+        let major = reported / 10_000_000;
+        let minor = reported / 100_000 % 100;
         let hip = format!("{major}.{minor}.{}", reported % 100_000);
         let release = self.installed.as_deref().and_then(install::rocm_release);
         (release.unwrap_or_else(|| hip.clone()), Some(hip))

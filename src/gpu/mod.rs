@@ -6,8 +6,8 @@
 //! No safe function can cause undefined behaviour:
 //! - Work that is ready to be queued (a launch, a batch or a graph) borrows its buffers.
 //! - A buffer waits for the GPUs before it lends its bytes and before it is freed.
-//! - No type can prove what a kernel does, so loading code and binding arguments are `unsafe`. Only
-//!   the `kernels` module beside each kernel's source does either.
+//! - No type can prove what a kernel does, so loading code and binding arguments are `unsafe`. Outside
+//!   this folder, only the modules named `kernels` do either.
 #![allow(unsafe_code)]
 
 #[macro_use]

@@ -110,7 +110,6 @@ impl KernelSource {
     }
 
     /// Compiles each of `sources`, and reports them in that order.
-    #[allow(dead_code)]
     pub fn compile_each(
         sources: &[Self],
         compiler: &Result<Compiler>,
@@ -128,11 +127,11 @@ impl KernelSource {
     /// The code for one chip, which is unavailable if the chip cannot run it.
     pub fn image(self, compiler: &Compiler, chip: &str) -> Result<Vec<u8>> {
         let KernelSpec { file, text, options, .. } = self.0;
-        compiler.compile_with(file, text, &self.target(chip)?, options)
+        compiler.compile(file, text, &self.target(chip)?, options)
     }
 
     /// Without a compiler or a known chip, the code is unavailable.
-    pub fn compile(self, compiler: &Result<Compiler>, chip: Option<&str>) -> Code {
+    fn compile(self, compiler: &Result<Compiler>, chip: Option<&str>) -> Code {
         let compiled = match (compiler, chip) {
             (Err(error), _) => return Code::Unavailable(format!("{error:#}")),
             (_, None) => return Code::Unavailable("the GPU's architecture is unknown".into()),

@@ -52,8 +52,9 @@ pub const GRAPH_CAPTURE: Metric = Metric::time(SUITE, "graph_capture", "Capturin
 pub const GRAPH_UPDATE: Metric = Metric::time(SUITE, "graph_update", "Updating a graph");
 
 // Waiting.
-pub const IDLE_CPU: Metric = processor_use("idle_cpu", "Processor use while idle (5% at least)");
-pub const WAIT_CPU: Metric = processor_use("wait_cpu", "Processor use while waiting (5% at least)");
+pub const IDLE_CPU: Metric = processor_use("idle_cpu", "Processor use while idle, floored at 5%");
+pub const WAIT_CPU: Metric =
+    processor_use("wait_cpu", "Processor use while waiting, floored at 5%");
 pub const WAIT_BESIDE_WORK: Metric =
     Metric::time(SUITE, "wait_beside_work", "Launch and wait while another stream works");
 pub const LAUNCH_BESIDE_WAIT: Metric =
