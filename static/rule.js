@@ -150,8 +150,11 @@ class Judge {
   constructor(estimates, margin, alternated) {
     this.margin = margin;
     this.drift = alternated ? 1 : driftOf(estimates);
-    this.tail = tailProbability(estimates.map((row) => this.pValue(row)));
-    /** @type {Map<number, number[]>} */
+    /** For gains and for slowdowns. */
+    this.tails = [false, true].map((isWorse) =>
+      tailProbability(estimates.map((row) => (row.shift > 0 === isWorse ? this.pValue(row) : 1))),
+    );
+    /** @type {Map<string, number[]>} */
     this.quantiles = new Map();
   }
 
@@ -169,10 +172,10 @@ class Judge {
   /** @param {Estimate} row */
   judge(row) {
     const freedom = freedomOf(row);
-    const quantiles =
-      this.quantiles.get(freedom) ??
-      [EQUIVALENCE_TAIL, this.tail].map((tail) => studentQuantile(tail, freedom));
-    this.quantiles.set(freedom, quantiles);
+    const tails = [EQUIVALENCE_TAIL, this.tails[Number(row.shift > 0)]];
+    const key = `${tails[1]} ${freedom}`;
+    const quantiles = this.quantiles.get(key) ?? tails.map((tail) => studentQuantile(tail, freedom));
+    this.quantiles.set(key, quantiles);
     const [narrow, wide] = quantiles.map((t) => intervalOf(row, t * this.drift));
     return judgementOf(narrow, wide, this.margin);
   }

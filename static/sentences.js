@@ -67,7 +67,14 @@ function allClear(rows) {
     .filter((row) => row.verdict === "inconclusive" && row.statistic === "median" && !(hasGpu && isControl(row)))
     .map((row) => Math.max(0, ...(row.interval ?? []).map((end) => signOf(row) * end)));
   const missed = `It could have missed a slowdown of ${percent(median(rooms))} in a typical inconclusive row.`;
-  return ["No result is found to be better or worse.", ...(rooms.length > 0 ? [missed] : [])];
+  const unjudged = rows.filter(
+    (row) => row.statistic === "median" && !row.interval && ["inconclusive", "added", "removed"].includes(row.verdict),
+  );
+  return [
+    "No result is found to be better or worse.",
+    ...(rooms.length > 0 ? [missed] : []),
+    ...(unjudged.length > 0 ? [`${counted(unjudged.length, "result")} could not be compared.`] : []),
+  ];
 }
 
 /**

@@ -51,10 +51,11 @@
 
 const METHOD_CHANGED = "hipsight changed how this is measured between the two runs";
 
+/** The longest are tried first. */
 const PREFIXES = Object.entries({
   ...{ "": 1, n: 1e-9, u: 1e-6, µ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12 },
   ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
-});
+}).reverse();
 
 /** @param {Row} row */
 const signOf = (row) => (row.better === "higher" ? -1 : 1);
@@ -191,11 +192,15 @@ const decideByConfirmingRounds = (comparable, margin) => {
   });
   const weights = weightsOf(confirmed.map(({ suspicion }) => suspicion));
   confirmed.forEach(({ row, confirming, fresh }, index) => {
+    const judgement = judgePaired(fresh, margin, weights[index]);
+    const towardVerdict = row.verdict === "regressed" ? fresh.shift : -fresh.shift;
+    const wasSure = ["regressed", "improved"].includes(row.verdict);
+    if (wasSure && judgement.verdict === "inconclusive" && towardVerdict > margin) return;
     [row.baseline, row.candidate] = confirming.map((rounds) => median(rounds.slice(0, fresh.pairs)));
     row.change = changeOf(row);
     row.confirming_rounds = fresh.pairs;
     row.rounds_needed = null;
-    applyJudgement(row, judgePaired(fresh, margin, weights[index]));
+    applyJudgement(row, judgement);
     const score = loneScore(fresh.shift, fresh.error, margin);
     const looksSlower = score >= SUSPECT_THRESHOLD || (row.suspect && score > 0);
     row.suspect = looksSlower && row.statistic === "median" && mayBeSuspect(row, margin);

@@ -192,8 +192,8 @@ fn and_more(count: usize) -> String {
 /// The run with the rounds that `comparison` took its figures from: the confirming ones, where those
 /// decided. Charts and findings of it then agree with the comparison's rows.
 pub fn deciding_rounds<'a>(run: &'a Bundle, comparison: &Comparison) -> Cow<'a, Bundle> {
-    let confirmed =
-        comparison.rows.iter().filter_map(|row| Some((&row.id, row.confirming_rounds?)));
+    let medians = comparison.rows.iter().filter(|row| row.statistic == Statistic::Median);
+    let confirmed = medians.filter_map(|row| Some((&row.id, row.confirming_rounds?)));
     let pairs: HashMap<&String, usize> = confirmed.collect();
     if pairs.is_empty() {
         return Cow::Borrowed(run);

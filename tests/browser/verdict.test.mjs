@@ -122,8 +122,8 @@ async function comparePairs(folder, ids) {
     assert.deepEqual(await rowsOn(page, "tbody tr:has(.t .tag)"), written);
     assert.deepEqual(await rowsOn(page, "#differences tbody tr"), facts);
     assert.deepEqual(await page.locator("#comparison .notice").allTextContents(), diff.warnings);
-    const missed = (await page.locator("#answer").innerText()).match(/missed a slowdown of \S+/) ?? [""];
-    assert.ok(diff.headline.includes(missed[0]), `${missed[0]}: ${diff.headline}`);
+    const claims = (await page.locator("#answer").innerText()).match(/No result is found|missed a slowdown of \S+|\d+ results? could not/g);
+    for (const claim of claims ?? []) assert.ok(diff.headline.includes(claim), `${claim}: ${diff.headline}`);
 
     const pair = `Promise.all(${JSON.stringify([ids[index], b])}.map(load))`;
     const rows = /** @type {Row[]} */ (await page.evaluate(`${pair}.then(([a, b]) => judged(a, b).rows.map((row) => ({ ...row, sides: null })))`));
