@@ -127,8 +127,8 @@ function distributionFigure(row) {
     { label: `baseline ${quantity(row.baseline, row.unit)}`, colour: "muted", dashed: false },
     { label: `candidate ${quantity(row.candidate, row.unit)}`, colour: "s0", dashed: false },
   ];
-  const direction = row.better ? `${row.better} is better; ` : "";
-  const note = `${signedPercent(row.change ?? 0)}, ${row.verdict}; ${direction}a tick is a round's median`;
+  const verdict = row.suspect ? "suspect" : row.verdict;
+  const note = `${signedPercent(row.change ?? 0)}, ${verdict}${row.better ? `; ${row.better} is better` : ""}`;
   const chart = { title: nameOf(row), note, size: frame.size, legend, id: row.id };
   return [chartFigure(chart, "distributions", [svgGroup(frame.axes), ...layers])];
 }

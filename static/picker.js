@@ -142,7 +142,9 @@ const distributions = (ranked, news) => {
   const medians = new Map(ranked.filter((row) => row.statistic === "median").map((row) => [row.id, row]));
   const ids = new Set([...news, ...ranked.filter((row) => row.sides[1]?.headline), ...ranked].map((row) => row.id));
   const rows = [...ids].flatMap((id) => medians.get(id) ?? []).filter((row) => row.change !== null);
-  return gallery(rows.slice(0, MOST_DISTRIBUTIONS).flatMap(distributionFigure), "distribution");
+  const figures = gallery(rows.slice(0, MOST_DISTRIBUTIONS).flatMap(distributionFigure), "distribution");
+  const key = "The baseline is on top. The line is a run's median, a tick is a round's, and the highest 5% of samples are left out.";
+  return figures.length > 0 ? [element("p", { className: "quiet" }, key), ...figures] : [];
 };
 
 /**

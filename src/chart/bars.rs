@@ -69,7 +69,6 @@ impl Bars {
         self.rows.iter().map(BarRow::height).sum::<i32>() + frame::X_AXIS_HEIGHT
     }
 
-    /// Marks of one style are drawn together, so that they share an SVG element.
     pub(super) fn draw(&self, area: &Area) -> Drawn {
         let limits = self.rows.iter().filter_map(|row| Some(row.limit.as_ref()?.value));
         let reaches = self.bars().map(|(_, _, spread)| spread.reach());

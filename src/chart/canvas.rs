@@ -6,7 +6,8 @@
 use std::convert::Infallible;
 use std::fmt::{self, Write};
 
-use askama::filters::{Html, HtmlSafe, escape};
+use askama::filters::{Html, HtmlSafe, Safe, escape};
+use indexmap::IndexMap;
 use plotters::coord::Shift;
 use plotters::drawing::{DrawingArea, DrawingAreaErrorKind, IntoDrawingArea};
 use plotters_backend::text_anchor::{HPos, VPos};
@@ -38,7 +39,12 @@ impl HtmlSafe for Markup {}
 /// What `paint` draws on an area of this size, and what it returns.
 pub fn draw<T>((width, height): (i32, i32), paint: impl FnOnce(&Area) -> Drawn<T>) -> (Markup, T) {
     let mut markup = String::new();
-    let canvas = Canvas { markup: &mut markup, size: (width as u32, height as u32), open: None };
+    let canvas = Canvas {
+        markup: &mut markup,
+        size: (width as u32, height as u32),
+        open: None,
+        texts: IndexMap::new(),
+    };
     let outcome = paint(&canvas.into_drawing_area()).expect("writing to a string cannot fail");
     (Markup(markup), outcome)
 }
@@ -46,15 +52,10 @@ pub fn draw<T>((width, height): (i32, i32), paint: impl FnOnce(&Area) -> Drawn<T
 pub struct Canvas<'a> {
     markup: &'a mut String,
     size: (u32, u32),
-    open: Option<Open>,
-}
-
-/// The element that is not yet closed. Consecutive shapes or texts of one style share one.
-#[derive(Clone, Copy, PartialEq)]
-enum Open {
-    Path(Paint),
-    /// A group of texts with these classes.
-    Texts([&'static str; 3]),
+    /// The style of the `<path>` that is still open. Consecutive shapes of one style share it.
+    open: Option<Paint>,
+    /// The `<text>` elements by their classes. They are written last, in a group for each.
+    texts: IndexMap<[&'static str; 3], String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,38 +83,28 @@ impl Canvas<'_> {
         let _ = self.markup.write_fmt(text);
     }
 
-    fn begin(&mut self, element: Open) {
-        if self.open == Some(element) {
+    fn begin(&mut self, paint: Paint) {
+        if self.open == Some(paint) {
             return;
         }
         self.end();
-        self.open = Some(element);
-        match element {
-            Open::Texts(classes) => {
-                self.markup.push_str("<g class=\"");
-                self.markup.extend(classes);
-                self.markup.push_str("\">");
+        self.open = Some(paint);
+        let Paint { colour, opacity, stroke } = paint;
+        self.markup.extend(["<path class=\"", colour]);
+        match stroke {
+            Some(width) if opacity < 1.0 => self.push(format_args!(" w{width} dash")),
+            Some(width) => self.push(format_args!(" w{width}")),
+            None if opacity < 1.0 => {
+                self.push(format_args!("\" opacity=\".{:02}", (opacity * 100.0) as u8))
             }
-            Open::Path(Paint { colour, opacity, stroke }) => {
-                self.markup.extend(["<path class=\"", colour]);
-                match stroke {
-                    Some(width) if opacity < 1.0 => self.push(format_args!(" w{width} dash")),
-                    Some(width) => self.push(format_args!(" w{width}")),
-                    None if opacity < 1.0 => {
-                        self.push(format_args!("\" opacity=\".{:02}", (opacity * 100.0) as u8))
-                    }
-                    None => {}
-                }
-                self.markup.push_str("\" d=\"");
-            }
+            None => {}
         }
+        self.markup.push_str("\" d=\"");
     }
 
     fn end(&mut self) {
-        match self.open.take() {
-            Some(Open::Path(_)) => self.markup.push_str("\"/>"),
-            Some(Open::Texts(_)) => self.markup.push_str("</g>"),
-            None => {}
+        if self.open.take().is_some() {
+            self.markup.push_str("\"/>");
         }
     }
 
@@ -121,7 +112,7 @@ impl Canvas<'_> {
     fn trace(&mut self, points: impl IntoIterator<Item = BackendCoord>, paint: Paint) {
         let mut points = points.into_iter();
         let Some(mut last) = points.next() else { return };
-        self.begin(Open::Path(paint));
+        self.begin(paint);
         self.push(format_args!("M{} {}", last.0, last.1));
         for point in points {
             match (point.0 - last.0, point.1 - last.1) {
@@ -139,6 +130,9 @@ impl Canvas<'_> {
 impl Drop for Canvas<'_> {
     fn drop(&mut self) {
         self.end();
+        for ([colour, anchor, weight], texts) in &self.texts {
+            self.markup.extend(["<g class=\"", colour, anchor, weight, "\">", texts, "</g>"]);
+        }
     }
 }
 
@@ -198,7 +192,7 @@ impl DrawingBackend for Canvas<'_> {
         style: &S,
         filled: bool,
     ) -> Painted {
-        self.begin(Open::Path(Paint::of(style, filled)));
+        self.begin(Paint::of(style, filled));
         self.push(format_args!("M{x} {y}H{}V{}H{x}z", far.0, far.1));
         Ok(())
     }
@@ -210,7 +204,7 @@ impl DrawingBackend for Canvas<'_> {
         style: &S,
         filled: bool,
     ) -> Painted {
-        self.begin(Open::Path(Paint::of(style, filled)));
+        self.begin(Paint::of(style, filled));
         // An arc cannot end where it starts, so this one ends 0.01 away.
         self.push(format_args!("M{x} {}a{radius} {radius} 0 1 0 .01 0z", y - radius as i32));
         Ok(())
@@ -237,19 +231,13 @@ impl DrawingBackend for Canvas<'_> {
         };
         let bold = if matches!(style.style(), FontStyle::Bold) { " bold" } else { "" };
         let colour = Palette::class_of(style.color().rgb);
-        self.begin(Open::Texts([colour, anchor, bold]));
-        match style.transform() {
-            FontTransform::None => {
-                self.push(format_args!("<text x=\"{x}\" y=\"{}\">", y + baseline))
-            }
-            _ => self.push(format_args!(
-                "<text transform=\"rotate(-90)\" x=\"{}\" y=\"{}\">",
-                -y,
-                x + baseline
-            )),
-        }
-        let Ok(escaped) = escape(text.replace(char::is_control, " "), Html);
-        self.push(format_args!("{}</text>", escaped.0));
+        let (rotation, x, y) = match style.transform() {
+            FontTransform::None => ("", x, y + baseline),
+            _ => ("transform=\"rotate(-90)\" ", -y, x + baseline),
+        };
+        let Ok(Safe(escaped)) = escape(text.replace(char::is_control, " "), Html);
+        let texts = self.texts.entry([colour, anchor, bold]).or_default();
+        let _ = write!(texts, "<text {rotation}x=\"{x}\" y=\"{y}\">{escaped}</text>");
         Ok(())
     }
 

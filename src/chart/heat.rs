@@ -54,10 +54,8 @@ impl Heat {
         let size = (cell_width * self.columns.len() as i32, CELL_HEIGHT * self.rows.len() as i32);
         let body = area.clone().shrink((left, HEADER_HEIGHT), size);
         let grid = frame::grid(&body, (self.columns.len(), self.rows.len()));
-        for (corner, cell) in self.cells() {
-            cell.iter().try_for_each(|cell| cell.draw_shade(&grid, corner))?;
-        }
         for ((x, y), cell) in self.cells() {
+            cell.iter().try_for_each(|cell| cell.draw_shade(&grid, (x, y)))?;
             let (text, font) = match cell {
                 Some(cell) if cell.marked => (&*cell.text, frame::bold(Palette::Text)),
                 Some(cell) => (&*cell.text, frame::font(Palette::Text)),

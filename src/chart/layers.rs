@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use plotters::coord::CoordTranslate;
 use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
@@ -149,9 +150,10 @@ impl Distribution {
 impl RatioAxis {
     /// Axes for any change, from a few percent to many powers of ten, the narrowest first.
     pub fn all() -> Vec<Self> {
-        let by_percent = [1, 2, 5, 10, 20].map(|step| {
+        let by_percent = [1, 2, 5, 10, 15, 20, 25].map(|step| {
             let changes = (-4..=5).map(move |count| count * step);
             let label = |change| if change == 0 { "0".into() } else { format!("{change:+}%") };
+            let changes = changes.filter(|&change| change > -100);
             changes.map(|change| (1.0 + f64::from(change) / 100.0, label(change))).collect()
         });
         let by_factor = [2i64, 10, 1000].map(|factor| {
@@ -163,7 +165,9 @@ impl RatioAxis {
             (-5..=5).map(tick).collect()
         });
         let ladders: Vec<Vec<_>> = by_percent.into_iter().chain(by_factor).collect();
-        ladders.iter().flat_map(|ticks| ticks.windows(RATIO_TICKS)).map(Self::new).collect()
+        let windows = ladders.iter().flat_map(|ticks| ticks.windows(RATIO_TICKS));
+        let width = |ticks: &[(f64, String)]| ticks[RATIO_TICKS - 1].0 / ticks[0].0;
+        windows.sorted_by(|a, b| width(a).total_cmp(&width(b))).map(Self::new).collect()
     }
 
     fn new(ticks: &[(f64, String)]) -> Self {

@@ -99,9 +99,10 @@ test("the picker puts each run's curve where the axis has its value", async () =
   const peaks = await chart.evaluate((figure) => {
     /** @param {string} selector */
     const boxes = (selector) => [...figure.querySelectorAll(selector)].map((part) => part.getBoundingClientRect());
-    const [zero, twenty] = boxes(".end text").map((box) => (box.top + box.bottom) / 2);
+    const step = Number(figure.querySelectorAll(".end text")[1].textContent);
+    const [zero, next] = boxes(".end text").map((box) => (box.top + box.bottom) / 2);
     const tops = ["baseline", "candidate"].map((side) => boxes(`.${side} .s0.w2`)[0].top);
-    return tops.map((top) => (20 * (zero - top)) / (zero - twenty));
+    return tops.map((top) => (step * (zero - top)) / (zero - next));
   });
   // The synthetic GPU A peaks at 53 GB/s, and B at 74% of that.
   assert.ok(Math.abs(peaks[0] - 39.2) < 2.5 && Math.abs(peaks[1] - 53) < 2.5, `${peaks}`);
@@ -110,7 +111,8 @@ test("the picker puts each run's curve where the axis has its value", async () =
 test("the picker puts each run's distribution where the axis has its change", async () => {
   await page.goto(`${home}compare.html#a=a-17&b=a-18`);
   await answerHolds("slower");
-  const chart = page.locator(".chart:has(.distributions)").first();
+  const chart = page.locator(".chart:has(.distributions)", { hasText: "graph/launch_call[graph=graph_5]" });
+  await page.getByRole("searchbox").fill("launch_call graph_5");
   const { ticks, medians, note } = await chart.evaluate((figure) => {
     /** @param {Element} part */
     const middle = (part) => (part.getBoundingClientRect().left + part.getBoundingClientRect().right) / 2;
@@ -120,7 +122,7 @@ test("the picker puts each run's distribution where the axis has its change", as
       note: figure.querySelector("small")?.textContent ?? "",
     };
   });
-  const [zero, next] = ticks.filter(([change]) => change >= 0);
+  const [zero, next] = [0, 1].map((sign) => ticks.find(([change]) => Math.sign(change) === sign) ?? [NaN, NaN]);
   const changes = medians.map((x) => 100 * Math.expm1((Math.log1p(next[0] / 100) * (x - zero[1])) / (next[1] - zero[1])));
   assert.ok(Math.abs(changes[0]) < 1 && Math.abs(changes[1] - parseFloat(note)) < 1.5, `${changes}, ${note}`);
 });

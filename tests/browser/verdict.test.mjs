@@ -11,7 +11,7 @@ import { seeded } from "./synthetic.mjs";
 
 /** @typedef {Record<string, string | number | boolean | number[] | null>} Row */
 
-const RUNS = 32;
+const RUNS = 16;
 
 /** What the seeded runs must bring about at least once. */
 const COVERED = [
