@@ -138,12 +138,17 @@ pub fn run_names(runs: &[&Bundle]) -> Vec<String> {
         let names = runs.iter().map(|run| attribute(run).filter(|name| !name.is_empty()));
         names.collect::<Option<Vec<_>>>().filter(|names| names.iter().all_unique())
     };
+    let has_several_runtimes = !runs.iter().map(|run| runtime(&run.runtime)).all_equal();
+    let dated_runtime = |run: &Bundle| {
+        Some(format!("{} ({})", runtime(&run.runtime)?, run.started.map(|_| date(run))?))
+    };
     let names = each(|run| run.device.name.clone())
         .or_else(|| each(|run| runtime(&run.runtime)))
         .or_else(|| each(|run| Some(run.experiment.as_ref()?.variant.clone())).map(shortened))
         .or_else(|| each(|run| run.host.clone()))
         .or_else(|| each(|run| run.label.clone()))
-        .or_else(|| each(|run| Some(run.started?.format("%Y-%m-%d %H:%M").to_string())))
+        .or_else(|| each(dated_runtime).filter(|_| has_several_runtimes))
+        .or_else(|| each(|run| run.started.map(|_| date(run))))
         .or_else(|| each(|run| Some(run.id.clone())))
         .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect());
     let mark = |(name, run): (String, &&Bundle)| match run.source.kind {

@@ -32,6 +32,25 @@ fn latest_and_an_experiments_id_give_the_comparison() {
 }
 
 #[test]
+fn a_run_is_named_by_its_build_or_else_by_its_version_and_date() {
+    let side = |(day, runtime, value): (u32, Value, f64)| {
+        run(&format!("n{day}"), day, [time("s/x", value)]).and(json!({"runtime": runtime}))
+    };
+    let nightly = |build: &str| json!({"platform": "rocm", "version": "7.15.0", "build": build});
+    let runs = [
+        (1, nightly("7.15.0a1"), 1.0),
+        (2, nightly("7.15.0a2"), 2.0),
+        (3, nightly("7.15.0a2"), 2.0),
+    ];
+    let fixture = ResultsFixture::with(runs.map(side));
+    assert!(
+        fixture.output("report n1 n2 -o r.html").contains("on ROCm 7.15.0a2 than on ROCm 7.15.0a1")
+    );
+    let summary = fixture.output("report n1 n2 n3 -o r.html");
+    assert!(summary.contains("first shows at ROCm 7.15.0a2 (2026-01-02 10:00)"), "{summary}");
+}
+
+#[test]
 fn a_failed_check_comes_before_any_figure() {
     let side = |id, value| run(id, 1, [time("s/x", value), check("s/sum", "failed")]);
     let fixture = ResultsFixture::with([side("a", 1.0), side("b", 2.0)]);

@@ -34,7 +34,7 @@ fn it_measures_the_worst_change_and_the_report_holds_a_copy() {
     let copy = BASE64_STANDARD.encode(&source);
     assert_in_order(
         &page(&fixture),
-        &[&copy, "Expect 3.25 µs (a) and 6.75 µs (b)", "-std=c++17 slow.hip"],
+        &[&copy, "Expect 3.25 µs for a and 6.75 µs for b", "-std=c++17 slow.hip"],
     );
 
     fixture.output("report a b -o r.html");

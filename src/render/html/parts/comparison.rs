@@ -1,6 +1,9 @@
 //! What every page shows of a comparison: the finding, what changed, and the other rows.
 
+use std::fmt::Display;
+
 use askama::Template;
+use askama::filters::Safe;
 use itertools::Itertools;
 
 use super::answer::Answer;
@@ -61,5 +64,21 @@ impl ComparisonBody {
             margin: percent(comparison.smallest_change),
             is_confirmed: comparison.rows.iter().any(|row| row.confirming_rounds.is_some()),
         }
+    }
+
+    pub fn finding_block(&self) -> Safe<impl Display> {
+        Safe(self.as_finding())
+    }
+
+    pub fn changes_block(&self) -> Safe<impl Display> {
+        Safe(self.as_changes())
+    }
+
+    pub fn others_block(&self) -> Safe<impl Display> {
+        Safe(self.as_others())
+    }
+
+    pub fn method_block(&self) -> Safe<impl Display> {
+        Safe(self.as_method())
     }
 }

@@ -1,7 +1,9 @@
 //! All that is shown of one run: the findings, each suite's charts and tables, the environment.
 
+use std::fmt::Display;
+
 use askama::Template;
-use askama::filters::HtmlSafe;
+use askama::filters::{HtmlSafe, Safe};
 use itertools::Itertools;
 
 use super::answer::Answer;
@@ -77,6 +79,14 @@ impl<'a> RunBody<'a> {
 
     pub fn without_links(self) -> Self {
         Self { has_links: false, ..self }
+    }
+
+    pub fn summary_block(&self) -> Safe<impl Display> {
+        Safe(self.as_summary())
+    }
+
+    pub fn suites_block(&self) -> Safe<impl Display> {
+        Safe(self.as_suites())
     }
 
     /// The first chart of each suite, then the second of each, and so on.

@@ -1,14 +1,17 @@
 //! What a page shows of three or more runs: the first at which each metric changed.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use askama::Template;
+use askama::filters::Safe;
 use itertools::Itertools;
 
 use super::changes::{difference_table, row_table, verdict_tag};
 use super::chart_block::ChartBlock;
-use crate::analysis::compare::{Comparison, Row, Statistic, differences};
+use crate::analysis::compare::{Comparison, Row, Statistic, differences, metric_of};
 use crate::analysis::figure::Figure;
+use crate::analysis::group::group_by;
 use crate::analysis::label;
 use crate::analysis::onset::Onset;
 use crate::bundle::Bundle;
@@ -18,7 +21,7 @@ use crate::table::{Cell, Table};
 
 /// What stays in view of the steps, so that it prints on a page.
 const LEADING_STEPS: usize = 3;
-const LEADING_ROWS: usize = 9;
+const LEADING_ROWS: usize = 12;
 const LEADING_DIFFERENCES: usize = 3;
 const MOST_ROWS: usize = 1000;
 
@@ -51,7 +54,9 @@ impl SeriesBody {
         let step = |(index, onset): (usize, &Onset), most_rows, most_differences| {
             let before = onset.steps.first().map_or(index, |step| step.baseline);
             let facts = differences(runs[before], onset.run);
-            let rows = onset.steps.iter().map(|step| &step.row).collect_vec();
+            let rows = onset.steps.iter().map(|step| &step.row);
+            let metrics = group_by(rows, |row| (row.verdict, metric_of(&row.id)));
+            let rows = metrics.into_iter().flat_map(|(_, rows)| rows).collect_vec();
             Step {
                 sentence: onset.sentence(),
                 changes: row_table(&rows, most_rows),
@@ -64,7 +69,7 @@ impl SeriesBody {
             let worst = &onset.steps[0].row;
             (!worst.is_worse(), worst.verdict)
         });
-        let leading = worst_first.take(LEADING_STEPS).sorted_by_key(|&(index, _)| index);
+        let leading = worst_first.take(LEADING_STEPS);
         let share = LEADING_ROWS / leading.len().max(1);
         Self {
             chart: chart.map(ChartBlock::new),
@@ -76,6 +81,14 @@ impl SeriesBody {
                 .collect(),
             values: values(overall, runs, &names),
         }
+    }
+
+    pub fn changes_block(&self) -> Safe<impl Display> {
+        Safe(self.as_changes())
+    }
+
+    pub fn others_block(&self) -> Safe<impl Display> {
+        Safe(self.as_others())
     }
 }
 

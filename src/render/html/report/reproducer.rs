@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
-use crate::analysis::compare::{Digest, Row, Statistic};
+use crate::analysis::compare::{Row, Statistic};
 use crate::analysis::figure::{Figure, headline_figures};
+use crate::analysis::onset::Step;
 use crate::analysis::outline::Outline;
-use crate::analysis::summary::median;
-use crate::analysis::{label, reproduce};
+use crate::analysis::{label, reproduce, summary};
 use crate::bundle::{Bundle, Measurement, Status};
 use crate::render::text::plain;
 use crate::{suites, units};
@@ -18,7 +18,7 @@ pub struct Reproducer {
     pub source: String,
     /// The result that it measures.
     pub subject: String,
-    /// What it should print: `6.59 µs (ROCm 7.1) and 7.21 µs (ROCm 7.2)`. Empty for a check.
+    /// What it should print: `6.59 µs for ROCm 7.1 and 7.21 µs for ROCm 7.2`. Empty for a check.
     pub expected: String,
     /// It holds the lines that start a user's own command, and is no HIP program.
     pub is_script: bool,
@@ -64,32 +64,41 @@ impl Reproducer {
         format!("data:text/plain;charset=utf-8;base64,{}", BASE64_STANDARD.encode(&self.source))
     }
 
+    /// For the first of `ids` that can have one. In a series, its sides are those of its step.
     fn of_first(ids: Vec<String>, outline: &Outline, runs: &[&Bundle]) -> Option<Self> {
         let names = label::run_names(runs);
         let results: Vec<HashMap<String, &Measurement>> =
             runs.iter().map(|run| run.results.iter().map(|it| (it.id(), it)).collect()).collect();
+        let side = |id: &String, at: usize| {
+            let result = *results[at].get(id)?;
+            let figure = summary::value(result).filter(|_| result.status == Status::Ok);
+            Some(Side { name: &names[at], run: runs[at], result, figure })
+        };
         let steps = outline.onsets.iter().flat_map(|onset| &onset.steps);
-        let worse = steps.filter(|step| step.row.is_worse()).rev();
-        let pairs: HashMap<&String, [usize; 2]> =
-            worse.map(|step| (&step.row.id, [step.baseline, step.latest])).collect();
-        ids.iter().find_map(|id| {
-            let pair = pairs.get(id).copied().unwrap_or([0, runs.len() - 1]);
-            let side = |at: usize| {
-                Some(Side { name: &names[at], run: runs[at], result: results[at].get(id)? })
-            };
-            Self::new(&pair.into_iter().dedup().filter_map(side).collect_vec())
+        let worse =
+            steps.filter(|step| step.row.is_worse() && step.row.statistic == Statistic::Median);
+        let steps: HashMap<&String, &Step> = worse.rev().map(|step| (&step.row.id, step)).collect();
+        ids.iter().find_map(|id| match steps.get(id) {
+            Some(step) => Self::new(&[
+                Side { figure: step.row.baseline, ..side(id, step.baseline)? },
+                Side { figure: step.row.candidate, ..side(id, step.latest)? },
+            ]),
+            None => {
+                let ends = [0, runs.len() - 1].into_iter().dedup();
+                Self::new(&ends.filter_map(|at| side(id, at)).collect_vec())
+            }
         })
     }
 
     fn new(sides: &[Side]) -> Option<Self> {
         let result = sides.last()?.result;
-        let stored = result.unit.as_deref().unwrap_or_default();
+        let unit = result.unit.as_deref().unwrap_or_default();
         let comparable = sides.iter().filter(|side| side.result.unit == result.unit);
         let figures =
-            comparable.filter_map(|side| Some((plain(side.name), side.figure()?))).collect_vec();
+            comparable.filter_map(|side| Some((plain(side.name), side.figure?))).collect_vec();
         let expected = figures
             .iter()
-            .map(|(name, value)| format!("{} ({name})", units::quantity(*value, stored)));
+            .map(|(name, value)| format!("{} for {name}", units::quantity(*value, unit)));
         let script = script(sides);
         Some(Self {
             is_script: script.is_some(),
@@ -100,25 +109,23 @@ impl Reproducer {
     }
 }
 
+/// One run of the comparison, and what it gave for the result.
 struct Side<'a> {
     name: &'a str,
     run: &'a Bundle,
     result: &'a Measurement,
-}
-
-impl Side<'_> {
-    fn figure(&self) -> Option<f64> {
-        median(&Digest::of(self.result).medians).filter(|_| self.result.status == Status::Ok)
-    }
+    figure: Option<f64>,
 }
 
 /// Each side's command line, under a comment on what it gave. `None` for runs of the suites.
 fn script(sides: &[Side]) -> Option<String> {
     let lines = |side: &Side| {
         let unit = side.result.unit.as_deref().unwrap_or_default();
-        let outcome = side
-            .figure()
-            .map_or("fails".into(), |value| format!("is {}", units::quantity(value, unit)));
+        let outcome = match (side.figure, side.result.status) {
+            (Some(value), _) => format!("is {}", units::quantity(value, unit)),
+            (None, Status::Failed) => "fails".into(),
+            (None, _) => "has no figure".into(),
+        };
         let comment = plain(&format!("{}: {} {outcome}", side.name, label::result(side.result)));
         Some(format!("\n# {comment}\n{}\n", reproduce::program(side.run)?))
     };
