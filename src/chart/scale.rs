@@ -207,7 +207,7 @@ mod tests {
 
     #[test]
     fn ticks_are_round() {
-        assert_eq!(labels(&Scale::zero_based("", [39.2, 63.0])), ["0", "20", "40", "60"]);
+        assert_eq!(labels(&Scale::zero_based("", [39.2, 73.0])), ["0", "20", "40", "60"]);
         assert_eq!(labels(&Scale::around("", [8.2, 8.21])), ["7.8", "8.0", "8.2", "8.4", "8.6"]);
         assert_eq!(
             labels(&Scale::fitting("", [40.0, 18_787.0])),

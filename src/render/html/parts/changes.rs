@@ -46,11 +46,6 @@ pub fn row_table(rows: &[&Row], most: usize) -> Table {
     table.text(["Verdict"]).first_rows(most, rows.iter().map(cells)).stacked()
 }
 
-/// All of `rows`.
-pub fn change_table<'a>(rows: &[&Row], _: impl Fn(&Row) -> Option<&'a Measurement>) -> Table {
-    row_table(rows, rows.len())
-}
-
 pub fn difference_table(differences: &[Difference], sides: [&str; 2]) -> Table {
     let row =
         |fact: &Difference| [&*fact.key].into_iter().chain(fact.values()).map(Cell::new).collect();

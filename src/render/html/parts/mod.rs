@@ -13,9 +13,9 @@ mod series;
 mod table;
 mod words;
 
-pub use crate::analysis::label::{date, day, device_name, place};
+pub use crate::analysis::label::{date, device_name};
 pub use crate::table::{Cell, Table, Tag, Tone};
-pub use changes::{change_table, difference_table, row_table, tally, verdict_tag};
+pub use changes::{difference_table, row_table, tally, verdict_tag};
 pub use chart_block::ChartBlock;
 pub use comparison::{ComparisonBody, Room};
 pub use evidence::Evidence;

@@ -4,9 +4,10 @@ use anyhow::Result;
 use askama::Template;
 use askama::filters::HtmlSafe;
 
-use super::event::{NoteView, notes};
+use super::event::notes;
 use super::news;
 use crate::bundle::Bundle;
+use crate::render::check::card::NoteView;
 use crate::render::html::parts::{RunBody, Table, Tag, byline, caveat_tags, device_name};
 use crate::render::html::site::links::{Link, Links, existing};
 use crate::render::html::site::model::{Run, Site};

@@ -99,10 +99,6 @@ pub fn data_path(run: &Run) -> String {
     format!("runs/{}.js", run.slug)
 }
 
-pub fn data(record: &Record) -> Result<String> {
-    script(record, &record.head)
-}
-
 /// A script and not JSON, because a page that was opened as a file may not fetch. It is compressed
 /// to a fifth, since a site has one for every run.
 pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {

@@ -3,5 +3,5 @@
 mod data;
 mod page;
 
-pub use data::{NAMES, data, data_path, names, script};
+pub use data::{NAMES, data_path, names, script};
 pub use page::{ASSETS, render};
