@@ -137,6 +137,7 @@ impl<'a> Prober<'a> {
             code: BTreeMap::new(),
             facts: survey.facts.clone(),
             only_measures: false,
+            reads_link: true,
         };
         let job = Job { runtime: survey.choice.clone(), task: Task::Measure(Box::new(round)) };
         let mut loaded = Survey::default();

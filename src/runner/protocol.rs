@@ -93,6 +93,8 @@ pub struct Round {
     pub facts: Facts,
     /// Leaves out all readings of the GPU and the process, to keep a round of a few cases cheap.
     pub only_measures: bool,
+    /// Puts load on the link after the cases, and reads its speed. Once a run is enough.
+    pub reads_link: bool,
 }
 
 #[derive(Serialize, Deserialize)]

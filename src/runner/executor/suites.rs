@@ -119,6 +119,7 @@ impl<'a> SuiteExecutor<'a> {
             code: code.map(|(source, code)| (*source, code.clone())).collect(),
             facts: self.survey.facts.clone(),
             only_measures: stage == Stage::Confirming,
+            reads_link: !self.survey.facts.contains_key("link.speed"),
         };
         Job { runtime: self.survey.choice.clone(), task: Task::Measure(Box::new(round)) }
     }

@@ -18,7 +18,8 @@ use crate::{catalog, suites};
 const BETWEEN_CHECKS: Duration = Duration::from_millis(250);
 
 pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Result<()> {
-    let Round { plan, cases: chosen, device, properties, code, facts, only_measures } = round;
+    let Round { plan, cases: chosen, device, properties, code, facts, only_measures, reads_link } =
+        round;
     let system = System::current();
     let address = properties.pci_address.as_deref().filter(|_| !libraries::is_simulated());
     let card =
@@ -29,7 +30,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
     // Runtimes write their graph dumps into the working folder.
     let dumps = (plan.mode == Mode::Trace).then(tempfile::tempdir).transpose()?;
 
-    let has_link = !properties.integrated;
+    let reads_link = reads_link && !properties.integrated;
     let target = match choice {
         Some(choice) => {
             let gpus = Runtime::load(choice)?.devices()?;
@@ -39,7 +40,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         None => None,
     };
     dumps.iter().try_for_each(env::set_current_dir)?;
-    let bench = Bench::new(target, plan.mode == Mode::Smoke);
+    let bench = Bench::new(target, plan.mode);
     let cases = suites::cases(&plan);
 
     // The cases that have run since the driver was last asked.
@@ -75,7 +76,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         channel.send(Event::Attachment(dump.file_name().to_string_lossy().into_owned(), text));
     }
     if let Some(card) = card.filter(|_| plan.mode != Mode::Trace) {
-        describe(channel, &bench, &card, has_link);
+        describe(channel, &bench, &card, reads_link);
     }
     if !only_measures {
         let overlay = choice.and_then(|choice| choice.overlay.as_deref());
@@ -102,8 +103,8 @@ fn outcome(bench: &Bench, case: &Case) -> Outcome {
 }
 
 /// The link under load, and the readings of a GPU that has just worked.
-fn describe(channel: &Channel, bench: &Bench, card: &Card, has_link: bool) {
-    let link = has_link.then(|| bench.under_load(|| card.link()).ok()).flatten().flatten();
+fn describe(channel: &Channel, bench: &Bench, card: &Card, reads_link: bool) {
+    let link = reads_link.then(|| bench.under_load(|| card.link()).ok()).flatten().flatten();
     let mut facts: Facts = card.facts();
     if let Some(link) = link {
         facts.extend(link.facts());
