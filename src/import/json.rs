@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::limits;
 use super::line::Line;
+use super::number::figure;
 
 pub struct Object {
     pub value: Value,
@@ -20,9 +21,18 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A string as it is, and any other value as JSON spells it.
+/// A number, or a string that holds one.
+pub fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| figure(value.as_str()?.trim()))
+}
+
+/// A string as it is, a number without a needless `.0`, and any other value as JSON spells it.
 pub fn spelled(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(_) => value.to_string().trim_end_matches(".0").into(),
+        _ => value.to_string(),
+    }
 }
 
 pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {

@@ -82,6 +82,11 @@ impl<'a> Table<'a> {
                 rows.push(row);
             }
         }
+        if let [.., above, last] = rows.as_slice()
+            && is_total(last, above)
+        {
+            rows.pop();
+        }
         let notation = notation(&rows, separator, |_| true);
         Ok(Self { header, rows, separator, notation })
     }
@@ -107,10 +112,28 @@ impl<'a> Table<'a> {
         self.notation.parse(self.cell(row, name)).with_context(place)
     }
 
+    /// The cell as text, with a number in one spelling: `2,048` and `2048.0` are `2048`.
+    pub fn plain_cell(&self, row: &Row, name: &str) -> Result<String> {
+        let cell = self.cell(row, name);
+        if is_number(cell) { Ok(self.number(row, name)?.to_string()) } else { Ok(cell.into()) }
+    }
+
     /// Whether the file may have been cut inside the cell of `row` under any of `names`.
     pub fn may_be_cut(&self, row: &Row, names: &[&str]) -> bool {
         names.iter().filter_map(|name| self.column(name)).any(|column| row.may_be_cut(column))
     }
+}
+
+/// A spreadsheet's row of sums, which leaves cells empty that a row of data fills.
+fn is_total(row: &Row, above: &Row) -> bool {
+    let is_label =
+        |cell: &String| pattern!(r"^(?:(?:grand )?totals?|sum|average):?$").is_match(cell);
+    let has_gaps = row
+        .cells
+        .iter()
+        .zip(&above.cells)
+        .any(|(cell, other)| cell.is_empty() && !other.is_empty());
+    row.cells.iter().find(|cell| !cell.is_empty()).is_some_and(is_label) && has_gaps
 }
 
 fn notation(rows: &[Row], separator: u8, is_numeric: impl Fn(usize) -> bool) -> Notation {

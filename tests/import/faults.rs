@@ -102,6 +102,24 @@ fn a_count_may_be_zero_and_a_time_may_not() {
 }
 
 #[test]
+fn a_spreadsheet_s_sums_and_number_formats_change_nothing() {
+    let csv = "name,value,unit\nhalo,1.5,us\ntotal,2.5,us\n";
+    assert_eq!(import(csv).rounds("custom/total"), [[2.5]]);
+    assert_eq!(import(format!("{csv}Total,4,\n")), import(csv));
+    let llama = fixture("llama_bench.csv");
+    assert_eq!(
+        import(llama.replace(",512,", ",512.0,").replace(",2048,", ",2 048,")),
+        import(llama)
+    );
+}
+
+#[test]
+fn two_spellings_of_a_name_draw_a_warning() {
+    let bundle = import("name,value,unit\nhalo,1.5,us\nHalo,2.5,us\n");
+    assert!(bundle.notes().contains("are read as two cases"));
+}
+
+#[test]
 fn a_quoted_field_may_hold_line_breaks() {
     let csv = "name,value,unit,note\n\"halo\nexchange\",1.5,us,\"cold,\n\n# \"\"first\"\"\nrun\"\n3.5\" disk,2.5,us,\n";
     let bundle = import(csv);

@@ -114,6 +114,14 @@ fn a_blas_problem_is_named_by_what_is_not_at_its_default() {
 }
 
 #[test]
+fn a_blas_time_without_a_line_end_is_read_if_it_fits_the_rate() {
+    let pasted = "transA,transB,M,N,K,rocblas-Gflops,us\nN,N,1000,1000,1000,80808.1,24.75";
+    assert_eq!(import(pasted), import(format!("{pasted}\n")));
+    let cut = import(pasted.trim_end_matches('5'));
+    assert!(cut.is_partial() && cut.results.len() == 1);
+}
+
+#[test]
 fn each_run_of_hyperfine_is_a_round() {
     let id = "hyperfine/./solve --max-tokens 64";
     let bundle = check("hyperfine.json", 3, &[(&format!("{id}[instance=2]"), 2.5e6)]);

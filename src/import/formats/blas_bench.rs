@@ -102,7 +102,8 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
         ];
         for (column, case, unit) in figures {
             let Some(column) = column else { continue };
-            if table.may_be_cut(row, &[column]) {
+            if table.may_be_cut(row, &[column]) && !is_consistent(&table, row, rate_column, column)
+            {
                 draft.lacks(missing_line_end(row));
             } else {
                 draft.add(
@@ -114,6 +115,15 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
         }
     }
     Ok(())
+}
+
+/// A pasted row often lacks its line end. Its time is whole if it fits the rate of a matrix product.
+fn is_consistent(table: &Table, row: &Row, rate_column: &str, time_column: &str) -> bool {
+    let number = |name: &str| table.number(row, name).ok();
+    let size: Option<f64> = ["m", "n", "k"].into_iter().map(number).product();
+    let done = number(rate_column).zip(number(time_column)).map(|(rate, time)| rate * time * 1e3);
+    let batches = number("batch_count").unwrap_or(1.0);
+    size.zip(done).is_some_and(|(size, done)| (2.0 * size * batches / done - 1.0).abs() < 1e-5)
 }
 
 /// Versions add columns, so a column at its default is no param, and ids stay the same.

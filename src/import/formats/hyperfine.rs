@@ -8,7 +8,7 @@ use crate::bundle::Measurement;
 use crate::bundle::secrets::mask_text;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Instances, Quantity};
-use crate::import::json::{Object, list};
+use crate::import::json::{Object, list, number};
 use crate::import::number::Unit;
 use crate::import::text::Text;
 
@@ -35,9 +35,9 @@ fn read_object(object: &Object) -> Draft {
         for (run, seconds) in list(&result["times"]).iter().enumerate() {
             let time = time.clone();
             // Early versions have no exit codes, and a signal gives `null`.
-            draft.add_sample(match (result["exit_codes"].get(run), seconds.as_f64()) {
+            draft.add_sample(match (result["exit_codes"].get(run), number(seconds)) {
                 (Some(Value::Null), _) => time.failed("a signal ended the command"),
-                (Some(code), _) if code != 0 => {
+                (Some(code), _) if number(code) != Some(0.0) => {
                     time.failed(&format!("the command exited with {code}"))
                 }
                 (_, Some(seconds)) => time.measured(seconds),

@@ -7,7 +7,7 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Instances, Quantity};
-use crate::import::json::{Object, list, spelled};
+use crate::import::json::{Object, list, number, spelled};
 use crate::import::number::Unit;
 use crate::import::text::Text;
 
@@ -23,7 +23,7 @@ const TIMES: [(&str, &[&str]); 3] = [
 ];
 
 pub fn is_ours(json: &Value) -> bool {
-    json["meta"]["version"]["nvbench"].is_object() || json["devices"][0]["sm_version"].is_number()
+    json["meta"]["version"]["nvbench"].is_object() || json["devices"][0].get("sm_version").is_some()
 }
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
@@ -59,7 +59,7 @@ fn items<'a>(value: &'a Value, key: &str) -> Vec<(&'a str, &'a Value)> {
 
 fn case(name: &str, state: &Value) -> Measurement {
     let mut case = Measurement::new(TOOL, name);
-    case.params.extend(state["device"].as_u64().map(|device| ("device".into(), device.into())));
+    case.params.extend(number(&state["device"]).map(|device| ("device".into(), device.into())));
     for (axis, item) in items(&state["axis_values"], "name") {
         let value = spelled(&item["value"]);
         // Versions print a fraction to different numbers of digits.
@@ -86,9 +86,9 @@ fn read_state(case: Measurement, state: &Value, draft: &mut Draft) {
         let Some((_, value)) = data.iter().find(|(name, _)| *name == "value") else { continue };
         let case = Measurement { name: format!("{}{suffix}", case.name), ..case.clone() };
         let time = Quantity::new(case, Unit::SECONDS).reduced_to("mean");
-        draft.add(match spelled(&value["value"]).parse() {
-            Ok(seconds) => time.measured(seconds),
-            Err(_) => time.failed("its time is not a number"),
+        draft.add(match number(&value["value"]) {
+            Some(seconds) => time.measured(seconds),
+            None => time.failed("its time is not a number"),
         });
     }
 }

@@ -1,6 +1,6 @@
 //! A plain CSV for a user's own benchmark: a row a sample. See `docs/importing.md`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -46,7 +46,21 @@ fn read_table(span: &[Line]) -> Result<Draft> {
         }
         draft.next_round();
     }
+    note_similar_names(&table, &mut draft);
     Ok(draft)
+}
+
+/// `halo` and `Halo.` may be one case, typed in two ways.
+fn note_similar_names(table: &Table, draft: &mut Draft) {
+    let mut spellings = HashMap::new();
+    for name in table.rows.iter().map(|row| table.cell(row, "name")) {
+        let first = *spellings.entry(name.trim_end_matches('.').to_lowercase()).or_insert(name);
+        if first != name {
+            draft.note(format!(
+                "{first:?} and {name:?} are read as two cases. If they are one, spell them alike."
+            ));
+        }
+    }
 }
 
 /// A last field with no line end after it is trusted only if it is a word that is known.

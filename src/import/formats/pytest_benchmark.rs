@@ -8,7 +8,7 @@ use super::Found;
 use crate::bundle::Measurement;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Instances, Quantity};
-use crate::import::json::{Object, list};
+use crate::import::json::{Object, list, number};
 use crate::import::number::Unit;
 use crate::import::text::Text;
 
@@ -49,7 +49,7 @@ fn read_object(object: &Object) -> Draft {
     let mut instances = Instances::default();
     for test in list(&object.value["benchmarks"]) {
         let name = test["fullname"].as_str().or(test["name"].as_str());
-        if let Some((name, mean)) = name.zip(test["stats"]["mean"].as_f64()) {
+        if let Some((name, mean)) = name.zip(number(&test["stats"]["mean"])) {
             let time = Quantity::new(instances.number(Measurement::new(TOOL, name)), Unit::SECONDS);
             draft.add(time.reduced_to("mean").measured(mean));
         } else if !object.is_cut {

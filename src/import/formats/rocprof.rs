@@ -48,12 +48,12 @@ fn add(name: &str, unit: Unit, mean: f64, total: f64, draft: &mut Draft) {
 fn read_csv(span: &[Line]) -> Result<Draft> {
     let mut draft = new_draft();
     let table = Table::read(span, &COLUMNS, &mut draft)?;
-    // A row of units or totals has no name or no count.
+    // A row of units has no count.
     for row in table.rows.iter().filter(|row| table.number(row, "calls").is_ok()) {
         let name = table.cell(row, "name");
         if table.may_be_cut(row, &COLUMNS) {
             draft.lacks(missing_line_end(row));
-        } else if !name.is_empty() {
+        } else if !["", "Total"].contains(&name) {
             let mean = table.number(row, "averagens")?;
             add(name, Unit::NS, mean, table.number(row, "totaldurationns")?, &mut draft);
         }

@@ -38,7 +38,7 @@ const SETTINGS: [(&str, &str, &[&str]); 28] = [
     ("no_kv_offload", "nkvo", &["0"]),
     ("flash_attn", "fa", &["0", "-1"]),
     ("devices", "dev", &["auto"]),
-    ("tensor_split", "ts", &["0.00", "0,00", "0"]),
+    ("tensor_split", "ts", &["0.00", "0"]),
     ("tensor_buft_overrides", "ot", &["none"]),
     ("use_mmap", "mmap", &["1"]),
     ("use_direct_io", "dio", &["0"]),

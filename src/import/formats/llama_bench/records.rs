@@ -1,20 +1,21 @@
 //! llama-bench's JSON, JSON lines and CSV, which have the same fields.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use serde_json::Value;
 
 use super::{SETTINGS, TOOL, Test, add_tests};
 use crate::import::draft::Draft;
-use crate::import::json::spelled;
+use crate::import::json::{number, spelled};
+use crate::import::line::Line;
 use crate::import::table::Table;
 use crate::import::text::Text;
 
 const CSV_COLUMNS: [&str; 5] = ["avg_ts", "model_type", "n_prompt", "n_gen", "stddev_ts"];
 
 pub fn is_ours(json: &Value) -> bool {
-    json["avg_ts"].is_number() && json["model_type"].is_string()
+    json.get("avg_ts").is_some() && json["model_type"].is_string()
 }
 
 pub fn from_json(text: &Text) -> Vec<Draft> {
@@ -27,7 +28,7 @@ pub fn from_json(text: &Text) -> Vec<Draft> {
             Value::Bool(is_set) => u8::from(*is_set).to_string(),
             value => spelled(value),
         };
-        let test = test(&field, object.value["avg_ts"].as_f64().unwrap_or(0.0));
+        let test = test(&field, number(&object.value["avg_ts"]).unwrap_or(f64::NAN));
         // Nothing parts two runs in JSON lines, so a test that comes again starts the next one.
         let key = (test.name.clone(), test.settings.clone(), field("model_filename"));
         if runs.is_empty() || seen.contains(&key) {
@@ -48,21 +49,23 @@ pub fn from_json(text: &Text) -> Vec<Draft> {
 }
 
 pub fn from_csv(text: &Text) -> Result<Vec<Draft>> {
-    let read = |span| {
-        let mut draft = Draft::new(TOOL);
-        let table =
-            Table::read(span, &CSV_COLUMNS, &mut draft)?.with_numbers_in(&["avg_ts", "stddev_ts"]);
-        let rows: Vec<_> =
-            table.rows.iter().filter(|row| table.number(row, "n_gen").is_ok()).collect();
-        let Some(first) = rows.first() else { return Ok(draft) };
-        let mut run = Run::new(&|name| table.cell(first, name).into(), draft);
-        for row in rows {
-            run.tests
-                .push(test(&|name| table.cell(row, name).into(), table.number(row, "avg_ts")?));
-        }
-        Ok(run.finish())
-    };
-    Table::spans(&text.lines, &CSV_COLUMNS).into_iter().map(read).collect()
+    Table::spans(&text.lines, &CSV_COLUMNS).into_iter().map(read_table).collect()
+}
+
+fn read_table(span: &[Line]) -> Result<Draft> {
+    let mut draft = Draft::new(TOOL);
+    let table = Table::read(span, &CSV_COLUMNS, &mut draft)?;
+    let rows: Vec<_> = table.rows.iter().filter(|row| table.number(row, "n_gen").is_ok()).collect();
+    let Some(first) = rows.first() else { return Ok(draft) };
+    let mut run = Run::new(&|name| table.plain_cell(first, name).unwrap_or_default(), draft);
+    let names = SETTINGS.iter().map(|(long, ..)| *long).chain(CSV_COLUMNS).chain(["backends"]);
+    for row in rows {
+        let cells = names.clone().map(|name| Ok((name, table.plain_cell(row, name)?)));
+        let cells: HashMap<&str, String> = cells.collect::<Result<_>>()?;
+        let field = |name: &str| cells.get(name).cloned().unwrap_or_default();
+        run.tests.push(test(&field, table.number(row, "avg_ts")?));
+    }
+    Ok(run.finish())
 }
 
 /// Gives a field of one record by its name, or an empty text.

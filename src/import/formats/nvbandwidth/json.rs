@@ -4,9 +4,8 @@ use serde_json::Value;
 
 use super::{Description, WAIVED, new_draft, whole_test};
 use crate::import::draft::Draft;
-use crate::import::json::{Object, list};
+use crate::import::json::{Object, list, number};
 use crate::import::line::{excerpt, groups};
-use crate::import::number::figure;
 
 pub fn read(object: &Object) -> Draft {
     let root = &object.value["nvbandwidth"];
@@ -26,10 +25,6 @@ pub fn read(object: &Object) -> Draft {
         draft.lacks(format!("The JSON is cut off after {}.", excerpt(last.unwrap_or("its start"))));
     }
     draft
-}
-
-fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| figure(value.as_str()?.trim()))
 }
 
 fn read_devices(devices: &[Value], draft: &mut Draft) {
