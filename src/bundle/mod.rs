@@ -22,7 +22,7 @@ pub use model::{
 };
 pub use param::Param;
 pub use read::{
-    Document, attachment_path, decode, is_bundle, parse, read, read_limited, read_text,
+    Document, attachment_path, decode, is_bundle, parse, read, read_bytes, read_limited, read_text,
 };
 pub use redact::{Author, Redactor};
 pub use secrets::REDACTED;

@@ -42,15 +42,32 @@ pub fn is_bundle(path: &Path) -> bool {
 
 /// A file as text, if it is within the limit on size. The error does not name the file.
 pub fn read_text(path: &Path) -> Result<String> {
-    read_limited(File::open(path)?)
+    Ok(decode(&read_bytes(path)?).into_owned())
 }
 
-/// The same for a stream, whose size is not known beforehand.
+/// The same without decoding, for a caller that may need only the file's hash.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    check_size(size)?;
+    read_up_to_limit(file, size)
+}
+
+/// A stream as text, if it is within the limit on size.
 pub fn read_limited(source: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
+    Ok(decode(&read_up_to_limit(source, 0)?).into_owned())
+}
+
+fn read_up_to_limit(source: impl Read, expected_size: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected_size);
     source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_BYTES, "it is over the limit of {}", units::size(MAX_BYTES as f64));
-    Ok(decode(&bytes).into_owned())
+    check_size(bytes.len())?;
+    Ok(bytes)
+}
+
+fn check_size(size: usize) -> Result<()> {
+    ensure!(size <= MAX_BYTES, "it is over the limit of {}", units::size(MAX_BYTES as f64));
+    Ok(())
 }
 
 /// Bytes as text: UTF-8, or what a byte-order mark says.
