@@ -26,20 +26,51 @@ fn select(all: impl Iterator<Item = (String, String)>, also: &[String]) -> Facts
 /// never stored.
 pub fn looks_secret(name: &str, value: &str) -> bool {
     const PARTS: [&str; 4] = ["PASSW", "PASSPHRASE", "SECRET", "CREDENTIAL"];
-    const ENDINGS: [&str; 6] = ["TOKEN", "KEY", "KEYS", "AUTH", "COOKIE", "COOKIES"];
-    const WORDS: [&str; 5] = ["AUTHORIZATION", "LICENSE", "PASS", "PWD", "PAT"];
+    /// A value this long may be a generated key.
+    const KEY_LENGTH: usize = 16;
 
-    let name = name.to_uppercase();
+    let capitals = name.to_uppercase();
     let has_login = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
-    if has_login || PARTS.iter().any(|part| name.contains(part)) {
+    if has_login || PARTS.iter().any(|part| capitals.contains(part)) {
         return true;
     }
-    // The other words are also in the names of plain settings, such as `--key-size 128`.
     let is_setting = ["true", "false"].contains(&value.to_lowercase().as_str())
         || value.len() < 6 && value.parse::<f64>().is_ok();
-    let is_secret_word =
-        |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
-    !is_setting && name.split(|c: char| !c.is_alphabetic()).any(is_secret_word)
+    if is_setting {
+        return false;
+    }
+    // Words such as KEY are also in the names of plain settings, as in `--sort-key name`. They count
+    // only at the end of a variable's name, or with a long value.
+    let words: Vec<&str> =
+        capitals.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let is_variable = name == capitals;
+    names_a_credential(&words.concat())
+        || is_variable && words.last().is_some_and(|word| is_secret_word(word))
+        || value.len() >= KEY_LENGTH && words.iter().any(|word| is_secret_word(word))
+}
+
+/// `letters` is a name in capitals, without its separators.
+fn names_a_credential(letters: &str) -> bool {
+    const ENDINGS: [&str; 11] = [
+        "APIKEY",
+        "ACCESSKEY",
+        "PRIVATEKEY",
+        "LICENSEKEY",
+        "AUTHKEY",
+        "APITOKEN",
+        "AUTHTOKEN",
+        "ACCESSTOKEN",
+        "HFTOKEN",
+        "AUTHORIZATION",
+        "COOKIE",
+    ];
+    letters == "TOKEN" || ENDINGS.iter().any(|ending| letters.ends_with(ending))
+}
+
+fn is_secret_word(word: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["TOKEN", "KEY", "KEYS", "AUTH", "COOKIE", "COOKIES"];
+    const WORDS: [&str; 5] = ["AUTHORIZATION", "LICENSE", "PASS", "PWD", "PAT"];
+    WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
 #[cfg(test)]
@@ -65,11 +96,19 @@ mod tests {
 
     #[test]
     fn a_secret_is_known_by_whole_words_and_by_its_value() {
-        for (name, value) in [("--api-key", "123456"), ("hfToken2", "abc"), ("password", "1")] {
-            assert!(looks_secret(name, value), "{name}");
+        let judge = |assignment: &str| {
+            let (name, value) = assignment.split_once('=').unwrap();
+            looks_secret(name, value)
+        };
+        let secrets = "--api-key=123456 hfToken2=abc password=1 HF_TOKEN=x token=abc Authorization=x \
+                       AWS_ACCESS_KEY_ID=0123456789abcdef";
+        for assignment in secrets.split(' ') {
+            assert!(judge(assignment), "{assignment}");
         }
-        for (name, value) in [("tokenizer", "x"), ("author", "x"), ("key-size", "128")] {
-            assert!(!looks_secret(name, value), "{name}");
+        let settings = "tokenizer=x author=x key-size=128 pass=forward sort-key=name auth=none \
+                        eos-token=foo CACHE_KEY_TYPE=f16,q8";
+        for assignment in settings.split(' ') {
+            assert!(!judge(assignment), "{assignment}");
         }
     }
 }
