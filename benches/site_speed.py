@@ -2,7 +2,7 @@
 """Times `hipsight site` on synthetic histories, beside `asv publish` on one of the same size.
 
 Each figure is the median of --repeat builds. The two tools take turns, so that both meet the same
-load. docs/site.md gives the method and the results.
+load. docs/performance.md gives the results.
 """
 
 import argparse
@@ -23,8 +23,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
-METRICS, ROUNDS, SAMPLES = 200, 7, 5
-MACHINES, NIGHTLY_RUNS = 3, 1100
+METRICS = 200
+ROUNDS = 7
+SAMPLES = 5
+MACHINES = 3
+NIGHTLY_RUNS = 1100
 FIRST_NIGHT = datetime(2026, 1, 1, 2, tzinfo=UTC)
 
 
@@ -46,11 +49,11 @@ class Cost:
         return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU, {self.megabytes:.0f} MB)"
 
 
-def measure(command: list[str], folder: Path) -> Cost:
+def measure(command: list[str], folder: Path, exits: tuple[int, ...] = (0,)) -> Cost:
     start = time.perf_counter()
     child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) not in exits:
         sys.exit(f"{' '.join(command)} failed")
     seconds = time.perf_counter() - start
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
@@ -61,11 +64,11 @@ def head(index: int, machines: int) -> Json:
     return {"id": f"run-{index}", "started": started.isoformat(), "host": f"node{index % machines}"}
 
 
-def synthetic(runs: int) -> Callable[[int], Json]:
+def synthetic(runs: int, metrics: int = METRICS) -> Callable[[int], Json]:
     """As asv's history: runs have 2% noise, and one metric in ten has a step of 10%."""
     rng = random.Random(1)
-    levels = [10 ** rng.uniform(0, 4) for _ in range(METRICS)]
-    steps = {case: rng.randrange(runs // 10, runs - runs // 10) for case in range(0, METRICS, 10)}
+    levels = [10 ** rng.uniform(0, 4) for _ in range(metrics)]
+    steps = {case: rng.randrange(runs // 10, runs - runs // 10) for case in range(0, metrics, 10)}
 
     def result(index: int, case: int) -> Json:
         stepped = case in steps and index >= steps[case]
@@ -78,7 +81,7 @@ def synthetic(runs: int) -> Callable[[int], Json]:
         return name | {"unit": "us", "better": "lower", "status": "ok", "rounds": rounds}
 
     def bundle(index: int) -> Json:
-        results = [result(index, case) for case in range(METRICS)]
+        results = [result(index, case) for case in range(metrics)]
         return {"schema": 1, "source": {"kind": "measured"}, "results": results} | head(index, 1)
 
     return bundle
@@ -105,7 +108,9 @@ class History:
     """A folder of bundles, and the costs of building its site."""
 
     def __init__(self, folder: Path, runs: int, bundle: Callable[[int], Json]) -> None:
-        self.folder, self.runs = folder, runs
+        self.folder = folder
+        self.runs = runs
+        self.check: list[Cost] = []
         self.full: list[Cost] = []
         self.one_more: list[Cost] = []
         (folder / "results").mkdir(parents=True)
@@ -117,21 +122,36 @@ class History:
     def build(self, command: list[str]) -> None:
         added = self.folder / "results/added.json"
         added.unlink(missing_ok=True)
-        shutil.rmtree(self.folder / "site", ignore_errors=True)
+        for built in ["site", "results/.hipsight"]:
+            shutil.rmtree(self.folder / built, ignore_errors=True)
         self.full.append(measure(command, self.folder))
         added.write_text(self.next_run)
+        # Each command gets the cache as the full build left it, so each must read the new run.
+        cache = self.folder / "results/.hipsight/records/cache"
+        cached = cache.read_bytes() if cache.exists() else None
+        self.check.append(measure([command[0], "check"], self.folder, exits=(0, 1)))
+        if cached:
+            cache.write_bytes(cached)
         self.one_more.append(measure(command, self.folder))
 
     def report(self, title: str) -> None:
-        results, site = (list((self.folder / name).rglob("*")) for name in ["results", "site"])
+        results = list((self.folder / "results").glob("*.json"))
+        site = list((self.folder / "site").rglob("*"))
+        own = [file for file in site if file.stat().st_nlink == 1]
+        cache = megabytes(list((self.folder / "results/.hipsight").rglob("*")))
+        problems = json.loads((self.folder / "site/problems.json").read_text())["problems"]
         largest = max(megabytes([file]) for file in site if file.suffix == ".html")
         steps = json.loads((self.folder / "site/changes.json").read_text())
         print(f"{title}: {self.runs} runs, {megabytes(results):.1f} MB of bundles")
         print(f"  full build     {Cost.median(self.full)}")
         print(f"  one more run   {Cost.median(self.one_more)}")
-        print(f"  site           {megabytes(site):.1f} MB; its largest page {largest:.2f} MB")
-        print(f"  steps found    {len(steps)}", flush=True)
-        self.full, self.one_more = [], []
+        print(f"  check instead  {Cost.median(self.check)}")
+        print(f"  site           {megabytes(own):.1f} MB of its own, and a cache of {cache:.1f} MB")
+        print(f"                 {megabytes(site):.1f} MB with the bundles that it links to")
+        print(f"  largest page   {largest:.2f} MB")
+        print(f"  found          {len(steps)} steps, {len(problems)} open problems", flush=True)
+        for costs in [self.full, self.one_more, self.check]:
+            costs.clear()
 
 
 def against_asv(command: list[str], scratch: Path, script: Path | None, repeat: int) -> None:
@@ -151,9 +171,10 @@ def against_asv(command: list[str], scratch: Path, script: Path | None, repeat: 
         if peer:
             asv = Cost.median(theirs)
             full, one_more = (asv.seconds / cost.seconds for cost in ours)
-            print(
-                f"  asv publish    {asv}: {full:.1f} times a full build, {one_more:.1f} times one more run"
-            )
+            in_cpu = asv.cpu_seconds / ours[0].cpu_seconds
+            print(f"  asv publish    {asv}")
+            print(f"                 {full:.1f} times a full build ({in_cpu:.1f} in CPU time)")
+            print(f"                 {one_more:.1f} times one more run")
         shutil.rmtree(history.folder)
 
 
@@ -165,6 +186,24 @@ def a_year(command: list[str], scratch: Path, bundle: Path, repeat: int) -> None
         history.report(" ".join([f"{MACHINES} machines for a year", *flags]))
 
 
+def growth(command: list[str], scratch: Path, repeat: int) -> None:
+    """Eight runs, over two versions and two hosts, in which a tenth of the results step."""
+    seconds = []
+    for metrics in [4_000, 40_000]:
+        bundle = synthetic(8, metrics)
+
+        def varied(index: int, bundle: Callable[[int], Json] = bundle) -> Json:
+            runtime = {"platform": "rocm", "version": f"7.{index // 4}"}
+            return bundle(index) | {"device": {"name": "GPU"}, "runtime": runtime} | head(index, 2)
+
+        history = History(scratch / str(metrics), 8, varied)
+        for _ in range(repeat):
+            history.build(command)
+        seconds.append(Cost.median(history.full).cpu_seconds)
+        history.report(f"{metrics} metrics")
+    print(f"Ten times the results take {seconds[1] / seconds[0]:.1f} times the CPU time.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of hipsight")
@@ -172,12 +211,15 @@ def main() -> None:
         "--asv", type=Path, metavar="SCRIPT", help="writes asv's history; needs asv"
     )
     parser.add_argument("--year", type=Path, metavar="BUNDLE", help="time a year of this instead")
+    parser.add_argument("--growth", action="store_true", help="time large bundles instead")
     parser.add_argument("--repeat", type=int, default=3)
     args = parser.parse_args()
     command = [str(args.binary.resolve()), "site"]
     with tempfile.TemporaryDirectory() as scratch:
         if args.year:
             a_year(command, Path(scratch), args.year, args.repeat)
+        elif args.growth:
+            growth(command, Path(scratch), args.repeat)
         else:
             against_asv(command, Path(scratch), args.asv, args.repeat)
     print(f"{os.cpu_count()} cores; load average {os.getloadavg()[0]:.1f}")

@@ -149,6 +149,13 @@ fn a_faulty_card_does_not_stand_for_its_model_and_its_failure_shows() {
 }
 
 #[test]
+fn a_failure_in_a_quick_run_shows_among_the_devices() {
+    let quick = night(1, [check("s/a", "failed")]).and(json!({"run": {"mode": "quick"}}));
+    let fixture = built([night(0, [upload(53.0), check("s/a", "ok")]), quick]);
+    assert_says(&words(&fixture, "devices"), &["1 case fails on AMD Instinct MI300X"]);
+}
+
+#[test]
 fn no_leader_is_named_in_a_tie_or_for_figures_that_the_best_device_lacks() {
     let first = of_model("A", 0, vec![upload(53.0), matmul(300.0)]);
     let tie = built([first.clone(), of_model("B", 1, vec![upload(40.0), matmul(400.0)])]);

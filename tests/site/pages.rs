@@ -10,7 +10,7 @@ fn a_run_shows_every_figure_that_the_reference_programs_print() {
     let with = |id, params: &Value, value| time(id, value).and(json!({"params": params}));
     let (size, graph) = (json!({"bytes": 2_459_136}), json!({"graph": "graph_3"}));
     let copy = |method| json!({"direction": "d2d", "pattern": "base", "bytes": 4096, "copies": 4096, "method": method});
-    let calls = Vec::from_iter((0..100).map(|index| if index < 90 { 7.0 } else { 17.0 }));
+    let calls = Vec::from_iter((0..1000).map(|index| if index < 900 { 7.0 } else { 17.0 }));
     let fixture = built([night(
         0,
         [
@@ -35,9 +35,9 @@ fn a_run_shows_every_figure_that_the_reference_programs_print() {
         "ceiling 63.0",
         "17 nodes",
         "342 µs 55.0 µs 7.90 µs 8.00 µs 7.00 µs 17.0 µs 36.1 µs",
-        "20.0 µs 0.240 ms 480 ms 75.0 µs met",
-        "8,000 µs 2.10 GB/s 4,000 µs 4.19 GB/s 2.00×",
-        "4,000 ± 1,000 3,000 – 5,000",
+        "20.0 µs 240 µs 480 ms 75.0 µs met",
+        "8.00 ms 2.10 GB/s 4.00 ms 4.19 GB/s 2.00×",
+        "4.00 ± 1.00 3.00–5.00",
         "4 30.0 µs 3.00× 75%",
     ];
     assert_says(&words(&fixture, "runs/"), &rows);

@@ -46,6 +46,15 @@ fn a_check_that_fails_in_some_runs_has_not_passed() {
 }
 
 #[test]
+fn a_check_that_begins_to_fail_late_in_a_version_is_shown_but_not_put_down_to_it() {
+    let mut runs = nightly([[("7.1", 10.0); 6], [("7.2", 10.0); 6]].concat());
+    runs[11]["results"] = json!([check("s/a", "failed")]);
+    let page = summary(runs);
+    assert_says(&page, &["Some cases fail", "1 case fails in some or all runs of ROCm 7.2"]);
+    assert!(!page.contains("broke at"));
+}
+
+#[test]
 fn a_change_in_the_middle_of_a_version_is_not_put_down_to_it() {
     let levels = [
         [("7.1", 10.0); 4],

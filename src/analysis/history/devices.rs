@@ -15,8 +15,10 @@ use crate::catalog;
 
 /// One model of device, or for imported figures one model as one tool measured it.
 pub struct Model<'a> {
-    /// The latest run of each of its GPUs, oldest first.
+    /// The latest run of each GPU whose figures count, oldest first.
     pub runs: Vec<&'a Record>,
+    /// All its GPUs, also those that have made only lesser runs than others.
+    pub gpus: usize,
     /// For each metric, the reading of the median GPU, so that one faulty card changes nothing.
     pub typical: IndexMap<&'a Metric, &'a Reading>,
     /// By id, on how many of its GPUs a case fails.
@@ -48,20 +50,20 @@ pub fn models<'a>(archive: &Archive<'a>, kind: SourceKind) -> Vec<Model<'a>> {
 }
 
 impl<'a> Model<'a> {
-    fn new(runs: Vec<&'a Record>) -> Self {
+    fn new(all: Vec<&'a Record>) -> Self {
         // A later variant of an experiment may have been slowed on purpose.
         let merit = |run: &Record| {
             let variant = run.head.experiment.as_ref().map(|experiment| experiment.index);
             let is_plain_and_full = variant.is_none() && run.head.is_full();
             (is_plain_and_full, variant.is_none_or(|index| index == 0), is_timed(&run.head))
         };
-        let best = runs.into_iter().max_set_by_key(|run| merit(run));
-        let gpus = group_by(best, |run| (&run.head.host, &run.head.device.pci_address));
+        let best = all.iter().copied().max_set_by_key(|run| merit(run));
+        let gpus = group_by(best, |run| gpu(run));
         let runs = gpus.into_iter().filter_map(|(_, runs)| latest(runs.iter().copied()));
         let runs = runs.sorted_by_key(|run| run.head.started).collect_vec();
 
-        let results = || runs.iter().flat_map(|run| &run.results);
-        let measured = results().filter(|(_, reading)| reading.value.is_some());
+        let results = runs.iter().flat_map(|run| &run.results);
+        let measured = results.filter(|(_, reading)| reading.value.is_some());
         let median_gpu = |(metric, mut results): (&'a Metric, Vec<&'a (Metric, Reading)>)| {
             let badness = |reading: &Reading| metric.sign() * reading.value.unwrap_or_default();
             results.sort_by(|a, b| badness(&a.1).total_cmp(&badness(&b.1)));
@@ -69,16 +71,32 @@ impl<'a> Model<'a> {
         };
         let typical =
             group_by(measured, |(metric, _)| metric).into_iter().map(median_gpu).collect();
+        let by_gpu = group_by(all, |run| gpu(run));
         let mut failures = IndexMap::new();
-        for (metric, _) in results().filter(|(_, reading)| reading.status == Status::Failed) {
+        for metric in by_gpu.iter().flat_map(|(_, runs)| failing(runs)) {
             failures.entry(metric.id.as_str()).or_insert((metric, 0)).1 += 1;
         }
-        Self { runs, typical, failures }
+        Self { runs, gpus: by_gpu.len(), typical, failures }
     }
 
     pub fn newest(&self) -> &'a Record {
         self.runs[self.runs.len() - 1]
     }
+}
+
+fn gpu(run: &Record) -> (&Option<String>, &Option<String>) {
+    (&run.head.host, &run.head.device.pci_address)
+}
+
+/// The cases that failed when one GPU last tried them, in its latest full run or since.
+fn failing<'a>(runs: &[&'a Record]) -> Vec<&'a Metric> {
+    let is_plain = |run: &&Record| run.head.experiment.as_ref().is_none_or(|it| it.index == 0);
+    let latest_first = runs.iter().rev().copied().filter(is_plain);
+    let recent = latest_first.take_while_inclusive(|run| !run.head.is_full());
+    let results = recent.flat_map(|run| &run.results);
+    let tried = results.filter(|(_, reading)| reading.status != Status::Skipped);
+    let last_tries = tried.unique_by(|(metric, _)| &metric.id);
+    last_tries.filter(|(_, it)| it.status == Status::Failed).map(|(metric, _)| metric).collect()
 }
 
 /// The headline figures of any of `models`.

@@ -75,7 +75,7 @@ pub fn table<'a: 'b, 'b>(
         let run = problem.first_run().unwrap_or(problem.earliest().series.newest());
         vec![what(problem), Cell::new(capitalized(words::since(problem))).link(link(run))]
     };
-    Table::default().text(["Problem", "When"]).rows(problems.into_iter().map(row))
+    Table::default().text(["Problem", "When"]).rows(problems.into_iter().map(row)).stacked()
 }
 
 pub fn accepted_table(problems: &[Problem], config: &Config) -> Table {
@@ -91,13 +91,13 @@ pub fn accepted_table(problems: &[Problem], config: &Config) -> Table {
         ])
     };
     let table = Table::default().text(["Problem", "Accepted because", "Ticket"]);
-    table.rows(problems.iter().filter_map(row)).at_most(500)
+    table.rows(problems.iter().filter_map(row)).at_most(500).stacked()
 }
 
 /// A tag for each kind that occurs, with its count.
 pub fn tags(kinds: impl IntoIterator<Item = Kind>) -> Vec<Tag> {
     let counts = kinds.into_iter().sorted().dedup_with_count();
-    counts.map(|(count, kind)| tone(kind).tag(format!("{count} {}", words::kind(kind)))).collect()
+    counts.map(|(count, kind)| tone(kind).tag(words::count_of(count, kind))).collect()
 }
 
 pub fn tone(kind: Kind) -> Tone {

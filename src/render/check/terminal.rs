@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::words;
 use crate::analysis::label;
-use crate::analysis::problems::{Assessment, Incident, Node, Outcome, Problem};
+use crate::analysis::problems::{Assessment, Evidence, Incident, Node, Outcome, Problem};
 use crate::config::Acceptance;
 use crate::render::text::plain;
 use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
@@ -74,6 +74,9 @@ fn node(node: &Node) -> Entry {
 /// The entry that would accept `problem` as it stands.
 fn acceptance_of(problem: &Problem) -> String {
     let starts = problem.occurrences.iter().map(|it| it.first_run.unwrap_or(it.series.newest()));
+    // A count of GPUs is made anew from every run, so an entry that named one would not last.
+    let starts =
+        starts.filter(|_| !matches!(problem.worst().evidence, Evidence::TooFewGpus { .. }));
     let metric = problem.worst().id();
     let host = match problem.hosts()[..] {
         [only] => Some(only),

@@ -284,5 +284,13 @@ pub fn acceptance(acceptance: &Acceptance) -> String {
 /// `2 broken, 1 regressed`.
 pub fn tally(kinds: impl IntoIterator<Item = Kind>) -> Vec<String> {
     let counts = kinds.into_iter().sorted().dedup_with_count();
-    counts.map(|(count, it)| format!("{count} {}", kind(it))).collect()
+    counts.map(|(count, kind)| count_of(count, kind)).collect()
+}
+
+/// `2 broken`, `2 outliers`.
+pub fn count_of(count: usize, of: Kind) -> String {
+    match of {
+        Kind::Outlier => label::count(count, "outlier"),
+        _ => format!("{} {}", units::grouped(count as i64), kind(of)),
+    }
 }

@@ -1,15 +1,20 @@
 //! The changes that a chain of versions shows, and those of all chains as one list.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::chain::{Chain, Sample, is_setup};
-use crate::analysis::compare::{Difference, Digest, Row, differences, worst_first};
+use crate::analysis::compare::{
+    Difference, Digest, Row, Statistic, Verdict, differences, worst_first,
+};
 use crate::analysis::history::pool::pool;
 use crate::analysis::history::record::Record;
 use crate::analysis::onset::{self, Step};
 use crate::analysis::series::alternated;
 use crate::analysis::summary::median;
+use crate::bundle::Status;
 
 /// This many runs on each side of an upgrade must show a change that is put down to it.
 const RUNS_AT_AN_UPGRADE: usize = 3;
@@ -63,6 +68,12 @@ pub fn find<'a>(index: usize, chain: &Chain<'a>, smallest_change: f64) -> Vec<Ve
 /// Joins what several hosts show of one change, and finds which were fixed. The worst is first.
 pub fn merge(mut found: Vec<VersionChange>) -> Vec<VersionChange> {
     found.sort_by(|a, b| worst_first(&a.step.row, &b.step.row));
+    // A change of a p99 beside the same change of its median adds nothing.
+    let is_median = |it: &&VersionChange| it.step.row.statistic == Statistic::Median;
+    let key = |it: &VersionChange| (it.step.row.id.clone(), it.step.row.verdict, it.step.at);
+    let medians: HashSet<_> = found.iter().filter(is_median).map(key).collect();
+    found.retain(|it| is_median(&it) || !medians.contains(&key(it)));
+
     let mut by_figure: IndexMap<String, Vec<VersionChange>> = IndexMap::new();
     for change in found {
         let known = by_figure.entry(change.step.row.name()).or_default();
@@ -118,7 +129,12 @@ fn shows_at_upgrade(row: &Row, before: &Sample, after: &Sample) -> bool {
     let last = &before.runs[before.runs.len().saturating_sub(RUNS_AT_AN_UPGRADE)..];
     let first = &after.runs[..after.runs.len().min(RUNS_AT_AN_UPGRADE)];
     let has_other_runs = last.len() < before.runs.len() || first.len() < after.runs.len();
+    let fails_in = |runs: &[&Record]| {
+        runs.iter().filter_map(|run| run.find(&row.id)).any(|(_, it)| it.status == Status::Failed)
+    };
     match (level(last), level(first), row.change) {
+        _ if row.verdict == Verdict::Broken => fails_in(first),
+        _ if row.verdict == Verdict::Fixed => fails_in(last),
         (Some(last), Some(first), Some(change)) if has_other_runs => {
             (first / last).ln() / change.ln_1p() > 0.5
         }

@@ -49,6 +49,11 @@ impl<'a> Version<'a> {
         self.runs[self.runs.len() - 1]
     }
 
+    /// How many cases fail in any of its runs.
+    pub fn failing_cases(&self) -> usize {
+        self.results.iter().filter(|result| result.failed_runs > 0).count()
+    }
+
     pub fn hosts(&self) -> Vec<&'a str> {
         let hosts = self.runs.iter().filter_map(|run| run.head.host.as_deref());
         hosts.unique().sorted_by(|a, b| order::natural(a, b)).collect()

@@ -151,7 +151,7 @@ fn leading(models: &[Model], devices: &[Device], smallest_change: f64) -> String
 
 fn failed_on(model: &Model, id: &str) -> Option<String> {
     let (_, gpus) = model.failures.get(id)?;
-    Some(match model.runs.len() {
+    Some(match model.gpus {
         1 => "failed".into(),
         all => format!("failed on {gpus} of {all} GPUs"),
     })

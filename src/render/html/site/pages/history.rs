@@ -229,6 +229,6 @@ pub fn render_index(site: &Site) -> Result<String> {
         false => words::answer(site.assessment),
     };
     let table = Table::default().text(["Series", "Last event"]).numbers(["Runs", "Events"]);
-    let series = table.rows(ranked.into_iter().map(row)).at_most(3000);
+    let series = table.rows(ranked.into_iter().map(row)).at_most(3000).stacked();
     links.page(HISTORY, "History", Index { answer, series })
 }

@@ -14,5 +14,5 @@ pub mod runs;
 mod trend;
 pub mod versions;
 
-use super::address::{COMPARE, DEVICES, FLEET, HISTORY, OVERVIEW, VERSIONS};
+use super::address::{DEVICES, FLEET, HISTORY, OVERVIEW, VERSIONS};
 use super::links::{Link, Links, existing, site_title};

@@ -150,7 +150,7 @@ fn good_news(links: Links) -> Table {
     };
     let events = links.site.archive.recent_events().into_iter().rev();
     let rows = events.filter(|(_, event)| !event.lead().still_holds()).map(row);
-    Table::default().text(["What changed", "When"]).rows(rows).at_most(100).collapsible()
+    Table::default().text(["What changed", "When"]).rows(rows).at_most(100).collapsible().stacked()
 }
 
 fn problem_tags(site: &Site, series: &Series) -> Vec<Tag> {

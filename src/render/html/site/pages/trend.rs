@@ -109,7 +109,11 @@ impl<'a> Trends<'a> {
             .flat_map(|line| &line.points)
             .flat_map(|Point { y, .. }| [y.low.max(y.value * 0.9), y.high.min(y.value * 1.1)]);
         let heights = reaches.chain(limits.iter().map(|limit| limit.value)).chain(pinned);
-        let y = Scale::around(&names::unit(&metric.about), heights);
+        let (low, high) = heights.minmax().into_option().unwrap_or_default();
+        let marks = self.marks(&methods);
+        // The names of versions stand at the foot of the plot, and must not cover the line.
+        let room = if marks.is_empty() { 0.0 } else { (high - low) / 6.0 };
+        let y = Scale::around(&names::unit(&metric.about), [(low - room).max(low / 2.0), high]);
         lines.splice(..0, pinned.map(|value| self.baseline(value, metric)));
 
         let steps = methods.iter().flat_map(|track| {
@@ -121,7 +125,7 @@ impl<'a> Trends<'a> {
         });
         let timeline = Timeline {
             lines: Lines { x: self.x.clone(), y, lines, limits, steps: steps.collect() },
-            versions: self.marks(&methods),
+            versions: marks,
             failures: self.failures(all),
         };
         let tail = if track.statistic == Statistic::P99 { " at p99" } else { "" };
@@ -183,7 +187,7 @@ impl<'a> Trends<'a> {
         let end = |run: usize| Point { x: run as f64, y: Spread::exact(value), tip: String::new() };
         Line {
             label: format!("pinned baseline, {}", units::quantity(value, metric.unit())),
-            colour: Palette::Limit,
+            colour: self.series.colour(),
             dashed: true,
             points: vec![end(0), end(self.dates.len() - 1)],
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::words::{name, range};
+use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Metric;
 use crate::analysis::history::versions::{Chain, Lineage, Pooled, Sample, VersionChange};
@@ -110,14 +111,15 @@ impl<'a> Across<'a> {
         let heights = points.flat_map(|point| [point.y.low, point.y.reach()]);
         let y = Scale::around(&names::unit(&self.metric.about), heights);
         let steps = self.changes.iter().map(|change| &change.step).sorted_by_key(|step| step.at);
-        let steps = steps.map(|step| StepMark {
-            x: step.at as f64 - 0.5,
-            label: step
-                .row
-                .change
-                .map_or_else(|| step.row.verdict.to_string(), units::signed_percent),
-            colour: if step.row.verdict.is_regression() { Palette::Bad } else { Palette::Good },
-        });
+        let steps =
+            steps.filter(|step| step.row.statistic == Statistic::Median).map(|step| StepMark {
+                x: step.at as f64 - 0.5,
+                label: step
+                    .row
+                    .change
+                    .map_or_else(|| step.row.verdict.to_string(), units::signed_percent),
+                colour: if step.row.verdict.is_regression() { Palette::Bad } else { Palette::Good },
+            });
         Some(Chart {
             title: label::result(&self.metric.about),
             note: names::direction(&self.metric.about).into(),

@@ -21,7 +21,7 @@ use across::Across;
 use words::{TOO_FEW_ROUNDS, name, title, warnings};
 
 const CHARTS_IN_A_SUMMARY: usize = 6;
-const CHARTS_ON_A_PAGE: usize = 24;
+const CHARTS_ON_A_PAGE: usize = 12;
 const MOST_SECTIONS: usize = 20;
 const MOST_CELLS: usize = 14_000;
 
@@ -116,7 +116,9 @@ impl<'a> Versions<'a> {
         } else {
             TOO_FEW_ROUNDS
         };
-        answer.into()
+        let mut versions = self.compared.iter().flat_map(|lineage| &lineage.versions);
+        let has_failures = versions.any(|version| version.failing_cases() > 0);
+        format!("{answer}{}", if has_failures { " Some cases fail, as shown below." } else { "" })
     }
 }
 
@@ -174,7 +176,7 @@ fn version_table(links: Links, lineage: &Lineage) -> Table {
         ]
     };
     let table = Table::default().text(["Version", "Changed here", "Hosts"]).numbers(["Runs"]);
-    table.rows(lineage.versions.iter().enumerate().map(row)).at_most(200)
+    table.rows(lineage.versions.iter().enumerate().map(row)).at_most(200).stacked()
 }
 
 /// For each version or range of versions, the worst of the results that changed there.

@@ -88,7 +88,7 @@ pub fn warnings(lineage: &Lineage) -> Vec<String> {
         );
     }
     for (at, version) in lineage.versions.iter().enumerate().rev().take(MOST_NAMED) {
-        if let failing @ 1.. = version.results.iter().filter(|it| it.failed_runs > 0).count() {
+        if let failing @ 1.. = version.failing_cases() {
             let cases = counted(failing, "case", "fails", "fail");
             warnings.push(format!("{cases} in some or all runs of {}.", name(lineage, at)));
         }
