@@ -122,8 +122,8 @@ impl Allocation {
     /// Nothing may use the memory any more, and `gpu` must be the one that it was allocated on.
     pub unsafe fn free(self, gpu: Gpu) -> Result<Duration> {
         let address = self.address;
-        // SAFETY: each call matches the allocator, and the caller vouches for the rest.
         let time = gpu.table().and_then(|table| {
+            // SAFETY: each call matches the allocator, and the caller vouches for the rest.
             timed(|| unsafe {
                 match self.allocator {
                     Some(Allocator::Device | Allocator::Managed) => call!(gpu, table.free, address),
