@@ -32,23 +32,11 @@ pub struct Bench {
     first_touch: OnceCell<Result<f64>>,
 }
 
-impl From<bool> for Mode {
-    fn from(is_smoke: bool) -> Self {
-        if is_smoke { Self::Smoke } else { Self::Full }
-    }
-}
-
 impl Bench {
-    pub fn new(mut target: Option<Target>, mode: impl Into<Mode>) -> Self {
+    pub fn new(mut target: Option<Target>, mode: Mode) -> Self {
         let code = target.as_mut().map(|target| std::mem::take(&mut target.code));
         let modules = Modules::new(code.unwrap_or_default());
-        Self {
-            target,
-            mode: mode.into(),
-            modules,
-            pool: BufferPool::default(),
-            first_touch: OnceCell::new(),
-        }
+        Self { target, mode, modules, pool: BufferPool::default(), first_touch: OnceCell::new() }
     }
 
     /// The first call makes the process's first touch of the GPU, so that it can be timed whichever
