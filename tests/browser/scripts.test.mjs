@@ -85,10 +85,11 @@ test("the picker shows a bundle's text as text", async () => {
 test("the picker keeps its filter on Swap", async () => {
   await page.goto(`${home}compare.html#a=a-17&b=a-18`);
   await answerHolds("slower");
-  await page.getByRole("searchbox").fill("instantiate graph_5");
+  await page.getByRole("searchbox").fill("instantiate");
   await page.getByRole("button", { name: "Swap" }).click();
   await answerHolds("faster");
-  assert.equal(await page.locator("#comparison tbody tr:visible").count(), 1);
+  const names = await page.locator("#comparison tbody tr:visible td:first-child").allTextContents();
+  assert.deepEqual(names.map((name) => name.includes("graph/instantiate")), [true, true, true]);
 });
 
 test("the picker puts each run's curve where the axis has its value", async () => {
