@@ -1,8 +1,8 @@
-// Numbers as people read them. It follows src/units.rs.
+// Numbers and values as people read them. It follows src/units.rs and src/analysis/label.rs.
 
 "use strict";
 
-/* exported quantity, signedPercent, counted */
+/* exported quantity, signedPercent, counted, differingEntries */
 
 /** The units of time, each a thousand times the one before. */
 const TIMES = ["ns", "µs", "ms", "s"];
@@ -49,4 +49,20 @@ function signedPercent(change) {
   const size = Math.abs(change * 100);
   if (size < 0.05) return "0.0%";
   return (change > 0 ? "+" : "") + (size < 9.95 ? `${(change * 100).toFixed(1)}%` : percent(change));
+}
+
+/**
+ * Two long lists of folders, with `…` for the entries that both start or end with.
+ * @param {string[]} values
+ */
+function differingEntries(values) {
+  if (!values.some((value) => value.length > 60 && value.includes(":/"))) return values;
+  const [a, b] = values.map((value) => value.split(":"));
+  const shortest = Math.min(a.length, b.length);
+  let start = 0;
+  while (start < shortest && a[start] === b[start]) start++;
+  let end = 0;
+  while (start + end < shortest && a.at(-1 - end) === b.at(-1 - end)) end++;
+  const before = start > 0 ? [`${a[0].match(/^[^=]*=/)?.[0] ?? ""}…`] : [];
+  return [a, b].map((entries) => [...before, ...entries.slice(start, entries.length - end), ...(end > 0 ? ["…"] : [])].join(":"));
 }

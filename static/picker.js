@@ -2,8 +2,8 @@
 
 "use strict";
 
-/* global METHOD_CHANGED, VERDICTS, answerTo, applyFilter, counted, curveFigures, distributionFigure, element */
-/* global enhanceTables, fails, groupsOf, isNewFailure, judge, metricOf, nameOf, newsIn, quantity */
+/* global METHOD_CHANGED, VERDICTS, answerTo, applyFilter, counted, curveFigures, differingEntries, distributionFigure */
+/* global element, enhanceTables, fails, groupsOf, isNewFailure, judge, metricOf, nameOf, newsIn, quantity */
 /* global signedPercent, suiteOf, warningsOf, worstFirst */
 /* exported hipsightRun */
 
@@ -117,7 +117,7 @@ const differences = (a, b) => {
     .filter((key) => a.facts[key] !== b.facts[key])
     .map((key) => {
       const absent = { "run.wrap": "none", "runtime.local_build": "no" }[key] ?? (key.startsWith("env.") ? "unset" : "unknown");
-      return [cell("", "", key), ...[a, b].map((run) => cell("t", "", run.facts[key] ?? absent))];
+      return [cell("", "", key), ...differingEntries([a, b].map((run) => run.facts[key] ?? absent)).map((value) => cell("t", "", value))];
     });
   if (rows.length === 0) return element("p", {}, "Nothing that the runs recorded.");
   return Object.assign(table(["Fact", "Baseline", "Candidate"], rows), { id: "differences" });

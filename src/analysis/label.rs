@@ -5,6 +5,9 @@ use itertools::Itertools;
 use crate::bundle::{Bundle, Measurement, Mode, Param, Runtime, SourceKind, Status};
 use crate::{catalog, units};
 
+/// A list of folders with more bytes than this is shortened in names.
+const LONG_LIST: usize = 60;
+
 /// What was measured, without its params: `Graph launch`.
 pub fn title(suite: &str, name: &str) -> String {
     if let Some(metric) = catalog::metric(suite, name) {
@@ -88,13 +91,12 @@ pub fn caveats(run: &Bundle) -> Vec<&'static str> {
 
 /// What is known of a run, in a line: `AMD Instinct MI300X, ROCm 7.2.4, node7, nightly, quick`.
 pub fn run(run: &Bundle) -> String {
-    let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());
     let facts = [
         run.device.name.clone(),
         runtime(&run.runtime),
         run.host.clone(),
         run.label.clone(),
-        variant,
+        variant(run),
     ];
     let caveats = caveats(run).into_iter().map(String::from);
     let parts: Vec<_> =
@@ -170,30 +172,71 @@ fn shortened(variants: Vec<String>) -> Vec<String> {
 /// The words in which commands differ, each with the flag that it belongs to. One that merely lacks
 /// what the others have gets an empty text.
 pub fn distinguishing_parts(commands: &[&str]) -> Vec<String> {
-    let words = |command: &str| {
-        command
-            .split([' ', '\'', '"'])
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect_vec()
+    let words = |command| {
+        str::split(command, [' ', '\'', '"']).filter(|word| !word.is_empty()).collect_vec()
     };
-    let all = commands.iter().map(|command| words(command)).collect_vec();
-    let shortest = all.iter().map(Vec::len).min().unwrap_or(0);
-    let start =
-        (0..shortest).take_while(|&at| all.iter().map(|words| &words[at]).all_equal()).count();
-    let end = (1..=shortest - start)
-        .take_while(|&back| all.iter().map(|words| &words[words.len() - back]).all_equal())
-        .count();
-    let part = |words: &Vec<String>| {
-        let own = &words[start..words.len() - end];
+    let all = commands.iter().copied().map(words).collect_vec();
+    let (start, end) = shared_ends(&all);
+    let mut own = all
+        .iter()
+        .map(|words| {
+            words[start..words.len() - end].iter().map(|&word| word.to_owned()).collect_vec()
+        })
+        .collect_vec();
+    for position in 0..own.iter().map(Vec::len).min().unwrap_or(0) {
+        let shortened = differing_entries(&own.iter().map(|words| &*words[position]).collect_vec());
+        own.iter_mut().zip(shortened).for_each(|(words, word)| words[position] = word);
+    }
+    let flag = all.first().and_then(|words| words[..start].last());
+    let flag = flag.filter(|flag| flag.starts_with('-') && **flag != "--wrap");
+    let part = |own: Vec<String>| {
         let is_value =
             own.first().is_some_and(|word| !word.starts_with('-') && !word.contains('='));
-        let flag = words[..start]
-            .last()
-            .filter(|flag| is_value && flag.starts_with('-') && *flag != "--wrap");
-        flag.into_iter().chain(own).join(" ")
+        flag.filter(|_| is_value)
+            .into_iter()
+            .copied()
+            .chain(own.iter().map(String::as_str))
+            .join(" ")
     };
-    all.iter().map(part).collect()
+    own.into_iter().map(part).collect()
+}
+
+/// Long lists of folders, such as values of `PATH`, with `…` for the entries that all of them start
+/// or end with. Other texts stay as they are.
+pub fn differing_entries(values: &[&str]) -> Vec<String> {
+    let lists = values.iter().map(|value| value.split(':').collect_vec()).collect_vec();
+    let (start, end) =
+        if values.iter().any(|value| is_long_list(value)) { shared_ends(&lists) } else { (0, 0) };
+    let shorten = |entries: &Vec<&str>| {
+        let name =
+            entries[0].split_once('=').map(|(name, _)| format!("{name}=")).unwrap_or_default();
+        let before = (start > 0).then(|| name + "…");
+        let own = entries[start..entries.len() - end].iter().copied();
+        before.as_deref().into_iter().chain(own).chain((end > 0).then_some("…")).join(":")
+    };
+    lists.iter().map(shorten).collect()
+}
+
+fn is_long_list(text: &str) -> bool {
+    text.len() > LONG_LIST && text.contains(":/")
+}
+
+/// How many items all `lists` start with, and how many others they all end with.
+fn shared_ends(lists: &[Vec<&str>]) -> (usize, usize) {
+    let shortest = lists.iter().map(Vec::len).min().unwrap_or(0);
+    let start =
+        (0..shortest).take_while(|&at| lists.iter().map(|list| list[at]).all_equal()).count();
+    let is_shared = |&back: &usize| lists.iter().map(|list| list[list.len() - back]).all_equal();
+    (start, (1..=shortest - start).take_while(is_shared).count())
+}
+
+/// A variant's name, with only the first entry of any long list of folders.
+pub fn variant(run: &Bundle) -> Option<String> {
+    let shorten = |word: &str| match word.split_once(":/").filter(|_| is_long_list(word)) {
+        Some((first, rest)) if !rest.starts_with('/') => format!("{first}:…"),
+        _ => word.into(),
+    };
+    Some(run.experiment.as_ref()?.variant.split(' ').map(shorten).join(" "))
 }
 
 /// `412 results, 2 failed, 35 skipped`.
@@ -219,5 +262,27 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REST: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+    #[test]
+    fn lists_of_folders_are_named_by_the_entries_that_differ() {
+        let [old, new] = ["old", "new"].map(|side| format!("PATH=/env/{side}/bin:{REST} X=1"));
+        assert_eq!(
+            distinguishing_parts(&[&old, &new]),
+            ["PATH=/env/old/bin:…", "PATH=/env/new/bin:…"]
+        );
+        let [plain, longer] = ["", ":/opt/bin"].map(|last| format!("{REST}{last}"));
+        assert_eq!(differing_entries(&[&plain, &longer]), ["…", "…:/opt/bin"]);
+        assert_eq!(
+            differing_entries(&["0000:01:00.0", "0000:02:00.0"]),
+            ["0000:01:00.0", "0000:02:00.0"]
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Results between a `from` and a `to`, each held against the links of its kind.
+//! Results between a `from` and a `to`, each compared with the links of its kind.
 
 use std::collections::HashMap;
 
@@ -54,8 +54,8 @@ pub fn without_number(end: &str) -> &str {
     end.trim_end_matches(|character: char| character.is_ascii_digit())
 }
 
-/// Links between CPUs, between GPUs and from one to the other are each a kind. A device's copy to
-/// itself is of none: it is many times faster than any that crosses a link.
+/// The kind of a link is the kinds of its two ends, such as CPU to GPU. A device's copy to itself has
+/// no kind, since it crosses no link and is many times faster.
 fn kind(result: &Measurement) -> Option<[&str; 2]> {
     ends(result).filter(|[from, to]| from != to).map(|ends| ends.map(without_number))
 }

@@ -95,7 +95,8 @@ mod tests {
 
     #[test]
     fn both_axes_of_a_line_have_their_ticks_and_titles() {
-        let (x, y) = (Scale::swept("size", &[4096.0], true), Scale::zero_based("GB/s", [63.0]));
+        let x = Scale::swept("size", &[4096.0], true);
+        let y = Scale::zero_based("GB/s", [63.0]);
         let lines = Lines { x, y, lines: Vec::new(), limits: Vec::new(), steps: Vec::new() };
         let chart = Chart { title: String::new(), note: String::new(), plot: Plot::Lines(lines) };
         let elements = chart.draw().elements.to_string();

@@ -22,7 +22,8 @@ pub fn shorten(text: &str, width: i32) -> String {
     }
     let characters: Vec<char> = text.chars().collect();
     let kept = (characters.len() * width.max(0) as usize / full as usize).saturating_sub(2) / 2;
-    let (head, tail) = (&characters[..kept], &characters[characters.len() - kept..]);
+    let head = &characters[..kept];
+    let tail = &characters[characters.len() - kept..];
     head.iter().chain(&['…']).chain(tail).collect()
 }
 

@@ -68,7 +68,7 @@ function bundle(index) {
     source: { kind: rarely(0.1, "simulated") ?? "measured" },
     device: { name: rarely(0.1, "B") ?? "A", pci_address: rarely(0.1, "2") ?? "1" },
     run: { partial: random() < 0.1 },
-    environment: { "env.A": rarely(0.3, "1"), "run.wrap": rarely(0.1, "nice") },
+    environment: { "env.A": rarely(0.3, "1"), "run.wrap": rarely(0.1, "nice"), "env.PATH": `/a:/${index % 3}${":/usr/bin".repeat(9)}` },
     experiment: index % 4 < 2 ? { id: `pair-${index >> 2}`, index: index % 4, variant: `v${index}` } : undefined,
     results: Array.from({ length: count }, (_, n) => result(n)).filter(() => random() > 0.03),
   };

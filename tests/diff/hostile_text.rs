@@ -48,7 +48,8 @@ fn html_and_its_charts_gain_no_element_and_no_link() {
 fn markdown_gains_no_markup() {
     let fixture = fixture();
     for command in ["diff a b --format markdown".into(), report("a b"), report("b")] {
-        let (markdown, mut shown) = (fixture.output(&command), String::new());
+        let markdown = fixture.output(&command);
+        let mut shown = String::new();
         for event in
             Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
         {

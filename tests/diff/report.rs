@@ -9,6 +9,7 @@ use std::os::unix::fs::symlink;
 use predicates::str::contains;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use pulldown_cmark::{Event, Parser};
 use serde_json::{Value, json};
 
 use crate::results_fixture::{And, ResultsFixture, run, time};
@@ -232,8 +233,16 @@ fn an_output_never_replaces_an_input_or_the_report() {
 }
 
 #[test]
-fn a_command_with_an_at_sign_can_be_copied_from_the_summary() {
-    let command = json!({"run": {"command": ["hipsight", "run", "--wrap", "ssh me@node7"]}});
-    let fixture = ResultsFixture::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
-    assert!(fixture.output("report a -o r.html").contains("`hipsight run --wrap 'ssh me@node7'`"));
+fn a_command_can_be_copied_from_the_summary() {
+    for word in ["ssh me@node7", r"t:ms:lower=t=(\S+|\d{3}) #1 & ${X}", "echo `date`\necho ```"] {
+        let command = json!({"run": {"command": ["hipsight", "run", "--wrap", word]}});
+        let fixture = ResultsFixture::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
+        let line = format!("hipsight run --wrap '{word}'");
+        let markdown = fixture.output("report a -o r.html");
+        let is_it =
+            |event| matches!(event, Event::Code(text) | Event::Text(text) if text.trim() == line);
+        assert!(markdown.contains(&line) && Parser::new(&markdown).any(is_it), "{markdown}");
+        let jira = fixture.output("report a -o r.html --summary jira");
+        assert!(jira.contains(&format!("{{noformat}}\n{line}\n{{noformat}}")), "{jira}");
+    }
 }

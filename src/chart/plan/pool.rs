@@ -99,7 +99,8 @@ impl Entry<'_> {
     /// The same entry with each time turned into `work(run) / time`: a rate or a speed-up.
     pub fn inverted(&self, work: impl Fn(usize) -> Option<f64>) -> Self {
         let invert = |(run, measured): (usize, &Option<(_, Spread)>)| {
-            let ((result, time), work) = (measured.filter(|(_, time)| time.low > 0.0)?, work(run)?);
+            let (result, time) = measured.filter(|(_, time)| time.low > 0.0)?;
+            let work = work(run)?;
             Some((
                 result,
                 Spread { value: work / time.value, low: work / time.high, high: work / time.low },

@@ -1,6 +1,6 @@
 //! Jira's wiki markup.
 
-use super::markup::{Align, Markup, is_inside_word};
+use super::markup::{Align, Markup, is_inside_word, verbatim};
 use super::plain::plain;
 
 pub struct Jira;
@@ -40,6 +40,13 @@ impl Markup for Jira {
 
     fn code(&self, text: &str) -> String {
         ["{{", &self.text(text), "}}"].concat()
+    }
+
+    fn command(&self, line: &str) -> String {
+        verbatim(line).map_or_else(
+            || self.code(line),
+            |line| format!("\n{{noformat}}\n{line}\n{{noformat}}\n"),
+        )
     }
 
     fn strong(&self, markup: &str) -> String {

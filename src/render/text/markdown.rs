@@ -1,6 +1,6 @@
 //! GitHub's Markdown.
 
-use super::markup::{Align, Markup, is_inside_word};
+use super::markup::{Align, Markup, is_inside_word, verbatim};
 use super::plain::plain;
 
 pub struct Markdown;
@@ -14,7 +14,8 @@ impl Markup for Markdown {
         let characters: Vec<char> = plain(text).trim().chars().collect();
         let mut escaped = String::with_capacity(text.len());
         for (index, &character) in characters.iter().enumerate() {
-            let (before, after) = (&characters[..index], &characters[index + 1..]);
+            let before = &characters[..index];
+            let after = &characters[index + 1..];
             let is_markup = match character {
                 '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' => true,
                 '_' => !is_inside_word(&characters, index),
@@ -42,6 +43,16 @@ impl Markup for Markdown {
     fn code(&self, text: &str) -> String {
         let is_harmless = |c: char| c.is_alphanumeric() || " _-+/.,=%[]'*?:\"$@;()~".contains(c);
         if text.chars().all(is_harmless) { format!("`{text}`") } else { self.text(text) }
+    }
+
+    fn command(&self, line: &str) -> String {
+        let Some(line) = verbatim(line) else { return self.text(line) };
+        let longest = line.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        if longest == 0 && !line.contains('\n') {
+            return format!("`{line}`");
+        }
+        let fence = "`".repeat(longest.max(2) + 1);
+        format!("\n{fence}sh\n{line}\n{fence}\n")
     }
 
     fn strong(&self, markup: &str) -> String {

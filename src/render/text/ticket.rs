@@ -82,7 +82,7 @@ pub fn summary(
             ending += &format!(" {} reproduces it without hipsight.", writer.code(name));
         }
         if !commands.is_empty() {
-            let lines = commands.iter().take(writer.most_lines).map(|line| writer.code(line));
+            let lines = commands.iter().take(writer.most_lines).map(|line| writer.command(line));
             ending += &format!(" To reproduce: {}", lines.format(", then "));
         }
         blocks.extend([ending, writer.left_out(commands.len(), "command")]);
@@ -131,6 +131,10 @@ impl<'a> Writer<'a> {
         self.markup.code(&self.cut(text))
     }
 
+    fn command(&self, line: &str) -> String {
+        self.markup.command(&self.cut(line))
+    }
+
     fn cut(&self, text: &str) -> String {
         let Some((end, _)) = text.char_indices().nth(self.most_characters) else {
             return text.into();
@@ -142,7 +146,7 @@ impl<'a> Writer<'a> {
     /// The command that it may end in is set as code.
     fn headline(&self, text: &str) -> String {
         let (sentences, command) = split_command(text);
-        let ending = command.map(|command| format!("\n\nTo settle it: {}", self.code(command)));
+        let ending = command.map(|command| format!("\n\nTo settle it: {}", self.command(command)));
         self.markup.strong(&self.text(sentences)) + &ending.unwrap_or_default()
     }
 
@@ -232,8 +236,8 @@ impl<'a> Writer<'a> {
         let columns =
             ["What else differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
         let line = |difference: &Difference| {
-            let [baseline, candidate] = difference.values();
-            vec![self.code(&difference.key), self.text(baseline), self.text(candidate)]
+            let values = label::differing_entries(&difference.values());
+            vec![self.code(&difference.key), self.text(&values[0]), self.text(&values[1])]
         };
         self.table(&columns, differences.iter().take(self.most_lines).map(line).collect())
     }

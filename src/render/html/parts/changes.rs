@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::analysis::compare::{Difference, Row, Statistic, Verdict, result_of};
+use crate::analysis::label::differing_entries;
 use crate::analysis::outline;
 use crate::bundle::Measurement;
 use crate::render::text::Cells;
@@ -47,8 +48,13 @@ pub fn row_table(rows: &[&Row], most: usize) -> Table {
 }
 
 pub fn difference_table(differences: &[Difference], sides: [&str; 2]) -> Table {
-    let row =
-        |fact: &Difference| [&*fact.key].into_iter().chain(fact.values()).map(Cell::new).collect();
+    let row = |fact: &Difference| {
+        [fact.key.clone()]
+            .into_iter()
+            .chain(differing_entries(&fact.values()))
+            .map(Cell::new)
+            .collect()
+    };
     let table = Table::default().text(["Fact"]).text(sides);
     table.first_rows(MOST_DIFFERENCES, differences.iter().map(row)).stacked()
 }

@@ -97,7 +97,8 @@ fn against_limit(figure: Figure) -> Option<Cell> {
         let (word, tone) = if met { ("met", Tone::Good) } else { ("missed", Tone::Bad) };
         return Some(Cell::new(word).tone(tone).note(format!("target {}", figure.in_unit(target))));
     }
-    let (share, ceiling) = (figure.share_of_ceiling()?, figure.in_unit(figure.result.ceiling?));
+    let share = figure.share_of_ceiling()?;
+    let ceiling = figure.in_unit(figure.result.ceiling?);
     Some(match figure.result.better? {
         Better::Higher => Cell::new(percent(share)).note(format!("of {ceiling}")),
         Better::Lower => Cell::new(format!("{}×", significant(1.0 / share)))

@@ -22,7 +22,7 @@ impl Side {
 
 /// What is known of a run besides its device.
 pub fn byline(run: &Bundle) -> String {
-    let variant = run.experiment.as_ref().map(|experiment| experiment.variant.clone());
+    let variant = label::variant(run);
     let date = date(run) + if run.started.is_some() { " UTC" } else { "" };
     let facts =
         [label::runtime(&run.runtime), run.host.clone(), run.label.clone(), variant, Some(date)];

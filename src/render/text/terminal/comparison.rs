@@ -42,7 +42,7 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         page.heading("what else differs", STRONG);
         let entries = diff.comparison.environment.iter().map(|difference| Entry {
             name: difference.key.clone(),
-            remark: difference.values().join(" → "),
+            remark: label::differing_entries(&difference.values()).join(" → "),
             ..Entry::default()
         });
         page.table(&entries.collect::<Vec<_>>());
