@@ -42,9 +42,11 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
 
 /// The findings about the GPU, then those about the control, then the doubts about any result.
 pub fn findings(run: &Bundle) -> Vec<Finding> {
+    let has_results =
+        |suite: &&Suite| run.results.iter().any(|result| result.suite == suite.info.name);
     let of = |is_control: bool| {
         let suites = SUITES.iter().filter(move |suite| suite.info.is_control == is_control);
-        suites.flat_map(|suite| (suite.findings)(run))
+        suites.filter(has_results).flat_map(|suite| (suite.findings)(run))
     };
     of(false)
         .chain(findings::weak_links(run))
