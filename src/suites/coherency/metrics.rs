@@ -5,7 +5,11 @@ use crate::catalog::{Metric, SuiteInfo};
 pub const SUITE: &str = "coherency";
 
 pub const SAME_STREAM: Metric = Metric::check(SUITE, "same_stream", "Coherency within a stream");
-pub const CROSS_STREAM: Metric = Metric::check(SUITE, "cross_stream", "Coherency across streams");
+/// In revision 2, the event is `hipEventReleaseToDevice` in place of `hipEventDisableSystemFence`.
+pub const CROSS_STREAM: Metric = Metric {
+    revision: Some(2),
+    ..Metric::check(SUITE, "cross_stream", "Coherency across streams")
+};
 pub const ZERO_COPY: Metric = Metric::check(SUITE, "zero_copy", "Zero-copy coherency");
 pub const PEER_COPY: Metric = Metric::check(SUITE, "peer_copy", "Coherency of a copy between GPUs");
 pub const PEER_KERNEL: Metric =

@@ -88,7 +88,7 @@ impl Reproducer {
             return None;
         }
         let mut header = INSTRUCTIONS.to_owned();
-        if result.revision != self.revision.or(metric.revision) {
+        if !expected.is_empty() && result.revision != self.revision.or(metric.revision) {
             header +=
                 "//\n// The figures to expect were not taken by this version of the method.\n";
         }
