@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::metrics::{DEVICE_TIME, LAUNCH_CALL, SUITE};
+use super::metrics::{DEVICE_TIME, LAUNCH_CALL, RK4_LAUNCH, ROUND_TRIP, SUITE};
 use super::user;
 use crate::analysis::derived::Derived;
 use crate::analysis::figure::Figure;
@@ -12,27 +12,28 @@ use crate::analysis::label;
 use crate::bundle::Bundle;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
-    let is_timed = is_gpu_timed(run);
-    let mut findings = Vec::new();
-    if is_timed {
-        findings.extend(target(run));
-        findings.extend(against_streams(run, |graph| graph.result.shape.is_none()));
-    }
+    let timed = run.results.iter().filter(|result| result.suite == SUITE && is_gpu_timed(run));
+    let (of_users, built_in): (Vec<_>, Vec<_>) =
+        timed.filter_map(Figure::of).partition(|figure| figure.result.shape.is_some());
+    let of_users = of_users.into_iter().into_group_map_by(|figure| figure.text("graph"));
+    let derived = Derived::of(run);
+
+    let mut findings = Vec::from_iter(target(&built_in));
+    findings.extend(against_streams(&built_in, &derived));
     for graph in user::all_stored(&run.results) {
-        if is_timed {
-            findings.extend(launch_cost(run, &graph.name));
-            findings.extend(against_streams(run, |figure| figure.is("graph", &graph.name)));
+        if let Some(figures) = of_users.get(&Some(&*graph.name)) {
+            findings.extend(launch_cost(figures, &graph.name));
+            findings.extend(against_streams(figures, &derived));
         }
         findings.push(Finding::new(SUITE, user::description(&graph)));
     }
     findings
 }
 
-fn launch_cost(run: &Bundle, graph: &str) -> Option<Finding> {
-    let of_graph =
-        |name| Figure::named(run, SUITE, name).into_iter().find(|figure| figure.is("graph", graph));
-    let call = of_graph(LAUNCH_CALL.name).map(|call| format!("{} in the call", call.quantity()));
-    let device = of_graph(DEVICE_TIME.name).map(|device| {
+fn launch_cost(figures: &[Figure], graph: &str) -> Option<Finding> {
+    let named = |name| figures.iter().find(|figure| figure.result.name == name);
+    let call = named(LAUNCH_CALL.name).map(|call| format!("{} in the call", call.quantity()));
+    let device = named(DEVICE_TIME.name).map(|device| {
         let floor = device
             .result
             .ceiling
@@ -44,12 +45,14 @@ fn launch_cost(run: &Bundle, graph: &str) -> Option<Finding> {
     (!costs.is_empty()).then(|| Finding::new(SUITE, text))
 }
 
-fn as_graphs<'a>(run: &'a Bundle, name: &str) -> impl Iterator<Item = Figure<'a>> {
-    Figure::named(run, SUITE, name).into_iter().filter(|figure| figure.is("method", "graph"))
+fn as_graphs<'a>(figures: &[Figure<'a>], name: &str) -> impl Iterator<Item = Figure<'a>> {
+    let is_wanted =
+        move |figure: &Figure| figure.result.name == name && figure.is("method", "graph");
+    figures.iter().copied().filter(is_wanted)
 }
 
-fn target(run: &Bundle) -> Option<Finding> {
-    let launch = as_graphs(run, "rk4_launch").next()?;
+fn target(figures: &[Figure]) -> Option<Finding> {
+    let launch = as_graphs(figures, RK4_LAUNCH.name).next()?;
     let is_met = launch.meets_target()?;
     let text = format!(
         "An RK4 step takes {} a launch, {} its target of {}.",
@@ -60,11 +63,9 @@ fn target(run: &Bundle) -> Option<Finding> {
     Some(Finding::new(SUITE, text).concern_if(!is_met))
 }
 
-/// Answers for the first wanted work that was launched both as a graph and plainly.
-fn against_streams(run: &Bundle, is_wanted: impl Fn(&Figure) -> bool) -> Option<Finding> {
-    let derived = Derived::of(run);
-    let mut graphs =
-        as_graphs(run, "rk4_launch").chain(as_graphs(run, "round_trip")).filter(is_wanted);
+/// Answers for the first work that was launched both as a graph and plainly.
+fn against_streams(figures: &[Figure], derived: &Derived) -> Option<Finding> {
+    let mut graphs = as_graphs(figures, RK4_LAUNCH.name).chain(as_graphs(figures, ROUND_TRIP.name));
     let (graph, stream) =
         graphs.find_map(|graph| Some((graph, derived.sibling(&graph, "method", "stream")?)))?;
     let work = graph.text("graph").unwrap_or("the RK4 step");
