@@ -12,7 +12,7 @@ use super::limits::MAX_DUMP_BYTES;
 use super::shapes::KERNEL_MICROS;
 use super::{dump, notation};
 use crate::analysis::label;
-use crate::bundle::Measurement;
+use crate::bundle::{Measurement, decode};
 use crate::topology::{NamedGraph, Replaced, Topology, Work};
 use crate::units::{KIB, MIB, size};
 
@@ -38,7 +38,7 @@ fn read(path: &Path) -> Result<NamedGraph> {
         "it is over the limit of {}",
         size(MAX_DUMP_BYTES as f64)
     );
-    let topology = dump::parse(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    let topology = dump::parse(&decode(&bytes))?;
     Ok(NamedGraph { name: name(path, &topology), topology })
 }
 
