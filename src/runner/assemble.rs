@@ -85,7 +85,7 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
         let subject = device.name.as_deref().unwrap_or("host");
         let kind = if survey.is_simulated() { SourceKind::Simulated } else { SourceKind::Measured };
         let variant = side.variant.name.clone();
-        let doubt = side.executor.doubt().map(|doubt| doubt + ".");
+        let doubt = side.executor.doubt().map(|doubt| format!("{doubt}."));
         let mut environment = environment(side);
         environment.extend(request.meta.clone());
         Bundle {

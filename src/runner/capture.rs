@@ -14,6 +14,8 @@ use crate::bundle;
 const MOST_BYTES: usize = 64 << 20;
 /// How long the end may take to arrive. A process that was left running can hold the pipe open.
 const GRACE: Duration = Duration::from_secs(1);
+/// Separates the cause of a failure from what the process printed last.
+pub const LAST_OUTPUT: &str = ". Last output: ";
 const LAST_LINES: usize = 3;
 const LONGEST_LINE: usize = 200;
 
@@ -48,7 +50,7 @@ pub fn with_last_lines(message: &str, outputs: &[&str]) -> String {
     });
     match last.map(shortened).join(" | ") {
         lines if lines.is_empty() => message.into(),
-        lines => format!("{message}: {lines}"),
+        lines => format!("{message}{LAST_OUTPUT}{lines}"),
     }
 }
 

@@ -32,8 +32,9 @@ impl<'a> RoundCollector<'a> {
         collector
     }
 
-    /// Makes room for a result that has no samples yet.
-    pub fn add(&mut self, result: Measurement) {
+    /// Makes room for a result like this one, without its samples and status.
+    pub fn add(&mut self, like: Measurement) {
+        let result = Measurement { status: Status::Ok, reason: None, rounds: Vec::new(), ..like };
         self.entries.entry(result.id()).or_insert(Entry { result, has_ended: false });
     }
 

@@ -26,8 +26,8 @@ mod variant;
 pub mod worker;
 
 pub use self::assemble::Finished;
-pub use self::capture::with_last_lines;
-pub use self::executor::VariantFailed;
+pub use self::capture::{LAST_OUTPUT, with_last_lines};
+pub use self::executor::{Doubt, VariantFailed};
 pub use self::observer::{Notice, Observer, Stage};
 pub use self::probe::{Prober, Survey};
 pub use self::process::Launcher;

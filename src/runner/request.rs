@@ -25,6 +25,8 @@ pub struct Request {
     pub selection: Selection,
     /// What is measured in place of the suites.
     pub program: Option<Program>,
+    /// The run stops with the `Doubt` if a command is seen to load another runtime than its variant's.
+    pub needs_chosen_runtime: bool,
     pub backend: Option<Backend>,
     pub variants: Vec<Variant>,
     pub simulator: Option<Rc<Simulator>>,

@@ -11,9 +11,10 @@ use super::assemble::{self, Finished, Header, Side};
 use super::collector::RoundCollector;
 use super::executor::VariantFailed;
 use super::observer::{Notice, Observer, Stage};
+use super::protocol::Outcome;
 use super::request::Request;
 use super::{executor, interrupt, lock, schedule};
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Measurement};
 use crate::environment::Card;
 
 /// A run in progress. Its caller decides which rounds are taken.
@@ -141,19 +142,41 @@ impl<'a> Runner<'a> {
     }
 
     /// A command's libraries and figures are known only once it has run.
-    fn check_first_round(&self) -> Result<()> {
-        let identical =
-            assemble::identical_variants(&self.sides).into_iter().map(|(first, second)| {
-                format!("the variants `{first}` and `{second}` turn out to be the same")
-            });
-        let doubts: Vec<_> = self.sides.iter().filter_map(|side| side.executor.doubt()).collect();
-        for warning in doubts.into_iter().chain(identical) {
+    fn check_first_round(&mut self) -> Result<()> {
+        for doubt in self.sides.iter().filter_map(|side| side.executor.doubt()) {
+            if doubt.is_certain && self.request.needs_chosen_runtime {
+                return Err(doubt.into());
+            }
+            self.observer.notice(Notice::Warning(doubt.text));
+        }
+        for (first, second) in assemble::identical_variants(&self.sides) {
+            let warning = format!("the variants `{first}` and `{second}` turn out to be the same");
             self.observer.notice(Notice::Warning(warning));
         }
-        let program = self.request.program.iter();
-        program
-            .map(|program| &program.reader)
-            .try_for_each(|it| it.check_first_round(&self.bundles()))
+        let Some(program) = &self.request.program else { return Ok(()) };
+        self.fail_dropped_results();
+        program.reader.check_first_round(&self.bundles())
+    }
+
+    /// Fails the results that the baseline's output has and another variant's lacks. A variant that
+    /// gives other results in their place has only changed the command's parameters.
+    fn fail_dropped_results(&mut self) {
+        let ids =
+            |side: &Side| side.collector.results().map(Measurement::id).collect::<HashSet<_>>();
+        let Some((baseline, others)) = self.sides.split_first_mut() else { return };
+        let baseline_ids = ids(baseline);
+        for side in others {
+            let own = ids(side);
+            if !own.is_subset(&baseline_ids) {
+                continue;
+            }
+            let failure = side.collector.results().find_map(|result| result.reason.clone());
+            let reason = failure.unwrap_or_else(|| "the command's output lacks it".into());
+            for result in baseline.collector.results().filter(|it| !own.contains(&it.id())) {
+                side.collector.add(result.clone());
+                side.collector.end(&result.id(), Outcome::Failed(reason.clone()));
+            }
+        }
     }
 
     /// One round of every variant, in balanced order.

@@ -80,17 +80,14 @@ fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
 }
 
 #[test]
-fn a_broken_check_is_told_from_a_build_in_which_nothing_works() {
+fn a_broken_check_is_told_from_a_build_that_fails_in_another_way() {
     let fixture = RunFixture::new();
     let wrong = "DOUBLE_FAULT=corrupt_upload";
     let builds = builds(
         &fixture,
         &[SOUND, SOUND, "DOUBLE_FAIL=hipStreamCreateWithFlags", SOUND, wrong, wrong],
     );
-    let ended = bisect(
-        &fixture,
-        &format!("{builds} --smoke --filter {COPY} --filter 'graph/launch_call*5]'"),
-    );
+    let ended = bisect(&fixture, &format!("{builds} --smoke --filter {COPY}"));
     assert_eq!(contract(&answer(&ended.success())), json!(["b4", "b5", ["b3"]]));
 }
 
@@ -110,7 +107,7 @@ fn a_command_is_bisected_for_a_slowdown_or_a_failure() {
     let flags = format!(r"--metric 'step:ms:lower=took (\d+)' --filter '*step*' -- {bench}");
     let ended = fixture.run(&format!("bisect --vary COST=50,50,crash,50,55,55 {flags}")).success();
     let culprit = contains("The first bad build is COST=55 (5 of 6)");
-    ended.stdout(culprit.and(contains("do not run: COST=crash")).and(contains("hipsight report ")));
+    ended.stdout(culprit.and(contains("Skipped COST=crash: ")).and(contains("hipsight report ")));
     assert!(fixture.path("site/index.html").exists());
 
     let ended = bisect(&fixture, &format!("--vary COST=50,50,crash,crash {flags}")).success();
@@ -146,4 +143,58 @@ fn a_list_that_cannot_be_meant_is_refused() {
     bisect(&fixture, ". . --vary A=1,2").code(2).stderr(contains("either as BUILDs or"));
     bisect(&fixture, ". . --rounds 2").code(2).stderr(contains("at least 3 rounds"));
     bisect(&fixture, ". . --filter nothing").code(2).stderr(contains("no case matches"));
+}
+
+/// Bisects a script over `V=1` to `V=6`. It prints its figure as `t=N`.
+fn bisect_script(body: &str) -> Assert {
+    let fixture = RunFixture::new();
+    let flags = r"--vary V=1,2,3,4,5,6 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
+    bisect(&fixture, &format!("{flags} -- {}", fixture.script("bench", body)))
+}
+
+#[test]
+fn a_command_is_skipped_where_it_asks_for_that_or_fails_in_another_way() {
+    let ended =
+        bisect_script("case $V in 2) exit 127;; 3|6) exit 125;; 5) exit 1;; esac; echo t=1");
+    let answer = answer(&ended.success());
+    assert_eq!(contract(&answer), json!(["V=4", "V=5", ["V=2", "V=3", "V=6"]]));
+    assert!(answer["skip_reasons"][0].as_str().unwrap().contains("exit status: 127"));
+}
+
+#[test]
+fn one_stray_failure_at_the_bad_end_does_not_hide_a_slowdown() {
+    let body = "[ $V = 6 -a ! -e failed ] && touch failed && exit 1; echo t=$((V > 1 ? 20 : 10))";
+    assert_eq!(answer(&bisect_script(body).success())["first_bad"], "V=2");
+}
+
+#[test]
+fn a_figure_that_is_zero_in_the_good_builds_is_followed() {
+    let ended = bisect_script("echo t=$((V > 3 ? 20 : 0))").success();
+    assert_eq!(contract(&answer(&ended)), json!(["V=3", "V=4", []]));
+}
+
+#[test]
+fn an_answer_without_a_culprit_says_what_may_be_wrong_with_the_question() {
+    let summary = |ended: Assert| answer(&ended.code(2))["summary"].to_string();
+    assert!(summary(bisect_script("echo t=$((V > 3 ? 10 : 20))")).contains("reverse order"));
+    let mistyped = bisect(&RunFixture::new(), "--vary V=1,2,3 -- no-such-program");
+    assert!(summary(mistyped).contains("nothing ran: cannot start `no-such-program`"));
+
+    let fixture = RunFixture::new();
+    let builds = builds(&fixture, &[SOUND, SLOW]);
+    let own = format!("echo >>starts; LD_PRELOAD={}/lib/libamdhip64.so.7 sleep 0.5", double());
+    let ended = bisect(&fixture, &format!("{builds} -- {}", fixture.script("own", &own)));
+    assert!(answer(&ended)["warnings"].to_string().contains("did not take effect"));
+    assert!(summary(ended).contains("does not use the builds"));
+    assert_eq!(fixture.read("starts").len(), 2, "one round");
+}
+
+#[test]
+fn the_build_from_which_on_none_starts_is_the_first_bad_one() {
+    let fixture = RunFixture::new();
+    let crashes = "DOUBLE_CRASH=hipInit";
+    let builds = builds(&fixture, &[SOUND, SOUND, crashes, crashes]);
+    let ended = fixture.run(&format!("bisect --no-site {builds} --smoke --filter {COPY}"));
+    let culprit = contains("The first bad build is b3 (3 of 4): from there on, no build runs");
+    ended.success().stdout(culprit.and(contains("hipInit")).and(contains("For a report").not()));
 }

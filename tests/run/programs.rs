@@ -55,7 +55,9 @@ fn an_importer_reads_the_output_where_no_metric_is_given() {
 fn a_pattern_that_matches_nothing_stops_the_run_after_one_round() {
     let fixture = RunFixture::new();
     let run = fixture.run(&format!("run --no-site {RATE} -- sh -c 'echo >>starts; echo speed 5'"));
-    run.code(2).stderr(contains("matches nothing in the output: speed 5").and(contains("rate")));
+    run.code(2).stderr(
+        contains("matches nothing in the output. Last output: speed 5").and(contains("rate")),
+    );
     assert_eq!(fixture.read("starts"), "\n");
 }
 
@@ -66,11 +68,11 @@ fn a_command_that_fails_is_a_failed_case_with_its_last_output() {
     let bench = fixture.script("bench", body);
     let run =
         fixture.run(&format!("run --no-site --vary BAD=0,1 {RATE} -- {bench} --api-key swordfish"));
-    run.code(1).stdout(contains("broken"));
+    run.code(1).stdout(contains("broken")).stderr(contains("seems to hold a secret"));
     let broken = &fixture.bundles()[1];
     broken.assert_only(
         "failed",
-        "(exit status: 3): rate 5 | no model for redacted redacted",
+        "(exit status: 3). Last output: rate 5 | no model for redacted redacted",
         |_| true,
     );
     assert!(!broken.json.to_string().contains("swordfish"));
@@ -80,6 +82,8 @@ fn a_command_that_fails_is_a_failed_case_with_its_last_output() {
         .code(2)
         .stderr(contains("cannot start `no-such-program`"));
     fixture.run(&format!("run {RATE}")).code(2).stderr(contains("COMMAND"));
+    fixture.run("run python x.py").code(2).stderr(contains("put `--` before it"));
+    fixture.run("run -- 'echo hi'").code(2).stderr(contains("sh -c"));
     fixture.run("run --suite pcie -- true").code(2);
 }
 
@@ -92,7 +96,11 @@ fn hanging(fixture: &RunFixture) -> String {
 fn a_command_that_hangs_is_stopped_with_all_that_it_started() {
     let fixture = RunFixture::new();
     fixture.run(&format!("run --no-site --timeout 1s -- {}", hanging(&fixture))).code(1);
-    fixture.bundle().assert_only("failed", "--timeout of 1 s: loading weights", |_| true);
+    fixture.bundle().assert_only(
+        "failed",
+        "--timeout of 1 s. Last output: loading weights",
+        |_| true,
+    );
     assert!(is_gone(fixture.read("child").trim().parse().unwrap()));
 }
 
@@ -155,4 +163,37 @@ fn a_command_sees_only_the_gpu_that_is_named_and_else_holds_them_all() {
     first.kill().unwrap();
     first.wait().unwrap();
     assert!(second.wait().unwrap().success());
+}
+
+#[test]
+fn an_imported_figure_that_a_variant_drops_fails_there() {
+    let fixture = RunFixture::new();
+    fixture.write("out.txt", include_str!("../import/fixtures/babelstream.txt"));
+    let line = "run --no-site --rounds 2 --vary V=1,2 -- sh -c '[ $V = 1 ] && cat out.txt; true'";
+    fixture.run(line).code(1).stdout(contains("broken"));
+    fixture.bundles()[1].assert_only("failed", "output lacks it", |id| !id.contains("wall_time"));
+}
+
+#[test]
+fn a_filter_that_leaves_no_figure_is_refused() {
+    let fixture = RunFixture::new();
+    for command in ["run", "bisect"] {
+        let line =
+            format!("{command} --no-site --vary V=1,2 {RATE} --filter 'graph/*' -- echo rate 5");
+        fixture.run(&line).code(2).stderr(contains("no --filter matches a figure"));
+    }
+}
+
+#[test]
+fn only_a_loader_error_that_concerns_the_runtime_stops_a_run() {
+    let fixture = RunFixture::new();
+    let line = format!("run --no-site --rounds 1 --rocm '{}'", double());
+    let script =
+        fixture.script("bench", "echo 'x: error while loading shared libraries' >&2; exit $1");
+    fixture.run(&format!("{line} -- {script} 0")).success();
+    fixture.run(&format!("{line} -- {script} 127")).code(2).stderr(contains("cannot load this"));
+    for (name, cause) in [("empty.so", "cannot load this runtime"), ("a b.so", "has a space")] {
+        fixture.write(name, "");
+        fixture.run(&format!("{line} --hip-lib '{name}' -- true")).code(2).stderr(contains(cause));
+    }
 }

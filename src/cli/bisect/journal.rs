@@ -1,5 +1,6 @@
 //! What a bisection has found so far, kept in a file so that the same command can go on with it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,10 @@ pub struct State {
     pub search: Search,
     pub symptoms: Symptoms,
     pub steps: usize,
+    /// Why each skipped build, by its position, could not be judged.
+    pub skip_reasons: BTreeMap<usize, String>,
+    /// What may have kept the builds from taking effect.
+    pub warnings: Vec<String>,
     /// The comparison of the ends, and later that of the last pair.
     pub evidence: Option<Evidence>,
 }
@@ -29,6 +34,7 @@ pub struct Evidence {
     pub runs: Vec<String>,
     /// The ids of the results that are worse in the second.
     pub worse: Vec<String>,
+    pub has_improvement: bool,
 }
 
 pub struct Journal(PathBuf);

@@ -7,6 +7,8 @@ mod search;
 mod steps;
 mod symptoms;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
 
 use self::answer::Answer;
@@ -38,6 +40,8 @@ const SMOKE_ROUNDS: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("trace", |flag| flag.hide(true)), mut_arg("rounds", |flag| flag.help(
     "The first rounds of the two ends and of the last pair [default: 7; 5 with --quick or --smoke]"
+)), mut_arg("budget", |flag| flag.help(
+    "The time that further rounds may take in each step, such as 90s or 10m [default: 5m]"
 )))]
 pub struct Args {
     /// ROCm installs or libraries in order, the first good and the last bad. The variant flags can
@@ -85,6 +89,8 @@ pub fn execute(args: Args) -> Result<Exit> {
         search: Search::new(builds.len()),
         symptoms: Symptoms::default(),
         steps: 0,
+        skip_reasons: BTreeMap::new(),
+        warnings: Vec::new(),
         evidence: None,
     });
     let conclusion = loop {

@@ -42,7 +42,11 @@ pub enum Conclusion {
     EndsAlike([usize; 2]),
     /// The ends differ, but the search led to this pair, which does not.
     Unconfirmed([usize; 2]),
+    /// Nothing is worse up to the first of these builds, and none runs from the second on.
+    StopsRunning([usize; 2]),
     TooFewRun,
+    /// The command does not use the builds.
+    NoEffect,
 }
 
 impl Search {
@@ -58,7 +62,9 @@ impl Search {
             let mut running = (0..self.marks.len()).filter(|&at| self.marks[at].is_none());
             return match (running.next(), running.next_back()) {
                 (Some(first), Some(last)) => Action::CompareEnds([first, last]),
-                _ => Action::Conclude(Conclusion::TooFewRun),
+                (only, _) => Action::Conclude(
+                    only.and_then(|only| self.stops_after(only)).unwrap_or(Conclusion::TooFewRun),
+                ),
             };
         };
         match &self.untested()[..] {
@@ -74,9 +80,23 @@ impl Search {
         self.marks[build] = Some(mark);
         // Without one of its ends the search has nothing to go by, so it finds new ones.
         if self.ends.is_some_and(|ends| ends.contains(&build)) {
-            self.ends = None;
-            self.marks.iter_mut().for_each(|mark| *mark = mark.filter(|it| *it == Mark::Skipped));
+            self.forget_ends();
         }
+    }
+
+    /// Goes back to comparing the ends, and keeps only what it knows of builds that do not run.
+    pub fn forget_ends(&mut self) {
+        self.ends = None;
+        self.marks.iter_mut().for_each(|mark| *mark = mark.filter(|it| *it == Mark::Skipped));
+    }
+
+    pub fn give_up(&mut self) {
+        self.conclusion = Some(Conclusion::NoEffect);
+    }
+
+    /// If builds follow the last one that runs, what is bad about the last build is that it does not.
+    fn stops_after(&self, last: usize) -> Option<Conclusion> {
+        (last + 1 < self.marks.len()).then_some(Conclusion::StopsRunning([last, last + 1]))
     }
 
     pub fn ends_compared(&mut self, ends @ [first, last]: [usize; 2], differ: bool) {
@@ -85,7 +105,7 @@ impl Search {
             self.mark(last, Mark::Bad);
             self.ends = Some(ends);
         } else {
-            self.conclusion = Some(Conclusion::EndsAlike(ends));
+            self.conclusion = self.stops_after(last).or(Some(Conclusion::EndsAlike(ends)));
         }
     }
 
@@ -187,8 +207,9 @@ mod tests {
         assert_eq!(search("gggxggbb", None).0, Conclusion::Found([5, 6]));
         assert_eq!(search("ggxxbb", None).0, Conclusion::Found([1, 4]));
         assert_eq!(search("xggbxx", None).0, Conclusion::Found([2, 3]));
-        assert_eq!(search("gggx", None).0, Conclusion::EndsAlike([0, 2]));
-        assert_eq!(search("xgx", None).0, Conclusion::TooFewRun);
+        assert_eq!(search("gggx", None).0, Conclusion::StopsRunning([2, 3]));
+        assert_eq!(search("xgxx", None).0, Conclusion::StopsRunning([1, 2]));
+        assert_eq!(search("xxx", None).0, Conclusion::TooFewRun);
     }
 
     #[test]

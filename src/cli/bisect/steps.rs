@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::answer::build_name;
 use super::builds::flags_for;
@@ -10,7 +11,7 @@ use super::journal::{Evidence, State};
 use super::search::Mark;
 use super::symptoms::{Symptoms, regressions};
 use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
-use crate::analysis::compare::{Comparison, Row, compare};
+use crate::analysis::compare::{Comparison, Verdict, compare};
 use crate::analysis::label::count;
 use crate::bundle::{Bundle, Status};
 use crate::cli::output::warn;
@@ -19,11 +20,13 @@ use crate::cli::run::options::Options;
 use crate::cli::run::progress::Progress;
 use crate::cli::run::{keep, stages};
 use crate::render::text::plain;
-use crate::runner::{Request, Runner, Selection, VariantFailed, interrupt};
+use crate::runner::{Doubt, Request, Runner, Selection, VariantFailed, interrupt};
 
 /// A test of one build begins with this many rounds, and adds a pair at a time up to the most.
 const FEWEST_TEST_ROUNDS: usize = 4;
 const MOST_TEST_ROUNDS: usize = 60;
+/// How a command says that a build cannot be tested, as under `git bisect run`.
+const ASKS_FOR_SKIP: &str = "the command failed (exit status: 125)";
 
 pub struct Steps<'a> {
     pub options: &'a Options,
@@ -39,9 +42,9 @@ impl Steps<'_> {
         let [first, last] = self.names(ends);
         say(&format!("Step {}: is {last} worse than {first}?", state.steps));
         let Some(comparison) = self.compare(ends, &[], state)? else { return Ok(()) };
-        let worse = self.worse(&comparison);
+        let worse = regressions(&comparison);
         state.search.ends_compared(ends, !worse.is_empty());
-        state.symptoms = Symptoms::new(&worse, &comparison);
+        state.symptoms = Symptoms::new(&worse);
         if !worse.is_empty() {
             say(&format!("The ends differ in {}.", count(state.symptoms.ids.len(), "result")));
         }
@@ -86,11 +89,15 @@ impl Steps<'_> {
         say(&format!("Step {}: confirming that {bad} is worse than {good}.", state.steps));
         let ids = state.symptoms.ids.clone();
         let Some(comparison) = self.compare(pair, &ids, state)? else { return Ok(()) };
-        let differ = self.worse(&comparison).iter().any(|row| ids.contains(&row.id));
+        let differ = regressions(&comparison).iter().any(|row| ids.contains(&row.id));
         if !differ {
             say("They are not shown to differ.");
         }
         state.search.pair_compared(pair, differ);
+        // The bad end may have failed only by chance, and its failure hid its figures.
+        if !differ && state.symptoms.has_failure() {
+            state.search.forget_ends();
+        }
         Ok(())
     }
 
@@ -109,10 +116,18 @@ impl Steps<'_> {
         let Some([first, second]) = self.measure(&request, pair, state, take_rounds)? else {
             return Ok(None);
         };
-        let comparison = compare(&first, &second, self.smallest_change);
+        let comparison = self.comparison(&first, &second);
+        if state.warnings.is_empty() {
+            state.warnings =
+                [&first.notes, &second.notes].into_iter().flatten().unique().cloned().collect();
+        }
         state.evidence = Some(Evidence {
             headline: comparison.headline.clone(),
-            worse: self.worse(&comparison).iter().map(|row| row.id.clone()).collect(),
+            worse: regressions(&comparison).iter().map(|row| row.id.clone()).collect(),
+            has_improvement: comparison
+                .rows
+                .iter()
+                .any(|row| matches!(row.verdict, Verdict::Improved | Verdict::Fixed)),
             runs: vec![first.id, second.id],
         });
         Ok(Some(comparison))
@@ -121,7 +136,7 @@ impl Steps<'_> {
     fn next_confirming_step(&self, runs: &[Bundle]) -> Option<Step> {
         // Each round costs a whole start of a command, and one result that is worse is enough.
         if self.request.program.is_some()
-            && !self.worse(&compare(&runs[0], &runs[1], self.smallest_change)).is_empty()
+            && !regressions(&self.comparison(&runs[0], &runs[1])).is_empty()
         {
             return None;
         }
@@ -131,10 +146,10 @@ impl Steps<'_> {
     }
 
     /// A command's wall time is always measured, but it counts only if `--filter` allows.
-    fn worse<'c>(&self, comparison: &'c Comparison) -> Vec<&'c Row> {
-        let mut rows = regressions(comparison);
-        rows.retain(|row| self.request.selection.matches_filters(&row.id));
-        rows
+    fn comparison(&self, good: &Bundle, other: &Bundle) -> Comparison {
+        let mut comparison = compare(good, other, self.smallest_change);
+        comparison.narrow(good, other, |id| self.request.selection.matches_filters(id));
+        comparison
     }
 
     /// Takes the first rounds and then `more`, and stores the runs. There are none if the user
@@ -153,6 +168,11 @@ impl Steps<'_> {
         });
         let mut runs = match measured {
             Ok(runs) => runs,
+            Err(error) if error.is::<Doubt>() => {
+                state.warnings = vec![format!("{error}.")];
+                state.search.give_up();
+                return Ok(None);
+            }
             Err(error) => {
                 let Some(failed) = error.downcast_ref::<VariantFailed>() else { return Err(error) };
                 let causes: Vec<String> = error.chain().skip(1).map(ToString::to_string).collect();
@@ -168,6 +188,10 @@ impl Steps<'_> {
         match runs {
             Some([first, _]) if !has_working_case(&first) => {
                 self.skip(pair[0], &failure(&first), state);
+                Ok(None)
+            }
+            Some([_, second]) if failure(&second).contains(ASKS_FOR_SKIP) => {
+                self.skip(pair[1], &failure(&second), state);
                 Ok(None)
             }
             runs => Ok(runs),
@@ -193,6 +217,8 @@ impl Steps<'_> {
             } else {
                 Selection::new(&[], ids)
             },
+            needs_chosen_runtime: pair[0].rocm != pair[1].rocm
+                || pair[0].overlay != pair[1].overlay,
             variants: pair.map(Clone::clone).into(),
             rounds,
             flags: flags.concat(),
@@ -203,6 +229,7 @@ impl Steps<'_> {
     fn skip(&self, build: usize, reason: &str, state: &mut State) {
         warn(format_args!("skipping {}: {reason}", build_name(&self.request.variants, build)));
         state.search.mark(build, Mark::Skipped);
+        state.skip_reasons.insert(build, reason.into());
     }
 
     fn names(&self, pair: [usize; 2]) -> [String; 2] {

@@ -6,11 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::search::Mark;
 use crate::analysis::compare::{Comparison, Digest, PairedEstimate, Row, Statistic, Verdict};
 use crate::bundle::{Bundle, Status};
+use crate::runner::LAST_OUTPUT;
 
 /// A step measures no more slowdowns than this, the clearest ones.
 const MOST_FOLLOWED: usize = 5;
 /// The chance, at each look, of taking a build for the wrong kind.
 const ERROR: f64 = 0.01;
+/// No round counts as lying farther from the good end than this many times the bad end.
+const FARTHEST: f64 = 100.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Symptoms {
@@ -18,17 +21,22 @@ pub struct Symptoms {
     pub ids: Vec<String>,
     /// The clearest comes first.
     slowdowns: Vec<Slowdown>,
-    broken: Vec<String>,
-    /// A case that works at both ends. A build that fails it as well as a broken one does not run.
-    witness: Option<String>,
+    broken: Vec<Broken>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Slowdown {
     id: String,
     is_p99: bool,
-    /// The logarithm of the bad end's figure over the good end's.
-    log_ratio: f64,
+    /// The bad end's figure less the good end's.
+    gap: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Broken {
+    id: String,
+    /// The [`kind_of_failure`] at the bad end.
+    kind: String,
 }
 
 /// The rows that fail a gate. The control counts only where it is all that was measured.
@@ -40,10 +48,11 @@ pub fn regressions(comparison: &Comparison) -> Vec<&Row> {
 
 impl Symptoms {
     /// From the `regressions` in the comparison of the ends.
-    pub fn new(regressions: &[&Row], comparison: &Comparison) -> Self {
+    pub fn new(regressions: &[&Row]) -> Self {
         let with = |verdict| regressions.iter().filter(move |row| row.verdict == verdict);
-        let broken: Vec<String> =
-            with(Verdict::Broken).map(|row| row.id.clone()).take(MOST_FOLLOWED).collect();
+        let broken = with(Verdict::Broken)
+            .take(MOST_FOLLOWED)
+            .map(|row| Broken { id: row.id.clone(), kind: kind_of_failure(row.reason.as_deref()) });
         let has_median = with(Verdict::Regressed).any(|row| row.statistic == Statistic::Median);
         let slowdowns = with(Verdict::Regressed)
             .filter(|row| row.statistic == Statistic::Median || !has_median)
@@ -52,84 +61,95 @@ impl Symptoms {
             .map(|row| Slowdown {
                 id: row.id.clone(),
                 is_p99: row.statistic == Statistic::P99,
-                log_ratio: row.change.unwrap_or_default().ln_1p(),
+                gap: row.candidate.unwrap_or_default() - row.baseline.unwrap_or_default(),
             });
-        let works = |row: &&Row| row.baseline.and(row.candidate).is_some() && !row.is_control();
-        let witness = comparison.rows.iter().find(works).filter(|_| !broken.is_empty());
         Self {
             ids: regressions.iter().map(|row| row.id.clone()).unique().collect(),
             slowdowns: slowdowns.collect(),
-            witness: witness.map(|row| row.id.clone()),
-            broken,
+            broken: broken.collect(),
         }
+    }
+
+    pub fn has_failure(&self) -> bool {
+        !self.broken.is_empty()
     }
 
     /// The cases that a step measures.
     pub fn followed(&self) -> Vec<String> {
         let slower = self.slowdowns.iter().map(|slowdown| &slowdown.id);
-        slower.chain(&self.broken).chain(&self.witness).unique().cloned().collect()
+        slower.chain(self.broken.iter().map(|broken| &broken.id)).unique().cloned().collect()
     }
 
     /// Whether `build` is bad in any way in which the bad end is, judged by rounds that alternated
     /// with those of the good end. `None` while that is unclear, unless it `must_decide`.
     pub fn judge(&self, good: &Bundle, build: &Bundle, must_decide: bool) -> Option<Mark> {
         let [good, build] = [good, build].map(Digest::all);
-        let status = |id: &String| find(&build, id).map(|result| result.status);
-        let works = |id: &String| status(id) == Some(Status::Ok);
-        if !self.witness.iter().all(works) {
-            return Some(Mark::Skipped);
-        }
-        if self.broken.iter().any(|id| status(id) == Some(Status::Failed)) {
+        let works = |id: &String| find(&build, id).is_some_and(|it| it.status == Status::Ok);
+        let fails_alike = |broken: &Broken| {
+            let failed = find(&build, &broken.id).filter(|it| it.status == Status::Failed);
+            failed.is_some_and(|it| kind_of_failure(it.reason.as_deref()) == broken.kind)
+        };
+        if self.broken.iter().any(fails_alike) {
             return Some(Mark::Bad);
         }
 
-        let estimates: Vec<(&Slowdown, PairedEstimate)> = (self.slowdowns.iter())
+        let estimates: Vec<PairedEstimate> = (self.slowdowns.iter())
             .filter(|slowdown| works(&slowdown.id))
-            .filter_map(|slowdown| Some((slowdown, slowdown.estimate(&good, &build)?)))
+            .filter_map(|slowdown| slowdown.estimate(&good, &build))
             .collect();
         let marks: Vec<Option<Mark>> =
-            estimates.iter().map(|(slowdown, it)| slowdown.mark(it, estimates.len())).collect();
+            estimates.iter().map(|estimate| mark(estimate, estimates.len())).collect();
         if marks.contains(&Some(Mark::Bad)) {
             return Some(Mark::Bad);
         }
         // A build is good only if it could be judged in every way.
-        if estimates.len() < self.slowdowns.len() || !self.broken.iter().all(works) {
+        if estimates.len() < self.slowdowns.len() || !self.broken.iter().all(|it| works(&it.id)) {
             return Some(Mark::Skipped);
         }
         match estimates.first() {
             _ if !marks.contains(&None) => Some(Mark::Good),
-            Some((clearest, estimate)) if must_decide => Some(clearest.nearer_end(estimate)),
+            Some(clearest) if must_decide => Some(nearer_end(clearest)),
             _ => None,
         }
     }
 }
 
 impl Slowdown {
-    /// Signed so that the bad end is positive.
+    /// Where the build lies, with the good end at 0 and the bad end at 1. It uses differences and not
+    /// ratios, since a figure may be zero.
     fn estimate(&self, good: &[Digest], build: &[Digest]) -> Option<PairedEstimate> {
         let statistic = if self.is_p99 { Statistic::P99 } else { Statistic::Median };
         let [good, build] = [find(good, &self.id)?, find(build, &self.id)?];
-        PairedEstimate::new(
-            statistic.rounds(good),
-            statistic.rounds(build),
-            self.log_ratio.signum(),
-        )
+        let pairs = statistic.rounds(good).iter().zip(statistic.rounds(build));
+        let places =
+            pairs.map(|(good, build)| ((build - good) / self.gap).clamp(-FARTHEST, FARTHEST));
+        // The estimate is of the logarithms of ratios, so each place is given as such a ratio to 1.
+        let ratios: Vec<f64> = places.map(f64::exp).collect();
+        PairedEstimate::new(&vec![1.0; ratios.len()], &ratios, 1.0)
     }
+}
 
-    fn nearer_end(&self, estimate: &PairedEstimate) -> Mark {
-        if estimate.shift > self.log_ratio.abs() / 2.0 { Mark::Bad } else { Mark::Good }
-    }
+fn nearer_end(estimate: &PairedEstimate) -> Mark {
+    if estimate.shift > 0.5 { Mark::Bad } else { Mark::Good }
+}
 
-    /// The nearer end, once the interval rules out the other. Any one of `count` slowdowns can make
-    /// a build bad, so they share that error.
-    fn mark(&self, estimate: &PairedEstimate, count: usize) -> Option<Mark> {
-        let nearer = self.nearer_end(estimate);
-        let is_sure = match nearer {
-            Mark::Bad => estimate.interval(ERROR / count as f64)[0] > 0.0,
-            _ => estimate.interval(ERROR)[1] < self.log_ratio.abs(),
-        };
-        is_sure.then_some(nearer)
-    }
+/// The nearer end, once the interval rules out the other. Any one of `count` slowdowns can make a
+/// build bad, so they share that error.
+fn mark(estimate: &PairedEstimate, count: usize) -> Option<Mark> {
+    let nearer = nearer_end(estimate);
+    let is_sure = match nearer {
+        Mark::Bad => estimate.interval(ERROR / count as f64)[0] > 0.0,
+        _ => estimate.interval(ERROR)[1] < 1.0,
+    };
+    is_sure.then_some(nearer)
+}
+
+/// A failure's reason without what varies between two failures of one kind: the last output, counts
+/// and offsets. An exit status, a signal or an error code, which ends in a bracket, stays.
+fn kind_of_failure(reason: Option<&str>) -> String {
+    let cause = reason.unwrap_or_default().split(LAST_OUTPUT).next().unwrap_or_default();
+    let stays = |word: &&str| word.ends_with(')') || !word.contains(|c: char| c.is_ascii_digit());
+    cause.split(' ').filter(stays).join(" ")
 }
 
 fn find<'a>(results: &'a [Digest], id: &str) -> Option<&'a Digest> {
@@ -153,7 +173,7 @@ mod tests {
             let rounds = rounds.iter().map(|&value| vec![value]).collect();
             Bundle { results: vec![Measurement { rounds, status, ..result }], ..Bundle::default() }
         };
-        let slowdown = Slowdown { id: "a/b".into(), is_p99: false, log_ratio: 0.9f64.ln() };
+        let slowdown = Slowdown { id: "a/b".into(), is_p99: false, gap: -10.0 };
         let symptoms = Symptoms { slowdowns: vec![slowdown], ..Symptoms::default() };
         symptoms.judge(&run(&[100.0; 4], Status::Ok), &run(rounds, status), must_decide)
     }

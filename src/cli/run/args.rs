@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 use itertools::Itertools;
 
@@ -28,6 +28,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// Catches a command that lacks the `--` before it
+    #[arg(hide = true)]
+    stray: Vec<String>,
     #[command(flatten)]
     pub options: Options,
     /// Give noisy cases more rounds, until a change is known to within this, such as 3%
@@ -80,6 +83,9 @@ impl Args {
     }
 
     pub fn request(&self) -> Result<Request> {
+        if let Some(word) = self.stray.first() {
+            bail!("unexpected argument `{word}`: to measure a command, put `--` before it");
+        }
         let variants = &self.options.variants;
         let request = self.options.request(variants.variants()?, self.device.is_some())?;
         ensure!(

@@ -143,7 +143,18 @@ impl OutputReader for Figures {
             let is_found = ran.iter().any(|run| works(run, &result.id()));
             ensure!(is_found, "--metric {} gave no figure in the first round", result.name);
         }
-        if self.metrics.is_empty() && ran.iter().all(|run| run.results.len() == 1) {
+        let results = || ran.iter().flat_map(|run| &run.results);
+        ensure!(
+            results().any(|result| self.selection.includes(result)),
+            "no --filter matches a figure of this command: their ids are like {wall_time}"
+        );
+        for filter in self.selection.unmatched_filters(results()) {
+            warn(format_args!("the filter `{filter}` matches no figure"));
+        }
+        if self.metrics.is_empty()
+            && !self.selection.is_narrowed()
+            && ran.iter().all(|run| run.results.len() == 1)
+        {
             warn("only the wall time is measured: --metric says where the output has a figure");
         }
         Ok(())

@@ -11,8 +11,10 @@ use super::cases::{Cases, repeated};
 use super::figures::{Figures, Metric};
 use super::meta::Meta;
 use super::quantities::duration;
+use crate::analysis::reproduce::command_line;
 use crate::bundle::{Mode, secrets};
 use crate::cli::ResultsDir;
+use crate::cli::output::warn;
 use crate::gpu::Backend;
 use crate::runner::{Program, Request, Simulator, Variant, Vary, variants};
 
@@ -135,6 +137,7 @@ impl Options {
             timeout: self.timeout,
             label: self.label.clone(),
             meta: self.meta.facts(),
+            needs_chosen_runtime: false,
             host: None,
             invocation: None,
             flags: Vec::new(),
@@ -143,6 +146,13 @@ impl Options {
     }
 
     fn program(&self, is_confined: bool) -> Result<Program> {
+        if secrets::mask_words(&self.command) != self.command {
+            warn(format_args!(
+                "the command seems to hold a secret, so it is stored as `{}`, and its results' ids do not \
+                 depend on the masked words",
+                command_line(secrets::mask_words(&self.command))
+            ));
+        }
         let figures = Figures::new(&self.command, &self.metric, self.cases.selection())?;
         Ok(Program { words: self.command.clone(), is_confined, reader: Rc::new(figures) })
     }

@@ -6,6 +6,14 @@ use crate::bundle::{Measurement, Runtime};
 use crate::runner::collector::RoundCollector;
 use crate::runner::probe::Survey;
 
+/// Why rounds may not have measured the variant that was asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
+pub struct Doubt {
+    pub text: String,
+    pub is_certain: bool,
+}
+
 /// Runs the rounds of one variant on one device.
 pub trait Executor {
     /// What is known so far of the machine, the runtime and the GPU.
@@ -28,8 +36,7 @@ pub trait Executor {
     /// The runtime on which the rounds ran.
     fn runtime(&self) -> Runtime;
 
-    /// Why the rounds may not have measured the variant that was asked for.
-    fn doubt(&self) -> Option<String> {
+    fn doubt(&self) -> Option<Doubt> {
         None
     }
 }

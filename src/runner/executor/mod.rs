@@ -6,7 +6,7 @@ mod suites;
 
 use anyhow::Result;
 
-pub use self::interface::Executor;
+pub use self::interface::{Doubt, Executor};
 use self::program::ProgramExecutor;
 use self::suites::{Needs, SuiteExecutor};
 use super::observer::Observer;

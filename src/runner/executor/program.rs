@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::interface::Executor;
+use super::interface::{Doubt, Executor};
 use crate::bundle::{Measurement, Runtime, Status};
 use crate::environment::Facts;
 use crate::gpu::Backend;
@@ -114,12 +114,7 @@ impl Executor for ProgramExecutor<'_> {
             let outcome = outcome(&result);
             // Only the first round may bring new results, so that all have the same rounds.
             if self.rounds == 1 {
-                collector.add(Measurement {
-                    status: Status::Ok,
-                    reason: None,
-                    rounds: Vec::new(),
-                    ..result
-                });
+                collector.add(result);
             }
             if left.remove(&id) || self.rounds == 1 {
                 collector.end(&id, outcome);
@@ -143,22 +138,20 @@ impl Executor for ProgramExecutor<'_> {
         }
     }
 
-    fn doubt(&self) -> Option<String> {
+    fn doubt(&self) -> Option<Doubt> {
         let (flag, path) = match (&self.variant.overlay, &self.variant.rocm) {
             (Some(overlay), None) => ("--hip-lib", overlay.display()),
             (_, rocm) => ("--rocm", rocm.as_ref()?.display()),
         };
-        match &self.mapped {
-            Some(mapped) if mapped.is_as_chosen => None,
-            Some(mapped) => Some(format!(
-                "{flag} {path} did not take effect: the command loaded {}",
-                mapped.library.display()
-            )),
-            None if self.variant.rocm.is_none() => None,
-            None => Some(format!(
-                "{flag} {path} may have had no effect: the command was not seen to load HIP"
-            )),
-        }
+        let what = match &self.mapped {
+            Some(mapped) if mapped.is_as_chosen => return None,
+            Some(mapped) => {
+                format!("did not take effect: the command loaded {}", mapped.library.display())
+            }
+            None if self.variant.rocm.is_none() => return None,
+            None => "may have had no effect: the command was not seen to load HIP".into(),
+        };
+        Some(Doubt { text: format!("{flag} {path} {what}"), is_certain: self.mapped.is_some() })
     }
 }
 

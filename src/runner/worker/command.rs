@@ -25,9 +25,6 @@ use crate::runner::protocol::{Event, Mapped, Start};
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-/// What the system's loader prints when it cannot load a library.
-const LOADER_ERRORS: [&str; 2] = ["error while loading shared libraries", "cannot be preloaded"];
-
 pub fn start(channel: &Channel, choice: Option<&Choice>, start: Start) -> Result<()> {
     let (program, arguments) = start.words.split_first().context("there is no command")?;
     let mut command = Command::new(program);
@@ -42,7 +39,10 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, start: Start) -> Result
 
     descendants::adopt_orphans();
     let began = Instant::now();
-    let mut child = command.spawn().with_context(|| format!("cannot start `{program}`"))?;
+    let mut child = command.spawn().with_context(|| match program.contains(' ') {
+        true => format!("cannot start `{program}` (a line for a shell needs `-- sh -c LINE`)"),
+        false => format!("cannot start `{program}`"),
+    })?;
     let stdout = Capture::of(child.stdout.take().context("no pipe")?);
     let stderr = Capture::of(child.stderr.take().context("no pipe")?);
     let (ending, mut seen) = wait(child, began, &start);
@@ -50,8 +50,7 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, start: Start) -> Result
     descendants::kill_all();
     let [stdout, stderr] = [stdout, stderr].map(Capture::text);
 
-    let is_loader_error = |line: &&str| LOADER_ERRORS.iter().any(|error| line.contains(error));
-    if let Some(line) = stderr.lines().find(is_loader_error).filter(|_| !chosen.is_empty()) {
+    if let Some(line) = loader_error(&stderr, ending.map(|(status, _)| status), choice) {
         bail!("the command cannot load this runtime: {line}");
     }
     let runtime = mapped(&seen, &chosen);
@@ -76,6 +75,23 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, start: Start) -> Result
     Ok(())
 }
 
+/// The line in which the system's loader says that it ended the command for want of a library, or
+/// that it went on without the overlay.
+fn loader_error<'a>(
+    stderr: &'a str,
+    status: Option<ExitStatus>,
+    choice: Option<&Choice>,
+) -> Option<&'a str> {
+    let choice = choice.filter(|choice| choice.rocm.is_some() || choice.overlay.is_some())?;
+    let was_ended = status.and_then(|status| status.code()) == Some(127);
+    let ignored =
+        choice.overlay.as_ref().map(|path| format!("'{}' from LD_PRELOAD", path.display()));
+    stderr.lines().find(|line| {
+        was_ended && line.contains("error while loading shared libraries")
+            || ignored.as_ref().is_some_and(|ignored| line.contains(ignored))
+    })
+}
+
 /// Points the loader at the install and the overlay, and returns the libraries that are so chosen.
 fn select_runtime(command: &mut Command, choice: &Choice) -> Result<Vec<PathBuf>> {
     let installed = choice.rocm.as_deref().map(install::hip_under).transpose()?;
@@ -88,6 +104,11 @@ fn select_runtime(command: &mut Command, choice: &Choice) -> Result<Vec<PathBuf>
     }
     if let Some(overlay) = &choice.overlay {
         ensure!(overlay.is_file(), "--hip-lib {} is not a file", overlay.display());
+        ensure!(
+            !overlay.to_string_lossy().contains([' ', ':']),
+            "--hip-lib {} has a space or a colon, which LD_PRELOAD cannot hold: give a link to it",
+            overlay.display()
+        );
         prepend(command, "LD_PRELOAD", overlay.as_os_str());
     }
     Ok(installed.iter().chain(&choice.overlay).flat_map(fs::canonicalize).collect())
