@@ -131,6 +131,9 @@ pub(super) fn or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default
 }
 
 fn push_encoded(id: &mut String, part: &str) {
+    if !part.bytes().any(|byte| b"%[],=".contains(&byte)) {
+        return id.push_str(part);
+    }
     for character in part.chars() {
         match character {
             '%' => id.push_str("%25"),

@@ -194,7 +194,11 @@ mod tests {
         let commands = ["./bench -n 1", "./bench -n 2", "./bench '-n 1'", "b/bench -n 1", "bench"];
         assert!(commands.map(key).iter().all_unique());
         assert!(key("./llama-bench -m a.gguf").starts_with("llama-bench-"));
-        assert_ne!(key("bench --max-tokens 128"), key("bench --max-tokens 256"));
+        for flag in ["--max-tokens", "--pass", "--sort-key", "--key-type", "--auth", "--eos-token"]
+        {
+            assert_ne!(key(&format!("bench {flag} forward")), key(&format!("bench {flag} back")));
+        }
+        assert_ne!(key("sh -c 'HF_TOKEN=x bench a'"), key("sh -c 'HF_TOKEN=x bench b'"));
         assert_eq!(key("bench --api-key abcdef"), key("bench --api-key ghijkl"));
     }
 
