@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Finding;
 use crate::analysis::figure::Figure;
 use crate::analysis::label;
-use crate::bundle::{Bundle, Flag, FlagKind};
+use crate::bundle::{Better, Bundle, Flag, FlagKind};
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     impossible(run).chain(flagged(run)).map(|finding| finding.concern_if(true)).collect()
@@ -23,8 +23,12 @@ fn impossible(run: &Bundle) -> impl Iterator<Item = Finding> {
             0 => String::new(),
             count => format!(", and the same holds for {}", label::count(count, "more result")),
         };
+        let limit = match first.result.better {
+            Some(Better::Lower) => "below its physical floor",
+            _ => "beyond its physical ceiling",
+        };
         let text = format!(
-            "{} is {}, beyond its physical ceiling of {}{others}. Do not trust it.",
+            "{} is {}, {limit} of {}{others}. Do not trust it.",
             first.result.id(),
             first.quantity(),
             first.in_unit(first.result.ceiling.unwrap_or_default()),
@@ -77,7 +81,7 @@ mod tests {
             "! mine/memset is 76,000 GB/s, beyond its physical ceiling of 5,300 GB/s.",
         );
         let timed = |value| Measurement { ceiling: Some(16.0), ..time("graph/device_time", value) };
-        assert_says(&findings(&run([timed(9.0)])), "beyond its physical ceiling");
+        assert_says(&findings(&run([timed(9.0)])), "9.00 µs, below its physical floor of 16.0 µs");
         assert_eq!(lines(&findings(&run([timed(17.0)]))), "");
     }
 
