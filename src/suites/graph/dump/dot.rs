@@ -1,10 +1,12 @@
 //! The part of Graphviz's DOT language that graph dumps use: nodes, their attributes, and edges.
 
 use std::iter::Peekable;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
+use itertools::iproduct;
 use regex::{Matches, Regex};
 
 use crate::suites::graph::limits::ensure_within_limits;
@@ -45,6 +47,8 @@ pub fn parse(text: &str) -> Result<Dot<'_>> {
         before: header.end(),
         position: 0,
         text,
+        mentions: Vec::new(),
+        edge_count: 0,
         dot: Dot::default(),
     };
     parser.statements()?;
@@ -60,17 +64,27 @@ struct Parser<'a> {
     before: usize,
     /// The end of the last token that was taken, counted from the first token.
     position: usize,
+    /// The index of each node, every time that it is named.
+    mentions: Vec<usize>,
+    /// An edge counts every time that it is given.
+    edge_count: usize,
     dot: Dot<'a>,
 }
 
 impl<'a> Parser<'a> {
     /// Reads up to the brace that closes the graph.
     fn statements(&mut self) -> Result<()> {
-        let mut depth = 1;
-        while depth > 0 {
+        // For each open brace, where its nodes start in `mentions`.
+        let mut braces = vec![0];
+        while let Some(&start) = braces.last() {
             match self.take()? {
-                "{" => depth += 1,
-                "}" => depth -= 1,
+                "{" => braces.push(self.mentions.len()),
+                "}" => {
+                    braces.pop();
+                    if !braces.is_empty() {
+                        self.edges_from(start..self.mentions.len())?;
+                    }
+                }
                 ";" | "," => {}
                 word if word.eq_ignore_ascii_case("subgraph") => {
                     if self.peek() != Some("{") {
@@ -88,19 +102,40 @@ impl<'a> Parser<'a> {
     }
 
     fn node_or_edges(&mut self, name: &'a str) -> Result<()> {
-        let mut node = self.node(name)?;
+        let start = self.mentions.len();
+        let node = self.node(name)?;
         if self.peek() != Some("->") {
             self.dot.nodes[node] = self.attributes(self.dot.nodes[node])?;
-            return Ok(());
         }
+        self.edges_from(start..start + 1)
+    }
+
+    /// Reads any arrows that come next, each to a node or to a list of nodes in braces. `from` is a
+    /// range of `mentions`.
+    fn edges_from(&mut self, mut from: Range<usize>) -> Result<()> {
         while self.take_if("->") {
-            let name = self.take_name()?;
-            let next = self.node(name)?;
-            self.dot.edges.insert((node, next));
-            node = next;
+            let start = self.mentions.len();
+            let is_list = self.take_if("{");
+            loop {
+                let name = self.take_name()?;
+                self.node(name)?;
+                self.skip_separators();
+                if !is_list || self.take_if("}") {
+                    break;
+                }
+            }
+            let to = start..self.mentions.len();
+            self.edge_count += from.len() * to.len();
+            ensure_within_limits(self.dot.nodes.len(), self.edge_count)?;
+            let ends = iproduct!(&self.mentions[from], &self.mentions[to.clone()]);
+            self.dot.edges.extend(ends.map(|(&from, &to)| (from, to)));
+            from = to;
         }
-        self.attributes(Attributes::default())?;
-        ensure_within_limits(self.dot.nodes.len(), self.dot.edges.len())
+        self.attributes(Attributes::default()).map(drop)
+    }
+
+    fn skip_separators(&mut self) {
+        while self.take_if(",") || self.take_if(";") {}
     }
 
     /// The index of a node, which is added if it is new. Skips a port after its name.
@@ -111,7 +146,8 @@ impl<'a> Parser<'a> {
         let entry = self.dot.nodes.entry(name);
         let index = entry.index();
         entry.or_default();
-        ensure_within_limits(self.dot.nodes.len(), self.dot.edges.len())?;
+        self.mentions.push(index);
+        ensure_within_limits(self.dot.nodes.len(), self.edge_count)?;
         Ok(index)
     }
 
@@ -126,7 +162,7 @@ impl<'a> Parser<'a> {
                     "label" => attributes.label = value,
                     _ => {}
                 }
-                while self.take_if(",") || self.take_if(";") {}
+                self.skip_separators();
             }
         }
         Ok(attributes)

@@ -14,7 +14,14 @@ pub enum Meaning {
     Conditional(Vec<String>),
 }
 
-pub fn meaning(Attributes { shape, label }: Attributes) -> Meaning {
+/// The graph in a node's name, if a runtime gave the name: `graph_1` for `graph_1_node_7`.
+pub fn graph_of(name: &str) -> Option<&str> {
+    name.split_once("_node_").map(|(graph, _)| graph).filter(|graph| is_graph_name(graph))
+}
+
+/// A node that no runtime named is a kernel, unless its label begins with another type.
+pub fn meaning(name: &str, Attributes { shape, label }: Attributes) -> Meaning {
+    let is_dumped = graph_of(name).is_some();
     if label.contains("(Disabled)") {
         return Meaning::Work(Work::Replaced(Replaced::Disabled));
     }
@@ -40,12 +47,14 @@ pub fn meaning(Attributes { shape, label }: Attributes) -> Meaning {
         "EVENT_RECORD" | "EVENT_WAIT" => Work::Replaced(Replaced::Event),
         "MEM_ALLOC" | "MEM_FREE" => Work::Replaced(Replaced::Allocation),
         "CONDITIONAL" => return Meaning::Conditional(graphs.collect()),
-        word if word == "GRAPH" || is_graph_name(word) => {
+        word if is_dumped && (word == "GRAPH" || is_graph_name(word)) => {
             return Meaning::Child(graphs.next().unwrap_or_default());
         }
         "KERNEL" => Work::Kernel,
         // The runtimes draw every other type of node in one of these shapes.
-        _ if ["rectangle", "record"].contains(&shape) => Work::Replaced(Replaced::Other),
+        _ if is_dumped && ["rectangle", "record"].contains(&shape) => {
+            Work::Replaced(Replaced::Other)
+        }
         _ => Work::Kernel,
     })
 }

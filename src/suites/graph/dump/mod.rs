@@ -46,7 +46,8 @@ struct Dump<'a> {
 
 impl<'a> Dump<'a> {
     fn new(dot: &Dot<'a>) -> Result<Self> {
-        let meanings: Vec<Meaning> = dot.nodes.values().copied().map(label::meaning).collect();
+        let meanings: Vec<Meaning> =
+            dot.nodes.iter().map(|(name, &node)| label::meaning(name, node)).collect();
         let inner_graphs: HashSet<&str> = meanings
             .iter()
             .flat_map(|meaning| match meaning {
@@ -58,9 +59,9 @@ impl<'a> Dump<'a> {
             .collect();
         let mut graph_of = Vec::new();
         for (name, attributes) in &dot.nodes {
-            let graph = name.split_once("_node_").map(|(graph, _)| graph);
+            let graph = label::graph_of(name);
             ensure!(
-                !attributes.label.is_empty() || !graph.is_some_and(|g| g.starts_with("graph_")),
+                !attributes.label.is_empty() || graph.is_none(),
                 "an edge names the node {}, which the dump does not describe",
                 quoted(name)
             );

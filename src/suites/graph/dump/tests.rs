@@ -164,6 +164,11 @@ fn a_dump_gives_one_shape_however_it_was_saved() {
 #[test]
 fn a_graph_written_by_hand_is_of_kernels() {
     assert_eq!(shape("digraph { rankdir=LR; a -> b -> d; a -> c:n -> d }"), "k k^1 k^2 k^2,1");
+    assert_eq!(shape("digraph { a -> {b, c} -> d }"), "k k^1 k^2 k^2,1");
+    assert_eq!(shape("digraph { {a b} -> c [color=red]; d }"), "k k k^2,1 k");
+    let drawn =
+        r#"digraph { a [shape=rectangle]; b [shape=record label="graph_1"]; c [label=EMPTY] }"#;
+    assert_eq!(shape(drawn), "k k empty");
 }
 
 #[test]
