@@ -21,15 +21,15 @@ pub struct Session {
 impl Session {
     /// The options of the output that follows, if `line` is a command or a script's heading.
     pub fn command(&mut self, line: &str) -> Option<Options> {
-        let line = line.trim();
-        let heading = pattern!(r"^(?:Running|Testing) on (?:device|GPU):? ?(\d+)\W*$");
+        let line = line.trim().trim_start_matches(['#', ' ', '\t']);
+        let heading = pattern!(r"^(?:Running|Testing)\s+on\s+(?:device|GPU):?\s*(\d+)\W*$");
         if let Some(found) = heading.captures(line) {
             self.exported.insert("device".into(), found[1].into());
             return Some(self.exported.clone());
         }
         // After a prompt, or as `set -x` prints it.
         let command = pattern!(
-            r"^(?:\(\S+\) )?(?:\S+@\S+[$#]|\S*\[\S+@[^\]]+\][$#]|\$|\++)\s+((?:\w+=\S*\s+)*[\w./~+-]+(?:\s.*)?)$"
+            r"^(?:\(\S+\)\s+)?(?:\S+@\S+[$#]|\S*\[\S+@[^\]]+\][$#]|\$|\++)\s+((?:\w+=\S*\s+)*[\w./~+-]+(?:\s.*)?)$"
         );
         let command = command.captures(line)?.get(1)?.as_str();
         // Where the output goes does not change it.

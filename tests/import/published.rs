@@ -7,6 +7,7 @@ use predicates::str::contains;
 use regex::Regex;
 
 use crate::folder::{Bundle, Folder, import, in_project};
+use crate::saving::{TEXT, assert_same_however_saved};
 
 /// The result that each file's `spot` in `SOURCES.tsv` means, by the start of the file's path, and
 /// the factor from the unit that it is quoted in. The first match counts.
@@ -129,6 +130,21 @@ fn every_further_sample_gives_its_listed_value() {
         if row[3].ends_with("FAIL") {
             let check = "transferbench/healthcheck[test=bidirectional_host_device_copies]";
             assert_eq!(bundle.result(check)["status"], "failed");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn every_further_sample_survives_every_way_of_saving() {
+    let sources = fs::read_to_string(shared("more-outputs/SOURCES.tsv")).unwrap();
+    for file in sources.lines().skip(1).filter_map(|row| row.split('\t').next()) {
+        let text = fs::read_to_string(shared("more-outputs").join(file)).unwrap();
+        // The two largest have the layout of a smaller one.
+        if text.len() < 100_000 {
+            let is_text = file.ends_with(".txt") && !file.starts_with("blas-bench");
+            let text = text.trim_end().to_owned() + "\n";
+            assert_same_however_saved(file, &text, if is_text { &TEXT } else { &[] });
         }
     }
 }

@@ -12,7 +12,7 @@ fn run(host: &str, members: Value) -> Value {
     };
     let mut run = json!({
         "schema": 1, "id": "a", "host": host, "source": {"kind": "measured"},
-        "device": {"name": "NVIDIA H100"}, "environment": {"os.kernel": "6.8.0"},
+        "device": {"name": "NVIDIA H100"}, "environment": {"os.kernel": "6.8.0", "cpu.model": "Grace"},
         "results": [
             time("scaling", "matmul_matrix", json!({"n": 64})),
             time("pcie", "latency", json!({"direction": "h2d", "mode": "sync"})),
@@ -111,7 +111,7 @@ fn a_name_goes_from_keys_too() {
 
 #[test]
 fn a_host_named_by_an_ordinary_word_goes_only_where_it_is_a_name() {
-    for host in ["matrix", "latency", "sync", "scaling", "kernel", "h100", "results"] {
+    for host in ["matrix", "latency", "sync", "scaling", "kernel", "grace", "h100", "results"] {
         let notes = [format!("ssh {host} failed"), format!("{host}:4711 timed out on {host}")];
         let original = run(host, json!({"label": host, "notes": notes}));
         let bundle = redact(&original, &[]);

@@ -6,7 +6,7 @@ use predicates::str::contains;
 
 use crate::folder::{Folder, fixture, import, in_project};
 
-type Saving = (&'static str, fn(&str) -> Vec<u8>);
+pub type Saving = (&'static str, fn(&str) -> Vec<u8>);
 
 fn each_line(text: &str, change: impl Fn(&str) -> String) -> Vec<u8> {
     text.lines().flat_map(|line| (change(line) + "\n").into_bytes()).collect()
@@ -41,7 +41,7 @@ const ANY_FILE: [Saving; 18] = [
     ("blank-lines", |text| text.replace('\n', "\n  \n").into()),
 ];
 
-const TEXT: [Saving; 3] = [
+pub const TEXT: [Saving; 3] = [
     ("tabs", |text| each_line(text, |line| words(line, "\t"))),
     ("comment", |text| each_line(text, |line| format!("# {line}"))),
     ("no-line-end", |text| text.trim_end().into()),
@@ -64,7 +64,7 @@ const CSV: [Saving; 7] = [
 ];
 
 /// Equal bundles have one id, so the folder must end up with a single file.
-fn assert_same_however_saved(name: &str, text: &str, savings: &[Saving]) {
+pub fn assert_same_however_saved(name: &str, text: &str, savings: &[Saving]) {
     let folder = Folder::new();
     folder.write("original", text);
     let mut files = vec!["original"];
@@ -77,6 +77,11 @@ fn assert_same_however_saved(name: &str, text: &str, savings: &[Saving]) {
     }
     let output = folder.import(&files).append_context("fixture", name.to_string()).success();
     let report = String::from_utf8_lossy(&output.get_output().stdout);
+    let report = report
+        .lines()
+        .filter(|line| !line.contains("already stored"))
+        .collect::<Vec<_>>()
+        .join("\n");
     assert_eq!(folder.bundles().len(), 1, "{name}:\n{report}");
 }
 

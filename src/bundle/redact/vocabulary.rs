@@ -13,6 +13,9 @@ const ANONYMOUS: &str = "root user admin git localhost host node gpu cpu device 
 const OWN_WORDS: &str = "quick smoke trace suite filter size rounds label wrap vary simulator \
     timeout budget precision env nightly test cores memory kernel runtime driver";
 
+/// The facts whose values no user chooses, by the start of their keys.
+const VENDOR_FACTS: [&str; 5] = ["cpu.", "link.", "memory.", "os.pcie", "os.distribution"];
+
 pub struct Vocabulary(HashSet<String>);
 
 impl Vocabulary {
@@ -33,8 +36,12 @@ impl Vocabulary {
                     vocabulary.add(value.as_str());
                 }
             }
-            let collected = bundle.environment.keys().filter(|key| is_collected(key));
-            collected.for_each(|key| vocabulary.add(key));
+            for (key, value) in bundle.environment.iter().filter(|(key, _)| is_collected(key)) {
+                vocabulary.add(key);
+                if VENDOR_FACTS.iter().any(|start| key.starts_with(start)) {
+                    vocabulary.add(value);
+                }
+            }
         }
         vocabulary
     }
