@@ -9,6 +9,7 @@ use chrono::{DateTime, Utc};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use super::read::OtherJson;
 use super::{Bundle, read};
 
 /// Ends the name of the folder beside a traced run's bundle that holds its attachments.
@@ -79,9 +80,10 @@ fn walk(results: &Path) -> impl Iterator<Item = Result<PathBuf, Unreadable>> {
     })
 }
 
-/// The files under `results` that are read as bundles.
-pub fn files(results: &Path) -> impl Iterator<Item = PathBuf> {
-    walk(results).flatten()
+/// Whether the file that `is_wanted` picks under `results` is a run, readable or not.
+pub fn holds_run(results: &Path, is_wanted: impl Fn(&Path) -> bool) -> bool {
+    let mut files = walk(results).flatten().filter(|path| is_wanted(path));
+    files.any(|path| !read(&path).is_err_and(|error| error.is::<OtherJson>()))
 }
 
 /// Reads every bundle under `results` in parallel, and holds on only to what `keep` makes of it.
@@ -119,6 +121,7 @@ pub fn load_with<T: Send>(
                 path.display(),
                 first.get().display()
             )),
+            Err(error) if error.is::<OtherJson>() => loaded.warnings.push(format!("{error:#}")),
             Err(error) => loaded.add_unreadable(Unreadable::new(path, format!("{error:#}"))),
         }
     }

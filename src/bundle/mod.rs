@@ -14,7 +14,7 @@ mod store;
 mod tests;
 
 pub use embedded::{embeddable, embedded};
-pub use folder::{Loaded, TRACE_SUFFIX, Unreadable, files, load, load_with};
+pub use folder::{Loaded, TRACE_SUFFIX, Unreadable, holds_run, load, load_with};
 pub use limits::{MAX_BYTES, MAX_RESULTS, check as check_limit};
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{

@@ -1,13 +1,14 @@
 //! Reading one bundle, and saying plainly what is wrong with a file that is none.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::limits::{self, MAX_BYTES, MAX_RESULTS};
 use super::{Bundle, Measurement, SCHEMA, TRACE_SUFFIX, secrets};
@@ -103,7 +104,20 @@ fn explain(text: &str, error: serde_json::Error) -> anyhow::Error {
         Ok(Ok(())) => anyhow!("it is not a valid bundle: {error}"),
         Err(head) if head.is_eof() => anyhow!("it is cut off at line {}", head.line()),
         Err(head) if head.is_syntax() => anyhow!("it is not valid JSON: {head}"),
+        Err(_) if is_other_json(text) => OtherJson.into(),
         Err(head) => anyhow!("it is not a hipsight bundle: {head}"),
+    }
+}
+
+/// The error for valid JSON that never was a bundle, such as the output of `diff`.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not a hipsight bundle: it has neither a schema nor results")]
+pub struct OtherJson;
+
+fn is_other_json(text: &str) -> bool {
+    match serde_json::from_str::<HashMap<String, IgnoredAny>>(text) {
+        Ok(members) => !members.contains_key("schema") && !members.contains_key("results"),
+        Err(_) => serde_json::from_str::<Vec<IgnoredAny>>(text).is_ok(),
     }
 }
 

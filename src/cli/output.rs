@@ -39,14 +39,23 @@ pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
 /// Refuses an `output` that is one of the command's inputs, by whatever path or link: a file among
 /// the RUNs, the settings, or a stored run or trace in the `results` folder.
 pub fn refuse_input(output: Option<&Path>, runs: &[String], results: &Path) -> Result<()> {
-    let Some(output) = output.filter(|path| *path != "-" && path.is_file()) else { return Ok(()) };
+    let Some(output) = output.filter(|path| *path != "-") else { return Ok(()) };
+    // Even a new file of that name would be read as the settings by the next command.
+    ensure!(
+        !output.ends_with("hipsight.toml"),
+        "{} is an input: write to another file",
+        output.display()
+    );
+    if !output.is_file() {
+        return Ok(());
+    }
     let files = runs.iter().flat_map(|name| {
         let name = if name == "-" { "/dev/stdin" } else { name };
         [Some(name), name.rsplit_once('#').map(|(file, _)| file)]
     });
     let mut inputs = files.flatten().map(PathBuf::from).chain(Config::path(results));
     let is_input = inputs.any(|input| is_same_file(&input, output))
-        || bundle::files(results).any(|stored| is_same_file(&stored, output))
+        || bundle::holds_run(results, |stored| is_same_file(stored, output))
         || is_attachment(output);
     ensure!(!is_input, "{} is an input: write to another file", output.display());
     Ok(())

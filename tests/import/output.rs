@@ -58,6 +58,25 @@ fn no_command_writes_over_an_input() {
 }
 
 #[test]
+fn json_output_in_the_results_folder_is_no_run() {
+    let folder = Folder::new();
+    let result = r#"{"suite": "a", "name": "b", "status": "ok"}"#;
+    let run = format!(
+        r#"{{"schema": 1, "id": "a", "source": {{"kind": "measured"}}, "results": [{result}]}}"#
+    );
+    folder.write("a.json", run).import(&["a.json"]).success();
+    for _ in 0..2 {
+        let flags = ["--format", "json", "-o", "results/diff.json"];
+        folder.hipsight("diff").args(["a", "a"]).args(flags).assert().success();
+    }
+    let check = folder.hipsight("check").args(["--format", "json"]).assert();
+    let with_output = check.get_output().stdout.clone();
+    fs::remove_file(folder.path().join("results/diff.json")).unwrap();
+    folder.hipsight("check").args(["--format", "json"]).assert().stdout(with_output);
+    folder.hipsight("show").args(["a", "-o", "hipsight.toml"]).assert().code(2);
+}
+
+#[test]
 fn standard_input_is_an_input() {
     let folder = folder();
     let mut show = Command::new(env!("CARGO_BIN_EXE_hipsight"));

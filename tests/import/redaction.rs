@@ -99,6 +99,42 @@ fn a_login_goes_whatever_its_address() {
 }
 
 #[test]
+fn a_range_of_nodes_goes_with_each_node_in_it() {
+    let members = json!({
+        "environment": {"env.SLURM_JOB_NODELIST": "borealis[0123-0130,0140],gateway1", "env.SLURM_JOB_ACCOUNT": "xyz123"},
+        "notes": ["mpirun on borealis0124 failed", "gateway1b is down", "/scratch/quokka/lib.so"],
+    });
+    redact(&run("node7", members), &["borealis", "gateway1", "xyz123", "quokka"]);
+}
+
+#[test]
+fn what_only_resembles_a_home_or_a_login_stays() {
+    let notes = [
+        "python /usr/lib/user/bench.py",
+        "/opt/u/llama/x",
+        "--image rocm@latest",
+        "/scratch/data/x",
+    ];
+    assert_eq!(redact(&run("node7", json!({"notes": notes})), &[])["notes"], json!(notes));
+    let sentence = run("node7", json!({"notes": ["It is at /home/quokka. Next"]}));
+    assert_eq!(redact(&sentence, &["quokka"])["notes"][0], "It is at ~. Next");
+}
+
+#[test]
+fn paths_and_addresses_that_are_left_are_listed() {
+    let notes =
+        ["/lustre/proj/quokka/w from https://ci.initech.example/7 at 203.0.113.7", "/opt/rocm/lib"];
+    let folder = Folder::new();
+    folder.write("a.json", run("node7", json!({"notes": notes})).to_string());
+    let listed = "for names: /lustre/proj/quokka/w, 203.0.113.7, ci.initech.example\n";
+    let mut report = folder.hipsight("report");
+    report
+        .args(["a.json", "-o", "r.html", "--redact"])
+        .assert()
+        .stderr(predicates::str::contains(listed));
+}
+
+#[test]
 fn a_name_goes_from_keys_too() {
     let members = json!({
         "environment": {"lib./home/quokka/libx.so": "1", "meta.node7.rack": "4", "os.kernel": "6"},
@@ -111,14 +147,18 @@ fn a_name_goes_from_keys_too() {
 
 #[test]
 fn a_host_named_by_an_ordinary_word_goes_only_where_it_is_a_name() {
-    for host in ["matrix", "latency", "sync", "scaling", "kernel", "grace", "h100", "results"] {
+    for host in
+        ["matrix", "latency", "sync", "scaling", "kernel", "grace", "decode", "h100", "results"]
+    {
         let notes = [format!("ssh {host} failed"), format!("{host}:4711 timed out on {host}")];
-        let original = run(host, json!({"label": host, "notes": notes}));
+        let original =
+            run(host, json!({"id": format!("1-{host}-0"), "label": host, "notes": notes}));
         let bundle = redact(&original, &[]);
         for member in ["results", "device", "environment"] {
             assert_eq!(bundle[member], original[member], "{host}");
         }
         assert_eq!([&bundle["host"], &bundle["label"]], ["redacted-host-1"; 2]);
+        assert_eq!(bundle["id"], "1-redacted-host-1-0");
         assert!(!bundle["notes"].to_string().contains(host), "{}", bundle["notes"]);
     }
     let note = "The matrix kernel is slow.";

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::{Match, Regex};
 
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:~[a-z][\w.-]*)?(?:/[\w.@-]+)+").expect("the pattern is valid")
+    Regex::new(r"(?:~[a-z][\w.-]*)?(?:/[\w.@-]*[\w@-]|/\.\.?/[\w.@-]*[\w@-])+")
+        .expect("the pattern is valid")
 });
 
 /// Whether a path starts at the root, and is not the end of a relative path, a URL or an id.
@@ -22,8 +23,10 @@ pub fn users(text: &str) -> impl Iterator<Item = &str> {
     paths.filter(|path| is_absolute(text, path) || path.as_str().contains("/home")).filter_map(
         |path| {
             let parts: Vec<&str> = path.as_str().split('/').collect();
-            let place = home_part(&parts).or_else(|| part_after_its_initial(&parts))?;
-            Some(parts[place].trim_start_matches('~').trim_end_matches('.'))
+            let place = home_part(&parts)
+                .or_else(|| part_after_its_initial(&parts))
+                .or_else(|| part_after_scratch(&parts))?;
+            Some(parts[place].trim_start_matches('~'))
         },
     )
 }
@@ -53,14 +56,45 @@ fn home_part(parts: &[&str]) -> Option<usize> {
     if parts[1] == "root" {
         return Some(1);
     }
-    let is_parent = |part: &&str| {
-        let word = part.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
-        ["home", "homes", "user", "users", "u"].contains(&word.as_str())
+    let is_parent = |place: &usize| match folder_word(parts[*place]).as_str() {
+        "home" | "homes" | "users" => true,
+        // Programs have folders of these names too.
+        "user" | "u" => *place == 1 || part_after_its_initial(&parts[*place..]).is_some(),
+        _ => false,
     };
-    let first = parts.iter().position(is_parent)? + 1;
+    let first = (1..parts.len()).find(is_parent)? + 1;
     (first..parts.len()).find(|&place| {
         parts.get(place + 1).is_none_or(|next| !is_grouping_folder(parts[place], next))
     })
+}
+
+/// `Home2` as `home`.
+fn folder_word(part: &str) -> String {
+    part.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase()
+}
+
+/// As in `/scratch/ada`.
+fn part_after_scratch(parts: &[&str]) -> Option<usize> {
+    const SHARED: [&str; 9] =
+        ["build", "cache", "data", "local", "models", "project", "projects", "shared", "tmp"];
+    let place = parts.iter().position(|part| folder_word(part) == "scratch")? + 1;
+    let name = parts.get(place)?;
+    (name.chars().all(char::is_alphanumeric)
+        && name.starts_with(char::is_alphabetic)
+        && !SHARED.contains(name))
+    .then_some(place)
+}
+
+/// The absolute paths in `text` that lie outside the system's folders, and so may hold any name.
+pub fn site_paths(text: &str) -> impl Iterator<Item = &str> {
+    const SYSTEM: [&str; 11] =
+        ["bin", "boot", "dev", "etc", "lib", "opt", "proc", "run", "sbin", "sys", "usr"];
+    let is_of_site = |path: &&str| {
+        let parts: Vec<&str> = path.split('/').collect();
+        parts.len() > 2 && !SYSTEM.contains(&folder_word(parts[1]).as_str())
+    };
+    let paths = PATH.find_iter(text).filter(|path| is_absolute(text, path));
+    paths.map(|path| path.as_str()).filter(is_of_site)
 }
 
 /// Large sites group homes by a number, an initial or a role: `/home/04711/ada`, `/homes/a/ada`.

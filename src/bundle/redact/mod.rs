@@ -5,9 +5,12 @@ mod homes;
 mod names;
 mod vocabulary;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
@@ -33,6 +36,8 @@ const KEPT: [&str; 13] = [
     "/results/flags/kind",
 ];
 
+const RUN_IDS: [&str; 3] = ["/id", "/experiment/id", "/run/invocation"];
+
 /// Members that hold only samples.
 const SAMPLES: [&str; 2] = ["/results/rounds", "/results/confirming_rounds"];
 
@@ -46,12 +51,22 @@ static UUID: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(source).expect("the pattern is valid")
 });
 
+/// The host of a URL, or an IPv4 address. Unlike an address, a version often ends in 0.
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    let source = r"://(?:[^\s/@]+@)?([\w.-]*\w)|(?:^|[^\w.-])((?:\d{1,3}\.){3}[1-9]\d{0,2})\b";
+    Regex::new(source).expect("the pattern is valid")
+});
+
+const MOST_LISTED: usize = 10;
+
 /// Knows the names in a set of bundles. Each name gets a placeholder of its own, so that what
 /// differed between two runs still does.
 pub struct Redactor {
     names: Replacer,
     secrets: Secrets,
     own_home: Option<String>,
+    /// Paths and addresses that were left, and may hold a name.
+    left: RefCell<BTreeSet<String>>,
 }
 
 /// Who is making the report. Logs name them where a bundle does not.
@@ -80,6 +95,7 @@ impl Redactor {
             names: names.into_replacer(vocabulary)?,
             secrets: Secrets::within(&all_texts),
             own_home: author.home.filter(|home| home.len() > 1),
+            left: RefCell::default(),
         })
     }
 
@@ -98,7 +114,23 @@ impl Redactor {
     fn without_names(&self, text: &str) -> String {
         let text = self.secrets.remove_from(text);
         let text = homes::replace(&text, self.own_home.as_deref());
-        UUID.replace_all(&self.names.replace(&text), REDACTED).into_owned()
+        let text = UUID.replace_all(&self.names.replace(&text), REDACTED).into_owned();
+        let addresses =
+            ADDRESS.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
+        let addresses =
+            addresses.map(|found| found.as_str()).filter(|host| !host.starts_with(REDACTED));
+        self.left.borrow_mut().extend(homes::site_paths(&text).chain(addresses).map(String::from));
+        text
+    }
+
+    /// A sentence that lists the paths and addresses left in all that has been redacted, if any are.
+    pub fn review_note(&self) -> Option<String> {
+        let left = self.left.borrow();
+        let more = left.len().checked_sub(MOST_LISTED).filter(|more| *more > 0);
+        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        let listed = left.iter().take(MOST_LISTED).join(", ");
+        (!left.is_empty())
+            .then(|| format!("these were not redacted, so check them for names: {listed}{more}"))
     }
 
     fn redact(&self, value: &mut Value, path: &str) {
@@ -126,6 +158,7 @@ impl Redactor {
         let is_name = names::kind_of_key(path).is_some() || (path == "/label");
         match self.names.placeholder(text).filter(|_| is_name) {
             Some(placeholder) => placeholder.into(),
+            None if RUN_IDS.contains(&path) => self.without_names(&self.names.replace_all(text)),
             // An id such as `max_tokens=128` only resembles a secret.
             None if is_part_of_id => self.without_names(text),
             None => self.text(text),

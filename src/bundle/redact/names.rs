@@ -1,6 +1,6 @@
 //! Collects the names of hosts, users and devices, and replaces them in text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
@@ -20,11 +20,14 @@ static HOST_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x) (?: \bssh (?: \s+ (?-i:-[bcDEeFIiJLlmOopRSWw]) \s* \S+ | \s+ -\w+ )* \s+
                  | --(?:hosts?|hostname|nodelist) [=\s]
                  | \b(?:srun|sbatch|salloc) \b [^\n]*? \s (?-i:-w) \s* )
-               ([a-z0-9][\w.,-]*) (?:[^\w@.,-]|$)",
+               ([a-z0-9][\w.,\[\]-]*) (?:[^\w@.,\[\]-]|$)",
     )
 });
 static SSH_USER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bssh\s(?:[^\n]*?\s)?(?-i:-l)\s*([a-z_][\w.-]*)"));
+/// The start of each range in a list of nodes such as `rack[01-08,12],login1`.
+static NODE_RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z][\w-]*?)\d*\[[\d,-]+\]"));
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([a-z][\w-]*?)\d+\b"));
 /// Words with dots between them: a host with its domain, an address, a file or a version.
 static DOTTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+"));
 static NAMING_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,13 +36,16 @@ static NAMING_KEY: LazyLock<Regex> = LazyLock::new(|| {
             (?<host> host | host_?name | nodename | nodelist | fqdn | (?:ip|master)_addr(?:ess)? | ip)
           | (?<domain> domain | domain_?name)
           | (?<user> user | user_?name | logname)
-          | (?<id> serial | serial_?number | uuid | unique_?id)
+          | (?<id> serial | serial_?number | uuid | unique_?id | account)
         ) $",
     )
 });
 
 /// Domains of one word. Any other single word after a host may be a file's extension.
 const LOCAL_DOMAINS: [&str; 6] = ["local", "localdomain", "lan", "internal", "corp", "cluster"];
+
+/// What follows the `@` in the name of a package or an image.
+const TAGS: [&str; 6] = ["sha256", "latest", "stable", "main", "master", "develop"];
 
 fn pattern(source: &str) -> Regex {
     RegexBuilder::new(source).case_insensitive(true).build().expect("the pattern is valid")
@@ -62,9 +68,13 @@ pub fn kind_of_key(path: &str) -> Option<Kind> {
     KINDS.into_iter().find(|(_, word)| found.name(word).is_some()).map(|(kind, _)| kind)
 }
 
-/// The kind and the placeholder of each name, by the name in lower case.
 #[derive(Default)]
-pub struct Names(BTreeMap<String, (Kind, String)>);
+pub struct Names {
+    /// The kind and the placeholder of each name, by the name in lower case.
+    known: BTreeMap<String, (Kind, String)>,
+    /// The starts of numbered hosts: `rack` from `rack[01-08]`.
+    node_prefixes: HashSet<String>,
+}
 
 impl Names {
     /// A host also brings its short name and its domains. A list of hosts brings each of them.
@@ -74,10 +84,16 @@ impl Names {
         if kind != Kind::Host || name.parse::<IpAddr>().is_ok() {
             return;
         }
-        if name.contains(',') {
+        if NODE_RANGE.is_match(&name) {
+            for found in NODE_RANGE.captures_iter(&name) {
+                self.node_prefixes.insert(found[1].into());
+                self.insert(kind, &found[1]);
+            }
+            NODE_RANGE.replace_all(&name, "").split(',').for_each(|host| self.add(kind, host));
+        } else if name.contains(',') {
             name.split(',').for_each(|host| self.add(kind, host));
         } else if let Some((short, domain)) = name.split_once('.') {
-            self.0.entry(short.into()).or_insert((kind, placeholder));
+            self.known.entry(short.into()).or_insert((kind, placeholder));
             for domain in suffixes(domain).filter(|domain| domain.contains('.')) {
                 self.insert(Kind::Domain, domain);
             }
@@ -89,17 +105,22 @@ impl Names {
             return None;
         }
         let (_, word) = KINDS.into_iter().find(|(known, _)| *known == kind)?;
-        let next = format!("{REDACTED}-{word}-{}", self.0.len() + 1);
-        Some(self.0.entry(name.into()).or_insert((kind, next)).1.clone())
+        let next = format!("{REDACTED}-{word}-{}", self.known.len() + 1);
+        Some(self.known.entry(name.into()).or_insert((kind, next)).1.clone())
     }
 
     fn is(&self, kind: Kind, name: &str) -> bool {
-        self.0.get(name).is_some_and(|(known, _)| *known == kind)
+        self.known.get(name).is_some_and(|(known, _)| *known == kind)
     }
 
     /// Adds the names that can be recognised by what stands around them.
     pub fn add_from(&mut self, texts: &[String]) {
         texts.iter().for_each(|text| self.add_from_commands(text));
+        for found in texts.iter().flat_map(|text| NUMBERED.captures_iter(text)) {
+            if self.node_prefixes.contains(&found[1].to_lowercase()) {
+                self.add(Kind::Host, &found[0]);
+            }
+        }
         let dotted = texts.iter().flat_map(|text| DOTTED.find_iter(text));
         let dotted: Vec<String> = dotted.map(|found| found.as_str().to_lowercase()).collect();
         for name in &dotted {
@@ -119,8 +140,8 @@ impl Names {
         homes::users(text).for_each(|user| self.add(Kind::User, user));
         for found in LOGIN.captures_iter(text) {
             let host = found.get(2).or(found.get(3)).map_or("", |host| host.as_str());
-            // Neither `package@1.2` nor `image@sha256:...` is a login.
-            let is_name = host.starts_with(char::is_alphabetic) && host != "sha256";
+            // Neither `package@1.2` nor `image@latest` is a login.
+            let is_name = host.starts_with(char::is_alphabetic) && !TAGS.contains(&host);
             if is_name || host.parse::<IpAddr>().is_ok() {
                 self.add(Kind::User, &found[1]);
                 self.add(Kind::Host, host);
@@ -143,7 +164,7 @@ impl Names {
             name.len() > 1 && !is_number && !is_anonymous(name)
         };
         // In reverse order a name comes before its own beginnings, so the longest one matches.
-        let searched = self.0.keys().rev().filter(is_searched);
+        let searched = self.known.keys().rev().filter(is_searched);
         let searched: Vec<String> = searched.map(|name| regex::escape(name)).collect();
         let any_name =
             (!searched.is_empty()).then(|| Regex::new(&format!("(?i){}", searched.join("|"))));
@@ -168,24 +189,47 @@ pub struct Replacer {
 
 impl Replacer {
     pub fn placeholder(&self, name: &str) -> Option<&str> {
-        self.names.0.get(&name.to_lowercase()).map(|(_, placeholder)| placeholder.as_str())
+        self.names.known.get(&name.to_lowercase()).map(|(_, placeholder)| placeholder.as_str())
     }
 
     /// Replaces each name that stands as a word. A name that is also an ordinary word of a report
     /// is replaced only where the text uses it as a name.
     pub fn replace(&self, text: &str) -> String {
+        self.replace_where(text, |name, before, after| {
+            !self.is_ordinary(name) || is_used_as_name(before, after)
+        })
+    }
+
+    /// The same for a text without ordinary words, such as a run's id.
+    pub fn replace_all(&self, text: &str) -> String {
+        self.replace_where(text, |_, _, _| true)
+    }
+
+    fn is_ordinary(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        let is_host = self.names.is(Kind::Host, &name);
+        self.vocabulary.has(&name) || (is_host && self.vocabulary.is_in_a_result_name(&name))
+    }
+
+    /// `is_name` gets a match, and the text before and after it.
+    fn replace_where(&self, text: &str, is_name: impl Fn(&str, &str, &str) -> bool) -> String {
         let Some(any_name) = &self.any_name else { return text.into() };
         let replacement = |found: &Captures| {
-            let name = found.get_match();
-            let before = &text[..name.start()];
-            let after = &text[name.end()..];
-            let is_word = !before.ends_with(char::is_alphanumeric)
-                && !after.starts_with(char::is_alphanumeric);
-            let is_ordinary = self.vocabulary.has(&name.as_str().to_lowercase());
-            if is_word && (!is_ordinary || is_used_as_name(before, after)) {
-                self.placeholder(name.as_str()).unwrap_or(REDACTED).to_owned()
+            let name = &found[0];
+            let before = &text[..found.get_match().start()];
+            let after = &text[found.get_match().end()..];
+            // `node7b` is an interface of `node7`, and `node70` is another host.
+            let is_numbered = name.len() > 3 && name.ends_with(char::is_numeric);
+            let goes_on = after.starts_with(if is_numbered {
+                char::is_numeric
             } else {
-                name.as_str().to_owned()
+                char::is_alphanumeric
+            });
+            let is_word = !before.ends_with(char::is_alphanumeric) && !goes_on;
+            if is_word && is_name(name, before, after) {
+                self.placeholder(name).unwrap_or(REDACTED).to_owned()
+            } else {
+                name.to_owned()
             }
         };
         any_name.replace_all(text, replacement).into_owned()

@@ -1,6 +1,7 @@
 //! The JSON of `hyperfine --export-json`. Each run is a fresh process, so each is a round.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::Found;
@@ -30,7 +31,8 @@ fn read_object(object: &Object) -> Draft {
     let mut instances = Instances::default();
     for result in list(&object.value["results"]) {
         let Some(command) = result["command"].as_str() else { continue };
-        let case = instances.number(Measurement::new(TOOL, &mask_text(command)));
+        let case = instances
+            .number(Measurement::new(TOOL, &mask_text(&command.split_whitespace().join(" "))));
         let time = Quantity::new(case, Unit::SECONDS);
         for (run, seconds) in list(&result["times"]).iter().enumerate() {
             let time = time.clone();
