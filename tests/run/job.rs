@@ -162,3 +162,11 @@ fn chosen_gpus_are_measured_in_turn_and_share_an_invocation() {
     fixture.smoke("--device 1 --filter 'pcie/d2d*'").success();
     assert!(fixture.bundle().json["run"]["invocation"].is_null());
 }
+
+#[test]
+fn a_filter_that_leaves_out_the_users_graph_draws_a_warning() {
+    let fixture = RunFixture::new();
+    fixture.write("own.dot", "digraph { a -> b }");
+    let run = fixture.smoke("--graph own.dot --suite pcie --filter 'pcie/d2d*'");
+    run.success().stderr(contains("--filter leaves out every case of --graph"));
+}

@@ -39,6 +39,9 @@ impl Needs {
         for filter in request.selection.unmatched_filters(cases.iter().map(|case| &case.result)) {
             observer.notice(Notice::Warning(format!("the filter `{filter}` matches no case")));
         }
+        if !request.plan.graphs.is_empty() && cases.iter().all(|case| case.result.shape.is_none()) {
+            observer.notice(Notice::Warning("--filter leaves out every case of --graph".into()));
+        }
         let uses_gpu = cases.iter().any(|case| !catalog::is_control(&case.result.suite));
         Ok(Self {
             gpu: uses_gpu || request.backend.is_some(),
