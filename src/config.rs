@@ -65,7 +65,7 @@ pub struct Exclusion {
 #[serde(deny_unknown_fields)]
 pub struct Acceptance {
     pub kind: Option<ProblemKind>,
-    /// An id, or a pattern of ids.
+    /// An id, or a pattern of ids. The empty one matches the problems of a whole GPU.
     pub metric: Option<String>,
     /// A host's name, or a pattern of names.
     pub host: Option<String>,
@@ -106,7 +106,13 @@ impl ProblemKind {
 /// What it names: `graph/* on node7`.
 impl fmt::Display for Acceptance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<&str> = self.metric.iter().chain(&self.host).map(String::as_str).collect();
+        let names: Vec<&str> = self
+            .metric
+            .iter()
+            .chain(&self.host)
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
+            .collect();
         f.write_str(&names.join(" on "))
     }
 }
@@ -140,6 +146,11 @@ impl Config {
             ensure!(
                 acceptance.metric.is_some() || acceptance.host.is_some(),
                 "[[accept]] number {number} needs a `metric` or a `host`; \"*\" matches all"
+            );
+            ensure!(
+                acceptance.run.is_some()
+                    || acceptance.kind.is_some_and(|kind| kind != ProblemKind::Regressed),
+                "[[accept]] number {number} needs a `run`, or it would also hide later regressions"
             );
             ensure!(
                 !acceptance.reason.trim().is_empty(),

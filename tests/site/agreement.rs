@@ -70,8 +70,12 @@ fn history(plants: &[Plant], nights: usize, seed: u64) -> ResultsFixture {
     }
     let fixture = ResultsFixture::with(runs);
     let accepted = plants.iter().enumerate().filter(|(_, plant)| plant.is_accepted);
-    let accepted =
-        accepted.map(|(case, _)| format!("[[accept]]\nmetric = 's/case{case}'\nreason = 'r'\n"));
+    let accepted = accepted.map(|(case, _)| {
+        format!(
+            "[[accept]]\nmetric = 's/case{case}'\nrun = 'ash-n{:03}'\nreason = 'r'\n",
+            nights - 1
+        )
+    });
     fixture.write(
         "hipsight.toml",
         String::from("[budgets]\n's/*' = 20\n") + &accepted.collect::<String>(),

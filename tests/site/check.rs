@@ -103,7 +103,9 @@ fn gpus_are_counted_for_each_host_in_its_latest_measurement() {
     assert_eq!(problems(&lost, ""), ["missing - node0 -"]);
     assert_says(&printed(&lost, "check --expect-gpus 8"), &["has 7 of the 8 GPUs expected"]);
     let one_again = ResultsFixture::with(sweep(0, 0..8).chain(sweep(1, 3..4)));
-    assert_eq!(checked(&one_again, "")["status"], "ok");
+    assert_eq!(checked(&one_again, "--expect-gpus 8")["status"], "ok");
+    let most_lost = ResultsFixture::with(sweep(0, 0..8).chain(sweep(1, 0..3)));
+    assert_eq!(problems(&most_lost, ""), ["missing - node0 -"]);
 }
 
 #[test]
@@ -176,4 +178,52 @@ fn the_cache_changes_no_answer() {
     assert_eq!(checked(&fixture, ""), first);
     fixture.write("results/n039.json", night(39, [time("s/a", 10.0)]).to_string());
     assert_eq!(checked(&fixture, "")["status"], "ok");
+}
+
+#[test]
+fn a_node_with_only_interrupted_or_untimed_runs_does_not_pass() {
+    for info in [json!({"partial": true}), json!({"mode": "smoke"})] {
+        let sound = on_host("ash", night(0, [upload(53.0)]));
+        let lesser = on_host("elm", night(0, [upload(53.0)])).and(json!({"run": info}));
+        let nodes = &checked(&ResultsFixture::with([sound, lesser]), "")["nodes"];
+        assert_eq!(
+            [&nodes[0]["host"], &nodes[0]["status"], &nodes[1]["status"]],
+            ["elm", "cannot_judge", "ok"]
+        );
+    }
+}
+
+#[test]
+fn a_run_dated_years_after_all_others_gives_no_all_clear() {
+    let runs = [
+        night(0, [check("s/a", "ok")]),
+        night(1, [check("s/a", "failed")]),
+        night(3000, [check("s/a", "ok")]),
+    ];
+    ResultsFixture::with(runs).run("check").code(2).stdout(contains("n3000 is dated years"));
+}
+
+#[test]
+fn an_all_clear_says_what_it_did_not_judge() {
+    let revised = time("s/a", 20.0).and(json!({"revision": 2}));
+    let runs = [night(0, [time("s/a", 10.0)]), night(1, [revised, check("s/b", "skipped")])];
+    let report = checked(&ResultsFixture::with(runs), "");
+    assert_says(
+        report["summary"].as_str().unwrap(),
+        &["1 result has a new method", "1 case is skipped"],
+    );
+}
+
+#[test]
+fn accepting_a_slow_link_accepts_no_slow_figure() {
+    let gpu = |index: usize, value| {
+        let facts = json!({"environment": {"link.speed": "16 GT/s"}});
+        of_gpu(index, night(0, [upload(value)])).and(facts)
+    };
+    let fixture = ResultsFixture::with((0..16).map(|index| gpu(index, 26.0)));
+    let text = printed(&fixture, "check");
+    fixture.write("hipsight.toml", &text[text.find("[[accept]]").unwrap()..]);
+    fixture.run("check").success();
+    fixture.write("results/gpu3-n000.json", gpu(3, 3.0).to_string());
+    assert_eq!(problems(&fixture, "").len(), 1);
 }

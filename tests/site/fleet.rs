@@ -168,3 +168,27 @@ fn no_leader_is_named_in_a_tie_or_for_figures_that_the_best_device_lacks() {
         &["C leads in 1 of 1"],
     );
 }
+
+#[test]
+fn slow_gpus_are_outliers_even_where_they_are_half_of_the_fleet_or_more() {
+    for slow in [4, 5, 6] {
+        let fixture =
+            node(|index| (vec![upload(if index < slow { 27.0 } else { 55.0 })], json!({})));
+        let count = format!("{slow} of 8 GPUs have a problem");
+        assert_says(&words(&fixture, "fleet"), &[&count, "against the fleet's 55.0 GB/s"]);
+    }
+}
+
+#[test]
+fn a_lone_gpu_is_held_to_the_link_that_its_bundle_says_it_can_do() {
+    let facts = json!({"environment": {"link.speed": "16 GT/s", "link.max_speed": "32 GT/s"}});
+    let fixture = ResultsFixture::with([night(0, [upload(26.0)]).and(facts)]);
+    assert_eq!(problems(&fixture, ""), ["outlier - node7 n000"]);
+}
+
+#[test]
+fn a_model_whose_two_gpus_disagree_does_not_lead() {
+    let runs = [("A", 55.0), ("A", 5.0), ("B", 30.0)].into_iter().enumerate();
+    let fixture = built(runs.map(|(at, (name, value))| of_model(name, at, vec![upload(value)])));
+    assert_says(&words(&fixture, "devices"), &["No device clearly leads"]);
+}

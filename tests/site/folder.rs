@@ -157,7 +157,9 @@ fn most_of_a_site_is_dropped_only_when_a_flag_asks_for_it() {
     let before = files(&fixture.path("site"));
     fixture.refuses("site --results resluts", "resluts is not a folder");
     fixture.refuses("site --results empty", "lacks 3 of the 3 runs");
-    fixture.refuses("site --results site", "--allow-shrink");
+    for results in ["site", "site --allow-shrink"] {
+        fixture.refuses(&format!("site --results {results}"), "no run but the site's own copies");
+    }
     fixture.refuses("site --results other", "lacks 2 of the 3 runs");
     fixture.refuses("site --results site/runs --allow-shrink", "the site's own copies");
     let run = "run --smoke --filter 'host/memcpy*' --results resluts";

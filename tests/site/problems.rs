@@ -165,9 +165,12 @@ fn a_case_that_is_skipped_or_gone_has_vanished_however_long_ago() {
 #[test]
 fn a_case_that_the_user_left_out_or_added_once_has_not_vanished() {
     let sized = |bytes: u32| time("s/copy", 1.0).and(json!({"params": {"bytes": bytes}}));
-    let first =
-        with_run(night(0, [sized(1), sized(3)]), json!({"command": ["hipsight", "--size", "3"]}));
-    let second = with_run(night(1, [sized(1), time("s/b", 1.0)]), json!({"command": ["hipsight"]}));
+    let first = with_run(
+        night(0, [sized(1), sized(3)]),
+        json!({"command": ["hipsight", "run", "--size", "3"]}),
+    );
+    let second =
+        with_run(night(1, [sized(1), time("s/b", 1.0)]), json!({"command": ["hipsight", "run"]}));
     for info in [json!({"mode": "quick"}), json!({"partial": true}), json!({"filtered": true})] {
         assert_sound([first.clone(), second.clone(), with_run(night(2, [sized(1)]), info)]);
     }
@@ -206,7 +209,12 @@ fn a_new_method_is_no_regression_and_closes_none() {
         );
     }
     let regressed_before = revised(nights(24, |night| [10.0, 12.0, 5.0][night / 8]), 16);
-    assert_eq!(problems_of(regressed_before), ["regressed s/a node7 n008"]);
+    let fixture = ResultsFixture::with(regressed_before);
+    assert_eq!(problems(&fixture, ""), ["regressed s/a node7 n008"]);
+    assert_says(
+        checked(&fixture, "")["summary"].as_str().unwrap(),
+        &["Its method has changed since"],
+    );
 }
 
 #[test]
@@ -232,20 +240,22 @@ fn a_series_that_stopped_is_overdue() {
 }
 
 #[test]
-fn an_accepted_problem_is_closed_until_it_gets_worse() {
-    let entry = "ticket_link = 'https://t.example/{ticket}'\n\
-                 [[accept]]\nmetric = 's/*'\nreason = 'A known trade.'\nticket = 'GPU-7'";
-    for entry in [entry.to_string(), format!("{entry}\nrun = 'n008'")] {
-        let fixture = with_settings(nights(16, step_at(8)), &entry);
-        let report = checked(&fixture, "");
-        assert_eq!([&report["status"], &report["accepted"][0]["ticket"]], ["ok", "GPU-7"]);
-        fixture.run("site").success().stderr("");
-        assert_says(&words(&fixture, "index"), &["No problem is open", "A known trade."]);
-        assert_says(&fixture.read("site/index.html"), &["https://t.example/GPU-7"]);
+fn an_accepted_problem_is_closed_but_no_later_one_is() {
+    let entry = "ticket_link = 'https://t.example/{ticket}'\n[[accept]]\nmetric = 's/*'\n\
+                 run = 'n008'\nreason = 'A known trade.'\nticket = 'GPU-7'";
+    let fixture = with_settings(nights(16, step_at(8)), entry);
+    let report = checked(&fixture, "");
+    assert_eq!([&report["status"], &report["accepted"][0]["ticket"]], ["ok", "GPU-7"]);
+    fixture.run("site").success().stderr("");
+    assert_says(&words(&fixture, "index"), &["No problem is open", "A known trade."]);
+    assert_says(&fixture.read("site/index.html"), &["https://t.example/GPU-7"]);
 
-        let worse = with_settings(nights(24, |night| [10.0, 12.0, 15.0][night / 8]), &entry);
-        assert_eq!(problems(&worse, ""), ["regressed s/a node7 n016"]);
+    for levels in [[10.0, 12.0, 12.0, 15.0], [10.0, 12.0, 10.0, 15.0]] {
+        let worse = with_settings(nights(32, |night| levels[night / 8]), entry);
+        assert_eq!(problems(&worse, ""), ["regressed s/a node7 n024"]);
     }
+    fixture.write("results/new.json", night(16, [check("s/a", "failed")]).to_string());
+    assert_eq!(problems(&fixture, ""), ["broken s/a node7 n016"]);
 }
 
 #[test]
@@ -254,7 +264,66 @@ fn an_acceptance_covers_only_its_host_and_kind_and_warns_when_it_covers_nothing(
         Vec::from(["ash", "elm"].map(|host| on_host(host, night(0, [check("s/a", "failed")]))));
     let accepting =
         |entry| with_settings(runs.clone(), &format!("[[accept]]\nreason = 'r'\n{entry}"));
-    assert_eq!(problems(&accepting("host = 'ash'"), ""), ["broken s/a elm elm-n000"]);
-    let idle = accepting("metric = 's/a'\nkind = 'regressed'");
+    assert_eq!(
+        problems(&accepting("host = 'ash'\nkind = 'broken'"), ""),
+        ["broken s/a elm elm-n000"]
+    );
+    let idle = accepting("metric = 's/a'\nkind = 'vanished'");
     idle.run("check").code(1).stderr(predicates::str::contains("`s/a` matches no problem"));
+}
+
+#[test]
+fn a_case_that_keeps_failing_is_broken_on_its_good_nights_too() {
+    let run =
+        |index| night(index, [check("s/a", if [2, 4].contains(&index) { "failed" } else { "ok" })]);
+    let fixture = built((0..6).map(run));
+    assert_eq!(problems(&fixture, ""), ["broken s/a node7 n002"]);
+    assert_says(&words(&fixture, "index"), &["failed in 2 of the last 6 runs"]);
+    assert_sound((0..10).map(run));
+}
+
+#[test]
+fn a_smoke_run_and_a_trial_of_a_local_build_mend_nothing() {
+    let mut runs = nights(20, step_at(10));
+    runs[19]["results"] = json!([time("s/a", 12.0), check("s/b", "failed")]);
+    let good = night(20, [time("s/a", 10.0), check("s/b", "ok")]);
+    for head in [json!({"run": {"mode": "smoke"}}), json!({"runtime": {"local_build": true}})] {
+        let runs = runs.iter().cloned().chain([good.clone().and(head)]);
+        assert_eq!(problems_of(runs), ["broken s/b node7 n019", "regressed s/a node7 n010"]);
+    }
+}
+
+#[test]
+fn lesser_runs_are_judged_once_there_are_three_and_do_not_make_up_for_full_ones() {
+    let runs = |count| {
+        let mut runs = nights(count, step_at(10));
+        runs[10..].iter_mut().for_each(|run| run["run"] = json!({"filtered": true}));
+        runs
+    };
+    assert_sound(runs(11));
+    assert_eq!(problems_of(runs(13))[0], "regressed s/a node7 n010");
+    let page = words(&built(runs(20)), "index");
+    assert_says(&page, &["Last full run on 2026-01-10", "no full run on node7 for 10 days"]);
+}
+
+#[test]
+fn a_gpu_that_a_later_run_did_not_find_or_found_smaller_is_missing() {
+    let later = |device: Value, info: Value| {
+        let run = with_run(night(3, [time("s/a", 10.0)]), info).and(json!({"device": device}));
+        nights(3, |_| 10.0).into_iter().chain([run])
+    };
+    let smaller = json!({"name": "AMD Instinct MI300X", "arch": "gfx942", "compute_units": 152});
+    assert_eq!(problems_of(later(smaller, json!({}))), ["missing - node7 -"]);
+    assert_eq!(problems_of(later(Value::Null, json!({}))), ["missing - node7 -"]);
+    assert_sound(later(Value::Null, json!({"filtered": true})));
+    assert_sound(later(json!({"name": "Another model"}), json!({})));
+}
+
+#[test]
+fn a_rate_of_zero_is_over_its_budget() {
+    let run = night(0, [time("s/a", 0.0).and(json!({"unit": "GB/s", "better": "higher"}))]);
+    assert_eq!(
+        problems(&with_settings(vec![run], "[budgets]\n's/a' = 50"), ""),
+        ["over_budget s/a node7 n000"]
+    );
 }

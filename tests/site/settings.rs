@@ -83,7 +83,8 @@ fn the_file_is_read_as_editors_save_it() {
 
 #[test]
 fn a_file_that_could_be_misread_is_refused_by_name() {
-    let refusals: [(&[u8], &str); 4] = [
+    let refusals: [(&[u8], &str); 5] = [
+        (b"[[accept]]\nmetric = '*'\nreason = 'known'", "needs a `run`"),
         (b"[[accept]]\nreason = 'known'", "needs a `metric` or a `host`"),
         (b"smallest_change = 2", "2.5%"),
         (b"smallest_change = '2,5%'", "2.5%"),

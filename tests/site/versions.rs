@@ -41,7 +41,7 @@ fn a_check_that_fails_in_some_runs_has_not_passed() {
     let fixture = built(states.into_iter().enumerate().map(run));
     assert_says(
         &words(&fixture, "versions/"),
-        &["broke at ROCm 7.2", "passed failed in 1 of 3 runs"],
+        &["broke at ROCm 7.2, in 1 of 3 runs", "passed failed in 1 of 3 runs"],
     );
 }
 

@@ -249,7 +249,8 @@ impl<'a> Series<'a> {
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
-    fn program(&self) -> Option<String> {
+    /// The command that was run in place of the suites.
+    pub fn program(&self) -> Option<String> {
         (!self.key.program.is_empty()).then(|| shell_words::join(&self.key.program))
     }
 }

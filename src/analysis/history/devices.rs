@@ -21,6 +21,8 @@ pub struct Model<'a> {
     pub gpus: usize,
     /// For each metric, the reading of the median GPU, so that one faulty card changes nothing.
     pub typical: IndexMap<&'a Metric, &'a Reading>,
+    /// Where a model has two GPUs in the middle, `typical` has the better and this has the worse.
+    lower_median: HashMap<&'a Metric, &'a Reading>,
     /// By id, on how many of its GPUs a case fails.
     pub failures: IndexMap<&'a str, (&'a Metric, usize)>,
 }
@@ -67,16 +69,16 @@ impl<'a> Model<'a> {
         let median_gpu = |(metric, mut results): (&'a Metric, Vec<&'a (Metric, Reading)>)| {
             let badness = |reading: &Reading| metric.sign() * reading.value.unwrap_or_default();
             results.sort_by(|a, b| badness(&a.1).total_cmp(&badness(&b.1)));
-            (metric, &results[(results.len() - 1) / 2].1)
+            ((metric, &results[(results.len() - 1) / 2].1), (metric, &results[results.len() / 2].1))
         };
-        let typical =
-            group_by(measured, |(metric, _)| metric).into_iter().map(median_gpu).collect();
+        let (typical, lower_median) =
+            group_by(measured, |(metric, _)| metric).into_iter().map(median_gpu).unzip();
         let by_gpu = group_by(all, |run| gpu(run));
         let mut failures = IndexMap::new();
         for metric in by_gpu.iter().flat_map(|(_, runs)| failing(runs)) {
             failures.entry(metric.id.as_str()).or_insert((metric, 0)).1 += 1;
         }
-        Self { runs, gpus: by_gpu.len(), typical, failures }
+        Self { runs, gpus: by_gpu.len(), typical, lower_median, failures }
     }
 
     pub fn newest(&self) -> &'a Record {
@@ -131,7 +133,8 @@ impl<'a> Lead<'a> {
         let mut ranked = readings.filter_map(|(at, r)| Some((at, r, r.value?))).collect_vec();
         ranked.sort_by(|a, b| badness(&a.2).total_cmp(&badness(&b.2)));
         let ((model, best, value), others) = ranked.split_first()?;
-        let worst_round = best.medians.iter().map(badness).reduce(f64::max)?;
+        let rounds = best.medians.iter().chain(&models[*model].lower_median[metric].medians);
+        let worst_round = rounds.map(badness).reduce(f64::max)?;
         let mut other_rounds = others.iter().flat_map(|(_, reading, _)| &reading.medians);
         let lead = Self { model: *model, metric, value: *value, next_best: others.first()?.2 };
         other_rounds.all(|round| badness(round) > worst_round).then_some(lead)

@@ -11,6 +11,9 @@ use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
 use crate::bundle::Mode;
 
+/// One quick run says little beside full ones, but this many in a row must not go unjudged.
+const LESSER_RUNS_TO_COUNT: usize = 3;
+
 pub struct History<'a> {
     /// The runs whose figures can be compared, oldest first.
     pub runs: Vec<&'a Record>,
@@ -40,6 +43,22 @@ impl<'a> History<'a> {
         };
         let mut judged = self.tracks.values().flatten().filter(|track| track.is_judged());
         judged.any(|track| track.values.len() >= RUNS_FOR_STEPS || has_rounds(track))
+    }
+
+    /// The runs that are expected to go on: the standard ones, where there are enough for a history.
+    pub fn regular_runs(&self) -> Vec<&'a Record> {
+        let standard: Vec<_> = self.runs.iter().copied().filter(|run| is_standard(run)).collect();
+        if standard.len() >= RUNS_FOR_STEPS { standard } else { self.runs.clone() }
+    }
+
+    /// How many results have just been measured by a new method, and so with nothing to compare.
+    pub fn newly_revised(&self) -> usize {
+        let latest = self.runs.last().copied();
+        let changes = self.method_changes().into_iter();
+        changes
+            .filter(|(run, _)| latest.is_some_and(|it| std::ptr::eq(it, *run)))
+            .map(|(_, it)| it.len())
+            .sum()
     }
 
     /// The track of the medians of exactly this metric.
@@ -80,18 +99,26 @@ fn tracks<'a>(runs: &[&'a Record], smallest_change: f64) -> Tracks<'a> {
     group_by(all, |track| -> &'a str { &track.metric.id }).into_iter().collect()
 }
 
-/// The full runs. While those are few and outnumbered, quick, filtered and partial runs join them.
+/// A full run of the installed runtime.
+fn is_standard(run: &Record) -> bool {
+    run.head.is_full() && !run.head.runtime.local_build
+}
+
+/// The standard runs. Quick, filtered and partial runs and those of a local build join them while
+/// they are few and outnumbered, and where several such runs have come since the last of them.
 fn comparable<'a>(runs: &[&'a Record]) -> Vec<&'a Record> {
-    let those = |wanted: fn(&Record) -> bool| {
-        runs.iter().copied().filter(|run| wanted(run)).collect::<Vec<_>>()
-    };
-    let full = those(|run| run.head.is_full());
-    let timed = those(|run| matches!(run.head.run.mode, Mode::Full | Mode::Quick));
+    let is_timed = |run: &&Record| matches!(run.head.run.mode, Mode::Full | Mode::Quick);
+    let timed: Vec<&Record> = runs.iter().copied().filter(is_timed).collect();
+    let mut standard: Vec<&Record> = timed.iter().copied().filter(|run| is_standard(run)).collect();
     if timed.is_empty() {
-        runs.to_vec()
-    } else if full.len() >= RUNS_FOR_STEPS.min(timed.len() - full.len()) {
-        full
-    } else {
-        timed
+        return runs.to_vec();
     }
+    if standard.len() < RUNS_FOR_STEPS.min(timed.len() - standard.len()) {
+        return timed;
+    }
+    let since = timed.rsplit(|run| is_standard(run)).next().unwrap_or_default();
+    if since.len() >= LESSER_RUNS_TO_COUNT {
+        standard.extend(since);
+    }
+    standard
 }

@@ -34,19 +34,15 @@ pub fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
 }
 
 impl Rule<'_> {
-    /// With a run, it covers what had begun by then. Without one it covers a regression, but not a
-    /// further one on top of that.
+    /// With a run, it covers only what had begun by then.
     pub fn covers(&self, occurrence: &Occurrence) -> bool {
         let matches = |glob: &Option<WildMatch>, text: Option<&str>| {
             glob.as_ref().is_none_or(|glob| glob.matches(text.unwrap_or_default()))
         };
         let regression = occurrence.regression();
         let start = regression.map(|regression| regression.earliest_run).or(occurrence.first_run);
-        let is_in_time = match self.until {
-            Some(until) => start.unwrap_or(occurrence.series.newest()).head.started <= until,
-            None => regression.is_none_or(|regression| !regression.is_further),
-        };
-        is_in_time
+        let start = start.unwrap_or(occurrence.series.newest()).head.started;
+        self.until.is_none_or(|until| start <= until)
             && self.acceptance.kind.is_none_or(|kind| kind == occurrence.kind())
             && matches(&self.metric, occurrence.id())
             && matches(&self.host, occurrence.series.key.host.as_deref())

@@ -5,23 +5,52 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::model::{Evidence, Occurrence};
 use crate::analysis::findings::is_timed;
 use crate::analysis::history::{Metric, Reading, Record, Series};
-use crate::bundle::Status;
+use crate::analysis::summary::median;
+use crate::bundle::{RunInfo, Status};
 use crate::config::Config;
 
-/// A result in one run, with the position of that run in its series.
+/// A result in one run, with the position of that run among those that count.
 type Entry<'a> = (usize, &'a Metric, &'a Reading);
+
+/// A case that began to fail twice within this many runs fails intermittently,
+const RECENT_RUNS: usize = 10;
+/// until it has passed this many times in a row.
+const PASSES_TO_MEND: usize = 5;
+/// The flags that add cases to the one run that they are given to.
+const ADDING_FLAGS: [&str; 2] = ["--size", "--graph"];
+
+/// One result over the runs of a series.
+struct Case<'a, 'b> {
+    series: &'a Series<'a>,
+    runs: &'b [&'a Record],
+    entries: Vec<Entry<'a>>,
+}
 
 pub fn find<'a>(series: &'a Series<'a>, config: &Config) -> Vec<Occurrence<'a>> {
     let mut occurrences = Vec::new();
-    for entries in by_id(&series.runs).into_values() {
-        let stopped = broken(series, &entries).or_else(|| vanished(series, &entries));
-        occurrences.extend(stopped.or_else(|| over_budget(series, &entries, config)));
+    let runs = counted_runs(series);
+    for entries in by_id(&runs).into_values() {
+        let case = Case { series, runs: &runs, entries };
+        let stopped = case.broken().or_else(|| case.vanished()).or_else(|| case.intermittent());
+        occurrences.extend(stopped.or_else(|| case.over_budget(config)));
     }
     occurrences
+}
+
+/// A trial of a locally built library neither breaks nor mends a series of stock ones.
+fn counted_runs<'a>(series: &Series<'a>) -> Vec<&'a Record> {
+    let has_local_builds = series.history.runs.iter().any(|run| run.head.runtime.local_build);
+    series
+        .runs
+        .iter()
+        .copied()
+        .filter(|run| has_local_builds || !run.head.runtime.local_build)
+        .collect()
 }
 
 fn by_id<'a>(runs: &[&'a Record]) -> IndexMap<&'a str, Vec<Entry<'a>>> {
@@ -42,65 +71,94 @@ fn by_id<'a>(runs: &[&'a Record]) -> IndexMap<&'a str, Vec<Entry<'a>>> {
     cases
 }
 
-/// A case is broken until it passes. Skipping or dropping it mends nothing.
-fn broken<'a>(series: &'a Series<'a>, entries: &[Entry<'a>]) -> Option<Occurrence<'a>> {
-    let since_last_pass = entries.iter().rev().take_while(|(.., r)| r.status != Status::Ok);
-    let mut failures = since_last_pass.filter(|(.., reading)| reading.status == Status::Failed);
-    let latest = failures.next()?;
-    let &(first, ..) = failures.last().unwrap_or(latest);
-    let evidence = Evidence::Failed { reason: latest.2.reason.as_deref() };
-    Some(Occurrence::of_result(series, latest.1, series.runs[first], evidence))
-}
-
-/// A case has vanished if a later run that should have run it skipped it or lacks it.
-fn vanished<'a>(series: &'a Series<'a>, entries: &[Entry<'a>]) -> Option<Occurrence<'a>> {
-    let last_pass = entries.iter().rposition(|(.., reading)| reading.status == Status::Ok)?;
-    let (passes, skips) = entries.split_at(last_pass + 1);
-    let (last_run, metric, _) = passes[last_pass];
-    let earlier = || passes.iter().rev().filter(|(.., r)| r.status == Status::Ok);
-    let earlier = || earlier().map(|&(run, ..)| series.runs[run]);
-
-    let mut later = series.runs.iter().enumerate().skip(last_run + 1);
-    let (_, first_run) = later.find(|&(position, run)| {
-        let is_listed = skips.binary_search_by_key(&position, |&(run, ..)| run).is_ok();
-        let mut alike = earlier().filter(|other| other.head.run.mode == run.head.run.mode);
-        !run.head.run.partial && alike.any(|other| is_listed || should_repeat(run, other, metric))
-    })?;
-    let evidence = match skips.last() {
-        Some((.., reading)) => Evidence::Skipped { reason: reading.reason.as_deref() },
-        None => Evidence::Gone,
-    };
-    Some(Occurrence::of_result(series, metric, first_run, evidence))
-}
-
-/// Whether `run` was asked for the case `metric`, which `earlier` ran in the same mode.
-fn should_repeat(run: &Record, earlier: &Record, metric: &Metric) -> bool {
-    let command = &earlier.head.run.command;
-    let is_same_command = *command == run.head.run.command;
-    if run.head.run.filtered || earlier.head.run.filtered {
-        return is_same_command && !command.is_empty() && earlier.head.run.filtered;
+impl<'a> Case<'a, '_> {
+    fn occurrence(
+        &self,
+        metric: &'a Metric,
+        first: usize,
+        evidence: Evidence<'a>,
+    ) -> Occurrence<'a> {
+        Occurrence::of_result(self.series, metric, self.runs[first], evidence)
     }
-    // A flag such as `--size` adds a case for one run, beside others of the same name.
-    let has_relatives = || {
-        let mut others = run.results.iter().map(|(other, _)| &other.about);
-        others.any(|other| other.suite == metric.about.suite && other.name == metric.about.name)
-    };
-    is_same_command || !has_relatives()
+
+    fn is_timed(&self, run: usize) -> bool {
+        is_timed(&self.runs[run].head)
+    }
+
+    fn latest_first(&self, status: Status) -> impl Iterator<Item = &Entry<'a>> {
+        self.entries.iter().rev().filter(move |(.., reading)| reading.status == status)
+    }
+
+    /// A case is broken until it passes. Skipping or dropping it mends nothing, and nor does a smoke
+    /// run mend what a longer one found.
+    fn broken(&self) -> Option<Occurrence<'a>> {
+        let &(last, metric, reading) = self.latest_first(Status::Failed).next()?;
+        let mut passes = self.latest_first(Status::Ok).map(|&(run, ..)| run);
+        let last_pass = passes.find(|&run| self.is_timed(run) || !self.is_timed(last));
+        let failures = self.latest_first(Status::Failed).map(|&(run, ..)| run);
+        let first = failures.take_while(|&run| Some(run) > last_pass).last()?;
+        Some(self.occurrence(metric, first, Evidence::Failed { reason: reading.reason.as_deref() }))
+    }
+
+    fn intermittent(&self) -> Option<Occurrence<'a>> {
+        let tried = self.entries.iter().rev().filter(|(.., it)| it.status != Status::Skipped);
+        let recent = tried.take(RECENT_RUNS).collect_vec();
+        let has_failed = |entry: &&&Entry| entry.2.status == Status::Failed;
+        let passes_since = recent.iter().position(|entry| has_failed(&entry))?;
+        let spells = recent.iter().map(|entry| has_failed(&entry)).dedup().filter(|&it| it).count();
+        let &(_, metric, latest) = recent[passes_since];
+        let &&(first, ..) = recent.iter().rfind(has_failed)?;
+        let evidence = Evidence::Intermittent {
+            reason: latest.reason.as_deref(),
+            failures: recent.iter().filter(has_failed).count(),
+            runs: recent.len(),
+        };
+        (spells > 1 && passes_since < PASSES_TO_MEND)
+            .then(|| self.occurrence(metric, first, evidence))
+    }
+
+    /// A case has vanished if a later run that should have run it skipped it or lacks it.
+    fn vanished(&self) -> Option<Occurrence<'a>> {
+        let &(last_pass, metric, _) = self.latest_first(Status::Ok).next()?;
+        let skips = &self.entries[self.entries.partition_point(|&(run, ..)| run <= last_pass)..];
+        let first = (last_pass + 1..self.runs.len()).find(|&position| {
+            let run = &self.runs[position].head.run;
+            let is_listed = skips.binary_search_by_key(&position, |&(run, ..)| run).is_ok();
+            let passes = self.latest_first(Status::Ok).map(|&(at, ..)| &self.runs[at].head.run);
+            let mut alike = passes.filter(|earlier| earlier.mode == run.mode);
+            !run.partial && alike.any(|earlier| is_listed || repeats(run, earlier))
+        })?;
+        let evidence = match skips.last() {
+            Some((.., reading)) => Evidence::Skipped { reason: reading.reason.as_deref() },
+            None => Evidence::Gone,
+        };
+        Some(self.occurrence(metric, first, evidence))
+    }
+
+    fn over_budget(&self, config: &Config) -> Option<Occurrence<'a>> {
+        let budget = config.budget(&self.entries[0].1.id)?;
+        let timed = self.latest_first(Status::Ok).filter(|&&(run, ..)| self.is_timed(run));
+        let values =
+            timed.filter_map(|&(run, metric, it)| Some((run, metric, median(&it.medians)?)));
+        let mut over = values.take_while(|&(_, metric, value)| is_over(metric, value, budget));
+        let (latest, metric, value) = over.next()?;
+        let first = over.last().map_or(latest, |(run, ..)| run);
+        Some(self.occurrence(metric, first, Evidence::OverBudget { value, budget }))
+    }
 }
 
-fn over_budget<'a>(
-    series: &'a Series<'a>,
-    entries: &[Entry<'a>],
-    config: &Config,
-) -> Option<Occurrence<'a>> {
-    let budget = config.budget(&entries[0].1.id)?;
-    let timed = entries.iter().rev().filter(|&&(run, ..)| is_timed(&series.runs[run].head));
-    let values = timed.filter_map(|&(run, metric, reading)| Some((run, metric, reading.value?)));
-    let mut over = values.take_while(|&(_, metric, value)| metric.worsening(budget, value) > 0.0);
-    let (latest, metric, value) = over.next()?;
-    let first = over.last().map_or(latest, |(run, ..)| run);
-    let evidence = Evidence::OverBudget { value, budget };
-    Some(Occurrence::of_result(series, metric, series.runs[first], evidence))
+/// Whether `run` was asked for every case of `earlier`, which had the same mode.
+fn repeats(run: &RunInfo, earlier: &RunInfo) -> bool {
+    if run.filtered || earlier.filtered {
+        return earlier.filtered && !run.command.is_empty() && run.command == earlier.command;
+    }
+    let is_kept = |flag| earlier.values_of(flag).all(|value| run.values_of(flag).contains(&value));
+    ADDING_FLAGS.into_iter().all(is_kept)
+}
+
+/// A figure of zero counts, although it is in no history.
+fn is_over(metric: &Metric, value: f64, budget: f64) -> bool {
+    metric.sign() * (value - budget) > 0.0
 }
 
 /// The results of one run that are worse than their budgets, each with its value and its budget.
@@ -108,9 +166,10 @@ pub fn over_budget_in<'a>(
     run: &'a Record,
     config: &Config,
 ) -> impl Iterator<Item = (&'a Metric, f64, f64)> {
-    run.results.iter().filter_map(|(metric, reading)| {
-        let value = reading.value?;
+    let working = run.results.iter().filter(|(_, reading)| reading.status == Status::Ok);
+    working.filter_map(|(metric, reading)| {
         let budget = config.budget(&metric.id)?;
-        (metric.worsening(budget, value) > 0.0).then_some((metric, value, budget))
+        let value = median(&reading.medians)?;
+        is_over(metric, value, budget).then_some((metric, value, budget))
     })
 }

@@ -6,6 +6,7 @@
 mod accept;
 mod cases;
 mod model;
+mod obstacles;
 mod outliers;
 mod presence;
 mod regressions;
@@ -19,18 +20,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::group::group_by;
-use super::history::fleet::{Fleet, fleets};
+use super::history::fleet::{Fleet, cases_skipped_by_all, fleets};
 use super::history::{Archive, Series};
 use super::order::natural;
-use crate::bundle::Status;
 use crate::catalog;
 pub use crate::config::ProblemKind as Kind;
 pub use cases::over_budget_in;
 pub use model::{Evidence, Incident, Occurrence, Problem};
 use presence::Deadline;
-
-/// Clocks of different machines may disagree by this much.
-const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
 
 /// What a user asks for beyond the stored runs and `hipsight.toml`.
 #[derive(Clone, Copy, Default)]
@@ -49,11 +46,14 @@ pub struct Assessment<'a> {
     pub accepted: Vec<Problem<'a>>,
     /// Sentences on why nobody can say that all is well.
     pub obstacles: Vec<String>,
+    /// Those of two GPUs or more.
     pub fleets: Vec<Fleet<'a>>,
     /// Sentences on `[[accept]]` entries that match no problem.
     pub warnings: Vec<String>,
-    /// Some bundle could not be read, and it may be any host's.
-    has_unreadable: bool,
+    /// By the position of a series, whether it has an obstacle. An unreadable bundle may be any's.
+    is_unjudged: Vec<bool>,
+    /// By host, the GPUs that are not missing.
+    gpu_counts: HashMap<Option<&'a str>, usize>,
     pub criteria: Criteria,
     /// For each series that was judged, by its position, the kind of each of its open problems.
     kinds: HashMap<usize, Vec<Kind>>,
@@ -88,7 +88,14 @@ impl<'a> Assessment<'a> {
     ) -> Self {
         let series = archive.series.iter().filter(|series| is_wanted(series)).collect_vec();
         let fleets = fleets(&archive.series);
-        let mut found = occurrences(archive, &fleets, criteria);
+        let deadline = deadline(archive, criteria);
+        let hosts = by_host(&archive.series);
+        let gpu_counts: HashMap<_, _> =
+            hosts.iter().map(|(name, host)| (*name, presence::gpu_count(host, deadline))).collect();
+        let mut found = of_results(archive);
+        found.extend(fleets.iter().flat_map(outliers::find));
+        found.extend(hosts.iter().flat_map(|(_, host)| presence::find(host, deadline)));
+        found.extend(too_few_gpus(&series, &gpu_counts, criteria.expected_gpus));
 
         let rules = accept::rules(archive);
         let mut used = HashSet::new();
@@ -103,16 +110,11 @@ impl<'a> Assessment<'a> {
         });
 
         found.retain(|occurrence| is_wanted(occurrence.series));
-        found.extend(criteria.expected_gpus.into_iter().flat_map(|expected| {
-            let short = too_few_gpus(archive, &series, expected).into_iter();
-            short.map(|occurrence| Occurrence {
-                acceptance: rules.iter().find(|r| r.covers(&occurrence)).map(|r| r.acceptance),
-                ..occurrence
-            })
-        }));
         let (accepted, open) = found.into_iter().partition(|it| it.acceptance.is_some());
-        let has_unreadable = !unreadable.is_empty();
-        let unjudged = series.iter().filter_map(|series| obstacle(series, criteria));
+        let obstacles = obstacles::find(archive, criteria.max_age.map(|(now, _)| now));
+        let is_unjudged =
+            obstacles.iter().map(|it| it.is_some() || !unreadable.is_empty()).collect();
+        let unjudged = series.iter().filter_map(|series| obstacles[series.position].clone());
         let open = merge(open);
         let mut kinds: HashMap<_, _> = series.iter().map(|it| (it.position, Vec::new())).collect();
         for occurrence in open.iter().flat_map(|problem| &problem.occurrences) {
@@ -125,8 +127,9 @@ impl<'a> Assessment<'a> {
             accepted: merge(accepted),
             warnings: warnings.collect(),
             series,
-            fleets,
-            has_unreadable,
+            fleets: fleets.into_iter().filter(|fleet| fleet.members.len() > 1).collect(),
+            is_unjudged,
+            gpu_counts,
             criteria,
         }
     }
@@ -141,9 +144,9 @@ impl<'a> Assessment<'a> {
         let mut problems = occurrences.into_group_map_by(|it| it.series.key.host.as_deref());
         let node = |(host, series): (Option<&'a str>, Vec<&'a Series<'a>>)| {
             let problems = problems.remove(&host).unwrap_or_default();
-            let is_unjudged = series.iter().any(|series| obstacle(series, self.criteria).is_some());
-            let outcome = Outcome::new(!problems.is_empty(), self.has_unreadable || is_unjudged);
-            Node { host, gpus: presence::gpu_count(&series), series, problems, outcome }
+            let is_unjudged = series.iter().any(|series| self.is_unjudged[series.position]);
+            let outcome = Outcome::new(!problems.is_empty(), is_unjudged);
+            Node { host, gpus: self.gpu_counts[&host], series, problems, outcome }
         };
         let mut nodes = by_host(self.series.iter().copied()).into_iter().map(node).collect_vec();
         nodes.sort_by(|a, b| {
@@ -151,6 +154,11 @@ impl<'a> Assessment<'a> {
             a.outcome.cmp(&b.outcome).then(by_name)
         });
         nodes
+    }
+
+    /// How many cases are skipped in the latest run of every series that lists them.
+    pub fn cases_skipped_by_all(&self) -> usize {
+        cases_skipped_by_all(self.series.iter().map(|series| series.latest))
     }
 
     /// Whether `series` is among those that were judged.
@@ -205,60 +213,34 @@ fn by_host<'a>(
     group_by(series, |series| series.key.host.as_deref())
 }
 
-fn occurrences<'a>(
-    archive: &'a Archive<'a>,
-    fleets: &[Fleet<'a>],
-    criteria: Criteria,
-) -> Vec<Occurrence<'a>> {
-    let of_results = |series: &'a Series<'a>| {
+/// No page reads the clock, so the newest run of any series stands for the present.
+fn deadline(archive: &Archive, criteria: Criteria) -> Option<Deadline> {
+    let newest = archive.series.iter().filter_map(|series| series.newest().head.started).max();
+    let (now, max_age) = criteria.max_age.unzip();
+    Some(Deadline { now: now.or(newest)?, max_age })
+}
+
+/// The problems that each series has by itself.
+fn of_results<'a>(archive: &'a Archive<'a>) -> Vec<Occurrence<'a>> {
+    let of_series = |series: &'a Series<'a>| {
         let regressions = regressions::find(series, archive.config.smallest_change());
         cases::find(series, archive.config).into_iter().chain(regressions)
     };
-    let mut found: Vec<Occurrence> = archive.series.par_iter().flat_map_iter(of_results).collect();
-    found.extend(fleets.iter().flat_map(outliers::find));
-
-    // No page reads the clock, so the newest run of any series stands for the present.
-    let newest = archive.series.iter().filter_map(|series| series.newest().head.started).max();
-    let fixed = criteria.max_age.map(|(now, age)| Deadline::Fixed { now, age });
-    for (_, host) in by_host(&archive.series) {
-        found.extend(presence::find(&host, fixed.or(newest.map(Deadline::Usual))));
-    }
-    found
+    archive.series.par_iter().flat_map_iter(of_series).collect()
 }
 
 /// All of a host's GPUs are counted, even where only some of its series are `wanted`.
 fn too_few_gpus<'a>(
-    archive: &'a Archive<'a>,
     wanted: &[&'a Series<'a>],
-    expected: usize,
+    counts: &HashMap<Option<&str>, usize>,
+    expected: Option<usize>,
 ) -> Vec<Occurrence<'a>> {
-    let hosts = archive.series.iter().into_group_map_by(|series| &series.key.host);
     let short = wanted.iter().unique_by(|series| &series.key.host).filter_map(|series| {
-        let found = presence::gpu_count(&hosts[&series.key.host]);
-        let evidence = Evidence::TooFewGpus { found, expected };
-        (found < expected).then(|| Occurrence::of_gpu(series, evidence))
+        let found = counts[&series.key.host.as_deref()];
+        let expected = expected.filter(|&expected| found < expected)?;
+        Some(Occurrence::of_gpu(series, Evidence::TooFewGpus { found, expected }))
     });
     short.collect()
-}
-
-/// Why the absence of problems in `series` would mean nothing.
-fn obstacle(series: &Series, criteria: Criteria) -> Option<String> {
-    let newest = &series.newest().head;
-    if let Some(((now, _), started)) = criteria.max_age.zip(newest.started)
-        && started - now > CLOCK_SKEW
-    {
-        return Some(format!("the run {} is dated in the future", newest.id));
-    }
-    if criteria.max_age.is_some() && newest.started.is_none() {
-        return Some(format!("the run {} has no date, so its age is unknown", newest.id));
-    }
-    let of_gpu = |suite: &str| !catalog::is_control(suite);
-    let results = || series.runs.iter().rev().flat_map(|run| &run.results);
-    let wants_gpu = results().any(|(metric, _)| of_gpu(&metric.about.suite));
-    let has_tried = results().any(|(metric, reading)| {
-        reading.status != Status::Skipped && (of_gpu(&metric.about.suite) || !wants_gpu)
-    });
-    (!has_tried).then(|| format!("{} has skipped every case, or has none", series.name()))
 }
 
 /// One problem for each kind and result, the worst first.

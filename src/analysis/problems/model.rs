@@ -33,6 +33,12 @@ pub enum Evidence<'a> {
     Failed {
         reason: Option<&'a str>,
     },
+    /// It passed last time, but keeps failing.
+    Intermittent {
+        reason: Option<&'a str>,
+        failures: usize,
+        runs: usize,
+    },
     /// It used to run, and is now skipped.
     Skipped {
         reason: Option<&'a str>,
@@ -57,10 +63,16 @@ pub enum Evidence<'a> {
         link: Link,
         expected: Link,
     },
-    /// `has_other_runs` if it has made runs since, but no full one.
+    /// `last` is its last regular run. It may have made lesser ones since.
     Overdue {
+        last: &'a Record,
         age: TimeDelta,
-        has_other_runs: bool,
+    },
+    /// A later run on its host found no GPU at all.
+    NoGpuFound,
+    /// The GPU at its address has the same name, but other properties.
+    Changed {
+        now: &'a Record,
     },
     /// The other GPUs of its host have been measured since, without it.
     LeftOut,
@@ -81,8 +93,6 @@ pub struct Regression<'a> {
     pub few_runs: Option<usize>,
     /// It shows against the pinned baseline, and made no step.
     pub is_creep: bool,
-    /// The figure had already regressed, and this made it worse still.
-    pub is_further: bool,
 }
 
 impl<'a> Occurrence<'a> {
@@ -102,14 +112,17 @@ impl<'a> Occurrence<'a> {
     pub fn kind(&self) -> Kind {
         match self.evidence {
             Evidence::Regressed(_) => Kind::Regressed,
-            Evidence::Failed { .. } => Kind::Broken,
+            Evidence::Failed { .. } | Evidence::Intermittent { .. } => Kind::Broken,
             Evidence::Skipped { .. } | Evidence::Gone => Kind::Vanished,
             Evidence::OverBudget { .. } => Kind::OverBudget,
             Evidence::Slow { .. } | Evidence::SkippedHere { .. } | Evidence::SlowLink { .. } => {
                 Kind::Outlier
             }
             Evidence::Overdue { .. } => Kind::Overdue,
-            Evidence::LeftOut | Evidence::TooFewGpus { .. } => Kind::Missing,
+            Evidence::LeftOut
+            | Evidence::NoGpuFound
+            | Evidence::Changed { .. }
+            | Evidence::TooFewGpus { .. } => Kind::Missing,
         }
     }
 
@@ -123,6 +136,13 @@ impl<'a> Occurrence<'a> {
             Evidence::Regressed(regression) => Some(regression),
             _ => None,
         }
+    }
+
+    /// Whether its result has since been measured by another method, whose figures cannot undo it.
+    pub fn is_of_earlier_method(&self) -> bool {
+        let latest = self.id().and_then(|id| self.series.latest.find(id));
+        latest
+            .is_some_and(|(metric, reading)| reading.value.is_some() && Some(metric) != self.metric)
     }
 
     pub fn is_of_p99(&self) -> bool {

@@ -22,86 +22,86 @@ const LONGEST_SWEEP: TimeDelta = TimeDelta::hours(6);
 
 /// When a series is overdue.
 #[derive(Clone, Copy)]
-pub enum Deadline {
-    /// When it has missed several of its usual runs, as of this time.
-    Usual(DateTime<Utc>),
-    /// When its newest run is older than `age`.
-    Fixed { now: DateTime<Utc>, age: TimeDelta },
+pub struct Deadline {
+    pub now: DateTime<Utc>,
+    /// Without it, a series is overdue once it has missed several of its usual runs.
+    pub max_age: Option<TimeDelta>,
 }
 
 /// `host` holds every series of one host.
 pub fn find<'a>(host: &[&'a Series<'a>], deadline: Option<Deadline>) -> Vec<Occurrence<'a>> {
-    let gpus = gpus(host);
     let occurrence = |&series: &&'a Series<'a>| {
-        let overdue = deadline.and_then(|deadline| overdue(series, deadline));
-        let evidence = match is_missing(series, &gpus, overdue.is_some()) {
-            true => Evidence::LeftOut,
-            false => overdue?,
-        };
+        let evidence = missing(series, host, deadline).or_else(|| overdue(series, deadline?))?;
         Some(Occurrence::of_gpu(series, evidence))
     };
     host.iter().filter_map(occurrence).collect()
 }
 
-/// How many GPUs the latest measurement of a host found.
-pub fn gpu_count(host: &[&Series]) -> usize {
-    let gpus = gpus(host);
-    let current = gpus.iter().filter(|gpu| measured_since(gpu, &gpus).next().is_none());
-    current.map(|gpu| &gpu.key.pci_address).unique().count()
+/// How many GPUs of a host are not missing.
+pub fn gpu_count(host: &[&Series], deadline: Option<Deadline>) -> usize {
+    let gpus = host.iter().filter(|series| series.is_gpu());
+    let present = gpus.filter(|gpu| missing(gpu, host, deadline).is_none());
+    present.map(|gpu| &gpu.key.pci_address).unique().count()
 }
 
-fn gpus<'a>(host: &[&'a Series<'a>]) -> Vec<&'a Series<'a>> {
-    host.iter().copied().filter(|series| series.is_gpu()).collect()
-}
-
-fn overdue<'a>(series: &Series, deadline: Deadline) -> Option<Evidence<'a>> {
-    let newest = series.newest().head.started?;
-    let now = match deadline {
-        Deadline::Usual(now) => now,
-        Deadline::Fixed { now, age } => {
-            let evidence = Evidence::Overdue { age: now - newest, has_other_runs: false };
-            return (now - newest > age).then_some(evidence);
-        }
-    };
-    let times = series.history.runs.iter().rev().filter_map(|run| run.head.started);
-    let gaps = times.clone().tuple_windows().map(|(later, earlier)| later - earlier);
+/// Where full runs are the rule, quick ones do not make up for them.
+fn overdue<'a>(series: &Series<'a>, deadline: Deadline) -> Option<Evidence<'a>> {
+    let regular = series.history.regular_runs();
+    let last = *regular.last()?;
+    let times = regular.iter().rev().filter_map(|run| run.head.started);
+    let gaps = times.tuple_windows().map(|(later, earlier)| later - earlier);
     let gaps = gaps.filter(|&gap| gap >= SHORTEST_GAP).take(RECENT_GAPS).sorted().collect_vec();
-    // A program or a host's own speed is often measured once, with no thought of a schedule.
-    if gaps.len() < 2 && !series.is_gpu() {
-        return None;
-    }
-    let usual = gaps.get(gaps.len() / 2);
-    let allowed =
-        usual.map_or(DEFAULT_ALLOWANCE, |&gap| (gap * GAPS_ALLOWED).max(SHORTEST_ALLOWANCE));
-    let last = times.into_iter().next()?;
-    (now - last > allowed)
-        .then_some(Evidence::Overdue { age: now - last, has_other_runs: newest > last })
+    let allowed = match (deadline.max_age, gaps.get(gaps.len() / 2)) {
+        (Some(age), _) => age,
+        // A program or a host's own speed is often measured once, with no thought of a schedule.
+        _ if gaps.len() < 2 && !series.is_gpu() => return None,
+        (None, Some(&usual)) => (usual * GAPS_ALLOWED).max(SHORTEST_ALLOWANCE),
+        (None, None) => DEFAULT_ALLOWANCE,
+    };
+    let age = deadline.now - last.head.started?;
+    (age > allowed).then_some(Evidence::Overdue { last, age })
 }
 
-/// A run of one GPU by itself says nothing of the others, so most of them must have been measured.
-fn is_missing(series: &Series, gpus: &[&Series], is_overdue: bool) -> bool {
-    let others = measured_since(series, gpus).collect_vec();
-    let is_replaced = others.iter().any(|other| other.key.pci_address == series.key.pci_address);
-    if !series.is_gpu() || others.is_empty() || is_replaced {
-        return false;
-    }
-    let is_sweep = others.len() > 1 || others[0].newest().head.run.invocation.is_some();
-    is_overdue || (is_sweep && others.len() * 2 >= gpus.len())
-}
-
-/// Those of `gpus` that a later command has measured than the last one that measured `series`.
-fn measured_since<'a>(
-    series: &Series,
-    gpus: &[&'a Series<'a>],
-) -> impl Iterator<Item = &'a Series<'a>> {
+fn missing<'a>(
+    series: &Series<'a>,
+    host: &[&Series<'a>],
+    deadline: Option<Deadline>,
+) -> Option<Evidence<'a>> {
     let last = &series.newest().head;
-    gpus.iter().copied().filter(move |other| is_later_command(&other.newest().head, last))
+    let others = host.iter().filter(|other| series.is_gpu() && other.key.program.is_empty());
+    let later = others.filter(|other| other.newest().head.started > last.started);
+    let (gpus, bare): (Vec<&Series>, Vec<&Series>) = later.partition(|other| other.is_gpu());
+    if bare.iter().any(|series| !series.newest().head.run.filtered) {
+        return Some(Evidence::NoGpuFound);
+    }
+    // Another model in its place is no loss, but the same model with fewer units may be a fault.
+    if let Some(successor) = gpus.iter().find(|it| it.key.pci_address == series.key.pci_address) {
+        let [old, new] =
+            [series, successor].map(|it| (&it.key.device.name, &it.key.device.partition));
+        return (old == new).then_some(Evidence::Changed { now: successor.newest() });
+    }
+    let since = gpus.iter().map(|gpu| &gpu.newest().head);
+    let since = since.filter(|run| is_other_command(run, last)).collect_vec();
+    let is_overdue = || deadline.is_some_and(|deadline| overdue(series, deadline).is_some());
+    let gpus_in_host = host.iter().filter(|series| series.is_gpu()).count();
+    let is_missing = !since.is_empty() && (is_sweep(&since, last, gpus_in_host) || is_overdue());
+    is_missing.then_some(Evidence::LeftOut)
 }
 
-fn is_later_command(run: &Bundle, than: &Bundle) -> bool {
-    let Some((later, earlier)) = run.started.zip(than.started) else { return false };
-    match (&run.run.invocation, &than.run.invocation) {
-        (Some(a), Some(b)) => a != b && later > earlier,
-        _ => later - earlier > LONGEST_SWEEP,
+/// Whether the runs `since` were meant to cover all GPUs of a host, and not to try a few again.
+/// `last` is the last run of a GPU that is not among them.
+fn is_sweep(since: &[&Bundle], last: &Bundle, gpus_in_host: usize) -> bool {
+    let is_of_several = since.len() > 1 || since[0].run.invocation.is_some();
+    let seen = |run: &Bundle| run.environment.get("gpu.count").cloned();
+    let saw_all = seen(last).is_some() && since.iter().all(|run| seen(run) == seen(last));
+    let is_of_most = since.len() * 2 >= gpus_in_host;
+    if saw_all { is_of_several && is_of_most } else { is_of_several || is_of_most }
+}
+
+/// Whether `later` was made by another command than `earlier`.
+fn is_other_command(later: &Bundle, earlier: &Bundle) -> bool {
+    match (&later.run.invocation, &earlier.run.invocation) {
+        (Some(a), Some(b)) => a != b,
+        _ => later.started.zip(earlier.started).is_some_and(|(a, b)| a - b > LONGEST_SWEEP),
     }
 }

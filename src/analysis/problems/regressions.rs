@@ -1,7 +1,6 @@
 //! Figures that are worse than they were: steps that have not been undone, and creep.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
 use itertools::Itertools;
 
@@ -37,10 +36,7 @@ pub fn find<'a>(series: &'a Series<'a>, smallest_change: f64) -> Vec<Occurrence<
             found.extend(creep.map(|(at, regression)| (at, track, regression)));
         }
         found.sort_by_key(|&(at, ..)| at);
-        let mut statistics = HashSet::new();
         for (at, track, regression) in found {
-            let regression =
-                Regression { is_further: !statistics.insert(track.statistic), ..regression };
             let evidence = Evidence::Regressed(regression);
             occurrences.push(Occurrence::of_result(series, track.metric, runs[at], evidence));
         }
@@ -75,7 +71,6 @@ fn of_step<'a>(runs: &[&'a Record], track: &Track, step: &Step) -> Regression<'a
         earliest_run: runs[step.alternatives.iter().fold(step.at, |a, &b| a.min(b))],
         few_runs: (runs_since < RECENT_RUNS).then_some(runs_since),
         is_creep: false,
-        is_further: false,
     }
 }
 
@@ -101,7 +96,6 @@ fn through_zero<'a>(runs: &[&'a Record], track: &Track) -> Option<(usize, Regres
         earliest_run: runs[at],
         few_runs: (bad.len() < RECENT_RUNS).then_some(bad.len()),
         is_creep: false,
-        is_further: false,
     };
     Some((at, regression))
 }
@@ -135,7 +129,6 @@ fn creep<'a>(series: &Series<'a>, track: &Track, margin: f64) -> Option<(usize, 
         earliest_run: runs[at],
         few_runs: None,
         is_creep: true,
-        is_further: false,
     };
     Some((at, regression))
 }

@@ -92,10 +92,11 @@ impl Tile {
         let kinds = assessment.kinds_in(member.series);
         let state = words::tally(kinds.iter().copied()).join(", ");
         let state = if state.is_empty() { "no open problem" } else { &state };
+        // A good speed beside the mark of a problem would look like its cause.
+        let score = member.score.filter(|_| kinds.is_empty() || !member.shortfalls.is_empty());
+        let unknown = if kinds.is_empty() { "?" } else { "" };
         Self {
-            score: member
-                .score
-                .map_or("?".into(), |score| format!("{:.0}", (score * 100.0).min(999.0))),
+            score: score.map_or(unknown.into(), |it| format!("{:.0}", (it * 100.0).min(999.0))),
             tone: kinds.iter().min().map_or(Tone::Plain, |&kind| card::tone(kind)),
             title: format!("{}: {state}", member.series.place()),
             link: link(member.series),

@@ -17,7 +17,7 @@ use crate::render::html::parts::{self, Cell, Table, Tone};
 const MOST_CARDS: usize = 50;
 const MOST_ROWS: usize = 3000;
 /// What a vendor needs to find a card and to repeat the measurement, and each fact's title.
-const CARD_FACTS: [(&str, &str); 10] = [
+const CARD_FACTS: [(&str, &str); 9] = [
     ("device.name", "Model"),
     ("device.pci_address", "PCI address"),
     ("gpu.serial", "Serial number"),
@@ -25,7 +25,6 @@ const CARD_FACTS: [(&str, &str); 10] = [
     ("gpu.vbios", "VBIOS"),
     ("gpu.power_cap", "Power cap"),
     ("link.hops", "Link"),
-    ("runtime.version", "Runtime"),
     ("driver.version", "Driver"),
     ("os.kernel", "Kernel"),
 ];
@@ -115,7 +114,9 @@ fn faulty_gpu(problems: &[&Occurrence], rows: usize) -> Card {
     let known = facts(run);
     let own = CARD_FACTS.iter().filter_map(|&(key, title)| Some((title, known.get(key)?.clone())));
     let command = shell_words::join(&run.run.command);
-    let own = own.chain([("Latest run", run.id.clone()), ("Command", command)]);
+    let runtime = label::runtime(&run.runtime).unwrap_or_default();
+    let own =
+        own.chain([("Runtime", runtime), ("Latest run", run.id.clone()), ("Command", command)]);
     let own = own.filter(|(_, value)| !value.is_empty());
     let facts = own.map(|(title, value)| vec![Cell::new(title), Cell::new(value)]);
     let others = problems[1..]

@@ -80,11 +80,11 @@ fn acceptance_of(problem: &Problem) -> String {
     let metric = problem.worst().id();
     let host = match problem.hosts()[..] {
         [only] => Some(only),
-        _ => metric.is_none().then_some("*"),
+        _ => None,
     };
     let acceptance = Acceptance {
         kind: Some(problem.kind()),
-        metric: metric.map(plain),
+        metric: Some(plain(metric.unwrap_or_default())),
         host: host.map(plain),
         run: starts.max_by_key(|run| run.head.started).map(|run| plain(&run.head.id)),
         reason: "WHY IT MAY STAY".into(),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences};
 use crate::analysis::group::group_by;
 use crate::analysis::history::versions::CARD_NAMES;
-use crate::analysis::history::{Event, Series};
+use crate::analysis::history::{Event, Record, Series};
 use crate::analysis::label;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Assessment, Evidence, Kind, Occurrence, Outcome, Problem};
@@ -52,6 +52,14 @@ pub fn answer(assessment: &Assessment) -> String {
         all if all == series.len() => answer += " There are too few runs yet to show a regression.",
         some => answer += &format!(" In {some} there are too few runs yet to show a regression."),
     }
+    if let revised @ 1.. = series.iter().map(|it| it.history.newly_revised()).max().unwrap_or(0) {
+        let results = counted(revised, "result", "has", "have");
+        answer += &format!(" {results} a new method, and could not be compared with earlier runs.");
+    }
+    if let skipped @ 1.. = assessment.cases_skipped_by_all() {
+        answer +=
+            &format!(" {} skipped, and so not judged.", counted(skipped, "case", "is", "are"));
+    }
     answer
 }
 
@@ -91,9 +99,23 @@ fn sentence(occurrence: &Occurrence, place: &str) -> String {
     let quantity = |value: &f64| units::quantity(*value, unit);
     match &occurrence.evidence {
         Evidence::Regressed(it) => {
-            movement(&with_statistic(name, it.statistic), unit, [it.before, it.after], place)
+            let moved =
+                movement(&with_statistic(name, it.statistic), unit, [it.before, it.after], place);
+            match occurrence.is_of_earlier_method() {
+                true => {
+                    moved
+                        + " Its method has changed since, so later figures cannot show that it is over."
+                }
+                false => moved,
+            }
         }
         Evidence::Failed { reason } => format!("{name} fails{place}{}.", because(*reason)),
+        Evidence::Intermittent { reason, failures, runs } => {
+            format!(
+                "{name} failed in {failures} of the last {runs} runs{place}{}.",
+                because(*reason)
+            )
+        }
         Evidence::Skipped { reason } => {
             format!("{name} used to run and is now skipped{place}{}.", because(*reason))
         }
@@ -114,8 +136,8 @@ fn sentence(occurrence: &Occurrence, place: &str) -> String {
         Evidence::SlowLink { link, expected } => {
             format!("The PCIe link trained at {link}{place}, and this model can do {expected}.")
         }
-        Evidence::Overdue { age, has_other_runs } => {
-            let run = if *has_other_runs { "full run" } else { "run" };
+        Evidence::Overdue { last, age } => {
+            let run = kind_of_run(occurrence.series, last);
             let age = match (age.num_days(), age.num_hours()) {
                 (2.., _) => label::count(age.num_days() as usize, "day"),
                 (_, 2..) => label::count(age.num_hours() as usize, "hour"),
@@ -128,10 +150,21 @@ fn sentence(occurrence: &Occurrence, place: &str) -> String {
                 "A GPU is missing{place}: the others of its host have run since, and it has not."
             )
         }
+        Evidence::NoGpuFound => format!("A GPU is missing{place}: a later run there found none."),
+        Evidence::Changed { now } => {
+            let mut changes = differences(&occurrence.series.newest().head, &now.head);
+            changes.retain(|fact| fact.key.starts_with("device."));
+            format!("The GPU{place} is not what it was: {}.", facts(&changes))
+        }
         Evidence::TooFewGpus { found, expected } => {
             format!("The latest measurement{place} has {found} of the {expected} GPUs expected.")
         }
     }
+}
+
+/// How to speak of `last`, the last regular run of `series`.
+fn kind_of_run(series: &Series, last: &Record) -> &'static str {
+    if std::ptr::eq(last, series.newest()) { "run" } else { "full run" }
 }
 
 fn because(reason: Option<&str>) -> String {
@@ -188,17 +221,37 @@ pub fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'
     }
     let place = |(host, all): &(String, Vec<&Occurrence>)| match gpus(all) {
         0 => host.clone(),
-        1 => all.iter().find(|it| !is_of_host(it)).map_or(host.clone(), |it| it.series.place()),
+        1 => all.iter().find(|it| !is_of_host(it)).map_or(host.clone(), |it| place_of(it.series)),
         count => format!("{count} GPUs of {host}"),
     };
     label::list(&hosts.iter().map(place).collect_vec())
+}
+
+/// A program is named, since its results' own names may not tell it from another.
+fn place_of(series: &Series) -> String {
+    match series.program() {
+        Some(program) => format!(
+            "{} in `{}`",
+            series.place(),
+            program.chars().take(LONGEST_FACT).collect::<String>()
+        ),
+        None => series.place(),
+    }
 }
 
 /// When a problem began, and how much evidence there is where that is little.
 pub fn since(problem: &Problem) -> String {
     let earliest = problem.earliest();
     let Some(first) = earliest.first_run else {
-        return format!("last run on {}", label::day(&earliest.series.newest().head));
+        let last = match earliest.evidence {
+            Evidence::Overdue { last, .. } => last,
+            _ => earliest.series.newest(),
+        };
+        return format!(
+            "last {} on {}",
+            kind_of_run(earliest.series, last),
+            label::day(&last.head)
+        );
     };
     let pinned = earliest.series.pinned.map(|run| label::day(&run.head));
     let remark = earliest.regression().and_then(|regression| match regression.few_runs {

@@ -36,7 +36,9 @@ impl Link {
 
     /// The best that any of `runs`, which are of one model, has or could have.
     pub(super) fn expected(runs: &[&Record]) -> Option<Self> {
-        let links = runs.iter().flat_map(|run| [Self::of(&run.head), Self::capability(&run.head)]);
+        let links = runs
+            .iter()
+            .flat_map(|run| [Self::of(&run.head), Self::capability(&run.head, runs.len() > 1)]);
         let best = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
         links.reduce(|a, b| Self { speed: best(a.speed, b.speed), lanes: best(a.lanes, b.lanes) })
     }
@@ -46,10 +48,12 @@ impl Link {
         is_less(self.speed, other.speed) || is_less(self.lanes, other.lanes)
     }
 
-    fn capability(run: &Bundle) -> Self {
+    /// A lone GPU is held only to what its own bundle says that it can do.
+    fn capability(run: &Bundle, may_go_by_name: bool) -> Self {
         let name = run.device.name.as_deref().unwrap_or_default();
         let mut words = name.split(|character: char| !character.is_ascii_alphanumeric());
         let known = words.find_map(|word| KNOWN_SPEEDS.iter().find(|(model, _)| *model == word));
+        let known = known.filter(|_| may_go_by_name);
         Self {
             speed: number(run, "link.max_speed").or(known.map(|&(_, speed)| speed)),
             lanes: number(run, "link.max_width").or(known.map(|_| 16.0)),

@@ -18,10 +18,7 @@ use crate::bundle::Status;
 pub use causes::Explanation;
 use causes::UsualFacts;
 pub use link::Link;
-pub use yardstick::Yardstick;
-
-/// Of two GPUs that differ, nobody can say which is the odd one.
-pub const SMALLEST_FLEET: usize = 3;
+pub use yardstick::{SMALLEST_FLEET, Yardstick};
 
 pub struct Fleet<'a> {
     pub yardsticks: Vec<Yardstick<'a>>,
@@ -50,12 +47,11 @@ pub struct Shortfall {
     pub causes: Vec<Explanation>,
 }
 
-/// A fleet for each model that has two GPUs or more, the largest first. The runs of a user's own
+/// A fleet for each model, the largest first. The runs of a user's own
 /// program make fleets of their own.
 pub fn fleets<'a>(series: &'a [Series<'a>]) -> Vec<Fleet<'a>> {
     let named = series.iter().filter(|series| series.key.device.name.is_some());
     let mut models = group_by(named, |series| (&series.key.device, &series.key.program));
-    models.retain(|(_, gpus)| gpus.len() > 1);
     models.sort_by_key(|(_, gpus)| Reverse(gpus.len()));
     models.into_iter().map(|(_, gpus)| Fleet::new(&gpus)).collect()
 }
@@ -71,13 +67,12 @@ impl<'a> Fleet<'a> {
         members.sort_by(|a, b| a.score.unwrap_or(1.0).total_cmp(&b.score.unwrap_or(1.0)));
         Self { yardsticks, members, link: Link::expected(&runs) }
     }
+}
 
-    /// How many cases every GPU that lists them skips.
-    pub fn cases_skipped_by_all(&self) -> usize {
-        let results = self.members.iter().flat_map(|member| &member.series.latest.results);
-        let cases = results.into_group_map_by(|(metric, _)| &metric.id);
-        cases.values().filter(|case| case.iter().all(|(_, r)| r.status == Status::Skipped)).count()
-    }
+/// How many cases are skipped by all of `runs` that list them.
+pub fn cases_skipped_by_all<'a>(runs: impl Iterator<Item = &'a Record>) -> usize {
+    let cases = runs.flat_map(|run| &run.results).into_group_map_by(|(metric, _)| &metric.id);
+    cases.values().filter(|case| case.iter().all(|(_, it)| it.status == Status::Skipped)).count()
 }
 
 impl<'a> Member<'a> {

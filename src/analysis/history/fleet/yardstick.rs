@@ -12,6 +12,12 @@ const HEADLINE_SHORTFALL: f64 = 0.1;
 const OTHER_SHORTFALL: f64 = 0.25;
 /// and lies this many of the fleet's standard deviations from the fleet's median.
 const DEVIATIONS: f64 = 5.0;
+/// However widely a fleet scatters, this much worse in every round is too much.
+const CERTAIN_SHORTFALL: f64 = 0.5;
+/// A fleet is two groups if the best of one is this much worse than the worst of the other.
+const GAP_BETWEEN_GROUPS: f64 = 0.3;
+/// Of two GPUs that differ, nobody can say which is the odd one.
+pub const SMALLEST_FLEET: usize = 3;
 /// The standard deviation of normal values, over their median absolute deviation.
 const DEVIATION_PER_MAD: f64 = 1.4826;
 const MOST_YARDSTICKS: usize = 100;
@@ -19,6 +25,7 @@ const MOST_YARDSTICKS: usize = 100;
 pub struct Yardstick<'a> {
     pub metric: &'a Metric,
     pub is_headline: bool,
+    /// That of all GPUs, or of the better group where half or more have fallen far behind.
     pub median: f64,
     /// The median of the GPUs' physical limits.
     pub ceiling: Option<f64>,
@@ -59,10 +66,13 @@ impl<'a> Yardstick<'a> {
         metric.about.better?;
         let values: Vec<f64> = readings.iter().filter_map(|reading| reading.value).collect();
         let ceilings: Vec<f64> = readings.iter().filter_map(|reading| reading.ceiling).collect();
+        let values = sound_values(metric, values);
         let middle = median(&values)?;
         let distances: Vec<f64> = values.iter().map(|value| (value / middle).ln().abs()).collect();
         let least = if is_headline { HEADLINE_SHORTFALL } else { OTHER_SHORTFALL };
-        let tolerance = (DEVIATIONS * DEVIATION_PER_MAD * median(&distances)?).max(least.ln_1p());
+        let spread = DEVIATIONS * DEVIATION_PER_MAD * median(&distances)?;
+        let most = if readings.len() < SMALLEST_FLEET { f64::MAX } else { CERTAIN_SHORTFALL };
+        let tolerance = spread.clamp(least.ln_1p(), most.ln_1p());
         Some(Self { metric, is_headline, median: middle, ceiling: median(&ceilings), tolerance })
     }
 
@@ -71,4 +81,16 @@ impl<'a> Yardstick<'a> {
         let is_short = |&round: &f64| self.metric.worsening(self.median, round) > self.tolerance;
         reading.value.is_some() && reading.medians.iter().all(is_short)
     }
+}
+
+/// All of `values`, unless half or more lie far behind a better group. That must hold two GPUs and
+/// an eighth of the fleet, so that one lucky card does not condemn the rest.
+fn sound_values(metric: &Metric, mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_by(|a, b| (metric.sign() * a).total_cmp(&(metric.sign() * b)));
+    let is_gap = |&size: &usize| {
+        metric.worsening(values[size - 1], values[size]) > GAP_BETWEEN_GROUPS.ln_1p()
+    };
+    let better_group = ((values.len() / 8).max(2)..=values.len() / 2).find(is_gap);
+    values.truncate(better_group.unwrap_or(values.len()));
+    values
 }

@@ -23,12 +23,17 @@ pub fn refuse_own_copies(results: &Path, out: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a build that would drop more than half of the runs that the site in `out` shows.
-pub fn refuse_shrinking(site: &Site, results: &Path, out: &Path) -> Result<()> {
+/// The slugs of the runs that the site in `out` shows.
+pub fn shown_runs(out: &Path) -> Vec<String> {
     let files = fs::read_dir(out.join(RUNS)).into_iter().flatten().flatten();
     let names = files.filter_map(|file| file.file_name().into_string().ok());
     // Every run has a script for the Compare page, whether or not it has a page of its own.
-    let shown: Vec<String> = names.filter_map(|it| Some(it.strip_suffix(".js")?.into())).collect();
+    names.filter_map(|name| Some(name.strip_suffix(".js")?.into())).collect()
+}
+
+/// Refuses a build that would drop more than half of the runs that the site in `out` shows.
+pub fn refuse_shrinking(site: &Site, results: &Path, out: &Path) -> Result<()> {
+    let shown = shown_runs(out);
     let kept: HashSet<&str> = site.runs.iter().map(|run| run.slug.as_str()).collect();
     let dropped = shown.iter().filter(|slug| !kept.contains(slug.as_str())).count();
     let state = if results.is_dir() { "lacks" } else { "is not a folder, and so lacks" };

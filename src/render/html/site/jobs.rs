@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use xxhash_rust::xxh3::Xxh3;
@@ -52,10 +53,14 @@ impl<'a> Job<'a> {
     }
 
     fn made_from(self, inputs: impl Hash) -> Self {
-        let mut hasher = Xxh3::new();
-        inputs.hash(&mut hasher);
-        Self { inputs: Some(hasher.finish()), ..self }
+        Self { inputs: Some(hash(inputs)), ..self }
     }
+}
+
+fn hash(inputs: impl Hash) -> u64 {
+    let mut hasher = Xxh3::new();
+    inputs.hash(&mut hasher);
+    hasher.finish()
 }
 
 pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
@@ -101,26 +106,27 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
 }
 
 fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Job<'a>> {
-    let inputs = (
+    let inputs = hash((
         settings,
         series.place(),
         series.colour().class(),
         identities(site, &series.runs),
         history::problem_sentences(site, series),
-    );
+    ));
+    let further = Arc::new(history::further_pages(series));
     let page = |page| {
-        Job::new(address::history(&series.slug(), page), move || {
-            history::render(site, series, page)
-        })
+        let further = Arc::clone(&further);
+        let path = address::history(&series.slug(), page);
+        Job::new(path, move || history::render(site, series, &further, page))
     };
-    let mut jobs: Vec<Job> = (0..history::page_count(series)).map(page).collect();
+    let mut jobs: Vec<Job> = (0..=further.len()).map(page).collect();
     if let (Some(path), Some(pinned)) = (Links::from_top(site).pinned(series), series.pinned) {
         let [baseline, latest] = [pinned, series.latest].map(|record| site.run(record));
         jobs.push(Job::new(path, move || {
             diff::render(site, baseline, latest, &latest.stored.read()?)
         }));
     }
-    jobs.into_iter().map(|job| job.made_from(&inputs)).collect()
+    jobs.into_iter().map(|job| job.made_from(inputs)).collect()
 }
 
 /// A run's files share a job, so that its bundle is parsed once for all of them.

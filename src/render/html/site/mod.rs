@@ -14,7 +14,7 @@ mod stamps;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::analysis::history::Archive;
@@ -57,6 +57,12 @@ pub fn build(results: &Path, out: &Path, config: &Config, options: Options) -> R
     let assessment = Assessment::new(&archive, unreadable, Criteria::default(), |_| true);
     let faults = loaded.warnings.iter().map(published).collect();
     let site = Site::new(&loaded.runs, &archive, &assessment, options.keep_pages, faults);
+    ensure!(
+        !site.runs.is_empty() || own_copies.is_empty() || guard::shown_runs(out).is_empty(),
+        "{} holds no run but the site's own copies, so the site is left as it is. To build from \
+         those, choose another --out",
+        results.display()
+    );
     if !options.allow_shrink {
         guard::refuse_shrinking(&site, results, out)?;
     }

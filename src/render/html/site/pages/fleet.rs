@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{FLEET, Links};
 use crate::analysis::history::Series;
-use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET};
+use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET, cases_skipped_by_all};
 use crate::analysis::label;
 use crate::analysis::problems::Problem;
 use crate::chart::plan::names;
@@ -102,7 +102,7 @@ fn summary(fleet: &Fleet) -> String {
     if fleet.members.len() < SMALLEST_FLEET {
         summary += &format!(" It takes {SMALLEST_FLEET} to tell which is slow.");
     }
-    if let skipped @ 1.. = fleet.cases_skipped_by_all() {
+    if let skipped @ 1.. = cases_skipped_by_all(fleet.members.iter().map(|it| it.series.latest)) {
         let cases = words::counted(skipped, "case", "is", "are");
         summary += &format!(" {cases} skipped on all of them, and so not judged.");
     }

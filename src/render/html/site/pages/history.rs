@@ -21,6 +21,8 @@ use crate::render::html::site::model::Site;
 const CHARTS_ON_A_PAGE: usize = 150;
 /// On the first page: of metrics with a step, and of all metrics in a series that has few.
 const CHARTS_IN_FRONT: usize = 24;
+/// A later page links to this many pages on each side of it. The first links to all.
+const NEARBY_PAGES: usize = 12;
 const MOST_EVENTS: usize = 150;
 const MOST_EVENT_ROWS: usize = 1500;
 /// The newest events are shown with a chart, and the others are folded.
@@ -55,12 +57,11 @@ struct Index {
     series: Table,
 }
 
-pub fn page_count(series: &Series) -> usize {
-    1 + further_pages(series).len()
-}
+/// A page after the first: its title, and what it charts.
+type FurtherPage<'a> = (String, Vec<&'a Track<'a>>);
 
-/// The title and the metrics of each page after the first. Small suites share a page.
-fn further_pages<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
+/// Small suites share a page.
+pub fn further_pages<'a>(series: &'a Series) -> Vec<FurtherPage<'a>> {
     if charted(series).count() <= CHARTS_IN_FRONT {
         return Vec::new();
     }
@@ -81,10 +82,14 @@ fn further_pages<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
     pages.into_iter().map(|(names, tracks)| (label::list(&names), tracks)).collect()
 }
 
-pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
+pub fn render(
+    site: &Site,
+    series: &Series,
+    further: &[FurtherPage],
+    page: usize,
+) -> Result<String> {
     let links = Links::from_folder(site);
     let trends = Trends::new(site, series);
-    let further = further_pages(series);
     let sections = match page.checked_sub(1) {
         Some(index) => {
             group_by(further[index].1.iter().copied(), |track| track.metric.about.suite.clone())
@@ -95,6 +100,9 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
         (title, tracks.into_iter().map(|track| trends.chart(track)).collect())
     };
     let titles = ["Summary"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
+    let is_linked = |&(index, _): &(usize, &str)| {
+        page == 0 || index == 0 || index.abs_diff(page) <= NEARBY_PAGES
+    };
     let tab = |(index, title): (usize, &str)| {
         (title.to_string(), (index != page).then(|| address::history_file(&series.slug(), index)))
     };
@@ -112,7 +120,7 @@ pub fn render(site: &Site, series: &Series, page: usize) -> Result<String> {
             ("Against the run before", links.diff(series.latest)),
             ("Against the pinned baseline", links.pinned(series)),
         ]),
-        pages: titles.enumerate().map(tab).collect(),
+        pages: titles.enumerate().filter(is_linked).map(tab).collect(),
         summary: (page == 0).then(|| Summary::new(links, series, &trends)),
         sections: sections.into_iter().map(draw).collect(),
     };

@@ -109,7 +109,11 @@ fn introduction(site: &Site) -> String {
         (_, false) => "the GPU runtime copies data, launches work and answers calls",
     };
     let hosts = gpus.iter().unique_by(|series| &series.key.host).count();
-    let place = match gpus.len() {
+    let place = match gpus
+        .iter()
+        .unique_by(|it| (&it.key.host, &it.key.pci_address, &it.key.device.name))
+        .count()
+    {
         0 => String::new(),
         count => format!(", on {} in {}", label::count(count, "GPU"), label::count(hosts, "host")),
     };

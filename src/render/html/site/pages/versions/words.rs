@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::analysis::history::versions::{Lineage, VersionChange};
+use crate::analysis::compare::Verdict;
+use crate::analysis::history::versions::{Lineage, Pooled, VersionChange};
 use crate::analysis::label;
 use crate::bundle::{Runtime, SourceKind};
 use crate::render::check::words::{self, MOST_NAMED, counted, describe};
@@ -47,8 +48,11 @@ pub fn range(lineage: &Lineage, change: &VersionChange) -> String {
 /// The worst change that still holds, or else the worst of all, or else what may be one.
 pub fn answer(lineage: &Lineage) -> String {
     let holds = |change: &&VersionChange| change.step.row.is_worse() && change.fixed_at.is_none();
+    let is_steady = |change: &&VersionChange| intermittent(lineage, change).is_none();
+    let holding = || lineage.changes.iter().filter(holds);
+    let worst = holding().find(is_steady).or(holding().next()).or(lineage.changes.first());
     let nothing = format!("No result is found to differ from {}.", name(lineage, 0));
-    match (lineage.changes.iter().find(holds).or(lineage.changes.first()), &lineage.suspect) {
+    match (worst, &lineage.suspect) {
         (Some(change), _) => sentence(lineage, change),
         (None, Some(suspect)) => {
             format!("No change is certain, but there is a suspect. {}", sentence(lineage, suspect))
@@ -56,6 +60,13 @@ pub fn answer(lineage: &Lineage) -> String {
         (None, None) if lineage.is_judged() => nothing,
         (None, None) => TOO_FEW_ROUNDS.into(),
     }
+}
+
+/// In how many runs of its version a broken case failed, and of how many, unless it failed in all.
+fn intermittent(lineage: &Lineage, change: &VersionChange) -> Option<(usize, usize)> {
+    let step = Some(&change.step).filter(|step| step.row.verdict == Verdict::Broken)?;
+    let result = Pooled::of(&lineage.versions[step.at].runs, &step.row.id)?;
+    (result.failed_runs < result.tried_runs).then_some((result.failed_runs, result.tried_runs))
 }
 
 fn sentence(lineage: &Lineage, change: &VersionChange) -> String {
@@ -70,6 +81,9 @@ fn sentence(lineage: &Lineage, change: &VersionChange) -> String {
     };
     if !lineage.chains.iter().map(|chain| chain[0].host()).all_equal() {
         place += &format!(" on {}", some_of(change.hosts.iter().flatten(), "other host"));
+    }
+    if let Some((failed, tried)) = intermittent(lineage, change) {
+        place += &format!(", in {failed} of {tried} runs");
     }
     let runs = lineage.versions[step.at].runs.iter();
     let result = runs.rev().find_map(|run| run.about(&step.row.id)).map(label::result);
