@@ -35,18 +35,22 @@ impl<'a> Unit<'a> {
     /// A stored value in this unit, to three significant digits and without the symbol.
     pub fn number(self, value: f64) -> String {
         let Some((digits, exponent)) = three_digits(value) else { return value.to_string() };
-        let sign = if value < 0.0 { "-" } else { "" };
+        let mut text = String::with_capacity(16);
+        text.extend((value < 0.0).then_some('-'));
+        let [first, second, third] =
+            [100, 10, 1].map(|place| char::from(b'0' + (digits / place % 10) as u8));
         match exponent - self.power {
-            exponent @ -4..=1 => {
-                let decimals = (2 - exponent) as usize;
-                let one = 10i64.pow(decimals as u32);
-                format!("{sign}{}.{:0decimals$}", digits / one, digits % one)
+            exponent @ -4..0 => {
+                text.push_str(&"0.000"[..(1 - exponent) as usize]);
+                text.extend([first, second, third]);
             }
-            exponent @ 2..=11 => {
-                sign.to_owned() + &grouped(digits * 10i64.pow(exponent as u32 - 2))
-            }
-            exponent => format!("{sign}{}.{:02}e{exponent}", digits / 100, digits % 100),
+            0 => text.extend([first, '.', second, third]),
+            1 => text.extend([first, second, '.', third]),
+            2 => text.extend([first, second, third]),
+            exponent @ 3..=11 => text += &grouped(digits * 10i64.pow(exponent as u32 - 2)),
+            exponent => text += &format!("{first}.{second}{third}e{exponent}"),
         }
+        text
     }
 }
 

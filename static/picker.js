@@ -10,6 +10,8 @@
 /**
  * @typedef {object} RunData What src/render/html/site/pages/picker/data.rs writes for each run.
  * @property {string} argument
+ * @property {string} name
+ * @property {string[]} caveats
  * @property {?string} experiment
  * @property {Record<string, string>} facts
  * @property {string[][]} warnings
@@ -206,14 +208,23 @@ function compare(a, b) {
     ...titled("The other results", others),
     element("p", {}, "The same in a terminal, with the command that settles any suspect: ", command),
   ];
-  return { ...answerTo(ranked), counts: countsOf(rows), body };
+  const counts = countsOf(rows);
+  const suspects = rows.filter((row) => row.suspect).length;
+  const inconclusive = counts.findIndex((count) => count.textContent.endsWith("inconclusive"));
+  if (suspects > 0) counts.splice(inconclusive + 1, 0, tag("warn", `${suspects} of them suspect`));
+  const sides = Object.entries({ Baseline: a, Candidate: b }).map(([role, { name, caveats }]) => {
+    const description = element("dd", {}, name, ...caveats.flatMap((caveat) => [" ", tag("warn", caveat)]));
+    return element("div", {}, element("dt", {}, role), description);
+  });
+  return { ...answerTo(ranked), sides, counts, body };
 }
 
 /** @param {string} id */
 const partOf = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @param {{sentences: string[], tone: string, counts: Node[], body: Node[]}} shown */
-function display({ sentences: [first, ...rest], tone, counts, body }) {
+/** @param {{sentences: string[], tone: string, sides?: Node[], counts?: Node[], body?: Node[]}} shown */
+function display({ sentences: [first, ...rest], tone, sides = [], counts = [], body = [] }) {
+  partOf("sides").replaceChildren(...sides);
   partOf("finding").className = `card finding ${tone}`;
   partOf("answer").replaceChildren(first, " ", element("span", {}, rest.join(" ")));
   partOf("counts").replaceChildren(...counts.flatMap((count) => [count, " "]));
@@ -244,7 +255,7 @@ function start(form) {
         .map(([text, side]) => element("li", {}, element("a", { href: `runs/${side.value}.html` }, text)));
       display({ ...shown, body: [...shown.body, element("ul", { className: "links" }, ...pages)] });
     } catch (error) {
-      display({ sentences: [error instanceof Error ? error.message : String(error)], tone: "warn", counts: [], body: [] });
+      display({ sentences: [error instanceof Error ? error.message : String(error)], tone: "warn" });
     }
   };
   form.onchange = () => (location.hash = `a=${a.value}&b=${b.value}`);

@@ -3,7 +3,8 @@
 
 "use strict";
 
-/* global METHOD_CHANGED, TIMES, counted, isControl, median, percent, resultNames, signOf, signedPercent, symbolOf */
+/* global METHOD_CHANGED, TIMES, counted, groupsOf, isControl, median, metricOf, percent, resultNames */
+/* global signOf, signedPercent, sum, symbolOf */
 /* exported worstFirst, answerTo, warningsOf */
 
 /** Worst first. The first four are changes. */
@@ -43,19 +44,29 @@ const worstFirst = (a, b) => {
  * @param {Row[]} ranked
  */
 function newsIn(ranked) {
-  /** @param {Row} row */
-  const rank = (row) => 3 * Number(isControl(row)) + (row.verdict === "regressed" ? 0 : row.suspect ? 1 : 2);
-  return ranked.filter((row) => !fails(row) && (isChange(row) || row.suspect)).sort((a, b) => rank(a) - rank(b));
+  const suspects = groupsOf(ranked.filter((row) => row.suspect), (row) => metricOf(row.id));
+  suspects.sort((a, b) => sum(b.map(magnitudeOf)) - sum(a.map(magnitudeOf)));
+  const changes = ranked.filter((row) => isChange(row) && !fails(row));
+  const worse = changes.filter((row) => row.verdict === "regressed");
+  const better = changes.filter((row) => row.verdict !== "regressed");
+  return [...worse, ...suspects.flat(), ...better].sort((a, b) => Number(isControl(a)) - Number(isControl(b)));
 }
 
-/** @param {Row} row */
-function changeSentence(row) {
+/**
+ * Names the first of `news`, and counts the rows of its metric that moved with it.
+ * @param {Row[]} news
+ */
+function changeSentence([row, ...others]) {
   const subject = nameOf(row) + (row.statistic === "p99" ? " at p99" : "");
   if (row.verdict === "fixed") return `${subject} passes in the candidate and fails in the baseline.`;
   const words = TIMES.includes(symbolOf(row.unit ?? "")) ? ["faster", "slower"] : ["lower", "higher"];
   const word = words[Number((row.candidate ?? 0) > (row.baseline ?? 0))];
   const amount = row.change === null ? word : `${percent(Math.abs(row.change))} ${word}`;
-  return `${subject} ${row.suspect ? "looks" : "is"} ${amount} in the candidate${row.suspect ? ", but that is not sure" : ""}.`;
+  const related = others.filter(
+    (other) => metricOf(other.id) === metricOf(row.id) && other.verdict === row.verdict && other.statistic === row.statistic,
+  );
+  const along = related.length > 0 ? `, along with ${counted(related.length, "related result")}` : "";
+  return `${subject} ${row.suspect ? "looks" : "is"} ${amount} in the candidate${along}${row.suspect ? ", but that is not sure" : ""}.`;
 }
 
 /** @param {Row[]} rows */
@@ -87,7 +98,7 @@ function answerTo(ranked) {
   const lost = ranked.filter((row) => row.sides[0]?.status === "ok" && ["removed", "skipped"].includes(row.verdict) && !fails(row));
   const sentences = [
     ...failures.slice(0, 1).map((row) => `${nameOf(row)} fails in ${row.verdict === "failing" ? "both runs" : "the candidate"}.`),
-    ...(news.length > 0 ? [changeSentence(news[0])] : failures.length > 0 ? [] : allClear(ranked)),
+    ...(news.length > 0 ? [changeSentence(news)] : failures.length > 0 ? [] : allClear(ranked)),
     ...(lost.length > 0 ? [`${counted(lost.length, "earlier case")} did not run in the candidate.`] : []),
   ];
   if (failures.length > 0 || ranked.some((row) => row.verdict === "regressed")) return { sentences, tone: "bad" };

@@ -5,11 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::compare::{Comparison, Related, Row, Statistic, Verdict, compare, metric_of};
+use super::compare::{
+    Comparison, Gate, Related, Row, Statistic, Verdict, compare, differences, metric_of, settle,
+    worst_first,
+};
 use super::findings::Finding;
 use super::group::group_by;
-use super::onset::{self, Onset, onsets};
-use super::{label, reproduce};
+use super::onset::{self, Onset, Step, onsets};
+use super::{label, reproduce, series};
 use crate::bundle::{Bundle, Measurement, Status};
 
 /// A metric with at most this many rows is shown whole when one of them changed.
@@ -71,10 +74,40 @@ impl<'a> Outline<'a> {
             let run = self.first();
             let finding = || (self.findings)(run).into_iter().min_by_key(|found| !found.is_concern);
             let text = failure(run).or_else(|| Some(finding()?.text));
-            return text.unwrap_or_else(|| label::outcome(run) + ".");
+            let alone =
+                || format!("This run has {}, and is compared with no other.", label::outcome(run));
+            return text.unwrap_or_else(alone);
         };
-        let series = onset::headline(&self.runs.iter().collect_vec(), &self.onsets);
-        with_failures_first(comparison, series.as_ref().unwrap_or(&comparison.headline))
+        series_answer(&self.runs.iter().collect_vec(), &self.onsets, comparison)
+    }
+
+    /// The commands that measure it again, and a sentence on any placeholders in them. Separate runs
+    /// of one command do not say what set them apart, so they become one run that alternates.
+    pub fn commands(&self) -> (Vec<String>, Option<String>) {
+        let own = reproduce::commands(self.runs);
+        let step = onset::leading(&self.onsets);
+        let sides = step.map_or([0, self.runs.len() - 1], |step| [step.baseline, step.latest]);
+        let [before, after] = sides.map(|at| &self.runs[at]);
+        let is_setting = |key: &str| {
+            ["runtime.", "lib.", "env.", "run.wrap"].iter().any(|it| key.starts_with(it))
+        };
+        let rows = self.changes();
+        let can_alternate = own.len() == 1
+            && !rows.is_empty()
+            && !series::alternated(before, after)
+            && (&before.host, &before.device.name) == (&after.host, &after.device.name)
+            && differences(before, after).iter().any(|fact| is_setting(&fact.key));
+        let Some(line) = can_alternate.then(|| settle::command(before, after, &rows)).flatten()
+        else {
+            return (own, None);
+        };
+        let [old, new] =
+            [before, after].map(|run| label::runtime(&run.runtime).unwrap_or(run.id.clone()));
+        let has_placeholders = line.contains("OLD") && line.contains("NEW");
+        (
+            vec![line],
+            has_placeholders.then(|| format!("OLD is the folder of {old}, and NEW that of {new}.")),
+        )
     }
 
     /// The rows that changed at some point or are suspects, the worst news first.
@@ -147,15 +180,47 @@ pub fn fails(row: &Row) -> bool {
 
 /// Regressions, then suspects, then what got better. The control comes after all of those.
 pub fn news(comparison: &Comparison) -> Vec<&Row> {
+    let changes = comparison.rows.iter().filter(|row| row.verdict.is_change());
     let (worse, better): (Vec<_>, Vec<_>) =
-        comparison.changes().into_iter().partition(|row| row.verdict.is_regression());
+        changes.sorted_by(|a, b| worst_first(a, b)).partition(|row| row.verdict.is_regression());
     let mut rows = [worse, comparison.suspects(), better].concat();
     rows.sort_by_key(|row| row.is_control());
     rows
 }
 
+/// Every step of a series with the name of its run: the leading one, then what got worse, then the rest.
+pub fn steps<'a>(onsets: &'a [Onset]) -> Vec<(&'a str, &'a Step)> {
+    let leading = onset::leading(onsets).map(|step| (step.at, metric_of(&step.row.id)));
+    let all = onsets.iter().flat_map(|onset| onset.steps.iter().map(|step| (&*onset.name, step)));
+    let rank = |(_, step): &(_, &Step)| {
+        (
+            Some((step.at, metric_of(&step.row.id))) != leading,
+            !step.row.is_worse(),
+            step.row.verdict,
+        )
+    };
+    all.sorted_by_key(rank).collect()
+}
+
+/// The finding of two runs. An all-clear is preceded by any reason not to trust it.
+pub fn pair_answer(comparison: &Comparison) -> String {
+    let is_all_clear = comparison.is_judged() && news(comparison).is_empty();
+    let text = with_failures_first(comparison, &comparison.headline);
+    match &comparison.gate {
+        Gate::CannotJudge(why) if is_all_clear => format!("This is no all-clear: {why}. {text}"),
+        _ => text,
+    }
+}
+
+/// The finding of its steps, or that of the first run and the last where there are none.
+pub fn series_answer(runs: &[&Bundle], onsets: &[Onset], overall: &Comparison) -> String {
+    let headline = onset::headline(runs, onsets);
+    headline
+        .map_or_else(|| pair_answer(overall), |headline| with_failures_first(overall, &headline))
+}
+
 /// `headline`, after a sentence on the cases that fail in both runs unless it opens with a failure.
-pub fn with_failures_first(comparison: &Comparison, headline: &str) -> String {
+fn with_failures_first(comparison: &Comparison, headline: &str) -> String {
     let rows = || comparison.rows.iter();
     let opens_with_failure = rows().any(|row| row.verdict == Verdict::Broken || row.is_new_failure);
     let failing = Related::groups(rows().filter(|row| row.verdict == Verdict::Failing));

@@ -8,6 +8,8 @@ use crate::catalog;
 /// Starts the keys of the variables that the runner set for a user's own command.
 const COMMAND_VARIABLE: &str = "reading.command_env.";
 
+const HIP_LIBRARY: &str = "lib.amdhip64.path";
+
 /// The distinct commands that made `runs`, each with the variables that were set around it.
 pub fn commands(runs: &[Bundle]) -> Vec<String> {
     runs.iter().filter_map(command).unique().collect()
@@ -32,13 +34,30 @@ pub fn command(run: &Bundle) -> Option<String> {
 /// A line for a shell that starts the user's own command as `run` did, without hipsight.
 pub fn program(run: &Bundle) -> Option<String> {
     let program = Some(&run.run.program).filter(|words| !words.is_empty())?;
-    let wrapper = run.environment.get("run.wrap").and_then(|line| shell_words::split(line).ok());
     // What `--rocm`, `--hip-lib` and `--device` set must reach the program whatever the wrapper sets.
     let own = assignments(run, COMMAND_VARIABLE, |_| true).collect_vec();
-    let wrapper =
-        wrapper.map(|words| command_line(words) + if own.is_empty() { "" } else { " env" });
+    let wrapper = wrapper(run).map(|line| line + if own.is_empty() { "" } else { " env" });
     let outer = assignments(run, "env.", |_| true);
     Some(outer.chain(wrapper).chain(own).chain([command_line(program)]).join(" "))
+}
+
+/// A line for a shell that starts `program` as `run` started its workers: with its wrapper, and with
+/// those of its variables and libraries that one of `others` does not share.
+pub fn start(program: &str, run: &Bundle, others: &[&Bundle]) -> String {
+    let differs = |key: &str| {
+        others.iter().any(|other| other.environment.get(key) != run.environment.get(key))
+    };
+    let variables = assignments(run, "env.", |name| differs(&format!("env.{name}")));
+    let library = run.environment.get(HIP_LIBRARY).filter(|_| differs(HIP_LIBRARY));
+    let library = library.and_then(|path| match run.runtime.local_build {
+        true => Some(format!("LD_PRELOAD={}", quote(path))),
+        false => Some(format!("LD_LIBRARY_PATH={}", quote(path.rsplit_once('/')?.0))),
+    });
+    variables.chain(library).chain(wrapper(run)).chain([quote(program)]).join(" ")
+}
+
+fn wrapper(run: &Bundle) -> Option<String> {
+    shell_words::split(run.environment.get("run.wrap")?).ok().map(command_line)
 }
 
 /// `NAME=value` for each variable that is stored under `prefix` and is `wanted`.
@@ -62,16 +81,21 @@ pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String 
     words.into_iter().map(|word| quote(word.as_ref())).join(" ")
 }
 
-/// One word for a shell. A `~/` that starts a path in it stands for the reader's home folder, which
-/// a shell would not expand inside quotes.
+/// One word for a shell. A `~` that starts a path in it stands for the reader's home folder, which a
+/// shell would not expand inside quotes.
 pub fn quote(word: &str) -> String {
-    let starts_path =
-        |&at: &usize| word[..at].chars().next_back().is_none_or(|c| " =:,'\"".contains(c));
-    let Some(at) = word.match_indices("~/").map(|(at, _)| at).find(starts_path) else {
+    let is_home = |&at: &usize| {
+        let is_outside_path = |next: char| " =:,'\"".contains(next);
+        word[..at].chars().next_back().is_none_or(is_outside_path)
+            && word[at + 1..].chars().next().is_none_or(|next| next == '/' || is_outside_path(next))
+    };
+    let Some(at) = word.match_indices('~').map(|(at, _)| at).find(is_home) else {
         return shell_words::quote(word).into();
     };
     let part = |part: &str| if part.is_empty() { String::new() } else { quote(part) };
-    format!("{}\"$HOME\"/{}", part(&word[..at]), part(&word[at + "~/".len()..]))
+    let rest = &word[at + 1..];
+    let rest = rest.strip_prefix('/').map_or_else(|| part(rest), |path| format!("/{}", part(path)));
+    format!("{}\"$HOME\"{rest}", part(&word[..at]))
 }
 
 /// The public programs that measure the same as `results`, each named once.
@@ -103,10 +127,13 @@ mod tests {
 
     #[test]
     fn a_shell_gives_back_each_word_with_the_home_folder_expanded() {
-        let words = ["~/a b", "env X=~/x:~/y", "old~/copy", "it's", "$(true)", ""];
+        let words = ["~/a b", "env X=~/x:~/y", "old~/copy", "it's", "$(true)", "", "~", "a~"];
         let line = format!("printf '%s\\n' {}", command_line(words));
         let mut shell = std::process::Command::new("sh");
         let printed = shell.args(["-c", &line]).env("HOME", "/h m").output().unwrap().stdout;
-        assert_eq!(printed, b"/h m/a b\nenv X=/h m/x:/h m/y\nold~/copy\nit's\n$(true)\n\n");
+        assert_eq!(
+            printed,
+            b"/h m/a b\nenv X=/h m/x:/h m/y\nold~/copy\nit's\n$(true)\n\n/h m\na~\n"
+        );
     }
 }

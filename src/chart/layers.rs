@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use plotters::coord::CoordTranslate;
-use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use serde::Serialize;
 
@@ -23,7 +22,8 @@ use crate::units;
 
 /// The height of one run's distribution.
 const ROW_HEIGHT: i32 = 62;
-const RATIO_TICKS: usize = 6;
+/// How many ticks an axis of ratios may have.
+const RATIO_TICKS: Range<usize> = 4..7;
 
 /// The two ends of an axis as values, and as pixels. A logarithmic axis gives logarithms.
 #[derive(Serialize)]
@@ -67,9 +67,10 @@ pub struct RatioAxis {
 
 impl Axis {
     fn new(scale: &Scale, pixels: [i32; 2]) -> Self {
-        let Range { start, end } = scale.range();
-        let rounded_log = |value: f64| (value.ln() * 1e4).round() / 1e4;
-        let values = [start, end].map(|value| if scale.log { rounded_log(value) } else { value });
+        let Range { start, end } = scale.spacing;
+        // Four decimals of a logarithm are far finer than a pixel, and shorter to write.
+        let values =
+            [start, end].map(|end| if scale.log { (end * 1e4).round() / 1e4 } else { end });
         Self { values, pixels }
     }
 
@@ -165,8 +166,10 @@ impl RatioAxis {
             (-5..=5).map(tick).collect()
         });
         let ladders: Vec<Vec<_>> = by_percent.into_iter().chain(by_factor).collect();
-        let windows = ladders.iter().flat_map(|ticks| ticks.windows(RATIO_TICKS));
-        let width = |ticks: &[(f64, String)]| ticks[RATIO_TICKS - 1].0 / ticks[0].0;
+        let windows =
+            RATIO_TICKS.cartesian_product(&ladders).flat_map(|(count, ticks)| ticks.windows(count));
+        let windows = windows.filter(|ticks| ticks.iter().any(|&(ratio, _)| ratio == 1.0));
+        let width = |ticks: &[(f64, String)]| ticks[ticks.len() - 1].0 / ticks[0].0;
         windows.sorted_by(|a, b| width(a).total_cmp(&width(b))).map(Self::new).collect()
     }
 

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use plotters::coord::combinators::{IntoLogRange, LogCoord};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
@@ -22,6 +21,8 @@ pub struct Scale {
     unit: String,
     range: Range<f64>,
     pub(super) log: bool,
+    /// The range as it is spaced on the page: its logarithms, if the axis is logarithmic.
+    pub(super) spacing: Range<f64>,
     ticks: Vec<(f64, String)>,
 }
 
@@ -102,12 +103,21 @@ impl Scale {
     }
 
     pub(super) fn logarithmic(title: &str, range: Range<f64>, ticks: Vec<(f64, String)>) -> Self {
-        Self { title: title.into(), log: true, ticks, ..Self::bare(range) }
+        let spacing = range.start.ln()..range.end.ln();
+        Self { title: title.into(), log: true, spacing, ticks, ..Self::bare(range) }
     }
 
     /// An axis without a title or ticks.
     pub(super) fn bare(range: Range<f64>) -> Self {
-        Self { title: String::new(), unit: String::new(), range, log: false, ticks: Vec::new() }
+        let spacing = range.clone();
+        Self {
+            title: String::new(),
+            unit: String::new(),
+            range,
+            spacing,
+            log: false,
+            ticks: Vec::new(),
+        }
     }
 
     /// A value as it is written inside the plot. A time has its unit, which may not be the axis's.
@@ -172,11 +182,8 @@ impl Ranged for Scale {
     fn map(&self, value: &f64, pixels: (i32, i32)) -> i32 {
         let Range { start, end } = self.range;
         let value = value.max(start.min(end)).min(start.max(end));
-        if self.log {
-            LogCoord::from((start..end).log_scale()).map(&value, pixels)
-        } else {
-            RangedCoordf64::from(start..end).map(&value, pixels)
-        }
+        let place = if self.log { value.ln() } else { value };
+        RangedCoordf64::from(self.spacing.clone()).map(&place, pixels)
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {

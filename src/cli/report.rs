@@ -85,6 +85,14 @@ pub fn execute(args: Args) -> Result<Exit> {
         [only] => selector.comparison(only)?,
         names => names.iter().map(|name| selector.all(name)).flatten_ok().try_collect()?,
     };
+    if let ([name], [only]) = (&args.runs[..], &runs[..])
+        && name == "latest"
+        && selector.baseline_of(only.bundle()).is_ok()
+    {
+        warn(
+            "this is the report of one run: name `latest~1 latest` to compare it with the one before",
+        );
+    }
     let mut header = args.header(&config);
     let mut attachments = attachments(&runs);
     if args.redact {

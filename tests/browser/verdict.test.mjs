@@ -115,11 +115,13 @@ async function comparePairs(folder, ids) {
     hipsight(folder, "diff", ...files, "--format", "html", "-o", `${b}.html`);
     await page.goto(`${home}${b}.html`);
     const written = await rowsOn(page, "tbody tr:has(.t .tag)");
+    const heads = await page.locator(".sides dd, .finding .tag").allTextContents();
     const facts = await rowsOn(page, "h3 + .table tbody tr");
 
     await page.goto(`${home}site/compare.html#a=${ids[index]}&b=${b}`);
     await page.waitForSelector(`#comparison a[href="runs/${b}.html"]`);
     assert.deepEqual(await rowsOn(page, "tbody tr:has(.t .tag)"), written);
+    assert.deepEqual(await page.locator(".sides dd, .finding .tag").allTextContents(), heads);
     assert.deepEqual(await rowsOn(page, "#differences tbody tr"), facts);
     assert.deepEqual(await page.locator("#comparison .notice").allTextContents(), diff.warnings);
     const claims = (await page.locator("#answer").innerText()).match(/No result is found|missed a slowdown of \S+|\d+ results? could not/g);

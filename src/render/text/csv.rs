@@ -15,13 +15,18 @@ struct Text<'a>(&'a str);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let text = plain(self.0);
-        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+        let mut text = plain(self.0);
         // Where the list separator is a semicolon, a cell starts after each one.
-        let text = ['=', '+', '-', '@']
-            .iter()
-            .fold(text, |text, start| text.replace(&format!(";{start}"), &format!(";'{start}")));
-        serializer.serialize_str(&format!("{guard}{text}"))
+        if text.contains(';') {
+            for start in FORMULA {
+                text = text.replace(&format!(";{start}"), &format!(";'{start}"));
+            }
+        }
+        if text.trim_start().starts_with(FORMULA) {
+            text.insert(0, '\'');
+        }
+        serializer.serialize_str(&text)
     }
 }
 

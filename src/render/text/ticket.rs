@@ -10,8 +10,9 @@ pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
 use crate::analysis::compare::{Difference, Row};
-use crate::analysis::outline::{Highlights, Outline, split_command, with_failures_first};
-use crate::analysis::{label, reproduce};
+use crate::analysis::label;
+use crate::analysis::onset::Step;
+use crate::analysis::outline::{Highlights, Outline, pair_answer, split_command, steps};
 use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
 use crate::suites::findings;
@@ -21,6 +22,16 @@ use crate::units;
 const SHORT: usize = 12;
 /// No comment could hold more rows than this.
 const MOST_LINES: usize = 1000;
+
+const ROW_COLUMNS: [(&str, Align); 7] = [
+    ("Result", Align::Left),
+    ("Better", Align::Left),
+    ("Baseline", Align::Right),
+    ("Candidate", Align::Right),
+    ("Change", Align::Right),
+    ("Interval", Align::Right),
+    ("Verdict", Align::Left),
+];
 
 /// Writes the blocks of a comment, within limits that it says it has applied.
 struct Writer<'a> {
@@ -36,7 +47,7 @@ struct Writer<'a> {
 pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
     let sections = diff.sections(detail);
     let rows = sections.iter().flat_map(|section| section.shown.iter().copied()).collect_vec();
-    let answer = with_failures_first(diff.comparison, &diff.comparison.headline);
+    let answer = pair_answer(diff.comparison);
     let blocks = |writer: &Writer| {
         let headline = writer.headline(&answer);
         [vec![headline], writer.comparison(diff, &rows, "hipsight diff --all lists the rest")]
@@ -57,7 +68,8 @@ pub fn summary(
 ) -> String {
     let title = header.ticket.iter().chain(&header.title).join(": ");
     let answer = outline.answer();
-    let commands = reproduce::commands(outline.runs);
+    let (commands, placeholders) = outline.commands();
+    let steps = steps(&outline.onsets);
     let compared = outline.comparison.as_ref().map(|comparison| {
         let Highlights { failures, changes, others, .. } = Highlights::of(comparison, SHORT);
         // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
@@ -71,6 +83,9 @@ pub fn summary(
         blocks.push(writer.headline(&answer));
         blocks.extend(header.note.iter().map(|note| writer.text(note)));
         match &compared {
+            Some((diff, _)) if !steps.is_empty() => {
+                blocks.extend(writer.series(outline.runs, &steps, &diff.comparison.warnings))
+            }
             Some((diff, rows)) => {
                 blocks.extend(writer.comparison(*diff, rows, "the report has the rest"))
             }
@@ -83,6 +98,8 @@ pub fn summary(
         }
         if !commands.is_empty() {
             let lines = commands.iter().take(writer.most_lines).map(|line| writer.command(line));
+            ending
+                .extend(placeholders.iter().map(|sentence| format!(" {}", writer.text(sentence))));
             ending += &format!(" To reproduce: {}", lines.format(", then "));
         }
         blocks.extend([ending, writer.left_out(commands.len(), "command")]);
@@ -106,7 +123,10 @@ fn fitted(
         }
         writer = match writer.most_lines {
             ..=SHORT => Writer::new(markup, writer.most_lines, writer.most_characters / 2),
-            lines => Writer::new(markup, lines * 4 / 5, writer.most_characters),
+            lines => {
+                let fewer = (lines * markup.longest_comment() / length).min(lines * 9 / 10);
+                Writer::new(markup, fewer.max(SHORT), writer.most_characters)
+            }
         };
     }
 }
@@ -199,37 +219,45 @@ impl<'a> Writer<'a> {
         vec![
             self.bullets(&lines),
             self.left_out(lines.len(), "warning"),
-            self.row_table(rows),
+            self.table(&ROW_COLUMNS, rows.iter().map(|row| self.row_cells(row)).collect()),
             self.markup.text(&totals),
             self.difference_table(&comparison.environment),
             self.left_out(comparison.environment.len(), "difference"),
         ]
     }
 
-    fn row_table(&self, rows: &[&Row]) -> String {
-        const COLUMNS: [(&str, Align); 7] = [
-            ("Result", Align::Left),
-            ("Better", Align::Left),
-            ("Baseline", Align::Right),
-            ("Candidate", Align::Right),
-            ("Change", Align::Right),
-            ("Interval", Align::Right),
-            ("Verdict", Align::Left),
-        ];
-        let line = |row: &&Row| {
-            let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
-            let mut verdict = standing(row);
-            if row.verdict.is_change() || row.is_new_failure {
-                verdict = self.markup.strong(&verdict);
-            }
-            if !remark.is_empty() {
-                verdict += &format!(": {}", self.text(&remark));
-            }
-            let figures = [better(row.better), &baseline, &candidate, &change, &interval];
-            let figures = figures.map(|figure| self.text(figure));
-            [self.code(&row.name())].into_iter().chain(figures).chain([verdict]).collect()
+    /// The runs, and a row for each of `steps` with the name of the run at which it shows.
+    fn series(&self, runs: &[Bundle], steps: &[(&str, &Step)], warnings: &[String]) -> Vec<String> {
+        let names =
+            (1..).zip(runs).map(|(n, run)| format!("Run {n}: {} ({})", run.id, label::run(run)));
+        let warnings = warnings.iter().map(|warning| format!("Warning: {warning}")).collect_vec();
+        let mut columns = [&[("First at", Align::Left)][..], &ROW_COLUMNS].concat();
+        columns[3].0 = "Before";
+        columns[4].0 = "After";
+        let line = |(name, step): &(&str, &Step)| {
+            [vec![self.text(name)], self.row_cells(&step.row)].concat()
         };
-        self.table(&COLUMNS, rows.iter().map(line).collect())
+        vec![
+            self.bullets(&names.collect_vec()),
+            self.left_out(runs.len(), "run"),
+            self.bullets(&warnings),
+            self.table(&columns, steps.iter().take(self.most_lines).map(line).collect()),
+            self.left_out(steps.len(), "change"),
+        ]
+    }
+
+    fn row_cells(&self, row: &Row) -> Vec<String> {
+        let Cells { baseline, candidate, change, interval, remark } = Cells::of(row);
+        let mut verdict = standing(row);
+        if row.verdict.is_change() || row.is_new_failure {
+            verdict = self.markup.strong(&verdict);
+        }
+        if !remark.is_empty() {
+            verdict += &format!(": {}", self.text(&remark));
+        }
+        let figures = [better(row.better), &baseline, &candidate, &change, &interval];
+        let figures = figures.map(|figure| self.text(figure));
+        [self.code(&row.name())].into_iter().chain(figures).chain([verdict]).collect()
     }
 
     fn difference_table(&self, differences: &[Difference]) -> String {

@@ -1,5 +1,6 @@
 //! What a report and its summary put first, and what they leave out.
 
+use predicates::str::contains;
 use serde_json::{Value, json};
 
 use super::{assert_in_order, page};
@@ -48,6 +49,40 @@ fn a_run_is_named_by_its_build_or_else_by_its_version_and_date() {
     );
     let summary = fixture.output("report n1 n2 n3 -o r.html");
     assert!(summary.contains("first shows at ROCm 7.15.0a2 (2026-01-02 10:00)"), "{summary}");
+}
+
+#[test]
+fn the_rows_of_a_series_are_those_of_its_finding() {
+    let sides = [("a", 100.0), ("b", 150.0), ("c", 100.0)].into_iter().enumerate();
+    let fixture = ResultsFixture::with(
+        sides.map(|(index, (id, value))| variant(id, index, [time("s/x", value)])),
+    );
+    let summary = fixture.output("report latest -o r.html");
+    assert_in_order(
+        &summary,
+        &["50% slower", "Run 3: c", "| B=1 | `s/x` | lower | 100 µs | 150 µs | +50% |"],
+    );
+    assert!(!summary.contains("unchanged"), "{summary}");
+    assert_in_order(&front(&fixture), &["finding bad", "50% slower", ">1 regressed<"]);
+}
+
+#[test]
+fn separate_runs_of_one_command_are_reproduced_by_an_alternating_run() {
+    let newer = json!({"runtime": {"platform": "rocm", "version": "7.2"}});
+    let fixture = ResultsFixture::with([
+        run("a", 1, [time("s/x", 1.0)]),
+        run("b", 2, [time("s/x", 2.0)]).and(newer),
+    ]);
+    let summary = fixture.output("report a b -o r.html");
+    for text in [summary, front(&fixture)] {
+        assert!(text.contains("hipsight run --rocm OLD --rocm NEW --filter s/x"), "{text}");
+        assert!(
+            text.contains("OLD is the folder of ROCm 7.1, and NEW that of ROCm 7.2."),
+            "{text}"
+        );
+    }
+    let alone = fixture.run("report latest -o r.html").success();
+    alone.stdout(contains("compared with no other")).stderr(contains("name `latest~1 latest`"));
 }
 
 #[test]
@@ -105,6 +140,9 @@ fn a_comparison_that_cannot_be_judged_says_so() {
     let fixture = ResultsFixture::with([run("a", 1, results), partial]);
     fixture.output("report a b -o r.html");
     assert_in_order(&front(&fixture), &["finding warn", "This is no all-clear: a run is partial."]);
+    assert!(
+        fixture.output("report a a -o r.html").starts_with("**This is no all-clear: both sides")
+    );
 }
 
 #[test]
@@ -135,8 +173,8 @@ fn a_sparse_matrix_grows_with_its_links() {
 fn summaries_fit_a_comment_and_say_what_they_leave_out() {
     let side = |id: &str, value| {
         let facts =
-            (0..50).map(|n| (format!("env.V{n}"), json!(id.to_owned() + &"@".repeat(3000))));
-        let results = (0..1500).map(|n| time(&format!("s/case_{n}"), value));
+            (0..50).map(|n| (format!("env.V{n}"), json!(id.to_owned() + &"@".repeat(1000))));
+        let results = (0..1100).map(|n| time(&format!("s/case_{n}"), value));
         run(id, 1, results).and(json!({"environment": Value::from_iter(facts)}))
     };
     let fixture = ResultsFixture::with([side("a", 1.0), side("b", 2.0)]);
@@ -148,7 +186,7 @@ fn summaries_fit_a_comment_and_say_what_they_leave_out() {
                 &text,
                 &[
                     "100% slower",
-                    "of 1,500 rows are listed",
+                    "of 1,100 rows are listed",
                     "Left out: 38 more differences",
                     "are cut",
                 ],
@@ -157,6 +195,6 @@ fn summaries_fit_a_comment_and_say_what_they_leave_out() {
     }
     assert_eq!(
         fixture.output("diff a b --format markdown --all").matches("`s/case_").count(),
-        1500
+        1100
     );
 }

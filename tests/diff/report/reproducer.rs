@@ -42,6 +42,23 @@ fn it_measures_the_worst_change_and_the_report_holds_a_copy() {
 }
 
 #[test]
+fn it_says_how_to_start_each_side() {
+    let side = |id: &str, value| {
+        let library = format!("/opt/{id}/lib/libamdhip64.so");
+        let facts = json!({"env.SAME": "1", "env.MODE": id, "run.wrap": "nice", "lib.amdhip64.path": library});
+        run(id, 1, [launch("graph_3", value)]).and(json!({"environment": facts}))
+    };
+    let fixture = ResultsFixture::with([side("old", 8.0), side("new", 9.0)]);
+    fixture.output("report old new -o r.html --reproducer slow.hip");
+    let lines = ["old", "new"]
+        .map(|id| format!("MODE={id} LD_LIBRARY_PATH=/opt/{id}/lib nice ./reproducer"));
+    for text in [fixture.read("slow.hip"), page(&fixture)] {
+        assert_in_order(&text, &[&lines[0], &lines[1]]);
+    }
+    assert!(!fixture.read("slow.hip").contains("SAME"));
+}
+
+#[test]
 fn a_change_that_has_none_gets_no_unrelated_one() {
     let side = |id, value| run(id, 1, [launch("graph_3", 8.0), time("mine/x", value)]);
     let fixture = ResultsFixture::with([side("a", 1.0), side("b", 2.0)]);

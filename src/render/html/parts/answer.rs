@@ -2,9 +2,11 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use itertools::Itertools;
 
 use super::changes::tally;
-use crate::analysis::compare::{Comparison, Gate, Verdict};
+use crate::analysis::compare::{Comparison, Gate, Row, Verdict};
+use crate::analysis::onset::Onset;
 use crate::analysis::outline;
 use crate::table::{Tag, Tone};
 
@@ -35,35 +37,37 @@ impl Answer {
         }
     }
 
-    /// `text` holds the comparison's headline. A command in it is set apart, to be copied.
-    pub fn about(comparison: &Comparison, text: &str) -> Self {
+    /// A command in `text` is set apart, to be copied. A series with steps is counted by those,
+    /// since its first and last runs may be alike.
+    pub fn about(comparison: &Comparison, text: &str, onsets: &[Onset]) -> Self {
         let (text, command) = outline::split_command(text);
-        let suspects = comparison.suspects().len();
-        let mut counts = tally(comparison.rows.iter().map(|row| row.verdict));
+        let mut rows = outline::steps(onsets).into_iter().map(|(_, step)| &step.row).collect_vec();
+        if rows.is_empty() {
+            rows.extend(&comparison.rows);
+        }
+        let mut counts = tally(rows.iter().map(|row| row.verdict));
+        let suspects = rows.iter().filter(|row| row.suspect).count();
         if suspects > 0 {
-            let at =
-                counts.iter().position(|tag| tag.text.ends_with(Verdict::Inconclusive.as_str()));
-            counts.insert(
-                at.map_or(0, |at| at + 1),
-                Tone::Warn.tag(format!("{suspects} of them suspect")),
-            );
+            let verdicts = rows.iter().map(|row| row.verdict).unique();
+            let after_inconclusive = verdicts.filter(|&it| it <= Verdict::Inconclusive).count();
+            counts
+                .insert(after_inconclusive, Tone::Warn.tag(format!("{suspects} of them suspect")));
         }
-        let mut warnings = comparison.warnings.clone();
-        if let Gate::CannotJudge(why) = &comparison.gate {
-            warnings.insert(0, format!("This is no all-clear: {why}."));
+        Self {
+            command: command.map(String::from),
+            counts,
+            warnings: comparison.warnings.clone(),
+            ..Self::new(text, tone(&rows, &comparison.gate))
         }
-        let command = command.map(String::from);
-        Self { command, counts, warnings, ..Self::new(text, tone(comparison)) }
     }
 }
 
-fn tone(comparison: &Comparison) -> Tone {
-    let rows = || comparison.rows.iter();
-    if rows().any(|row| row.verdict.is_regression() || outline::fails(row)) {
+fn tone(rows: &[&Row], gate: &Gate) -> Tone {
+    if rows.iter().any(|row| row.verdict.is_regression() || outline::fails(row)) {
         Tone::Bad
-    } else if rows().any(|row| row.suspect) || comparison.gate != Gate::Passed {
+    } else if rows.iter().any(|row| row.suspect) || *gate != Gate::Passed {
         Tone::Warn
-    } else if rows().any(|row| row.verdict.is_change()) {
+    } else if rows.iter().any(|row| row.verdict.is_change()) {
         Tone::Good
     } else {
         Tone::Plain

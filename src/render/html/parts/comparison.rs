@@ -42,7 +42,7 @@ pub struct ComparisonBody {
 }
 
 impl ComparisonBody {
-    pub fn new(comparison: &Comparison, answer: &str, charts: Vec<Chart>, room: Room) -> Self {
+    pub fn new(comparison: &Comparison, answer: Answer, charts: Vec<Chart>, room: Room) -> Self {
         let Highlights { failures, changes, omitted, mut others } =
             Highlights::of(comparison, room.changes);
         others.splice(..0, failures.iter().skip(room.failures).copied());
@@ -55,7 +55,7 @@ impl ComparisonBody {
         };
         let suites = group_by(others, |row| row.suite()).into_iter().sorted_by_key(|suite| suite.0);
         Self {
-            answer: Answer::about(comparison, answer),
+            answer,
             failures: row_table(&failures, room.failures),
             has_verdict: changes.iter().any(|row| row.verdict.is_change()),
             changes: Table { omitted, ..row_table(&changes, room.changes) },

@@ -8,7 +8,7 @@ use super::words::overlays;
 use crate::analysis::compare::{Row, Statistic};
 use crate::analysis::onset::{Onset, Step};
 use crate::bundle::{Bundle, Measurement, Param};
-use crate::chart::plan::{Across, Overlay, Planned};
+use crate::chart::plan::{Across, Overlay, Planned, names};
 use crate::chart::{Chart, Palette, Plot, StepMark};
 use crate::suites;
 
@@ -82,8 +82,8 @@ impl<'a> Evidence<'a> {
         };
         let mut runs = self.runs.clone();
         runs.drain((MOST_OVERLAID - 1).min(runs.len() - 1)..runs.len() - 1);
-        let names = runs.iter().flat_map(|run| run.results).map(|result| &result.suite).unique();
-        let plans = names.take(MOST_SUITES).flat_map(|suite| suites::charts(suite, &runs));
+        let suites = runs.iter().flat_map(|run| run.results).map(|result| &result.suite).unique();
+        let plans = suites.take(MOST_SUITES).flat_map(|suite| suites::charts(suite, &runs));
         let ranked = plans.filter_map(|planned| Some((rank(&planned)?, planned.chart)));
         ranked.sorted_by_key(|&(rank, _)| rank).map(|(_, chart)| chart).collect()
     }
@@ -111,6 +111,14 @@ impl<'a> Evidence<'a> {
         let holds_it = |planned: &Planned| {
             matches!(planned.chart.plot, Plot::Lines(_)) && planned.ids.contains(id)
         };
-        Some(suites::charts(&result.suite, &runs.collect_vec()).into_iter().find(holds_it)?.chart)
+        let chart =
+            suites::charts(&result.suite, &runs.collect_vec()).into_iter().find(holds_it)?.chart;
+        let words = result.params.values().filter(|value| value.as_number().is_none()).join(", ");
+        let title = if words.is_empty() {
+            chart.title
+        } else {
+            format!("{} ({words})", names::title(result))
+        };
+        Some(Chart { title, ..chart })
     }
 }

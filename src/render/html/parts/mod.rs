@@ -15,6 +15,7 @@ mod words;
 
 pub use crate::analysis::label::{date, device_name};
 pub use crate::table::{Cell, Table, Tag, Tone};
+pub use answer::Answer;
 pub use changes::{difference_table, row_table, tally, verdict_tag};
 pub use chart_block::ChartBlock;
 pub use comparison::{ComparisonBody, Room};

@@ -19,7 +19,8 @@ use crate::chart::Chart;
 use crate::config::is_web_link;
 use crate::render::ReportHeader;
 use crate::render::html::parts::{
-    self, Cell, ChartBlock, ComparisonBody, Evidence, Room, RunBody, SeriesBody, Side, Table,
+    self, Answer, Cell, ChartBlock, ComparisonBody, Evidence, Room, RunBody, SeriesBody, Side,
+    Table,
 };
 use crate::render::text::{Cells, better};
 
@@ -147,14 +148,12 @@ impl<'a> Report<'a> {
         listed.map(|index| Side::new(&role(index), &runs[index])).collect()
     }
 
-    fn commands(&self) -> Vec<String> {
-        reproduce::commands(self.outline.runs)
-    }
-
     /// Whether the commands alone make every run, or the reader must also change the machine.
-    fn is_self_contained(&self) -> bool {
+    fn is_self_contained(&self, commands: &[String]) -> bool {
         let runs = self.outline.runs;
-        self.commands().len() == runs.len() || runs.iter().all(|run| alternated(&runs[0], run))
+        commands.len() == runs.len()
+            || commands != reproduce::commands(runs)
+            || runs.iter().all(|run| alternated(&runs[0], run))
     }
 
     fn file(&self, suffix: &str) -> String {
@@ -204,8 +203,9 @@ impl Compared {
         let proof = if is_series { Vec::new() } else { evidence.proof(&changes, LEADING_CHARTS) };
         let distributions = evidence.distributions(&changes).take(MOST_DISTRIBUTIONS);
         let charts = evidence.overlaid(&changes).into_iter().take(MOST_CHARTS);
+        let answer = Answer::about(comparison, &outline.answer(), &outline.onsets);
         Self {
-            overall: ComparisonBody::new(comparison, &outline.answer(), proof, ROOM),
+            overall: ComparisonBody::new(comparison, answer, proof, ROOM),
             series: is_series.then(|| SeriesBody::new(runs, &outline.onsets, comparison, picture)),
             distributions: distributions.map(ChartBlock::new).collect(),
             charts: charts.map(ChartBlock::new).collect(),

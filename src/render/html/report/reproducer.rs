@@ -20,6 +20,8 @@ pub struct Reproducer {
     pub subject: String,
     /// What it should print: `6.59 µs for ROCm 7.1 and 7.21 µs for ROCm 7.2`. Empty for a check.
     pub expected: String,
+    /// The line that starts the built program for each side.
+    pub starts: Vec<String>,
     /// It holds the lines that start a user's own command, and is no HIP program.
     pub is_script: bool,
 }
@@ -100,9 +102,21 @@ impl Reproducer {
             .iter()
             .map(|(name, value)| format!("{} for {name}", units::quantity(*value, unit)));
         let script = script(sides);
+        let starts = starts(sides);
+        let program = || {
+            let lines: String = starts
+                .iter()
+                .map(|line| format!("//   {}\n", plain(line).trim_end_matches(['\\', ' '])))
+                .collect();
+            let source = suites::reproducer(result, &figures)?;
+            Some(format!(
+                "// Once it is built, start it as each side was measured:\n//\n{lines}//\n{source}"
+            ))
+        };
         Some(Self {
             is_script: script.is_some(),
-            source: script.or_else(|| suites::reproducer(result, &figures))?,
+            source: script.or_else(program)?,
+            starts,
             subject: label::result(result),
             expected: label::list(&expected.collect_vec()),
         })
@@ -115,6 +129,15 @@ struct Side<'a> {
     run: &'a Bundle,
     result: &'a Measurement,
     figure: Option<f64>,
+}
+
+/// Each line ends in a comment that names its side, since the sides may differ only in their machines.
+fn starts(sides: &[Side]) -> Vec<String> {
+    let runs = sides.iter().map(|side| side.run).collect_vec();
+    let line = |side: &Side| {
+        format!("{}  # {}", reproduce::start("./reproducer", side.run, &runs), plain(side.name))
+    };
+    sides.iter().map(line).collect()
 }
 
 /// Each side's command line, under a comment on what it gave. `None` for runs of the suites.

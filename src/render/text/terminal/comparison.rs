@@ -6,7 +6,7 @@ use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Row, Verdict};
 use crate::analysis::label;
 use crate::analysis::onset::{self, onsets};
-use crate::analysis::outline::with_failures_first;
+use crate::analysis::outline::pair_answer;
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
 use crate::render::text::cells::{Cells, standing, tally};
@@ -15,7 +15,7 @@ use crate::units;
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
-    page.headline(&with_failures_first(diff.comparison, &diff.comparison.headline));
+    page.headline(&pair_answer(diff.comparison));
     page.blank_line();
     for (side, run) in diff.sides() {
         page.paragraph(&format!("{side:<11}"), &run, PLAIN);

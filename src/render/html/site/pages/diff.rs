@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use crate::analysis::compare::{compare, compare_digests};
 use crate::analysis::history::Record;
-use crate::analysis::outline::{deciding_rounds, news, with_failures_first};
+use crate::analysis::outline::{deciding_rounds, news, pair_answer, series_answer};
 use crate::analysis::{label, onset};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
-    Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
+    Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
 };
 use crate::render::html::site::address::COMPARE;
 use crate::render::html::site::links::Links;
@@ -43,7 +43,7 @@ struct ExperimentPage<'a> {
 impl HtmlSafe for DiffPage<'_> {}
 impl HtmlSafe for ExperimentPage<'_> {}
 
-/// `bundle` is the candidate's. The baseline's is read only for its flags, or to draw a change.
+/// `bundle` is the candidate's. The baseline's is read only for its flags, or to draw a sure change.
 pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> Result<String> {
     let links = Links::from_folder(site);
     let records = [baseline, candidate].map(|run| &run.stored.record);
@@ -56,7 +56,7 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
     );
     let news = news(&comparison);
     let mut charts = Vec::new();
-    if news.iter().any(|row| row.change.is_some()) {
+    if news.iter().any(|row| row.change.is_some() && !row.suspect) {
         let before = flagged.map_or_else(|| baseline.stored.read(), Ok)?;
         let [before, after] = [&before, bundle].map(|run| deciding_rounds(run, &comparison));
         charts = Evidence::new(&[&before, &after]).proof(&news, MOST_CHARTS);
@@ -65,12 +65,12 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         |role, run: &Run| Side { link: links.run(&run.stored.record), ..Side::new(role, run.head) };
     let names = label::run_names(&[baseline.head, bundle]);
     let title = format!("{} against {}", names[1], names[0]);
-    let answer = with_failures_first(&comparison, &comparison.headline);
+    let answer = Answer::about(&comparison, &pair_answer(&comparison), &[]);
     let page = DiffPage {
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
         picker: links.picker(records[0], records[1]),
-        body: ComparisonBody::new(&comparison, &answer, charts, ROOM),
+        body: ComparisonBody::new(&comparison, answer, charts, ROOM),
         differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
     };
     links.page(COMPARE, &title, page)
@@ -83,7 +83,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let runs = bundles.iter().collect_vec();
     let onsets = onset::onsets(&bundles, site.smallest_change);
     let overall = compare(runs[0], runs[runs.len() - 1], site.smallest_change);
-    let headline = onset::headline(&runs, &onsets).unwrap_or_else(|| overall.headline.clone());
+    let answer = Answer::about(&overall, &series_answer(&runs, &onsets, &overall), &onsets);
     let chart =
         onset::leading(&onsets).and_then(|step| Evidence::new(&runs).series(&step.row, &onsets));
     let variant = |(run, name): (&&Record, String)| {
@@ -94,12 +94,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let title = format!("An experiment with {} variants", runs.len());
     let page = ExperimentPage {
         title: &title,
-        overall: ComparisonBody::new(
-            &overall,
-            &with_failures_first(&overall, &headline),
-            Vec::new(),
-            ROOM,
-        ),
+        overall: ComparisonBody::new(&overall, answer, Vec::new(), ROOM),
         series: SeriesBody::new(&runs, &onsets, &overall, chart),
         variants: Table::default().text(["Variant", "Run", "Diff"]).rows(variants).stacked(),
     };

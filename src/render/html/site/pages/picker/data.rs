@@ -18,6 +18,7 @@ use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::chart::Plot;
 use crate::chart::layers::{Curves, Distribution, RatioAxis};
 use crate::chart::plan::{Overlay, Planned};
+use crate::render::html::parts::Side;
 use crate::render::html::site::model::{Run, Site};
 use crate::{catalog, suites};
 
@@ -32,6 +33,8 @@ const MOST_DISTRIBUTIONS: usize = 3000;
 struct RunData<'a> {
     /// Its id as a word for a shell.
     argument: String,
+    name: String,
+    caveats: Vec<&'static str>,
     experiment: Option<&'a str>,
     facts: BTreeMap<String, String>,
     /// Those of the run as a baseline, and as a candidate.
@@ -112,6 +115,8 @@ pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
     let results = sorted.map(result).collect_vec();
     let data = RunData {
         argument: reproduce::quote(&bundle.id),
+        name: Side::new("", bundle).name,
+        caveats: label::caveats(bundle),
         experiment: bundle.experiment.as_ref().map(|experiment| experiment.id.as_str()),
         facts: facts(bundle),
         warnings: ["baseline", "candidate"].map(|side| run_warnings(side, bundle)),

@@ -7,6 +7,7 @@ use askama::filters::HtmlSafe;
 use super::data::NAMES;
 use crate::analysis::group::group_by;
 use crate::analysis::label::{self, date, device_name};
+use crate::bundle::Bundle;
 use crate::render::html::site::address::COMPARE;
 use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
@@ -61,4 +62,17 @@ pub fn render(site: &Site) -> Result<String> {
         first_choice: with_baseline.or(last_two).map(|(a, b)| (a.slug.as_str(), b.slug.as_str())),
     };
     Links::from_top(site).page(COMPARE, "Compare two runs", page)
+}
+
+/// What tells a run from the others of its group comes first, since a narrow list cuts the rest.
+fn choice(run: &Bundle) -> String {
+    let facts = [
+        Some(date(run)),
+        label::variant(run),
+        label::runtime(&run.runtime),
+        run.label.clone(),
+        run.host.clone(),
+    ];
+    let caveats = label::caveats(run).into_iter().map(String::from);
+    facts.into_iter().flatten().chain(caveats).collect::<Vec<_>>().join(" · ")
 }
