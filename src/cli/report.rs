@@ -230,5 +230,6 @@ fn redact(
     for run in runs {
         run.document = redactor.document(&run.document)?;
     }
+    redactor.review_note().into_iter().for_each(warn);
     Ok(())
 }
