@@ -173,7 +173,7 @@ fn a_sparse_matrix_grows_with_its_links() {
 fn summaries_fit_a_comment_and_say_what_they_leave_out() {
     let side = |id: &str, value| {
         let facts =
-            (0..50).map(|n| (format!("env.V{n}"), json!(id.to_owned() + &"@".repeat(1000))));
+            (0..50).map(|n| (format!("env.V{n}"), json!(id.to_owned() + &"@".repeat(3000))));
         let results = (0..1100).map(|n| time(&format!("s/case_{n}"), value));
         run(id, 1, results).and(json!({"environment": Value::from_iter(facts)}))
     };
