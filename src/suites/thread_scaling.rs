@@ -88,37 +88,45 @@ pub fn on_threads(
     kernels: &[(&str, &str)],
 ) -> Option<Finding> {
     let derived = Derived::of(run);
+    // Threads that outnumber the processors wait for one, which says nothing about scaling.
     let processors = affinity::recorded_processor_count(&run.environment);
-    let clause = |(name, title): (&str, &str)| {
+    let has_processors = |threads: f64| processors.is_none_or(|count| threads <= count as f64);
+    let mut is_cut_short = false;
+    let mut clauses = Vec::new();
+    for (name, title) in kernels {
         let figures = Figure::named(run, suite, name).into_iter();
         let mut curve: Vec<_> =
             figures.filter_map(|f| Some((f.number(param)?, speed_up(&derived, &f)?))).collect();
         curve.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Some(format!("{title} {}", describe_curve(&curve, processors)?))
-    };
-    let clauses: Vec<String> = kernels.iter().copied().filter_map(clause).collect();
-    let text = format!("With more {threads}, {}.", label::list(&clauses));
-    (!clauses.is_empty()).then(|| Finding::new(suite, text))
+        let judged = curve.partition_point(|point| has_processors(point.0));
+        is_cut_short |= judged < curve.len();
+        clauses.extend(describe_curve(&curve[..judged]).map(|shape| format!("{title} {shape}")));
+    }
+    let mut sentences = Vec::new();
+    if !clauses.is_empty() {
+        sentences.push(format!("With more {threads}, {}.", label::list(&clauses)));
+    }
+    if let Some(count) = processors.filter(|_| is_cut_short) {
+        sentences.push(format!(
+            "Counts of {threads} above {count} are not judged, because the run had only {}.",
+            label::count(count, "processor")
+        ));
+    }
+    (!sentences.is_empty()).then(|| Finding::new(suite, sentences.join(" ")))
 }
 
 /// Describes a curve of threads and speed-ups. Scaling stops at the fewest threads whose speed-up
-/// is within `ALIKE` of the best. That is claimed only if a higher count was tried that still had a
-/// processor for each thread.
-fn describe_curve(curve: &[(f64, f64)], processors: Option<usize>) -> Option<String> {
+/// is within `ALIKE` of the best.
+fn describe_curve(curve: &[(f64, f64)]) -> Option<String> {
     let (most_threads, _) = curve.last().filter(|_| curve.len() > 1)?;
     let best = curve.iter().map(|point| point.1).reduce(f64::max)?;
     let (threads, speed_up) = curve.iter().find(|point| point.1 * ALIKE > best)?;
-    let speed_up = times(*speed_up);
-    let next_threads = curve.iter().map(|point| point.0).find(|count| count > threads);
-    let too_few = processors.filter(|&count| next_threads.is_some_and(|next| next > count as f64));
-    Some(match too_few.map(|count| label::count(count, "processor")) {
-        Some(processors) if best < ALIKE => format!("cannot be judged on {processors}"),
-        Some(processors) => {
-            format!("is {speed_up} as fast at {threads} (more cannot be judged on {processors})")
-        }
-        None if best < ALIKE => "gains nothing".into(),
-        None if threads == most_threads => format!("still gains at {threads} ({speed_up} as fast)"),
-        None => format!("stops gaining at {threads} ({speed_up} as fast)"),
+    Some(if best < ALIKE {
+        "gains nothing".into()
+    } else if threads == most_threads {
+        format!("still gains at {threads} ({} as fast)", times(*speed_up))
+    } else {
+        format!("stops gaining at {threads} ({} as fast)", times(*speed_up))
     })
 }
 
@@ -152,16 +160,5 @@ mod tests {
             (speed_up(&derived, &four), efficiency(&derived, &four)),
             (Some(3.0), Some(0.75))
         );
-    }
-
-    #[test]
-    fn scaling_is_said_to_stop_only_where_processors_were_left() {
-        let curve = [(1.0, 1.0), (2.0, 1.9), (4.0, 1.9), (8.0, 1.8)];
-        let describe = |processors| describe_curve(&curve, Some(processors)).unwrap();
-        assert!(describe(4).starts_with("stops gaining at 2"));
-        assert!(describe(2).ends_with("at 2 (more cannot be judged on 2 processors)"));
-        let flat = [(1.0, 1.0), (2.0, 0.9)];
-        assert_eq!(describe_curve(&flat, Some(2)).unwrap(), "gains nothing");
-        assert_eq!(describe_curve(&flat, Some(1)).unwrap(), "cannot be judged on 1 processor");
     }
 }

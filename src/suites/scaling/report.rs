@@ -75,6 +75,12 @@ mod tests {
             "With more simulator threads, vector add stops gaining at 2 (2.0 times as fast).\n"
         );
         simulated.environment.insert("reading.processors".into(), "0-1".into());
-        assert_says(&findings(&simulated), "at 2 (more cannot be judged on 2 processors)");
+        assert_eq!(
+            lines(&findings(&simulated)),
+            "With more simulator threads, vector add still gains at 2 (2.0 times as fast). Counts \
+             of simulator threads above 2 are not judged, because the run had only 2 processors.\n"
+        );
+        simulated.environment.insert("reading.processor_count".into(), "1".into());
+        assert!(lines(&findings(&simulated)).starts_with("Counts of simulator threads above 1"));
     }
 }
