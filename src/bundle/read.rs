@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use charset_normalizer_rs::entity::NormalizerSettings;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -71,9 +72,21 @@ fn check_size(size: usize) -> Result<()> {
     Ok(())
 }
 
-/// Bytes as text: UTF-8, or what a byte-order mark says.
+/// Bytes as text: what a byte-order mark says, or UTF-8, or Windows-1252 as Excel saves it.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let settings = NormalizerSettings {
+        include_encodings: ["utf-8", "utf-16le", "utf-16be", "windows-1252"]
+            .map(String::from)
+            .into(),
+        // With no sample to guess a language from, the first encoding that fits is taken.
+        steps: 1,
+        chunk_size: 0,
+        preemptive_behaviour: false,
+        ..NormalizerSettings::default()
+    };
+    let matches =
+        charset_normalizer_rs::from_bytes(bytes, Some(settings)).expect("the settings are valid");
+    matches.get_best().and_then(|best| best.decoded_payload()).unwrap_or_default().to_owned().into()
 }
 
 /// A secret that the text holds in a wrapper is masked, so that no output can show it.
@@ -143,4 +156,25 @@ pub fn attachment_path(bundle_path: &Path, name: &str) -> Result<PathBuf> {
     ensure!(is_trace && path.starts_with(folder.join(first)), outside());
     ensure!(path.is_file(), "it is not a file");
     Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_of_any_size_is_decoded_whole() {
+        for count in [0, 1, 600_000] {
+            let text = "1 µs\n".repeat(count);
+            assert_eq!(decode(text.as_bytes()), text);
+            assert_eq!(decode(&b"1 \xb5s\n".repeat(count)), text);
+            let marked = format!("\u{feff}{text}");
+            assert_eq!(decode(marked.as_bytes()), text);
+            assert_eq!(
+                decode(&Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes))),
+                text
+            );
+        }
+        assert_eq!(decode(&Vec::from_iter(0..=255)).chars().count(), 256);
+    }
 }

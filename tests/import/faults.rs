@@ -87,6 +87,26 @@ fn json_of_another_tool_is_called_that() {
 }
 
 #[test]
+fn windows_1252_keeps_its_letters_and_its_units() {
+    let names = import(b"name;value;unit\r\nGr\xf6\xdfe;1,5;ms\r\nGr\xfc\xdfe;100,5;ms\r\n");
+    assert_eq!(
+        [names.rounds("custom/Größe"), names.rounds("custom/Grüße")],
+        [[[1500.0]], [[100_500.0]]]
+    );
+
+    let folder = Folder::new();
+    folder.write("a.csv", "name,round,value,unit\na,1,1.5,µs\na,2,1.5,µs\na,3,1.51,µs\n");
+    folder.write(
+        "b.csv",
+        b"name,round,value,unit\na,1,150.0,\xb5s\na,2,150.0,\xb5s\na,3,150.01,\xb5s\n",
+    );
+    folder.hipsight("diff").args(["a.csv", "b.csv", "--fail-on-regression"]).assert().code(1);
+
+    let llama = fixture("llama_bench.txt");
+    assert_eq!(import(Vec::from_iter(llama.chars().map(|c| c as u8))), import(llama));
+}
+
+#[test]
 fn a_count_may_be_zero_and_a_time_may_not() {
     let csv =
         "name,value,unit,better\nallocs,0,allocs/op,lower\ndrift,-2.5,ppm,lower\nhalo,0,us,\n";
