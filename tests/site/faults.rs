@@ -22,8 +22,8 @@ fn an_unreadable_bundle_is_named_and_the_rest_is_rendered() {
         fixture.write(&format!("results/{name}"), text);
     }
     let build = fixture.run("site").success().stdout(contains("2 runs"));
-    let (warnings, page) =
-        (String::from_utf8_lossy(&build.get_output().stderr), words(&fixture, "index"));
+    let warnings = String::from_utf8_lossy(&build.get_output().stderr);
+    let page = words(&fixture, "index");
     for (name, _, cause) in bad {
         assert!(
             warnings.lines().any(|line| line.contains(name) && line.contains(cause)),

@@ -8,7 +8,8 @@ use crate::results_fixture::{And, time};
 #[test]
 fn a_run_shows_every_figure_that_the_reference_programs_print() {
     let with = |id, params: &Value, value| time(id, value).and(json!({"params": params}));
-    let (size, graph) = (json!({"bytes": 2_459_136}), json!({"graph": "graph_3"}));
+    let size = json!({"bytes": 2_459_136});
+    let graph = json!({"graph": "graph_3"});
     let copy = |method| json!({"direction": "d2d", "pattern": "base", "bytes": 4096, "copies": 4096, "method": method});
     let calls = Vec::from_iter((0..1000).map(|index| if index < 900 { 7.0 } else { 17.0 }));
     let fixture = built([night(

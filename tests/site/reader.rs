@@ -47,7 +47,7 @@ pub fn files(folder: &Path) -> BTreeMap<String, String> {
 #[track_caller]
 pub fn assert_current(fixture: &ResultsFixture, flags: &str) {
     fixture.run(&format!("site --out fresh {flags}")).success();
-    let (site, fresh) = (files(&fixture.path("site")), files(&fixture.path("fresh")));
+    let [site, fresh] = ["site", "fresh"].map(|name| files(&fixture.path(name)));
     assert_eq!(Vec::from_iter(site.keys()), Vec::from_iter(fresh.keys()));
     let differing = Vec::from_iter(site.keys().filter(|name| site[*name] != fresh[*name]));
     assert!(differing.is_empty(), "{differing:?}");

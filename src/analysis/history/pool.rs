@@ -77,7 +77,8 @@ impl Verdicts {
             pool(runs).into_iter().map(|pooled| pooled.digest).collect()
         };
         let mut rows = judge(&digests(before), &digests(after), smallest_change, false).rows;
-        if let ([.., a], [.., b], 3..) = (before, after, before.len() + after.len()) {
+        let is_pooled = before.len() + after.len() > 2;
+        if let Some((a, b)) = before.last().zip(after.last()).filter(|_| is_pooled) {
             rows.extend(judge(&a.digests(), &b.digests(), smallest_change, false).rows);
         }
         let changes = rows.into_iter().filter(|row| row.verdict.is_change());

@@ -19,9 +19,8 @@ pub fn mark(tracks: &mut [Track], smallest_change: f64) {
         let fading = tracks.last().and_then(|track| fading(track));
         let mut steps = Vec::new();
         for track in &mut tracks {
-            let (metric, noise) = (track.metric, track.noise);
             for step in &mut track.steps {
-                steps.push((metric.worsening(step.before, step.after), noise, step));
+                steps.push((track.metric.worsening(step.before, step.after), track.noise, step));
             }
         }
         steps.sort_by_key(|(.., step)| step.at);

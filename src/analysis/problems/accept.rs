@@ -1,6 +1,9 @@
 //! Which problems `hipsight.toml` accepts.
 
+use std::collections::HashSet;
+
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
 use wildmatch::WildMatch;
 
 use super::model::Occurrence;
@@ -8,16 +11,32 @@ use crate::analysis::history::Archive;
 use crate::config::Acceptance;
 
 /// An `[[accept]]` entry, ready to be matched.
-pub struct Rule<'a> {
-    pub acceptance: &'a Acceptance,
+struct Rule<'a> {
+    acceptance: &'a Acceptance,
     metric: Option<WildMatch>,
     host: Option<WildMatch>,
     /// When the run that it names started.
     until: Option<Option<DateTime<Utc>>>,
 }
 
+/// Marks the occurrences that are accepted, and returns a warning for each entry that covers none.
+pub fn apply<'a>(archive: &Archive<'a>, occurrences: &mut [Occurrence<'a>]) -> Vec<String> {
+    let rules = rules(archive);
+    let mut used = HashSet::new();
+    for occurrence in occurrences {
+        let covering = rules.iter().positions(|rule| rule.covers(occurrence)).collect_vec();
+        occurrence.acceptance = covering.first().map(|&index| rules[index].acceptance);
+        used.extend(covering);
+    }
+    let idle = rules.iter().enumerate().filter(|(index, _)| !used.contains(index));
+    let warning = |(_, rule): (usize, &Rule)| {
+        format!("hipsight.toml: the [[accept]] for `{}` matches no problem", rule.acceptance)
+    };
+    idle.map(warning).collect()
+}
+
 /// An entry that names an unknown run accepts nothing.
-pub fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
+fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
     let rule = |acceptance: &'a Acceptance| {
         let until = match &acceptance.run {
             Some(name) => Some(archive.runs[archive.named(name)?].record.head.started),
@@ -35,7 +54,7 @@ pub fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
 
 impl Rule<'_> {
     /// With a run, it covers only what had begun by then.
-    pub fn covers(&self, occurrence: &Occurrence) -> bool {
+    fn covers(&self, occurrence: &Occurrence) -> bool {
         let matches = |glob: &Option<WildMatch>, text: Option<&str>| {
             glob.as_ref().is_none_or(|glob| glob.matches(text.unwrap_or_default()))
         };

@@ -12,7 +12,7 @@ mod presence;
 mod regressions;
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use itertools::Itertools;
@@ -97,18 +97,7 @@ impl<'a> Assessment<'a> {
         found.extend(hosts.iter().flat_map(|(_, host)| presence::find(host, deadline)));
         found.extend(too_few_gpus(&series, &gpu_counts, criteria.expected_gpus));
 
-        let rules = accept::rules(archive);
-        let mut used = HashSet::new();
-        for occurrence in &mut found {
-            let covering = rules.iter().positions(|rule| rule.covers(occurrence)).collect_vec();
-            occurrence.acceptance = covering.first().map(|&index| rules[index].acceptance);
-            used.extend(covering);
-        }
-        let idle = rules.iter().enumerate().filter(|(index, _)| !used.contains(index));
-        let warnings = idle.map(|(_, rule)| {
-            format!("hipsight.toml: the [[accept]] for `{}` matches no problem", rule.acceptance)
-        });
-
+        let warnings = accept::apply(archive, &mut found);
         found.retain(|occurrence| is_wanted(occurrence.series));
         let (accepted, open) = found.into_iter().partition(|it| it.acceptance.is_some());
         let obstacles = obstacles::find(archive, criteria.max_age.map(|(now, _)| now));
@@ -125,7 +114,7 @@ impl<'a> Assessment<'a> {
             obstacles: unreadable.into_iter().chain(unjudged).collect(),
             open,
             accepted: merge(accepted),
-            warnings: warnings.collect(),
+            warnings,
             series,
             fleets: fleets.into_iter().filter(|fleet| fleet.members.len() > 1).collect(),
             is_unjudged,

@@ -43,7 +43,7 @@ fn table(titles: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>) -> O
     let table = Markdown.table(&columns, &rows.take(MOST_ROWS).collect_vec());
     match count {
         0 => None,
-        ..=MOST_ROWS => Some(table),
+        1..=MOST_ROWS => Some(table),
         _ => Some(format!("{table}\n\n{} more are left out; the JSON has all.", count - MOST_ROWS)),
     }
 }

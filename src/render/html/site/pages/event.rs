@@ -7,10 +7,8 @@ use crate::analysis::compare::Row;
 use crate::analysis::history::{Change, Event, Series};
 use crate::analysis::label::{self, date, day};
 use crate::config::Note;
-use crate::render::check::card::Card;
-pub use crate::render::check::card::NoteView;
-pub use crate::render::check::words::describe;
-use crate::render::check::words::{self, MOST_NAMED};
+use crate::render::check::card::{Card, NoteView};
+use crate::render::check::words::{self, MOST_NAMED, describe};
 use crate::render::html::parts::{Tag, Tone, difference_table, row_table, tally};
 use crate::render::html::site::model::{Run, Site};
 

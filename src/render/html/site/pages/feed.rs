@@ -82,7 +82,7 @@ fn entry_id(site: &Site, series: &Series, run: &Record) -> String {
 }
 
 fn of_event(site: &Site, series: &Series, event: &Event) -> Entry {
-    let rows = event.changes.iter().map(|change| event::describe(&change.row, None, ""));
+    let rows = event.changes.iter().map(|change| words::describe(&change.row, None, ""));
     let lines = first_lines(rows).chain([event::cause(series, event)]);
     Entry {
         title: format!("{}: {}", series.name(), event::sentence(event, "")),
@@ -102,7 +102,7 @@ fn of_incident(site: &Site, incident: &Incident) -> Entry {
     };
     let gains = event.into_iter().flat_map(|event| &event.changes);
     let gains = gains.filter(|change| !change.row.verdict.is_regression());
-    let gains = gains.map(|change| event::describe(&change.row, None, ""));
+    let gains = gains.map(|change| words::describe(&change.row, None, ""));
     let lines = first_lines(incident.problems.iter().map(line).chain(gains));
     let notes = first.first_run.into_iter().flat_map(|run| notes(site, run));
 

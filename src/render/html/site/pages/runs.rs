@@ -47,7 +47,8 @@ impl RunList {
 }
 
 fn row(links: Links, run: &Run) -> Vec<Cell> {
-    let (record, head) = (&run.stored.record, run.head);
+    let record = &run.stored.record;
+    let head = run.head;
     let excluded = run.excluded.map(|_| Tone::Plain.tag("excluded"));
     let variant =
         head.experiment.as_ref().map(|experiment| format!("variant {}", experiment.variant));

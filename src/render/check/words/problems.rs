@@ -1,81 +1,18 @@
-//! Problems and changes as sentences. Every page and format uses these, so they all say the same.
+//! What is wrong, where, and since when.
 
 use itertools::Itertools;
 
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences};
+use super::causes::facts;
+use super::terms::{LONGEST_FACT, MOST_NAMED};
+use crate::analysis::compare::{Row, Statistic, Verdict, differences};
 use crate::analysis::group::group_by;
-use crate::analysis::history::versions::CARD_NAMES;
-use crate::analysis::history::{Event, Record, Series};
+use crate::analysis::history::{Record, Series};
 use crate::analysis::label;
 use crate::analysis::order::natural;
-use crate::analysis::problems::{Assessment, Evidence, Kind, Occurrence, Outcome, Problem};
-use crate::bundle::Bundle;
-use crate::config::Acceptance;
+use crate::analysis::problems::{Evidence, Occurrence, Problem};
 use crate::units;
 
-/// More differences or hosts than this are counted, not named.
-pub const MOST_NAMED: usize = 4;
 const LONGEST_REASON: usize = 200;
-const LONGEST_FACT: usize = 48;
-
-pub fn kind(kind: Kind) -> String {
-    kind.as_str().replace('_', " ")
-}
-
-pub fn outcome(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Problems => "fail",
-        Outcome::CannotJudge => "cannot judge",
-        Outcome::Ok => "pass",
-    }
-}
-
-/// The worst open problem, or else why there may be one, or else what was judged.
-pub fn answer(assessment: &Assessment) -> String {
-    let Assessment { series, open, accepted, obstacles, .. } = assessment;
-    if let Some(summary) = summary(open) {
-        return summary;
-    }
-    if series.is_empty() {
-        let why = obstacles.last().map_or("no run was measured outside an experiment", |it| it);
-        return format!("There is nothing to judge: {why}.");
-    }
-    if let Some(obstacle) = obstacles.first() {
-        return format!("No problem was found, but not everything could be judged: {obstacle}.");
-    }
-    let mut answer = format!("No problem is open in {} series.", series.len());
-    if !accepted.is_empty() {
-        answer += &format!(" {} been accepted.", counted(accepted.len(), "problem", "has", "have"));
-    }
-    match series.iter().filter(|series| !series.history.can_show_change()).count() {
-        0 => {}
-        all if all == series.len() => answer += " There are too few runs yet to show a regression.",
-        some => answer += &format!(" In {some} there are too few runs yet to show a regression."),
-    }
-    if let revised @ 1.. = series.iter().map(|it| it.history.newly_revised()).max().unwrap_or(0) {
-        let results = counted(revised, "result", "has", "have");
-        answer += &format!(" {results} a new method, and could not be compared with earlier runs.");
-    }
-    if let skipped @ 1.. = assessment.cases_skipped_by_all() {
-        answer +=
-            &format!(" {} skipped, and so not judged.", counted(skipped, "case", "is", "are"));
-    }
-    answer
-}
-
-/// The worst of `problems`, and how many more there are.
-pub fn summary(problems: &[Problem]) -> Option<String> {
-    let (worst, others) = problems.split_first()?;
-    Some(match others.len() {
-        0 => problem(worst),
-        more => format!("{} {} open.", problem(worst), counted(more, "more problem", "is", "are")),
-    })
-}
-
-/// `1 problem is`, `2 problems are`.
-pub fn counted(count: usize, noun: &str, singular: &str, plural: &str) -> String {
-    format!("{} {}", label::count(count, noun), if count == 1 { singular } else { plural })
-}
 
 /// Figures differ from GPU to GPU, so a problem with figures gives those of its worst.
 pub fn problem(problem: &Problem) -> String {
@@ -206,7 +143,7 @@ pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
 }
 
 /// `node7, GPU 3`, `ash and elm`, `5 GPUs of node7`, or `40 GPUs in 12 hosts`.
-pub fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>) -> String {
+fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>) -> String {
     let is_of_host = |it: &Occurrence| matches!(it.evidence, Evidence::TooFewGpus { .. });
     let host = |series: &Series| series.key.host.clone().unwrap_or("unknown host".into());
     let mut hosts = group_by(occurrences, |it| host(it.series));
@@ -260,90 +197,4 @@ pub fn since(problem: &Problem) -> String {
         runs => Some(format!(", in the latest {} runs", runs?)),
     });
     format!("since {}{}", label::day(&first.head), remark.unwrap_or_default())
-}
-
-/// What else changed when a problem began, where that can have a bearing on it.
-pub fn cause(occurrence: &Occurrence) -> Option<String> {
-    let series = occurrence.series;
-    let first = occurrence.first_run.filter(|_| occurrence.kind() != Kind::Outlier)?;
-    let changed = |since: &Bundle, run| environment(&differences(since, run));
-    match (occurrence.regression(), series.history.event_at(first)) {
-        (Some(it), _) if it.is_creep => Some(changed(&series.pinned?.head, &series.latest.head)),
-        (_, Some(event)) => Some(event_cause(event)),
-        (_, None) => Some(changed(&series.before(first)?.head, &first.head)),
-    }
-}
-
-/// What changed beside the results of an event.
-pub fn event_cause(event: &Event) -> String {
-    let mut sentences = vec![environment(&event.environment)];
-    for (run, differences) in event.rivals.iter().take(MOST_NAMED) {
-        sentences.push(format!(
-            "The change may instead have come on {}, with {}.",
-            label::day(&run.head),
-            facts(differences)
-        ));
-    }
-    if event.changes.iter().any(|it| it.row.is_control() && it.row.change.is_some()) {
-        sentences.push("The host control moved, so the machine itself changed speed.".into());
-    }
-    sentences.join(" ")
-}
-
-fn environment(differences: &[Difference]) -> String {
-    // Two serial numbers would fill the sentence, and say only that the card is another.
-    let is_swap = |fact: &Difference| {
-        CARD_NAMES.contains(&&*fact.key) && fact.baseline.is_some() && fact.candidate.is_some()
-    };
-    let others = differences.iter().filter(|fact| !is_swap(fact)).cloned().collect_vec();
-    let swap =
-        (others.len() < differences.len()).then_some("It is another card of the same model.");
-    let changed = (!others.is_empty()).then(|| format!("Changed with it: {}.", facts(&others)));
-    match swap.map(String::from).into_iter().chain(changed).join(" ") {
-        nothing if nothing.is_empty() => "Nothing changed in the recorded environment.".into(),
-        sentences => sentences,
-    }
-}
-
-/// `runtime.version from 7.1 to 7.2 and 4 other facts`. The runtime and the user's own `meta.` facts
-/// come first, and libraries last, since those change with any version.
-pub fn facts(differences: &[Difference]) -> String {
-    let rank = |fact: &&Difference| match fact.key.split('.').next() {
-        Some("runtime") => 0,
-        Some("meta") => 1,
-        Some("lib") => 3,
-        _ => 2,
-    };
-    let ranked = differences.iter().sorted_by_key(rank).collect_vec();
-    let leading = ranked.iter().filter(|fact| rank(fact) < 2).count();
-    let unlike_libraries = ranked.iter().filter(|fact| rank(fact) < 3).count();
-    let shown = if unlike_libraries == 0 { ranked.len() } else { unlike_libraries };
-    let shown = shown.min(MOST_NAMED).max(leading.min(3 * MOST_NAMED));
-    let named = ranked[..shown].iter().map(|fact| {
-        let [a, b] =
-            fact.values().map(|value| value.chars().take(LONGEST_FACT).collect::<String>());
-        format!("{} from {a} to {b}", fact.key)
-    });
-    let rest = (shown < ranked.len()).then(|| label::count(ranked.len() - shown, "other fact"));
-    label::list(&named.chain(rest).collect_vec())
-}
-
-/// `The new executor trades this for memory. (GPU-12)`
-pub fn acceptance(acceptance: &Acceptance) -> String {
-    let ticket = acceptance.ticket.as_ref().map(|ticket| format!(" ({ticket})"));
-    acceptance.reason.clone() + &ticket.unwrap_or_default()
-}
-
-/// `2 broken, 1 regressed`.
-pub fn tally(kinds: impl IntoIterator<Item = Kind>) -> Vec<String> {
-    let counts = kinds.into_iter().sorted().dedup_with_count();
-    counts.map(|(count, kind)| count_of(count, kind)).collect()
-}
-
-/// `2 broken`, `2 outliers`.
-pub fn count_of(count: usize, of: Kind) -> String {
-    match of {
-        Kind::Outlier => label::count(count, "outlier"),
-        _ => format!("{} {}", units::grouped(count as i64), kind(of)),
-    }
 }
