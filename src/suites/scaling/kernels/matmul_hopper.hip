@@ -190,7 +190,8 @@ __device__ __forceinline__ void consume(const TensorMap& c, const int n, const S
 #pragma unroll
       for (int k = 0; k < DEPTH / 16; ++k) multiply_add(sums, a + 2 * k, b + 2 * k);
       // This slice stays in flight, and the wait is for the one before it.
-      asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
+      asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;"
+                   ::: "memory");
       if (slice > 0) arrive_in_cluster(shared.empty(previous_stage));
       previous_stage = ring.stage;
       if (previous_tile.row < 0) continue;

@@ -22,6 +22,7 @@ extern "C" __global__ void make_inputs(float* a, float* b, u64 n) {
 // It computes the inputs anew, so wrong inputs do not pass either.
 extern "C" __global__ void count_right_sums(const float* c, u64* count, u64 n) {
   u64 right = 0;
-  for (u64 i = first_index(); i < n; i += grid_threads()) right += c[i] == input(0, i) + input(1, i);
+  for (u64 i = first_index(); i < n; i += grid_threads())
+    right += c[i] == input(0, i) + input(1, i);
   atomicAdd(count, right);
 }
