@@ -161,13 +161,18 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
     let unjudged = comparison.rows.iter().filter(is_unjudged).count();
     let unjudged = (unjudged > 0)
         .then(|| format!("{} could not be compared.", label::count(unjudged, "result")));
-    [text].into_iter().chain(could_have_missed(&comparison.rows)).chain(unjudged).join(" ")
+    [text]
+        .into_iter()
+        .chain(could_have_missed(&comparison.rows, comparison.smallest_change))
+        .chain(unjudged)
+        .join(" ")
 }
 
 /// How large a change for the worse the intervals of the inconclusive medians leave room for.
-pub fn could_have_missed(rows: &[Row]) -> Option<String> {
+pub fn could_have_missed(rows: &[Row], smallest_change: f64) -> Option<String> {
     let room = |row: &Row| {
-        row.interval.map(|[low, high]| if row.sign() > 0.0 { high } else { -low }.max(0.0))
+        row.interval
+            .map(|[low, high]| if row.sign() > 0.0 { high } else { -low }.max(smallest_change))
     };
     let has_gpu = rows.iter().any(|row| !row.is_control() && row.interval.is_some());
     let is_open = |row: &&Row| {
