@@ -4,10 +4,25 @@ use crate::bundle::Measurement;
 
 /// The middle value, or the mean of the middle two.
 pub fn median(values: &[f64]) -> Option<f64> {
-    let mut values = values.to_vec();
-    values.sort_unstable_by(f64::total_cmp);
-    let upper = *values.get(values.len() / 2)?;
-    Some(upper.midpoint(values[(values.len() - 1) / 2]))
+    // Most calls are for a handful of rounds or samples, which are not worth an allocation.
+    let mut few = [0.0; 16];
+    let mut many;
+    let copy = match few.get_mut(..values.len()) {
+        Some([]) => return None,
+        Some(few) => {
+            few.copy_from_slice(values);
+            few
+        }
+        None => {
+            many = values.to_vec();
+            &mut many[..]
+        }
+    };
+    let (below, &mut upper, _) = copy.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
+    if values.len() % 2 == 1 {
+        return Some(upper);
+    }
+    below.iter().copied().max_by(f64::total_cmp).map(|lower| upper.midpoint(lower))
 }
 
 /// Each round's median. The round, not the sample, is the unit of replication.

@@ -1,7 +1,9 @@
 //! The outcome of comparing two runs, and the order of its rows.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
 
 use super::digest::metric_of;
 use super::facts::Difference;
@@ -25,24 +27,26 @@ pub struct Comparison {
 /// By verdict. Within a verdict come suspects, then medians before the noisier p99s, and the
 /// control last. Among equals the largest change is first.
 pub fn worst_first(a: &Row, b: &Row) -> Ordering {
-    let rank = |row: &Row| {
-        let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
-        (row.verdict, !row.suspect, row.is_control(), row.statistic, was_always_skipped)
-    };
-    rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
+    rank(a).cmp(&rank(b))
+}
+
+/// The bits of a magnitude, which is never negative, sort as it does.
+fn rank(row: &Row) -> impl Ord + use<> {
+    let was_always_skipped = row.verdict == Verdict::Skipped && !row.has_value();
+    let size = Reverse(row.magnitude().to_bits());
+    (row.verdict, !row.suspect, row.is_control(), row.statistic, was_always_skipped, size)
 }
 
 impl Comparison {
     /// All rows, the [`worst_first`].
     pub fn ranked(&self) -> Vec<&Row> {
-        let mut rows: Vec<&Row> = self.rows.iter().collect();
-        rows.sort_by(|a, b| worst_first(a, b));
-        rows
+        self.rows.iter().sorted_by_cached_key(|row| rank(row)).collect()
     }
 
     /// The broken, regressed, fixed and improved rows, ranked.
     pub fn changes(&self) -> Vec<&Row> {
-        self.ranked().into_iter().take_while(|row| row.verdict.is_change()).collect()
+        let changes = self.rows.iter().filter(|row| row.verdict.is_change());
+        changes.sorted_by_cached_key(|row| rank(row)).collect()
     }
 
     /// The suspects, with those of the metric that moved most in all first.
