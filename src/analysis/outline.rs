@@ -1,6 +1,7 @@
 //! What a report has to tell of one run, two or a series, whatever it is written in.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
@@ -27,6 +28,7 @@ pub struct Outline<'a> {
     pub onsets: Vec<Onset<'a>>,
     /// Gives the findings of one run.
     findings: fn(&Bundle) -> Vec<Finding>,
+    changes: OnceCell<Vec<Row>>,
 }
 
 impl<'a> Outline<'a> {
@@ -40,7 +42,7 @@ impl<'a> Outline<'a> {
             _ => None,
         };
         let onsets = if runs.len() > 2 { onsets(runs, smallest_change) } else { Vec::new() };
-        Self { runs, comparison, onsets, findings }
+        Self { runs, comparison, onsets, findings, changes: OnceCell::new() }
     }
 
     /// Narrows it to `parts`: the same runs, with fewer results. The verdicts stay those of the
@@ -50,6 +52,7 @@ impl<'a> Outline<'a> {
             return self;
         }
         self.runs = parts;
+        self.changes.take();
         let shown = self.results();
         for onset in &mut self.onsets {
             onset.retain(|row| shown.contains_key(&row.id));
@@ -112,11 +115,20 @@ impl<'a> Outline<'a> {
 
     /// The rows that changed at some point or are suspects, the worst news first.
     pub fn changes(&self) -> Vec<&Row> {
+        self.changes.get_or_init(|| self.find_changes()).iter().collect()
+    }
+
+    fn find_changes(&self) -> Vec<Row> {
         let leading = onset::leading(&self.onsets).map(|step| &step.row);
         let overall = self.comparison.iter().flat_map(news);
         let passing = self.onsets.iter().flat_map(|onset| &onset.rows);
         let others = overall.chain(passing).sorted_by_key(|row| !row.verdict.is_regression());
-        leading.into_iter().chain(others).unique_by(|row| (&row.id, row.statistic)).collect()
+        leading
+            .into_iter()
+            .chain(others)
+            .unique_by(|row| (&row.id, row.statistic))
+            .cloned()
+            .collect()
     }
 
     /// Each result by id, from the last run that has it.
@@ -204,7 +216,8 @@ pub fn steps<'a>(onsets: &'a [Onset]) -> Vec<(&'a str, &'a Step)> {
 
 /// The finding of two runs. An all-clear is preceded by any reason not to trust it.
 pub fn pair_answer(comparison: &Comparison) -> String {
-    let is_all_clear = comparison.is_judged() && news(comparison).is_empty();
+    let has_news = comparison.rows.iter().any(|row| row.verdict.is_change() || row.suspect);
+    let is_all_clear = comparison.is_judged() && !has_news;
     let text = with_failures_first(comparison, &comparison.headline);
     match &comparison.gate {
         Gate::CannotJudge(why) if is_all_clear => format!("This is no all-clear: {why}. {text}"),
