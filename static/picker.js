@@ -81,7 +81,7 @@ function table(titles, rows) {
   const head = element("thead", {}, element("tr", {}, ...headings));
   const body = element("tbody", {});
   for (const cells of rows) body.append(element("tr", {}, ...used.map((column) => cells[column])));
-  return element("div", { className: "table", tabIndex: 0 }, element("table", { className: "stacked" }, head, body));
+  return element("div", { className: "table", tabIndex: 0 }, element("table", { className: used.length > 2 ? "stacked" : "" }, head, body));
 }
 
 /** @param {Row} row */

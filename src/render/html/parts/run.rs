@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use askama::Template;
-use askama::filters::{HtmlSafe, Safe};
+use askama::filters::Safe;
 use itertools::Itertools;
 
 use super::answer::Answer;
@@ -27,9 +27,9 @@ const MOST_SUITES: usize = 200;
 /// Of the failures and of the doubts. Each suite's tables have them all.
 const MOST_PROBLEMS: usize = 8;
 
-/// It has no `<h1>`: the page around it gives the run's name.
+/// A page gives the run's name, and places the blocks of this template itself.
 #[derive(Template)]
-#[template(path = "partials/run.html", blocks = ["summary", "suites"])]
+#[template(path = "partials/run.html", blocks = ["failures", "summary", "suites", "environment"])]
 pub struct RunBody<'a> {
     run: &'a Bundle,
     failure: Option<Answer>,
@@ -50,8 +50,6 @@ struct Suite<'a> {
     tables: Vec<Table>,
     quantities: Vec<Table>,
 }
-
-impl HtmlSafe for RunBody<'_> {}
 
 impl<'a> RunBody<'a> {
     pub fn new(run: &'a Bundle) -> Self {
@@ -79,6 +77,14 @@ impl<'a> RunBody<'a> {
 
     pub fn without_links(self) -> Self {
         Self { has_links: false, ..self }
+    }
+
+    pub fn failures_block(&self) -> Safe<impl Display> {
+        Safe(self.as_failures())
+    }
+
+    pub fn environment_block(&self) -> Safe<impl Display> {
+        Safe(self.as_environment())
     }
 
     pub fn summary_block(&self) -> Safe<impl Display> {

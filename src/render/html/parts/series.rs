@@ -12,8 +12,8 @@ use super::chart_block::ChartBlock;
 use crate::analysis::compare::{Comparison, Row, Statistic, differences, metric_of};
 use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::analysis::onset::Onset;
+use crate::analysis::{label, outline};
 use crate::bundle::Bundle;
 use crate::chart::Chart;
 use crate::render::text::better;
@@ -51,11 +51,15 @@ impl SeriesBody {
         chart: Option<Chart>,
     ) -> Self {
         let names = label::run_names(runs);
-        let step = |(index, onset): (usize, &Onset), most_rows, most_differences| {
-            let before = onset.steps.first().map_or(index, |step| step.baseline);
+        let by_run =
+            group_by(outline::steps(onsets).into_iter().map(|(_, step)| step), |step| step.at);
+        let step = |at: usize, most_rows, most_differences| {
+            let onset = &onsets[at - 1];
+            let own = by_run.iter().find(|(run, _)| *run == at).map_or(&[][..], |(_, steps)| steps);
+            let before = own.first().map_or(at - 1, |step| step.baseline);
             let facts = differences(runs[before], onset.run);
-            let rows = onset.steps.iter().map(|step| &step.row);
-            let metrics = group_by(rows, |row| (row.verdict, metric_of(&row.id)));
+            let metrics =
+                group_by(own.iter().map(|step| &step.row), |row| (row.verdict, metric_of(&row.id)));
             let rows = metrics.into_iter().flat_map(|(_, rows)| rows).collect_vec();
             Step {
                 sentence: onset.sentence(),
@@ -64,21 +68,12 @@ impl SeriesBody {
                     .at_most(most_differences),
             }
         };
-        let changed = onsets.iter().enumerate().filter(|(_, onset)| !onset.steps.is_empty());
-        let worst_first = changed.sorted_by_key(|(_, onset)| {
-            let worst = &onset.steps[0].row;
-            (!worst.is_worse(), worst.verdict)
-        });
-        let leading = worst_first.take(LEADING_STEPS);
+        let leading = by_run.iter().take(LEADING_STEPS);
         let share = LEADING_ROWS / leading.len().max(1);
         Self {
             chart: chart.map(ChartBlock::new),
-            leading: leading.map(|onset| step(onset, share, LEADING_DIFFERENCES)).collect(),
-            steps: onsets
-                .iter()
-                .enumerate()
-                .map(|onset| step(onset, MOST_ROWS, MOST_ROWS))
-                .collect(),
+            leading: leading.map(|&(at, _)| step(at, share, LEADING_DIFFERENCES)).collect(),
+            steps: (1..=onsets.len()).map(|at| step(at, MOST_ROWS, MOST_ROWS)).collect(),
             values: values(overall, runs, &names),
         }
     }
