@@ -54,7 +54,7 @@ pub struct Report<'a> {
 }
 
 enum Body<'a> {
-    Run(RunBody<'a>),
+    Run(Box<RunBody<'a>>),
     Comparison(Box<Compared>),
 }
 
@@ -90,7 +90,7 @@ impl<'a> Report<'a> {
                     Compared::new(outline, comparison, &runs, &evidence, picture.clone());
                 Body::Comparison(Box::new(compared))
             }
-            None => Body::Run(RunBody::new(outline.first()).without_links()),
+            None => Body::Run(Box::new(RunBody::new(outline.first()).without_links())),
         };
         // An unrelated reproducer is of use only where no result is the subject of the report.
         let wants_any = header.reproducer_name.is_some() && outline.changes().is_empty();
