@@ -9,7 +9,7 @@ use super::answer::build_name;
 use super::builds::flags_for;
 use super::journal::{Evidence, State};
 use super::search::Mark;
-use super::symptoms::{Symptoms, regressions};
+use super::symptoms::{Symptoms, regressions, undecided};
 use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
 use crate::analysis::compare::{Comparison, Verdict, compare};
 use crate::analysis::label::count;
@@ -41,7 +41,17 @@ impl Steps<'_> {
     pub fn compare_ends(&self, ends: [usize; 2], state: &mut State) -> Result<()> {
         let [first, last] = self.names(ends);
         say(&format!("Step {}: is {last} worse than {first}?", state.steps));
-        let Some(comparison) = self.compare(ends, &[], state)? else { return Ok(()) };
+        let Some(mut comparison) = self.compare(ends, &[], state)? else { return Ok(()) };
+        // The user says that the ends differ, and one unlucky run would end the search.
+        let undecided = undecided(&comparison);
+        if regressions(&comparison).is_empty() && !undecided.is_empty() {
+            say(&format!(
+                "Measuring {} again that looked worse.",
+                count(undecided.len(), "result")
+            ));
+            let Some(again) = self.compare(ends, &undecided, state)? else { return Ok(()) };
+            comparison = again;
+        }
         let worse = regressions(&comparison);
         state.search.ends_compared(ends, !worse.is_empty());
         state.symptoms = Symptoms::new(&worse);

@@ -46,6 +46,17 @@ pub fn regressions(comparison: &Comparison) -> Vec<&Row> {
     comparison.ranked().into_iter().filter(counts).collect()
 }
 
+/// The ids of the rows whose confirming rounds looked worse, but did not decide them.
+pub fn undecided(comparison: &Comparison) -> Vec<String> {
+    let looks_worse = |row: &&Row| {
+        row.verdict == Verdict::Inconclusive
+            && row.confirming_rounds.is_some()
+            && row.is_worse()
+            && row.magnitude() > comparison.smallest_change.ln_1p()
+    };
+    comparison.rows.iter().filter(looks_worse).map(|row| row.id.clone()).unique().collect()
+}
+
 impl Symptoms {
     /// From the `regressions` in the comparison of the ends.
     pub fn new(regressions: &[&Row]) -> Self {
