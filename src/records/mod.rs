@@ -20,7 +20,7 @@ pub use cache::{FEWEST_RUNS, STATE_FOLDER, seal, unseal};
 pub struct Stored {
     pub record: Record,
     pub path: PathBuf,
-    /// The hash of the bundle's text.
+    /// The hash of the bundle's file.
     pub hash: u64,
     doubt: Option<String>,
 }
@@ -44,13 +44,13 @@ pub fn load(
     let mut cached_hashes: Vec<u64> = records.keys().copied().collect();
     let records = Mutex::new(records);
     let read = |path: &Path| -> Result<_> {
-        let text = bundle::read_text(path)?;
-        let hash = xxh3_64(text.as_bytes());
+        let bytes = bundle::read_bytes(path)?;
+        let hash = xxh3_64(&bytes);
         let cached = records.lock().unwrap_or_else(PoisonError::into_inner).remove(&hash);
         let (record, doubt) = match cached {
             Some(cached) => cached,
             None => {
-                let bundle = bundle::parse(&text)?;
+                let bundle = bundle::parse(&bundle::decode(&bytes))?;
                 let doubt = bundle.doubt();
                 (Record::new(bundle, &catalogue), doubt)
             }

@@ -6,7 +6,6 @@ mod event;
 pub mod feed;
 pub mod fleet;
 pub mod history;
-mod news;
 pub mod overview;
 pub mod picker;
 pub mod run;
