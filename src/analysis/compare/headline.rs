@@ -9,15 +9,17 @@ use super::row::{Row, Statistic};
 use super::sides::Sides;
 use super::verdict::Verdict;
 use super::{gate, settle};
-use crate::analysis::label;
 use crate::analysis::summary::median;
+use crate::analysis::{label, series};
 use crate::bundle::Bundle;
-use crate::units;
+use crate::{catalog, units};
 
 /// More differences than this are counted, not named.
 const NAMED_DIFFERENCES: usize = 3;
+/// Identical runs on a quiet host differ by less than this in the control.
+const NOTABLE_CONTROL: f64 = 0.07;
 /// How many further groups of rows a sentence names.
-const NAMED_GROUPS: usize = 2;
+const NAMED_GROUPS: usize = 3;
 
 /// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
 /// differs."
@@ -59,6 +61,10 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
             None => sentences.push(no_change(comparison, &sides)),
         },
     }
+    let has_bad_news = changes.first().is_some_and(is_bad_news) || !suspects.is_empty();
+    if has_bad_news && !series::alternated(baseline, candidate) {
+        sentences.extend(slower_control(&comparison.rows));
+    }
     let lost = gate::lost(&comparison.rows, baseline, candidate).len();
     if lost > 0 {
         sentences.push(format!(
@@ -94,7 +100,9 @@ pub fn further<'a>(
     opening: &str,
     groups: impl IntoIterator<Item = &'a Related<'a>>,
 ) -> Option<String> {
-    let groups = groups.into_iter().collect_vec();
+    // A metric that sums a run up is named before the others.
+    let groups =
+        groups.into_iter().sorted_by_key(|group| !is_headline(group.rows[0])).collect_vec();
     let name = |group: &&Related| {
         format!("{}, {}", group.subject(), group.amount().unwrap_or("failing".into()))
     };
@@ -103,6 +111,25 @@ pub fn further<'a>(
         groups.iter().skip(NAMED_GROUPS).unique_by(|group| metric_of(&group.rows[0].id)).count();
     parts.extend((rest > 0).then(|| format!("and {}", label::count(rest, "more metric"))));
     (!parts.is_empty()).then(|| format!("{opening}: {}.", parts.join("; ")))
+}
+
+fn is_headline(row: &Row) -> bool {
+    let result = result_of(&row.id);
+    catalog::metric(&result.suite, &result.name).is_some_and(|metric| !metric.headlines.is_empty())
+}
+
+/// Between separate runs, a slower host is the commonest cause of a slower result.
+fn slower_control(rows: &[Row]) -> Option<String> {
+    let is_slower =
+        |row: &&Row| row.change.is_some_and(|change| row.sign() * change > NOTABLE_CONTROL);
+    let control = Related {
+        rows: vec![rows.iter().filter(|row| row.is_control() && is_headline(row)).find(is_slower)?],
+    };
+    Some(format!(
+        "{} is {} too, so the machine may be the cause.",
+        control.subject(),
+        control.amount()?
+    ))
 }
 
 pub fn other_differences(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -> Option<String> {

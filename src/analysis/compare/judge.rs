@@ -136,7 +136,7 @@ fn decide_by_confirming_rounds(comparable: &mut [Comparable], margin: f64) {
         row.change = change(row);
         row.confirming_rounds = Some(fresh.pairs);
         apply(row, judgement);
-        let score = suspect::lone_score(fresh.shift, fresh.error, margin);
+        let score = suspect::confirmed_score(fresh.shift, fresh.error, margin);
         let looks_slower = score >= suspect::THRESHOLD || (row.suspect && score > 0.0);
         row.suspect =
             looks_slower && row.statistic == Statistic::Median && may_be_suspect(row, margin);

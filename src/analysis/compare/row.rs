@@ -99,11 +99,6 @@ impl Row {
         }
     }
 
-    /// Equal for rows of two comparisons that say the same of the same figure.
-    pub fn identity(&self) -> (String, Verdict) {
-        (self.name(), self.verdict)
-    }
-
     /// Whether it is regressed, broken or a suspect.
     pub fn is_worse(&self) -> bool {
         self.verdict.is_regression() || self.suspect

@@ -19,9 +19,13 @@ const CHOOSING_FLAGS: [&str; 5] = ["--suite", "--filter", "--rounds", "--precisi
 const VARIANT_FLAGS: [&str; 4] = ["--rocm", "--hip-lib", "--wrap", "--vary"];
 
 /// A line for a shell that measures just `rows`, with the two sides in turn. Where the bundles do not
-/// say how to get a side back, it has the placeholders OLD and NEW. `None` for another tool's runs.
+/// say how to get a side back, it has the placeholders OLD and NEW. `None` for another tool's runs,
+/// and for two machines or models, which cannot take turns.
 pub fn command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<String> {
     if [baseline, candidate].iter().any(|run| run.source.kind == SourceKind::Imported) {
+        return None;
+    }
+    if baseline.device.name != candidate.device.name || baseline.host != candidate.host {
         return None;
     }
     let is_experiment = series::alternated(baseline, candidate);

@@ -14,7 +14,9 @@ use crate::analysis::summary::{mean, median, standard_deviation};
 /// The score from which a row is a suspect. Chosen on recorded runs: see `docs/statistics.md`.
 pub const THRESHOLD: f64 = 1.65;
 /// There are many more results than metrics, so one result alone has to stand out further.
-const LONE_FACTOR: f64 = 0.62;
+const LONE_FACTOR: f64 = 0.45;
+/// Among the few results that got confirming rounds, it need not stand out as far.
+const CONFIRMED_FACTOR: f64 = 0.62;
 /// Whole runs differ by about this much beyond what their rounds show.
 pub const RUN_ERROR: f64 = 0.01;
 /// How strongly a result may be taken to follow its suite.
@@ -98,9 +100,9 @@ fn score(shift: f64, error: f64, margin: f64) -> f64 {
     (shift - margin) / error.hypot(RUN_ERROR)
 }
 
-/// The score of one result from an estimate of its own.
-pub fn lone_score(shift: f64, error: f64, margin: f64) -> f64 {
-    LONE_FACTOR * score(shift, error, margin)
+/// The score of one result from its confirming rounds.
+pub fn confirmed_score(shift: f64, error: f64, margin: f64) -> f64 {
+    CONFIRMED_FACTOR * score(shift, error, margin)
 }
 
 /// The traces of each suite, with the median of them all. Those of other lengths are kept apart.

@@ -12,11 +12,14 @@ use itertools::Itertools;
 pub use self::steps::{Step, steps};
 use super::compare::headline::{change, further, other_differences, suspicion};
 use super::compare::{Digest, Related, Row, Sides, compare, metric_of, settle, worst_first};
+use super::group::group_by;
 use super::{label, series};
 use crate::bundle::{Bundle, Status};
 
 /// How many other causes a headline names.
 const NAMED_CAUSES: usize = 3;
+/// For how many runs a headline names further slowdowns.
+const NAMED_PLACES: usize = 3;
 
 pub struct Onset<'a> {
     pub run: &'a Bundle,
@@ -155,13 +158,19 @@ pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<String> {
     let undone = lead.undone_by(ranked.iter().copied()).filter(|_| !onsets[0].is_by_factor);
     let word = if lead.row.is_worse() { "fixed" } else { "lost" };
     sentences.extend(undone.map(|step| format!("It is {word} again at {}.", name(step.at))));
-    let other_rows = |wanted: fn(&Row) -> bool| {
-        Related::groups(
-            others.iter().map(|step| &step.row).filter(|row| wanted(row) && !row.is_control()),
-        )
+    let also = |opening: &str, wanted: fn(&Row) -> bool| {
+        let steps = others.iter().filter(|step| wanted(&step.row) && !step.row.is_control());
+        let by_place = group_by(steps, |step| step.at).into_iter().take(NAMED_PLACES);
+        let sentence = |(at, steps): (usize, Vec<&&Step>)| {
+            further(
+                &format!("{opening} at {}", name(at)),
+                &Related::groups(steps.iter().map(|step| &step.row)),
+            )
+        };
+        by_place.filter_map(sentence).collect_vec()
     };
-    sentences.extend(further("Also worse", &other_rows(|row| row.verdict.is_regression())));
-    sentences.extend(further("Suspect, but not sure", &other_rows(|row| row.suspect)));
+    sentences.extend(also("Also worse", |row| row.verdict.is_regression()));
+    sentences.extend(also("Suspect", |row| row.suspect));
     sentences.extend(match onsets[0].is_by_factor {
         true => other_differences(&sides, before, after),
         false => other_causes(runs, onsets),

@@ -79,10 +79,10 @@ pub fn steps(runs: &[Vec<Digest>], smallest_change: f64, alternated: bool) -> Ve
     }
     // A step's figures are best where the runs were divided at its own place.
     let pooled_steps = pooled_steps.into_iter().sorted_by_key(|(is_elsewhere, _)| *is_elsewhere);
-    pooled_steps.for_each(|(_, step)| add(&mut found, step));
+    pooled_steps.for_each(|(_, step)| add(&mut found, step, false));
     for at in 1..runs.len() {
         let rows = changes(&runs[at - 1], &runs[at]).into_iter().filter(|row| !row.suspect);
-        rows.for_each(|row| add(&mut found, Step::new(row, at, at..=at)));
+        rows.for_each(|row| add(&mut found, Step::new(row, at, at..=at), true));
     }
     for last in 2..runs.len() {
         let is_known = |row: &Row| {
@@ -93,7 +93,9 @@ pub fn steps(runs: &[Vec<Digest>], smallest_change: f64, alternated: bool) -> Ve
         };
         let rows =
             changes(&runs[0], &runs[last]).into_iter().filter(|row| !row.suspect && !is_known(row));
-        placed(runs, 0..=last, rows.collect()).into_iter().for_each(|step| add(&mut found, step));
+        placed(runs, 0..=last, rows.collect())
+            .into_iter()
+            .for_each(|step| add(&mut found, step, false));
     }
     found
         .into_values()
@@ -110,14 +112,14 @@ fn placed(runs: &[Vec<Digest>], span: RangeInclusive<usize>, rows: Vec<Row>) -> 
     places(&runs[span], &rows).into_iter().map(step).collect()
 }
 
-/// Of two sightings of one step, a verdict replaces a suspicion, and an exact place a range.
-fn add(found: &mut HashMap<String, Vec<Step>>, step: Step) {
+/// Of two sightings of one step, a verdict replaces a suspicion. One between two neighbours replaces
+/// any other, since pooled runs may lie on both sides of a second step.
+fn add(found: &mut HashMap<String, Vec<Step>>, step: Step, is_of_neighbours: bool) {
     let known = found.entry(step.row.name()).or_default();
     match known.iter_mut().find(|other| other.is_same_as(&step)) {
         None => known.push(step),
-        Some(other) if other.row.suspect && !step.row.suspect => *other = step,
-        Some(other) if !step.row.suspect && step.earliest == step.latest => {
-            *other = Step { row: other.row.clone(), ..step };
+        Some(other) if !step.row.suspect && (other.row.suspect || is_of_neighbours) => {
+            *other = step
         }
         Some(_) => {}
     }

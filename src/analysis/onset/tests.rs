@@ -51,7 +51,15 @@ fn single_rounds_do_not_pass_for_no_change() {
 }
 
 #[test]
+fn another_slowdown_is_told_with_its_own_version() {
+    let runs =
+        [(1.0, 1.0), (2.0, 1.0), (2.0, 1.5)].map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
+    assert_says(&versions(runs), "first shows at 7.1. Also worse at 7.2: S b, 50% slower");
+}
+
+#[test]
 fn a_later_fix_is_told() {
+    assert_says(&timed(&[1.0, 1.5, 1.0, 1.0]), "first shows at 7.1. It is fixed again at 7.2.");
     assert_says(&timed(&[1.0, 2.0, 2.0, 1.0]), "first shows at 7.1. It is fixed again at 7.3.");
     let check_is =
         |passes| run([if passes { check("s/a") } else { stopped("s/a", Status::Failed, "no") }]);
@@ -109,7 +117,12 @@ fn a_step_planted_in_real_runs_is_placed() {
             .map(|(order, step)| (step, answer(&series(order, step))))
             .collect_vec();
         let is_placed = |(step, answer): &(usize, String)| {
-            answer.starts_with("Graph launch (") && answer.contains(&format!(" at 7.{step}."))
+            let is_lead =
+                answer.starts_with("Graph launch (") && answer.contains(&format!(" at 7.{step}."));
+            let is_there = |sentence: &str| {
+                sentence.contains(&format!(" at 7.{step}: ")) && sentence.contains("Graph launch (")
+            };
+            is_lead || answer.split(". ").any(is_there)
         };
         let placed = answers.iter().map(is_placed).collect_vec();
         let unchanged = orders.iter().map(|order| {

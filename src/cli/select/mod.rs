@@ -13,7 +13,6 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::output::warn;
-use crate::analysis::series;
 use crate::bundle::Bundle;
 use crate::config::Config;
 pub use query::answers;

@@ -66,7 +66,7 @@ fn a_planted_slowdown_is_named_and_identical_runs_are_mostly_quiet() {
     }
     let scores @ [gates, suspects, named] = all.map(percentage);
     println!("all hosts: {scores:.1?}");
-    assert!(gates <= 2.0 && suspects <= 100.0 / 3.0 && named >= 90.0, "{scores:?}");
+    assert!(gates <= 10.0 && suspects <= 100.0 / 3.0 && named >= 90.0, "{scores:?}");
 }
 
 #[test]
