@@ -3,12 +3,13 @@
 "use strict";
 
 /* global clamp, mean, median, standardDeviation, sum, winsorizedLogs */
-/* exported SUSPECT_THRESHOLD, traceOf, loneScore, scoresOf */
+/* exported SUSPECT_THRESHOLD, traceOf, confirmedScore, scoresOf */
 
 /** @typedef {number[][]} Trace The centred logarithms of the baseline's and the candidate's rounds. */
 
 const SUSPECT_THRESHOLD = 1.65;
-const LONE_FACTOR = 0.62;
+const LONE_FACTOR = 0.45;
+const CONFIRMED_FACTOR = 0.62;
 const RUN_ERROR = 0.01;
 const MAX_SLOPE = 1.5;
 
@@ -66,7 +67,7 @@ const residualOf = (trace, common) => {
 const scoreOf = (shift, error, margin) => (shift - margin) / Math.hypot(error, RUN_ERROR);
 
 /** @type {typeof scoreOf} */
-const loneScore = (shift, error, margin) => LONE_FACTOR * scoreOf(shift, error, margin);
+const confirmedScore = (shift, error, margin) => CONFIRMED_FACTOR * scoreOf(shift, error, margin);
 
 /** @type {(trace: Trace, margin: number) => number} */
 const excessOf = ([a, b], margin) => {
@@ -88,7 +89,8 @@ function scoresOf(results, margin) {
     /** @param {Trace} trace */
     const score = (trace) => Math.max(excessOf(trace, margin), excessOf(residualOf(trace, common), margin));
     for (const related of groupsOf(members, ({ id }) => metricOf(id))) {
-      const together = related.length > 1 ? score(combined(related.map(({ trace }) => trace), mean)) : -Infinity;
+      const average = combined(related.map(({ trace }) => trace), mean);
+      const together = related.length > 1 && excessOf(average, margin) > 0 ? score(average) : -Infinity;
       for (const { id, trace } of related) {
         const own = score(trace);
         scores.set(id, Math.max(own > 0 ? together : -Infinity, LONE_FACTOR * own));

@@ -3,7 +3,7 @@
 
 "use strict";
 
-/* global Judge, MIN_ROUNDS, SUSPECT_THRESHOLD, controlSuites, estimateOf, excessOf, judgePaired, loneScore */
+/* global Judge, MIN_ROUNDS, SUSPECT_THRESHOLD, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
 /* global median, pairedEstimateOf, scoresOf, suiteOf, suspicionOf, traceOf, weightsOf */
 /* exported judge */
 
@@ -201,7 +201,7 @@ const decideByConfirmingRounds = (comparable, margin) => {
     row.confirming_rounds = fresh.pairs;
     row.rounds_needed = null;
     applyJudgement(row, judgement);
-    const score = loneScore(fresh.shift, fresh.error, margin);
+    const score = confirmedScore(fresh.shift, fresh.error, margin);
     const looksSlower = score >= SUSPECT_THRESHOLD || (row.suspect && score > 0);
     row.suspect = looksSlower && row.statistic === "median" && mayBeSuspect(row, margin);
   });

@@ -55,3 +55,13 @@ fn a_median_leads_before_a_larger_change_of_a_tail() {
     let diff = ResultsFixture::with([side("a", 1.0, 2.0), side("b", 1.2, 8.0)]).json("diff a b");
     assert!(diff["headline"].as_str().unwrap().starts_with("Graph x is 20% slower"), "{diff}");
 }
+
+#[test]
+fn a_slower_control_is_named_beside_a_slowdown() {
+    let side = |id, factor| {
+        let control = time("host/memcpy", factor).and(json!({"params": {"bytes": 4096}}));
+        run(id, 1, [time("graph/x", factor), control])
+    };
+    let diff = ResultsFixture::with([side("a", 1.0), side("b", 1.2)]).json("diff a b");
+    assert!(diff["headline"].to_string().contains("so the machine may be the cause"), "{diff}");
+}

@@ -62,8 +62,8 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
         },
     }
     let has_bad_news = changes.first().is_some_and(is_bad_news) || !suspects.is_empty();
-    if has_bad_news && !series::alternated(baseline, candidate) {
-        sentences.extend(slower_control(&comparison.rows));
+    if has_bad_news {
+        sentences.extend(slower_control(&comparison.rows, baseline, candidate));
     }
     let lost = gate::lost(&comparison.rows, baseline, candidate).len();
     if lost > 0 {
@@ -119,7 +119,10 @@ fn is_headline(row: &Row) -> bool {
 }
 
 /// Between separate runs, a slower host is the commonest cause of a slower result.
-fn slower_control(rows: &[Row]) -> Option<String> {
+pub fn slower_control(rows: &[Row], baseline: &Bundle, candidate: &Bundle) -> Option<String> {
+    if series::alternated(baseline, candidate) {
+        return None;
+    }
     let is_slower =
         |row: &&Row| row.change.is_some_and(|change| row.sign() * change > NOTABLE_CONTROL);
     let control = Related {

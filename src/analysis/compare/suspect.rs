@@ -124,7 +124,9 @@ pub fn scores<'a>(traces: &'a [(&'a str, Trace)], margin: f64) -> HashMap<&'a st
         let score = |trace: &Trace| trace.excess(margin).max(trace.without(&common).excess(margin));
         for (_, related) in group_by(members, |(id, _)| metric_of(id)) {
             let all: Vec<&Trace> = related.iter().map(|(_, trace)| trace).collect();
-            let together = (all.len() > 1).then(|| score(&Trace::combine(&all, mean)));
+            let mean = (all.len() > 1).then(|| Trace::combine(&all, mean));
+            // A metric that merely gained less than its suite is no slowdown.
+            let together = mean.filter(|mean| mean.excess(margin) > 0.0).map(|mean| score(&mean));
             for (id, trace) in related {
                 let own = score(trace);
                 // A result shares its metric's score only if it moved that way itself.

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 pub use self::steps::{Step, steps};
-use super::compare::headline::{change, further, other_differences, suspicion};
+use super::compare::headline::{change, further, other_differences, slower_control, suspicion};
 use super::compare::{Digest, Related, Row, Sides, compare, metric_of, settle, worst_first};
 use super::group::group_by;
 use super::{label, series};
@@ -171,6 +171,9 @@ pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<String> {
     };
     sentences.extend(also("Also worse", |row| row.verdict.is_regression()));
     sentences.extend(also("Suspect", |row| row.suspect));
+    if lead.row.is_worse() && !lead.row.is_control() {
+        sentences.extend(slower_control(&compare(before, after, 0.0).rows, before, after));
+    }
     sentences.extend(match onsets[0].is_by_factor {
         true => other_differences(&sides, before, after),
         false => other_causes(runs, onsets),
