@@ -2,237 +2,239 @@
 
 "use strict";
 
-/* global element, enhanceTables, judge, resultNames */
+/* global METHOD_CHANGED, VERDICTS, answerTo, applyFilter, counted, curveFigures, differingEntries, distributionFigure */
+/* global element, enhanceTables, fails, groupsOf, isNewFailure, judge, metricOf, nameOf, newsIn, quantity */
+/* global signedPercent, suiteOf, warningsOf, worstFirst */
 /* exported hipsightRun */
 
 /**
- * @typedef {object} RunData What src/render/html/site/pages/picker.rs writes for each run.
- * @property {?string} experiment
+ * @typedef {object} RunData What src/render/html/site/pages/picker/data.rs writes for each run.
+ * @property {string} argument
+ * @property {string} name
  * @property {string[]} caveats
+ * @property {?string} experiment
  * @property {Record<string, string>} facts
- * @property {[string, ?string, Digest["better"], Digest["status"], ?string, number[], number[]][]} results
+ * @property {string[][]} warnings
+ * @property {Digest[]} results
+ * @property {Curves[]} charts
  */
-
-/** Worst first. The first four are changes. */
-const VERDICTS = [
-  ...["broken", "regressed", "fixed", "improved"],
-  ...["failing", "removed", "added", "inconclusive", "skipped", "unchanged"],
-];
 
 /** @type {Record<string, string>} */
 const TONES = { broken: "bad", regressed: "bad", failing: "bad", fixed: "good", improved: "good" };
 
-/** @type {WeakMap<Element, RunData>} */
+/** Whole rows at one, two or three charts a row. */
+const LEADING_CHARTS = 6;
+const MOST_DISTRIBUTIONS = 600;
+
+/** @type {WeakMap<Element, string>} */
 const delivered = new WeakMap();
 
 /**
  * Each run's script calls this.
- * @param {RunData} data
+ * @param {string} packed The run's data as JSON, deflated, in base64.
  */
-function hipsightRun(data) {
-  if (document.currentScript) delivered.set(document.currentScript, data);
+function hipsightRun(packed) {
+  if (document.currentScript) delivered.set(document.currentScript, packed);
 }
 
 /**
  * @param {string} slug
  * @returns {Promise<RunData>}
  */
-function load(slug) {
-  return new Promise((resolve, reject) => {
-    const script = element("script", { src: `runs/${slug}.js` });
-    script.onload = script.onerror = () => {
-      const data = delivered.get(script);
-      script.remove();
-      if (data) resolve(data);
-      else reject(new Error(`The run ${slug} cannot be loaded.`));
-    };
+async function load(slug) {
+  const script = element("script", { src: `runs/${slug}.js` });
+  await new Promise((resolve) => {
+    script.onload = script.onerror = resolve;
     document.head.append(script);
   });
+  script.remove();
+  const packed = delivered.get(script);
+  if (!packed) throw new Error(`The run ${slug} cannot be loaded.`);
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"))).json();
 }
 
-/**
- * @param {RunData} run
- * @returns {Digest[]}
- */
-function digests(run) {
-  return run.results.map(([id, unit, better, status, reason, median, p99]) => {
-    return { id, unit, better, status, reason, median, p99 };
-  });
-}
+/** @type {(tone: string | undefined, text: string) => HTMLElement} */
+const tag = (tone, text) => element("span", { className: `tag ${tone ?? ""}` }, text);
 
-const figures = new Intl.NumberFormat("en", {
-  minimumSignificantDigits: 3,
-  maximumSignificantDigits: 3,
-});
+/** @type {(className: string, note: string, ...content: (Node | string)[]) => HTMLTableCellElement} */
+const cell = (className, note, ...content) =>
+  element("td", { className }, ...content.flatMap((part) => [part, " "]), element("small", {}, note));
+
+/** @type {(summary: string, content: Node) => HTMLElement} */
+const folded = (summary, content) => element("details", {}, element("summary", {}, summary), content);
+
+/** @type {(title: string, content: Node[]) => Node[]} */
+const titled = (title, content) => (content.length > 0 ? [element("h2", {}, title), ...content] : []);
 
 /**
- * @param {?number} value
- * @param {?string} unit
- */
-const quantity = (value, unit) =>
-  value === null ? "" : `${figures.format(value)} ${unit === "us" ? "µs" : (unit ?? "")}`;
-
-/** @param {number} change */
-const percent = (change) =>
-  (change > 0 ? "+" : "") + (change * 100).toFixed(Math.abs(change) < 0.0995 ? 1 : 0) + "%";
-
-/** @param {Row} row */
-const nameOf = (row) => (resultNames[row.id] ?? row.id) + (row.statistic === "p99" ? " at p99" : "");
-
-/** @param {Row} row */
-const isChange = (row) => VERDICTS.indexOf(row.verdict) < 4;
-
-/**
- * @param {string} className
- * @param {Node | string} content
- * @param {?string} [note]
- */
-const cell = (className, content, note) =>
-  element("td", { className }, content, " ", element("small", {}, note ?? ""));
-
-/**
- * @param {string} verdict
- * @param {string} text
- */
-const tag = (verdict, text) => element("span", { className: `tag ${TONES[verdict] ?? ""}` }, text);
-
-/**
+ * The same markup as templates/partials/table.html, and as there without empty columns.
  * @param {string[]} titles
  * @param {HTMLTableCellElement[][]} rows
  */
 function table(titles, rows) {
-  const isUsed = titles.map((_, column) => rows.some((cells) => cells[column].textContent.trim()));
-  titles = titles.filter((_, column) => isUsed[column]);
-  rows = rows.map((cells) => cells.filter((_, column) => isUsed[column]));
-  const headings = titles.map((title, column) => {
-    const className = rows[0][column].classList.contains("n") ? "n" : "";
-    return element("th", { scope: "col", className }, title);
+  const used = [...titles.keys()].filter((column) => rows.some((cells) => cells[column].textContent.trim()));
+  const headings = used.map((column) => {
+    const isNumeric = column > 0 && !rows[0][column].classList.contains("t");
+    return element("th", { scope: "col", className: isNumeric ? "n" : "" }, titles[column]);
   });
   const head = element("thead", {}, element("tr", {}, ...headings));
-  const body = element("tbody", {}, ...rows.map((cells) => element("tr", {}, ...cells)));
-  return element("div", { className: "table", tabIndex: 0 }, element("table", {}, head, body));
+  const body = element("tbody", {});
+  for (const cells of rows) body.append(element("tr", {}, ...used.map((column) => cells[column])));
+  return element("div", { className: "table", tabIndex: 0 }, element("table", { className: used.length > 2 ? "stacked" : "" }, head, body));
+}
+
+/** @param {Row} row */
+function remarkOn(row) {
+  let advice = row.verdict === "inconclusive" && row.interval && "needs over 1,000 rounds";
+  if (row.rounds_needed) advice = `needs ${counted(row.rounds_needed, "round")}`;
+  if (row.confirming_rounds) advice = `from ${counted(row.confirming_rounds, "confirming round")}`;
+  const reason = row.reason !== null && (row.verdict === "fixed" ? "before: " : "") + row.reason;
+  return [reason, advice].filter(Boolean).join("; ");
 }
 
 /** @param {Row[]} rows */
 function rowTable(rows) {
   const cells = rows.map((row) => {
-    const needs = row.rounds_needed && `needs ${row.rounds_needed} rounds`;
-    const change = row.change === null ? "" : percent(row.change);
+    const tags = [tag(TONES[row.verdict], row.verdict)];
+    if (row.suspect) tags.push(tag("warn", "suspect"));
+    if (isNewFailure(row)) tags.push(tag("bad", "failed"));
+    const tail = row.statistic === "p99" ? [tag("", "p99")] : [];
+    const interval = row.interval?.map(signedPercent).join(" to ") ?? "";
     return [
-      cell("", nameOf(row), row.id + (row.better ? ` · ${row.better} is better` : "")),
-      cell(`n ${TONES[row.verdict] ?? ""}`, change, row.interval?.map(percent).join(" to ")),
-      cell("n", quantity(row.baseline, row.unit)),
-      cell("n", quantity(row.candidate, row.unit)),
-      cell("", tag(row.verdict, row.verdict), [row.reason, needs].filter(Boolean).join("; ")),
+      cell("", row.id + (row.better ? ` · ${row.better} is better` : ""), nameOf(row), ...tail),
+      cell("", "", row.baseline === null ? "" : quantity(row.baseline, row.baseline_unit ?? row.unit)),
+      cell("", "", row.candidate === null ? "" : quantity(row.candidate, row.unit)),
+      cell(TONES[row.verdict] ?? "", interval, row.change === null ? "" : signedPercent(row.change)),
+      cell("t", remarkOn(row), ...tags),
     ];
   });
-  return table(["Result", "Change", "Baseline", "Candidate", "Verdict"], cells);
+  return rows.length > 0 ? [table(["Result", "Baseline", "Candidate", "Change", "Verdict"], cells)] : [];
 }
 
-/**
- * @param {Row[]} rows
- * @param {(row: Row) => string} key
- */
-function groupBy(rows, key) {
-  /** @type {Map<string, Row[]>} */
-  const groups = new Map(rows.map((row) => [key(row), []]));
-  for (const row of rows) groups.get(key(row))?.push(row);
-  return [...groups];
-}
-
-/** @param {Row[]} rows Worst first. */
-function answerTo(rows) {
-  const [worst] = rows.filter(isChange);
-  if (!worst) {
-    const isJudged = rows.some((row) => row.interval);
-    return isJudged ? "No result is found to be better or worse." : "No figure can be judged.";
-  }
-  if (worst.change === null) return `${nameOf(worst)} is ${worst.verdict}.`;
-  const { change, interval, unit } = worst;
-  const isTime = /^[nuµm]?s$/.test(unit ?? "");
-  const word = change > 0 ? (isTime ? "slower" : "higher") : isTime ? "faster" : "lower";
-  const ends = (interval ?? []).map(Math.abs).sort((a, b) => a - b);
-  const [size, near, far] = [Math.abs(change), ...ends].map((share) => percent(share).slice(1));
-  return `${nameOf(worst)} is ${size} ${word} (${near.slice(0, -1)} to ${far}) in the candidate.`;
-}
-
-/**
- * @param {RunData} a
- * @param {RunData} b
- */
-function warnings(a, b) {
-  /** @param {string} key */
-  const differs = (key) => key in a.facts && key in b.facts && a.facts[key] !== b.facts[key];
-  const identity = ["name", "arch", "compute_units", "partition"].map((key) => `device.${key}`);
-  return [
-    differs("host") && "The runs come from different hosts.",
-    identity.some(differs) && "The runs come from different devices.",
-    a.caveats.length > 0 && `The baseline is ${a.caveats.join(", ")}.`,
-    b.caveats.length > 0 && `The candidate is ${b.caveats.join(", ")}.`,
-  ].flatMap((text) => (text ? [element("p", { className: "notice" }, text)] : []));
-}
-
-/**
- * @param {RunData} a
- * @param {RunData} b
- */
-function differences(a, b) {
+/** @type {(a: RunData, b: RunData) => HTMLElement} */
+const differences = (a, b) => {
   const keys = [...new Set([a, b].flatMap((run) => Object.keys(run.facts)))].sort();
   const rows = keys
     .filter((key) => a.facts[key] !== b.facts[key])
-    .map((key) => [key, a.facts[key], b.facts[key]].map((text) => cell("", text ?? "–")));
+    .map((key) => {
+      const absent = { "run.wrap": "none", "runtime.local_build": "no" }[key] ?? (key.startsWith("env.") ? "unset" : "unknown");
+      return [cell("", "", key), ...differingEntries([a, b].map((run) => run.facts[key] ?? absent)).map((value) => cell("t", "", value))];
+    });
   if (rows.length === 0) return element("p", {}, "Nothing that the runs recorded.");
-  return table(["Fact", "Baseline", "Candidate"], rows);
-}
+  return Object.assign(table(["Fact", "Baseline", "Candidate"], rows), { id: "differences" });
+};
 
 /**
- * @param {RunData} a
- * @param {RunData} b
+ * The first few figures, and the rest folded.
+ * @type {(figures: HTMLElement[], noun: string) => HTMLElement[]}
  */
-function rowsOf(a, b) {
+const gallery = (figures, noun) => {
+  const [leading, rest] = [figures.slice(0, LEADING_CHARTS), figures.slice(LEADING_CHARTS)].map((some) =>
+    some.length > 0 ? [element("div", { className: "charts" }, ...some)] : [],
+  );
+  return [...leading, ...rest.map((grid) => folded(counted(grid.children.length, `more ${noun}`), grid))];
+};
+
+/**
+ * The news first, then the headline figures, then the rest.
+ * @type {(ranked: Row[], news: Row[]) => HTMLElement[]}
+ */
+const distributions = (ranked, news) => {
+  const medians = new Map(ranked.filter((row) => row.statistic === "median").map((row) => [row.id, row]));
+  const ids = new Set([...news, ...ranked.filter((row) => row.sides[1]?.headline), ...ranked].map((row) => row.id));
+  const rows = [...ids].flatMap((id) => medians.get(id) ?? []).filter((row) => row.change !== null);
+  const figures = gallery(rows.slice(0, MOST_DISTRIBUTIONS).flatMap(distributionFigure), "distribution");
+  const key = "The baseline is on top. The line is a run's median, a tick is a round's, and the highest 5% of samples are left out.";
+  return figures.length > 0 ? [element("p", { className: "quiet" }, key), ...figures] : [];
+};
+
+/**
+ * Those that hold news come first.
+ * @type {(a: RunData, b: RunData, rows: Row[], news: Row[]) => HTMLElement[]}
+ */
+const curves = (a, b, rows, news) => {
+  const ranks = new Map(news.map((row, rank) => [row.id, rank]));
+  const revised = new Set(rows.filter((row) => row.reason === METHOD_CHANGED).map((row) => row.id));
+  /** @param {Curves} chart */
+  const keyOf = (chart) => chart.title + "\n" + chart.scales[1][0];
+  const [before, after] = [a, b].map((run) => groupsOf(run.charts, keyOf).flatMap((alike) =>
+    alike.map((chart, index) => ({ key: index + keyOf(chart), chart, ids: chart.results.map((at) => run.results[at].id) })),
+  ));
+  const pairs = groupsOf([...after, ...before], ({ key }) => key).map((both) => ({
+    sides: [before, after].map((run) => both.find((it) => run.includes(it))?.chart),
+    rank: both[0].ids.reduce((least, id) => Math.min(least, ranks.get(id) ?? least), news.length + Number(both[0].chart.minor)),
+    areComparable: !both[0].ids.some((id) => revised.has(id)),
+  }));
+  pairs.sort((x, y) => x.rank - y.rank);
+  return gallery(pairs.flatMap(({ sides, areComparable }) => curveFigures(sides, areComparable)), "chart");
+};
+
+/** @param {Row[]} rows */
+const countsOf = (rows) =>
+  VERDICTS.map((verdict) => ({ verdict, count: rows.filter((row) => row.verdict === verdict).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ verdict, count }) => tag(TONES[verdict], `${count} ${verdict}`));
+
+/** @type {(a: RunData, b: RunData) => ReturnType<typeof judge>} */
+const judged = (a, b) => {
   const alternated = a.experiment !== null && a.experiment === b.experiment;
-  const smallestChange = Number(document.forms[0].dataset.smallestChange);
-  return judge(digests(a), digests(b), smallestChange, alternated);
-}
+  return judge(a.results, b.results, Number(document.forms[0].dataset.smallestChange), alternated);
+};
 
 /**
  * @param {RunData} a
  * @param {RunData} b
  */
 function compare(a, b) {
-  const rows = rowsOf(a, b);
-  /** @param {Row} row */
-  const size = (row) => Math.abs(Math.log1p(row.change ?? 0));
-  /** @param {Row} row The control is never the news while anything else is. */
-  const rank = (row) => 2 * VERDICTS.indexOf(row.verdict) + Number(row.id.startsWith("host/"));
-  rows.sort((x, y) => rank(x) - rank(y) || size(y) - size(x));
-
-  /** @param {Row[]} some */
-  const tally = (some) =>
-    groupBy(some, (row) => row.verdict).map(([verdict, all]) => [verdict, `${all.length} ${verdict}`]);
-  const changes = rows.filter(isChange);
-  const suites = groupBy(rows.slice(changes.length), (row) => row.id.split("/")[0]).sort();
-  const folds = suites.map(([suite, rest]) => {
-    const summary = `${suite}: ${tally(rest).map(([, text]) => text).join(", ")}`;
-    return element("details", {}, element("summary", {}, summary), rowTable(rest));
+  const { rows, drift } = judged(a, b);
+  const ranked = [...rows].sort(worstFirst);
+  const news = groupsOf(newsIn(ranked), (row) => metricOf(row.id)).flat();
+  const listed = new Set([...ranked.filter(fails), ...news]);
+  const suites = groupsOf(ranked.filter((row) => !listed.has(row)), (row) => suiteOf(row.id));
+  suites.sort((x, y) => suiteOf(x[0].id).localeCompare(suiteOf(y[0].id)));
+  const others = suites.map((some) => {
+    const counts = countsOf(some).map((count) => count.textContent);
+    return folded(`${suiteOf(some[0].id)}: ${counts.join(", ")}`, rowTable(some)[0]);
   });
+  const command = element("code", {}, `hipsight diff ${a.argument} ${b.argument}`);
   const body = [
-    element("p", {}, ...tally(rows).flatMap(([verdict, text]) => [tag(verdict, text), " "])),
-    ...warnings(a, b),
-    ...(changes.length > 0 ? [element("h2", {}, "What changed"), rowTable(changes)] : []),
-    element("h2", {}, "What else differs"),
-    differences(a, b),
-    ...(folds.length > 0 ? [element("h2", {}, "The other results"), ...folds] : []),
+    ...warningsOf(a, b, rows, drift).map((text) => element("p", { className: "notice" }, text)),
+    ...titled("What fails", rowTable(ranked.filter(fails))),
+    ...titled(news.every((row) => row.suspect) ? "What may have changed" : "What changed", rowTable(news)),
+    ...titled("Distributions", distributions(ranked, news)),
+    ...titled("Curves", curves(a, b, rows, news)),
+    ...titled("What else differs", [differences(a, b)]),
+    ...titled("The other results", others),
+    element("p", {}, "The same in a terminal, with the command that settles any suspect: ", command),
   ];
-  return { answer: answerTo(rows), body };
+  const counts = countsOf(rows);
+  const suspects = rows.filter((row) => row.suspect).length;
+  const inconclusive = counts.findIndex((count) => count.textContent.endsWith("inconclusive"));
+  if (suspects > 0) counts.splice(inconclusive + 1, 0, tag("warn", `${suspects} of them suspect`));
+  const sides = Object.entries({ Baseline: a, Candidate: b }).map(([role, { name, caveats }]) => {
+    const description = element("dd", {}, name, ...caveats.flatMap((caveat) => [" ", tag("warn", caveat)]));
+    return element("div", {}, element("dt", {}, role), description);
+  });
+  return { ...answerTo(ranked), sides, counts, body };
 }
 
-/**
- * @param {HTMLFormElement} form
- * @param {HTMLElement} answer
- * @param {HTMLElement} output
- */
-function start(form, answer, output) {
+/** @param {string} id */
+const partOf = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {{sentences: string[], tone: string, sides?: Node[], counts?: Node[], body?: Node[]}} shown */
+function display({ sentences: [first, ...rest], tone, sides = [], counts = [], body = [] }) {
+  partOf("sides").replaceChildren(...sides);
+  partOf("finding").className = `card finding ${tone}`;
+  partOf("answer").replaceChildren(first, " ", element("span", {}, rest.join(" ")));
+  partOf("counts").replaceChildren(...counts.flatMap((count) => [count, " "]));
+  partOf("comparison").replaceChildren(...body);
+  enhanceTables(partOf("comparison"));
+  applyFilter();
+}
+
+/** @param {HTMLFormElement} form */
+function start(form) {
   const [a, b] = form.querySelectorAll("select");
   b.append(...[...a.children].map((group) => group.cloneNode(true)));
 
@@ -241,23 +243,19 @@ function start(form, answer, output) {
     const choice = new URLSearchParams(address.slice(1));
     a.value = choice.get("a") ?? form.dataset.baseline ?? "";
     b.value = choice.get("b") ?? form.dataset.candidate ?? "";
-    output.replaceChildren();
-    answer.textContent = "";
     try {
       // Only a listed run is loaded, so an address cannot name another script.
       if (!a.value || !b.value) throw new Error("This address names a run that is not here.");
       const [baseline, candidate] = await Promise.all([a.value, b.value].map(load));
       if (location.hash !== address) return;
       const shown = compare(baseline, candidate);
-      const pages = [a, b].flatMap((side) => {
-        const link = element("a", { href: `runs/${side.value}.html` }, side === a ? "Baseline's page" : "Candidate's page");
-        return "page" in side.selectedOptions[0].dataset ? [element("li", {}, link)] : [];
-      });
-      answer.textContent = shown.answer;
-      output.replaceChildren(...shown.body, element("ul", { className: "links" }, ...pages));
-      enhanceTables(output);
+      if (a.value === b.value) Object.assign(shown, { sentences: ["Both sides are the same run."], tone: "warn" });
+      const pages = Object.entries({ "Baseline's page": a, "Candidate's page": b })
+        .filter(([, side]) => "page" in side.selectedOptions[0].dataset)
+        .map(([text, side]) => element("li", {}, element("a", { href: `runs/${side.value}.html` }, text)));
+      display({ ...shown, body: [...shown.body, element("ul", { className: "links" }, ...pages)] });
     } catch (error) {
-      answer.textContent = error instanceof Error ? error.message : String(error);
+      display({ sentences: [error instanceof Error ? error.message : String(error)], tone: "warn" });
     }
   };
   form.onchange = () => (location.hash = `a=${a.value}&b=${b.value}`);
@@ -269,7 +267,4 @@ function start(form, answer, output) {
   show();
 }
 
-{
-  const [answer, output] = ["answer", "comparison"].map((id) => document.getElementById(id));
-  if (answer && output) start(document.forms[0], answer, output);
-}
+start(document.forms[0]);

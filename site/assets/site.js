@@ -3,7 +3,7 @@
 
 "use strict";
 
-/* exported element, enhanceTables */
+/* exported applyFilter, element, enhanceTables */
 
 /**
  * Text is always added as text, never parsed as markup.
@@ -19,44 +19,80 @@ function element(name, properties, ...children) {
   return made;
 }
 
-/** Keeps the rows, charts and events that hold every word of the filter. */
-function addFilter() {
-  const items = "tbody tr, .charts > .chart, .event";
-  if (!document.querySelector(`${items}, #comparison`)) return;
-  const input = element("input", {
-    type: "search",
-    className: "filter",
-    placeholder: "Filter this page",
-    ariaLabel: "Filter this page",
-  });
-  /** @type {Set<HTMLDetailsElement>} */
-  const opened = new Set();
-  input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    document.body.classList.toggle("filtering", words.length > 0);
-    for (const item of document.querySelectorAll(items)) {
-      const text = item.textContent.toLowerCase();
-      item.toggleAttribute("hidden", !words.every((word) => text.includes(word)));
-    }
-    for (const fold of document.querySelectorAll("details")) {
-      const hasMatch = words.length > 0 && fold.querySelector(`:is(${items}):not([hidden])`) !== null;
-      if (hasMatch && !fold.open) opened.add(fold);
-      if (opened.has(fold)) fold.open = hasMatch;
-      if (!hasMatch) opened.delete(fold);
-      fold.hidden = words.length > 0 && !hasMatch;
-    }
-  });
-  document.querySelector(".masthead > div")?.append(input);
+const FILTERED = "tbody tr, .charts > .chart, .event, .figures > div";
+const filterBox = element("input", {
+  type: "search",
+  className: "filter",
+  placeholder: "Filter this page",
+  ariaLabel: "Filter this page",
+});
+const filterStatus = element("p", { className: "notice filter-status", role: "status", hidden: true });
+/** @type {Set<HTMLDetailsElement>} The folds that the filter has opened, and will close again. */
+const openedFolds = new Set();
+
+/**
+ * The words of a text in lower case. Punctuation parts them, so that `launch call` finds
+ * `launch_call`, and `us` finds `µs`.
+ * @param {string} text
+ */
+function wordsOf(text) {
+  const plain = text.toLowerCase().replace(/[µμ]/g, "u").replace(/(?<=\d),(?=\d{3})/g, "");
+  return plain.match(/[\p{L}\p{N}]+(?:\.\d+)*/gu) ?? [];
 }
 
 /**
- * The number that a cell starts with, with sizes in bytes. NaN if there is none.
+ * What an item is found by: its own words, and the titles of the table and the section it is in.
+ * @param {Element} item
+ */
+function searchText(item) {
+  const titles = [item.closest("table")?.caption, item.closest("section, .series")?.querySelector("h2, h3")];
+  const parts = item instanceof HTMLTableRowElement ? [...item.cells] : [item];
+  return wordsOf([...parts, ...titles].map((part) => part?.textContent ?? "").join(" ")).join(" ");
+}
+
+/** Keeps the rows, charts, cards and figures that hold every word of the filter, in any order. */
+function applyFilter() {
+  const words = wordsOf(filterBox.value);
+  const isActive = words.length > 0;
+  document.body.classList.toggle("filtering", isActive);
+  for (const item of document.querySelectorAll(FILTERED)) {
+    const text = isActive ? searchText(item) : "";
+    // Without its spaces, the text also matches a size that is typed as `4kib`.
+    const joined = text.replace(/(?<=\d) /g, "");
+    item.toggleAttribute("hidden", !words.every((word) => text.includes(word) || joined.includes(word)));
+  }
+  const hasMatch = (/** @type {ParentNode} */ scope) =>
+    scope.querySelector(`:is(${FILTERED}):not([hidden])`) !== null;
+  for (const fold of document.querySelectorAll("details")) {
+    const isWanted = isActive && hasMatch(fold);
+    if (isWanted && !fold.open) openedFolds.add(fold);
+    if (openedFolds.has(fold)) fold.open = isWanted;
+    if (!isWanted) openedFolds.delete(fold);
+  }
+  for (const group of document.querySelectorAll("details, .table, section, .series")) {
+    group.toggleAttribute("hidden", isActive && !hasMatch(group));
+  }
+  filterStatus.hidden = !isActive || hasMatch(document);
+  filterStatus.textContent = filterStatus.hidden ? "" : `Nothing on this page matches “${filterBox.value.trim()}”.`;
+}
+
+function addFilter() {
+  if (!document.querySelector(`${FILTERED}, #comparison`)) return;
+  filterBox.addEventListener("input", applyFilter);
+  document.querySelector(".masthead > div")?.append(filterBox);
+  document.querySelector("main")?.prepend(filterStatus);
+}
+
+/** @type {Record<string, number>} What a unit is worth in bytes or in seconds. */
+const UNIT_SIZES = { KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, ns: 1e-9, µs: 1e-6, ms: 1e-3 };
+
+/**
+ * The number that a cell starts with, with sizes in bytes and times in seconds. NaN if there is none.
  * @param {string} text
  */
 function leadingNumber(text) {
-  const powers = ["KiB", "MiB", "GiB"];
-  const [figure = "", unit = ""] = text.trim().split(" ");
-  return parseFloat(figure.replaceAll(",", "")) * 1024 ** (powers.indexOf(unit) + 1);
+  const [figure = "", unit = ""] = text.trim().split(/\s+/);
+  return parseFloat(figure.replaceAll(",", "")) * (Object.hasOwn(UNIT_SIZES, unit) ? UNIT_SIZES[unit] : 1);
 }
 
 /**
@@ -85,7 +121,7 @@ function sortBy(table, heading) {
 function enhanceTables(scope) {
   for (const table of scope.querySelectorAll("table")) {
     const count = table.tBodies[0].rows.length;
-    for (const heading of count > 2 ? table.querySelectorAll("th") : []) {
+    for (const heading of count > 2 && !table.closest(".grid") ? table.querySelectorAll("th") : []) {
       const onclick = () => sortBy(table, heading);
       heading.replaceChildren(element("button", { type: "button", onclick }, heading.textContent));
     }

@@ -1,24 +1,29 @@
-// The verdict rule of `hipsight diff`, for the picker. It follows src/analysis/compare/rule.rs and
-// row.rs step by step, where the reasons are; tests/browser/verdict.test.mjs holds them together.
+// The rows of `hipsight diff` for two runs. It follows src/analysis/compare/judge.rs and unit.rs, and
+// tests/browser/verdict.test.mjs checks that the two agree.
 
 "use strict";
 
-/* global studentTail, studentQuantile */
+/* global Judge, MIN_ROUNDS, SUSPECT_THRESHOLD, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
+/* global median, pairedEstimateOf, scoresOf, suiteOf, suspicionOf, traceOf, weightsOf */
 /* exported judge */
+
+/** @typedef {{median: number[], p99: number[], drawn?: Distribution}} Rounds A value for each round. */
 
 /**
  * @typedef {object} Digest One result of one run.
  * @property {string} id
- * @property {?string} unit
- * @property {?("lower" | "higher")} better
+ * @property {string} [unit]
+ * @property {"lower" | "higher"} [better]
  * @property {"ok" | "failed" | "skipped"} status
- * @property {?string} reason
- * @property {number[]} median Each round's.
- * @property {number[]} p99 Each round's, if there are enough samples.
+ * @property {string} [reason]
+ * @property {number} [revision]
+ * @property {boolean} [headline]
+ * @property {Rounds} first
+ * @property {Rounds} [confirming]
  */
 
 /**
- * @typedef {object} Row As in `hipsight diff --format json`.
+ * @typedef {object} Row As in `hipsight diff --format json`, and the two results that it compares.
  * @property {string} id
  * @property {"median" | "p99"} statistic
  * @property {?string} unit
@@ -30,240 +35,203 @@
  * @property {string} verdict
  * @property {?number} rounds_needed
  * @property {?string} reason
+ * @property {boolean} suspect
+ * @property {?number} confirming_rounds
+ * @property {string} [baseline_unit]
+ * @property {(Digest | undefined)[]} sides
  */
 
-/** @typedef {{shift: number, shown: number, spread: number, rounds: number[]}} Estimate */
+/**
+ * @typedef {object} Comparable A row whose rounds can be compared, all in the candidate's unit.
+ * @property {Row} row
+ * @property {Estimate} estimate
+ * @property {number[][]} first
+ * @property {number[][]} confirming
+ */
 
-const MIN_ROUNDS = 3;
-const MIN_SPREAD = 0.002;
-const ROUNDS_TO_TAME = 5;
-const OUTLIER_REACH = 0.1;
-const ROWS_FOR_DRIFT = 8;
-const MAX_DRIFT = 3;
-const FALSE_DISCOVERIES = 0.025;
-const EQUIVALENCE_TAIL = 0.05;
-const ROUND_COUNTS = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
+const METHOD_CHANGED = "hipsight changed how this is measured between the two runs";
 
-/** @param {number[]} values */
-const sorted = (values) => [...values].sort((a, b) => a - b);
-
-/** @param {number[]} values */
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-
-/** @param {number[]} values */
-function median(values) {
-  const order = sorted(values);
-  return (order[order.length >> 1] + order[(order.length - 1) >> 1]) / 2;
-}
-
-/** @param {number[]} values */
-function standardDeviation(values) {
-  const middle = mean(values);
-  const squares = values.reduce((sum, value) => sum + (value - middle) ** 2, 0);
-  return Math.sqrt(squares / (values.length - 1));
-}
-
-/** @param {number[]} values */
-function tamedLogs(values) {
-  const logs = sorted(values.map(Math.log));
-  if (logs.length >= ROUNDS_TO_TAME) {
-    const last = logs.length - 1;
-    const reach = Math.max(logs[last - 1] - logs[1], OUTLIER_REACH);
-    logs[0] = Math.max(logs[0], logs[1] - reach);
-    logs[last] = Math.min(logs[last], logs[last - 1] + reach);
-  }
-  return logs;
-}
-
-/** @param {Estimate} row */
-const errorOf = (row) => row.spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]);
-
-/** @param {Estimate} row */
-const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
+/** The longest are tried first. */
+const PREFIXES = Object.entries({
+  ...{ "": 1, n: 1e-9, u: 1e-6, µ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12 },
+  ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
+}).reverse();
 
 /** @param {Row} row */
 const signOf = (row) => (row.better === "higher" ? -1 : 1);
 
-/** @param {Estimate[]} estimates */
-function driftOf(estimates) {
-  if (estimates.length < ROWS_FOR_DRIFT) return 1;
-  const typical = median(estimates.map((row) => row.shift));
-  const distances = estimates.map((row) => Math.abs(row.shift - typical) / errorOf(row));
-  return Math.min(Math.max(median(distances), 1), MAX_DRIFT);
-}
-
-/** @param {number[]} pValues */
-function tailProbability(pValues) {
-  /** @param {number} rank */
-  const step = (rank) =>
-    Math.min(
-      (rank * FALSE_DISCOVERIES) / (pValues.length + 1 - rank * (1 - FALSE_DISCOVERIES)),
-      EQUIVALENCE_TAIL,
-    );
-  const refused = sorted(pValues).findIndex((p, index) => p > step(index + 1));
-  return step(Math.max(refused < 0 ? pValues.length : refused, 1));
-}
-
-/** What all the rows of one comparison share. */
-class Judge {
-  /**
-   * @param {Estimate[]} estimates
-   * @param {number} smallestChange
-   * @param {boolean} alternated
-   */
-  constructor(estimates, smallestChange, alternated) {
-    this.margin = Math.log1p(smallestChange);
-    this.drift = alternated ? 1 : driftOf(estimates);
-    this.tail = tailProbability(estimates.map((row) => this.pValue(row)));
-    /** @type {Map<number, number[]>} */
-    this.quantiles = new Map();
-  }
-
-  /**
-   * @param {Estimate} row
-   * @returns {number}
-   */
-  pValue(row) {
-    const excess = Math.abs(row.shift) - this.margin;
-    if (excess <= 0 || row.shown * Math.sign(row.shift) <= this.margin) return 1;
-    return studentTail(excess / (this.drift * errorOf(row)), freedomOf(row));
-  }
-
-  /** @param {Estimate} row */
-  verdict(row) {
-    const freedom = freedomOf(row);
-    const quantiles =
-      this.quantiles.get(freedom) ??
-      [EQUIVALENCE_TAIL, this.tail].map((tail) => studentQuantile(tail, freedom));
-    this.quantiles.set(freedom, quantiles);
-    const [near, wide] = quantiles.map((t) => {
-      const reach = t * this.drift * errorOf(row);
-      return [Math.min(row.shift - reach, row.shown), Math.max(row.shift + reach, row.shown)];
-    });
-    if (-this.margin <= near[0] && near[1] <= this.margin) {
-      return { verdict: "unchanged", interval: near };
-    }
-    if (wide[0] > this.margin) return { verdict: "regressed", interval: wide };
-    return { verdict: wide[1] < -this.margin ? "improved" : "inconclusive", interval: wide };
-  }
-
-  /** @param {Estimate} row */
-  settle(row) {
-    /** @param {number} rounds */
-    const settles = (rounds) =>
-      rounds > Math.min(...row.rounds) &&
-      this.verdict({ ...row, rounds: [rounds, rounds], shown: row.shift }).verdict !==
-        "inconclusive";
-    return ROUND_COUNTS.find(settles) ?? null;
-  }
-}
+/** @param {Row} row */
+const isControl = (row) => controlSuites.includes(suiteOf(row.id));
 
 /**
- * @param {Digest | undefined} a
- * @param {Digest | undefined} b
+ * The factor that turns a value in `from` into one in `to`, if they differ only by a prefix.
+ * @type {(from?: string, to?: string) => number | undefined}
  */
-function verdictByStatus(a, b) {
+const conversion = (from, to) => {
+  if (from === to) return 1;
+  const [readings, others] = [from ?? "", to ?? ""].map((unit) =>
+    PREFIXES.filter(([prefix]) => unit.startsWith(prefix))
+      .map(([prefix, scale]) => ({ base: unit.slice(prefix.length), scale }))
+      .filter(({ base, scale }) => base !== "" && (scale >= 1 || /^s(\/|$)/.test(base))),
+  );
+  return readings.flatMap(({ base, scale }) => others.filter((it) => it.base === base).map((it) => scale / it.scale))[0];
+};
+
+/** @type {(a?: Digest, b?: Digest) => string} */
+const verdictByStatus = (a, b) => {
   if (!a) return "added";
   if (!b) return "removed";
   if (a.status === "skipped" || b.status === "skipped") return "skipped";
   if (b.status === "failed") return a.status === "failed" ? "failing" : "broken";
   if (a.status === "failed") return "fixed";
-  const areChecks = [a, b].every((side) => side.unit === null && side.median.length === 0);
+  const areChecks = [a, b].every((side) => side.unit === undefined && side.first.median.length === 0);
   return areChecks ? "unchanged" : "inconclusive";
-}
+};
 
 /**
- * A row as far as the state of its two results decides it.
- * @param {string} id
- * @param {Digest | undefined} a
- * @param {Digest | undefined} b
- * @param {Row["statistic"]} statistic
- * @returns {Row}
+ * A row as far as the status of its two results decides it.
+ * @type {(id: string, a: Digest | undefined, b: Digest | undefined, statistic: Row["statistic"]) => Row}
  */
-function draft(id, a, b, statistic) {
+const draft = (id, a, b, statistic) => {
   const [baseline, candidate] = [a, b].map((side) =>
-    side?.status === "ok" && side[statistic].length > 0 ? median(side[statistic]) : null,
+    side?.status === "ok" && side.first[statistic].length > 0 ? median(side.first[statistic]) : null,
   );
-  const stopped = [b, a].find((side) => side && side.status !== "ok" && side.reason !== null);
+  const unit = b?.unit ?? a?.unit ?? null;
   return {
-    id,
-    statistic,
-    unit: b?.unit ?? a?.unit ?? null,
-    better: b?.better ?? a?.better ?? null,
-    baseline,
-    candidate,
-    change: null,
-    interval: null,
-    verdict: verdictByStatus(a, b),
-    rounds_needed: null,
-    reason: stopped?.reason ?? null,
+    ...{ id, statistic, unit, better: b?.better ?? a?.better ?? null, baseline, candidate },
+    ...{ change: null, interval: null, verdict: verdictByStatus(a, b), rounds_needed: null },
+    reason: [b, a].find((side) => side?.status !== "ok" && side?.reason !== undefined)?.reason ?? null,
+    ...{ suspect: false, confirming_rounds: null, sides: [a, b] },
+    baseline_unit: a?.unit === unit ? undefined : a?.unit,
   };
-}
+};
 
-/**
- * Fills in the row's change, and gives an estimate or the reason why there can be none.
- * @param {Row} row
- * @param {Digest} a
- * @param {Digest} b
- * @returns {Estimate | string}
- */
-function estimate(row, a, b) {
-  if (a.unit !== b.unit) return `the units differ: ${a.unit ?? "none"} and ${b.unit ?? "none"}`;
+/** @param {Row} row */
+function changeOf(row) {
   const ratio = (row.candidate ?? NaN) / (row.baseline ?? NaN);
-  row.change = Number.isFinite(ratio) && ratio >= 0 ? ratio - 1 : null;
-  if (a.better !== b.better || a.better === null) {
-    return "the runs do not say, or do not agree, which way is better";
-  }
-  const [before, after] = [a[row.statistic], b[row.statistic]];
-  if (Math.min(before.length, after.length) < MIN_ROUNDS) {
-    row.rounds_needed = MIN_ROUNDS;
-    return "too few rounds";
-  }
-  if (row.change === null || ![...before, ...after].map(Math.log).every(Number.isFinite)) {
-    return "a round is zero, negative or out of range";
-  }
-  const [x, y] = [before, after].map(tamedLogs);
-  return {
-    shift: signOf(row) * (mean(y) - mean(x)),
-    shown: signOf(row) * (Math.log(median(after)) - Math.log(median(before))),
-    spread: Math.max(standardDeviation(x), standardDeviation(y), MIN_SPREAD),
-    rounds: [x.length, y.length],
-  };
+  return Number.isFinite(ratio) && ratio >= 0 ? ratio - 1 : null;
 }
 
+/** @type {(before: number[], after: number[], sign: number, margin: number) => ?string} */
+const verdictWithZeros = (before, after, sign, margin) => {
+  const all = [...before, ...after];
+  if (!all.includes(0) || all.some((value) => value < 0 || !Number.isFinite(value))) return null;
+  if (all.every((value) => value === 0)) return "unchanged";
+  const hasRisen = Math.min(...after) > Math.max(...before) * Math.exp(margin);
+  if (!hasRisen && Math.min(...before) <= Math.max(...after) * Math.exp(margin)) return null;
+  return hasRisen === sign > 0 ? "regressed" : "improved";
+};
+
 /**
+ * Fills in the row's change. Where the rule does not apply, it finishes the row and gives nothing.
+ * @type {(row: Row, a: Digest, b: Digest, margin: number) => Comparable[]}
+ */
+const compareRounds = (row, a, b, margin) => {
+  /** @param {string} reason */
+  const refuse = (reason) => {
+    row.reason = reason;
+    return [];
+  };
+  const factor = conversion(a.unit, b.unit);
+  if (factor === undefined) return refuse(`the units differ: ${a.unit ?? "none"} and ${b.unit ?? "none"}`);
+  row.baseline &&= row.baseline * factor;
+  row.baseline_unit = undefined;
+  if (a.revision !== b.revision) return refuse(METHOD_CHANGED);
+  row.change = changeOf(row);
+  if (a.better !== b.better || !a.better) return refuse("the runs do not say, or do not agree, which way is better");
+  const [first, confirming] = /** @type {const} */ (["first", "confirming"]).map((kind) => [
+    (a[kind]?.[row.statistic] ?? []).map((value) => value * factor),
+    b[kind]?.[row.statistic] ?? [],
+  ]);
+  if (first.some((rounds) => rounds.length < MIN_ROUNDS)) {
+    row.rounds_needed = MIN_ROUNDS;
+    return refuse("too few rounds");
+  }
+  const estimate = estimateOf(first[0], first[1], signOf(row));
+  if (estimate && row.change !== null) return [{ row, estimate, first, confirming }];
+  const verdict = verdictWithZeros(first[0], first[1], signOf(row), margin);
+  if (!verdict) return refuse("a round is zero, negative or out of range");
+  row.verdict = verdict;
+  return [];
+};
+
+/** @type {(row: Row, judgement: Judgement) => void} */
+const applyJudgement = (row, { verdict, interval }) => {
+  const ends = interval.map((end) => Math.expm1(signOf(row) * end));
+  ends.push(row.change ?? ends[0]);
+  row.verdict = verdict;
+  row.interval = [Math.min(...ends), Math.max(...ends)];
+};
+
+/** @type {(row: Row, margin: number) => boolean} */
+const mayBeSuspect = (row, margin) =>
+  row.verdict === "inconclusive" && row.change !== null && signOf(row) * Math.log1p(row.change) > margin;
+
+/** @type {(comparable: Comparable[], margin: number, alternated: boolean) => void} */
+const markSuspects = (comparable, margin, alternated) => {
+  const watched = comparable.filter(({ row }) => row.statistic === "median" && !isControl(row));
+  const traces = watched.flatMap(({ row, first }) => {
+    const trace = traceOf(first[0], first[1], signOf(row));
+    return trace ? [{ id: row.id, trace }] : [];
+  });
+  const scores = scoresOf(traces, margin);
+  for (const { row, first, confirming } of watched) {
+    const score = scores.get(row.id) ?? -Infinity;
+    const trace = !alternated && confirming[1].length >= MIN_ROUNDS && traceOf(first[0], confirming[1], signOf(row));
+    const fresh = trace ? excessOf(trace, margin) : null;
+    const looksSlower = fresh === null ? score >= SUSPECT_THRESHOLD : fresh > 0 && Math.max(score, fresh) >= SUSPECT_THRESHOLD;
+    row.suspect = looksSlower && mayBeSuspect(row, margin);
+  }
+};
+
+/** @type {(comparable: Comparable[], margin: number) => void} */
+const decideByConfirmingRounds = (comparable, margin) => {
+  const confirmed = comparable.flatMap(({ row, first, confirming }) => {
+    const [screening, fresh] = [first, confirming].map(([a, b]) => pairedEstimateOf(a, b, signOf(row)));
+    return fresh ? [{ row, confirming, fresh, suspicion: screening ? suspicionOf(screening, margin) : 0 }] : [];
+  });
+  const weights = weightsOf(confirmed.map(({ suspicion }) => suspicion));
+  confirmed.forEach(({ row, confirming, fresh }, index) => {
+    const judgement = judgePaired(fresh, margin, weights[index]);
+    const towardVerdict = row.verdict === "regressed" ? fresh.shift : -fresh.shift;
+    const wasSure = ["regressed", "improved"].includes(row.verdict);
+    if (wasSure && judgement.verdict === "inconclusive" && towardVerdict > margin) return;
+    [row.baseline, row.candidate] = confirming.map((rounds) => median(rounds.slice(0, fresh.pairs)));
+    row.change = changeOf(row);
+    row.confirming_rounds = fresh.pairs;
+    row.rounds_needed = null;
+    applyJudgement(row, judgement);
+    const score = confirmedScore(fresh.shift, fresh.error, margin);
+    const looksSlower = score >= SUSPECT_THRESHOLD || (row.suspect && score > 0);
+    row.suspect = looksSlower && row.statistic === "median" && mayBeSuspect(row, margin);
+  });
+};
+
+/**
+ * The rows in the order of the candidate's results, and the factor by which drift widened them.
  * @param {Digest[]} baseline
  * @param {Digest[]} candidate
  * @param {number} smallestChange
  * @param {boolean} alternated Whether the rounds of the two runs took turns.
- * @returns {Row[]}
  */
 function judge(baseline, candidate, smallestChange, alternated) {
-  const [before, after] = [baseline, candidate].map(
-    (digests) => new Map(digests.map((digest) => [digest.id, digest])),
-  );
-  const rows = [];
-  /** @type {Map<Row, Estimate>} */
-  const estimates = new Map();
-  for (const id of new Set([...after.keys(), ...before.keys()])) {
-    const [a, b] = [before.get(id), after.get(id)];
-    const hasTail = [a, b].every((side) => side?.status === "ok" && side.p99.length > 0);
-    for (const row of [draft(id, a, b, "median"), ...(hasTail ? [draft(id, a, b, "p99")] : [])]) {
-      rows.push(row);
-      if (!a || !b || row.verdict !== "inconclusive") continue;
-      const outcome = estimate(row, a, b);
-      if (typeof outcome === "string") row.reason = outcome;
-      else estimates.set(row, outcome);
-    }
+  const margin = Math.log1p(smallestChange);
+  const [before, after] = [baseline, candidate].map((digests) => new Map(digests.map((it) => [it.id, it])));
+  const rows = [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
+    const [a, b] = [before, after].map((side) => side.get(id));
+    const hasTails = [a, b].every((side) => side?.status === "ok" && side.first.p99.length > 0);
+    return [draft(id, a, b, "median"), ...(hasTails ? [draft(id, a, b, "p99")] : [])];
+  });
+  const comparable = rows.flatMap((row) => {
+    const [a, b] = row.sides;
+    return a && b && row.verdict === "inconclusive" ? compareRounds(row, a, b, margin) : [];
+  });
+  const rule = new Judge(comparable.map(({ estimate }) => estimate), margin, alternated);
+  for (const { row, estimate } of comparable) {
+    applyJudgement(row, rule.judge(estimate));
+    row.rounds_needed = row.verdict === "inconclusive" ? rule.roundsNeeded(estimate) : null;
   }
-  const rule = new Judge([...estimates.values()], smallestChange, alternated);
-  for (const [row, estimated] of estimates) {
-    const { verdict, interval } = rule.verdict(estimated);
-    const ends = interval.map((end) => Math.expm1(signOf(row) * end));
-    ends.push(row.change ?? ends[0]);
-    row.verdict = verdict;
-    row.interval = [Math.min(...ends), Math.max(...ends)];
-    row.rounds_needed = verdict === "inconclusive" ? rule.settle(estimated) : null;
-  }
-  return rows;
+  markSuspects(comparable, margin, alternated);
+  if (alternated) decideByConfirmingRounds(comparable, margin);
+  return { rows, drift: rule.drift };
 }

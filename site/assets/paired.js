@@ -1,0 +1,57 @@
+// The verdict of a row from its confirming rounds. It follows src/analysis/compare/paired.rs.
+
+"use strict";
+
+/* global EQUIVALENCE_TAIL, MIN_ROUNDS, MIN_SPREAD, clamp, judgementOf, mean, median, sorted */
+/* global standardDeviation, studentQuantile, sum */
+/* exported pairedEstimateOf, judgePaired, suspicionOf, weightsOf */
+
+/** @typedef {{shift: number, error: number, shown: number, freedom: number, pairs: number}} PairedEstimate */
+
+/** The counts of pairs at which a suspect is tested, each with its share of the suspect's error. */
+const LOOKS = [[4, 0.05], [7, 0.15], [10, 0.2], [14, 0.2], [21, 0.3], [30, 0.05], [42, 0.05]];
+const TOTAL_ERROR = 0.1;
+const TRIMMED = 5;
+const ADDED_ERROR = 0.015;
+const GAIN_FACTOR = 0.6;
+
+/** @type {(baseline: number[], candidate: number[], sign: number) => ?PairedEstimate} */
+const pairedEstimateOf = (baseline, candidate, sign) => {
+  const pairs = Math.min(baseline.length, candidate.length);
+  const [a, b] = [baseline, candidate].map((rounds) => rounds.slice(0, pairs));
+  const differences = sorted(a.map((before, index) => sign * (Math.log(b[index]) - Math.log(before))));
+  if (pairs < MIN_ROUNDS || !differences.every(Number.isFinite)) return null;
+  const trimmed = Math.floor(pairs / TRIMMED);
+  const kept = differences.slice(trimmed, pairs - trimmed);
+  const freedom = kept.length - 1;
+  const winsorized = differences.map((difference) => clamp(difference, kept[0], kept[freedom]));
+  const spread = Math.max(standardDeviation(winsorized), MIN_SPREAD * Math.SQRT2);
+  return {
+    shift: mean(kept),
+    error: spread * Math.sqrt((pairs - 1) / (kept.length * freedom)),
+    shown: sign * (Math.log(median(b)) - Math.log(median(a))),
+    freedom,
+    pairs,
+  };
+};
+
+/** @type {(estimate: PairedEstimate, margin: number, weight: number) => Judgement} */
+const judgePaired = ({ shift, error, shown, freedom, pairs }, margin, weight) => {
+  const [, share] = LOOKS.find(([count]) => count >= pairs) ?? LOOKS[LOOKS.length - 1];
+  const [narrow, wide] = [EQUIVALENCE_TAIL, TOTAL_ERROR * weight * share].map((tail) => {
+    const reach = studentQuantile(tail, freedom) * error;
+    return [Math.min(shift - reach, shown), Math.max(shift + reach, shown)];
+  });
+  return judgementOf(narrow, wide, margin);
+};
+
+/** @type {(firstRounds: PairedEstimate, margin: number) => number} */
+const suspicionOf = ({ shift, error }, margin) =>
+  ((Math.abs(shift) - margin) / (error + ADDED_ERROR)) * (shift > 0 ? 1 : GAIN_FACTOR);
+
+/** @param {number[]} suspicions */
+function weightsOf(suspicions) {
+  const weights = suspicions.map((own) => 1 / (suspicions.filter((other) => other > own).length + 3));
+  const total = sum(weights);
+  return weights.map((weight) => weight / total);
+}

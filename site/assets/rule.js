@@ -1,0 +1,191 @@
+// The verdict of a row from its first rounds. It follows src/analysis/compare/rule.rs, which gives
+// the reasons. All figures are logarithms, signed so that positive is worse.
+
+"use strict";
+
+/* global studentTail, studentQuantile */
+/* exported MIN_ROUNDS, estimateOf, Judge */
+
+/**
+ * @typedef {object} Estimate
+ * @property {number} shift The difference of the means.
+ * @property {number} shown The difference of the medians.
+ * @property {number} spread
+ * @property {number[]} rounds
+ * @property {?{shift: number, spread: number}} nearest
+ */
+
+/** @typedef {{verdict: string, interval: number[]}} Judgement */
+
+const MIN_ROUNDS = 3;
+const MIN_SPREAD = 0.002;
+const ROUNDS_TO_WINSORIZE = 5;
+const OUTLIER_REACH = 0.1;
+const FAR_APART = 1.5;
+const ROWS_FOR_DRIFT = 8;
+const MAX_DRIFT = 3;
+const FALSE_DISCOVERIES = 0.025;
+const EQUIVALENCE_TAIL = 0.05;
+const ROUND_COUNTS = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
+
+/** @param {number[]} values */
+const sorted = (values) => [...values].sort((a, b) => a - b);
+
+/** @param {number[]} values */
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** @param {number[]} values */
+const mean = (values) => sum(values) / values.length;
+
+/** @type {(value: number, low: number, high: number) => number} */
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** @param {number[]} values */
+function median(values) {
+  const order = sorted(values);
+  return (order[order.length >> 1] + order[(order.length - 1) >> 1]) / 2;
+}
+
+/** @param {number[]} values */
+function standardDeviation(values) {
+  const centre = mean(values);
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
+}
+
+/**
+ * In the order of the values. `null` unless all are positive.
+ * @param {number[]} values
+ */
+function winsorizedLogs(values) {
+  const logs = values.map(Math.log);
+  if (!logs.every(Number.isFinite)) return null;
+  if (logs.length < ROUNDS_TO_WINSORIZE) return logs;
+  const order = sorted(logs);
+  const secondLowest = order[1];
+  const secondHighest = order[order.length - 2];
+  const reach = Math.max(secondHighest - secondLowest, OUTLIER_REACH);
+  return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
+}
+
+/** @type {(baseline: number[], candidate: number[], sign: number) => ?Estimate} */
+const estimateOf = (baseline, candidate, sign) => {
+  const logs = [baseline, candidate].map(winsorizedLogs);
+  if (!logs[0] || !logs[1]) return null;
+  const [a, b] = [logs[0], logs[1]].map(sorted);
+  const spreads = [a, b].map(standardDeviation);
+  const isBaselineQuieter = spreads[0] <= spreads[1];
+  const [quiet, noisy] = isBaselineQuieter ? [a, b] : [b, a];
+  const distance = clamp(mean(quiet), noisy[0], noisy[noisy.length - 1]) - mean(quiet);
+  const nearest = {
+    shift: (isBaselineQuieter ? sign : -sign) * distance,
+    spread: Math.max(Math.min(...spreads), MIN_SPREAD),
+  };
+  return {
+    shift: sign * (mean(b) - mean(a)),
+    shown: sign * (Math.log(median(candidate)) - Math.log(median(baseline))),
+    spread: Math.max(...spreads, MIN_SPREAD),
+    rounds: [a.length, b.length],
+    nearest: Math.abs(distance) >= Math.log(FAR_APART) ? nearest : null,
+  };
+};
+
+/** @type {(row: Estimate, spread?: number) => number} */
+const errorOf = (row, spread = row.spread) => spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]);
+
+/** @param {Estimate} row */
+const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
+
+/**
+ * Reaches `errors` standard errors to either side.
+ * @param {Estimate} row
+ * @param {number} errors
+ */
+function intervalOf(row, errors) {
+  let low = row.shift - errors * errorOf(row);
+  let high = row.shift + errors * errorOf(row);
+  if (row.nearest) {
+    const reach = errors * errorOf(row, row.nearest.spread);
+    if (row.nearest.shift > 0) low = Math.max(low, row.nearest.shift - reach);
+    else high = Math.min(high, row.nearest.shift + reach);
+  }
+  return [Math.min(low, row.shown), Math.max(high, row.shown)];
+}
+
+/**
+ * `narrow` can show that a change is small, and `wide` that there is one.
+ * @type {(narrow: number[], wide: number[], margin: number) => Judgement}
+ */
+const judgementOf = (narrow, wide, margin) => {
+  if (-margin <= narrow[0] && narrow[1] <= margin) return { verdict: "unchanged", interval: narrow };
+  if (wide[0] > margin) return { verdict: "regressed", interval: wide };
+  return { verdict: wide[1] < -margin ? "improved" : "inconclusive", interval: wide };
+};
+
+/** @param {Estimate[]} estimates */
+function driftOf(estimates) {
+  if (estimates.length < ROWS_FOR_DRIFT) return 1;
+  const typical = median(estimates.map((row) => row.shift));
+  return clamp(median(estimates.map((row) => Math.abs(row.shift - typical) / errorOf(row))), 1, MAX_DRIFT);
+}
+
+/** @param {number[]} pValues */
+function tailProbability(pValues) {
+  /** @param {number} rank */
+  const step = (rank) =>
+    Math.min(
+      (rank * FALSE_DISCOVERIES) / (pValues.length + 1 - rank * (1 - FALSE_DISCOVERIES)),
+      EQUIVALENCE_TAIL,
+    );
+  const refused = sorted(pValues).findIndex((p, index) => p > step(index + 1));
+  return step(Math.max(refused < 0 ? pValues.length : refused, 1));
+}
+
+/** What all the rows of one comparison share. */
+class Judge {
+  /**
+   * @param {Estimate[]} estimates
+   * @param {number} margin
+   * @param {boolean} alternated
+   */
+  constructor(estimates, margin, alternated) {
+    this.margin = margin;
+    this.drift = alternated ? 1 : driftOf(estimates);
+    /** For gains and for slowdowns. */
+    this.tails = [false, true].map((isWorse) =>
+      tailProbability(estimates.map((row) => (row.shift > 0 === isWorse ? this.pValue(row) : 1))),
+    );
+    /** @type {Map<string, number[]>} */
+    this.quantiles = new Map();
+  }
+
+  /**
+   * @param {Estimate} row
+   * @returns {number}
+   */
+  pValue(row) {
+    if (Math.abs(row.shift) <= this.margin || row.shown * Math.sign(row.shift) <= this.margin) return 1;
+    /** @param {{shift: number, spread: number}} part */
+    const t = ({ shift, spread }) => (Math.abs(shift) - this.margin) / (this.drift * errorOf(row, spread));
+    return studentTail(Math.max(t(row), row.nearest ? t(row.nearest) : 0), freedomOf(row));
+  }
+
+  /** @param {Estimate} row */
+  judge(row) {
+    const freedom = freedomOf(row);
+    const tails = [EQUIVALENCE_TAIL, this.tails[Number(row.shift > 0)]];
+    const key = `${tails[1]} ${freedom}`;
+    const quantiles = this.quantiles.get(key) ?? tails.map((tail) => studentQuantile(tail, freedom));
+    this.quantiles.set(key, quantiles);
+    const [narrow, wide] = quantiles.map((t) => intervalOf(row, t * this.drift));
+    return judgementOf(narrow, wide, this.margin);
+  }
+
+  /** @param {Estimate} row */
+  roundsNeeded(row) {
+    /** @param {number} rounds */
+    const settles = (rounds) =>
+      rounds > Math.min(...row.rounds) &&
+      this.judge({ ...row, rounds: [rounds, rounds], shown: row.shift }).verdict !== "inconclusive";
+    return ROUND_COUNTS.find(settles) ?? null;
+  }
+}
