@@ -64,7 +64,8 @@ fn every_format_marks_a_suspect_and_gives_the_command_whole() {
         let result = |graph: usize| {
             let rounds = [0, 1, 2, 3, 4, 5, 6]
                 .map(|n| [factor * (10.0 + ((n + 2 * graph) % 7) as f64 / 2.0)]);
-            time("s/launch_of_a_graph_with_many_nodes", 1.0).and(json!({"params": {"graph": graph}, "rounds": rounds}))
+            time("s/launch_of_a_graph_with_many_nodes", 1.0)
+                .and(json!({"params": {"graph": graph}, "rounds": rounds}))
         };
         run(id, 1, (0..3).map(result))
     };
