@@ -124,7 +124,7 @@ impl Table {
 
     /// On a phone, puts each row's first cell on a line of its own, so that up to four more fit.
     pub fn stacked(self) -> Self {
-        Self { is_stacked: self.columns.len() > 2, ..self }
+        Self { is_stacked: self.columns.len() > 1, ..self }
     }
 
     pub fn is_empty(&self) -> bool {
