@@ -243,7 +243,7 @@ mod tests {
     #[test]
     fn the_most_specific_budget_wins() {
         let config = Config::parse("[budgets]\n'g/*' = 10\n'g/rk4[m=graph]' = 75").unwrap();
-        let budgets = ["g/rk4[m=graph]", "g/other", "pcie/d2d"].map(|id| config.budget(id));
+        let budgets = ["g/rk4[m=graph]", "g/other", "other/copy"].map(|id| config.budget(id));
         assert_eq!(budgets, [Some(75.0), Some(10.0), None]);
     }
 }

@@ -152,7 +152,7 @@ mod tests {
 
     #[test]
     fn an_id_lists_params_in_key_order_and_encodes_its_separators() {
-        assert_eq!(Measurement::new("graph", "rk4_launch").id(), "graph/rk4_launch");
+        assert_eq!(Measurement::new("mine", "launch").id(), "mine/launch");
         let odd = Measurement::new("s", "a[0]").with_param("z", 4096u32).with_param("k", "5%,x=y");
         assert_eq!(odd.id(), "s/a%5B0%5D[k=5%25%2Cx%3Dy,z=4096]");
     }

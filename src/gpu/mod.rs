@@ -25,6 +25,7 @@ pub mod install;
 mod library;
 #[cfg(feature = "linked-hip")]
 mod linked;
+mod load;
 mod mapping;
 mod module;
 mod process;

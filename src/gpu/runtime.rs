@@ -3,14 +3,14 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::table::{Handle, Shared, timed};
 use super::tensor_map::{Descriptor, Tiling};
-use super::{Batch, CallError, Compiler, Gpu, Launch, Span, Unavailable, cuda, hip};
+use super::{Batch, CallError, Compiler, Gpu, Launch, Span, Unavailable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Backend {
@@ -146,17 +146,6 @@ pub struct Runtime {
 impl Runtime {
     pub(super) fn new(table: Shared, vendor: Box<dyn Vendor>) -> Self {
         Self { table, vendor, load_time: Duration::ZERO, init_time: OnceLock::new() }
-    }
-
-    /// Loads the libraries, which needs no GPU. Two ROCm versions in one process would silently
-    /// share the first one's HSA runtime, so a process loads one runtime and keeps it.
-    pub fn load(choice: &Choice) -> Result<&'static Self> {
-        let start = Instant::now();
-        let runtime = match choice.backend {
-            Backend::Hip => hip::load(choice)?,
-            Backend::Cuda => cuda::load()?,
-        };
-        Ok(Box::leak(Box::new(Self { load_time: start.elapsed(), ..runtime })))
     }
 
     /// The functions that this runtime lacks.

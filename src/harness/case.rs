@@ -20,7 +20,7 @@ pub struct Plan {
     /// The user's own graphs, which are measured in place of the built-in ones.
     pub graphs: Vec<NamedGraph>,
     pub gpus: usize,
-    /// `scaling` varies the simulator's threads instead of the host's.
+    /// Cases vary the simulator's threads instead of the host's.
     pub simulator: bool,
 }
 

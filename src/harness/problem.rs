@@ -1,4 +1,4 @@
-//! The three computations that `scaling` gives the GPU and `host` the processor: their inputs, and
+//! The three computations that both the GPU and the processor are given: their inputs, and
 //! how a result is checked. Inputs are small whole numbers, so every right result is exact.
 
 use anyhow::{Result, ensure};

@@ -80,7 +80,7 @@ mod tests {
             &findings(&run([fill])),
             "! mine/memset is 76,000 GB/s, beyond its physical ceiling of 5,300 GB/s.",
         );
-        let timed = |value| Measurement { ceiling: Some(16.0), ..time("graph/device_time", value) };
+        let timed = |value| Measurement { ceiling: Some(16.0), ..time("mine/device_time", value) };
         assert_says(&findings(&run([timed(9.0)])), "9.00 µs, below its physical floor of 16.0 µs");
         assert_eq!(lines(&findings(&run([timed(17.0)]))), "");
     }
