@@ -6,6 +6,10 @@ use serde::Serialize;
 
 use crate::bundle::{Bundle, READING_PREFIX};
 
+/// Starts the keys of what a card's link could do. hipsight 0.1 did not record them, so their absence
+/// from one run shows no change to the machine.
+const LINK_CAPABILITY: &str = "link.max_";
+
 /// A fact that differs. `None` is a fact that one run does not have, such as an unset variable.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Difference {
@@ -51,12 +55,36 @@ pub fn facts(run: &Bundle) -> BTreeMap<String, String> {
 pub fn differences(baseline: &Bundle, candidate: &Bundle) -> Vec<Difference> {
     let (a, b) = (facts(baseline), facts(candidate));
     let keys: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
+    let is_comparable = |key: &String| {
+        !key.starts_with(LINK_CAPABILITY) || (a.contains_key(key) && b.contains_key(key))
+    };
     keys.into_iter()
-        .filter(|&key| a.get(key) != b.get(key))
+        .filter(|&key| a.get(key) != b.get(key) && is_comparable(key))
         .map(|key| Difference {
             key: key.clone(),
             baseline: a.get(key).cloned(),
             candidate: b.get(key).cloned(),
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::run;
+
+    #[test]
+    fn a_fact_that_an_older_hipsight_did_not_record_is_no_difference() {
+        let with = |facts: &[(&str, &str)]| Bundle {
+            environment: facts.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
+            ..run([])
+        };
+        let keys = |a, b| Vec::from_iter(differences(a, b).into_iter().map(|fact| fact.key));
+        let old = with(&[]);
+        let new = with(&[("link.max_width", "x16"), ("env.A", "1")]);
+        let narrow = with(&[("link.max_width", "x8"), ("env.A", "1")]);
+        assert_eq!(keys(&old, &new), ["env.A"]);
+        assert_eq!(keys(&new, &old), ["env.A"]);
+        assert_eq!(keys(&new, &narrow), ["link.max_width"]);
+    }
 }
