@@ -102,20 +102,22 @@ impl Reproducer {
             .iter()
             .map(|(name, value)| format!("{} for {name}", units::quantity(*value, unit)));
         let script = script(sides);
+        // Most results may have no source, so nothing else is worked out before that is known.
+        let is_script = script.is_some();
+        let source = script.or_else(|| suites::reproducer(result, &figures))?;
         let starts = starts(sides);
-        let program = || {
+        let with_starts = |source| {
             let lines: String = starts
                 .iter()
                 .map(|line| format!("//   {}\n", plain(line).trim_end_matches(['\\', ' '])))
                 .collect();
-            let source = suites::reproducer(result, &figures)?;
-            Some(format!(
+            format!(
                 "// Once it is built, start it as each side was measured:\n//\n{lines}//\n{source}"
-            ))
+            )
         };
         Some(Self {
-            is_script: script.is_some(),
-            source: script.or_else(program)?,
+            is_script,
+            source: if is_script { source } else { with_starts(source) },
             starts,
             subject: label::result(result),
             expected: label::list(&expected.collect_vec()),
