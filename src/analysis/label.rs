@@ -109,9 +109,7 @@ pub fn device_name(run: &Bundle) -> String {
     match (&run.device.name, &run.device.partition) {
         (Some(name), Some(partition)) => format!("{name} ({partition})"),
         (Some(name), None) => name.clone(),
-        (None, _) if run.source.kind == SourceKind::Measured && run.runtime.platform.is_none() => {
-            "No GPU".into()
-        }
+        (None, _) if run.is_without_gpu() => "No GPU".into(),
         (None, _) => "Unknown device".into(),
     }
 }

@@ -84,6 +84,26 @@ impl<'a> Outline<'a> {
         series_answer(&self.runs.iter().collect_vec(), &self.onsets, comparison)
     }
 
+    /// Where two runs lie among the builds that `bisect` searched, if they are its last pair.
+    pub fn bisection(&self) -> Option<String> {
+        let [first, second] = self.runs else { return None };
+        let place = |run: &Bundle| run.experiment.as_ref()?.bisect;
+        let (a, b) =
+            place(first).zip(place(second)).filter(|_| series::alternated(first, second))?;
+        let mut text = format!(
+            "A bisection of {} led to these two, builds {} and {}.",
+            label::count(a.builds, "build"),
+            a.position,
+            b.position
+        );
+        let skipped = a.position.abs_diff(b.position).saturating_sub(1);
+        if skipped > 0 {
+            let builds = label::count(skipped, "build");
+            text += &format!(" {builds} between them could not be judged, and may be the cause.");
+        }
+        Some(text)
+    }
+
     /// The commands that measure it again, and a sentence on any placeholders in them. Separate runs
     /// of one command do not say what set them apart, so they become one run that alternates.
     pub fn commands(&self) -> (Vec<String>, Option<String>) {

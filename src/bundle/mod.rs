@@ -18,7 +18,8 @@ pub use folder::{Loaded, TRACE_SUFFIX, Unreadable, holds_run, load, load_with};
 pub use limits::{MAX_BYTES, MAX_RESULTS, check as check_limit};
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{
-    Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA, Source, SourceKind,
+    BisectPlace, Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA,
+    Source, SourceKind,
 };
 pub use param::Param;
 pub use read::{

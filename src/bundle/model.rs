@@ -148,12 +148,30 @@ pub struct Experiment {
     pub index: usize,
     /// What sets this variant apart, such as `HSA_ENABLE_SDMA=0`.
     pub variant: String,
+    /// Set on the two builds to which `bisect` narrowed its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bisect: Option<BisectPlace>,
+}
+
+/// A build's place in the list that `bisect` searched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BisectPlace {
+    /// Counts from 1.
+    pub position: usize,
+    pub builds: usize,
 }
 
 impl Bundle {
     /// Whether it may stand as a series' latest run or baseline.
     pub fn is_full(&self) -> bool {
         self.run.mode == Mode::Full && !self.run.filtered && !self.run.partial
+    }
+
+    /// Whether hipsight measured it on a machine where it found neither a GPU nor a runtime.
+    pub fn is_without_gpu(&self) -> bool {
+        self.source.kind == SourceKind::Measured
+            && self.device.name.is_none()
+            && self.runtime.platform.is_none()
     }
 
     /// A sentence on samples that no measurement gives. They are kept and shown all the same.

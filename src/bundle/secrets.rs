@@ -123,7 +123,7 @@ pub fn mask_command(text: &str) -> String {
     }
 }
 
-/// A bundle's text without the secrets of its `--wrap` commands, which release 1 stored as typed.
+/// A bundle's text without the secrets of its `--wrap` commands, which hipsight 0.1 stored as typed.
 /// Any other bundle is returned as it is.
 pub fn mask_bundle(json: &str) -> Cow<'_, str> {
     let parsed = may_have_secret(json).then(|| serde_json::from_str::<Value>(json).ok());

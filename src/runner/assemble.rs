@@ -104,7 +104,12 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
                 ..side.executor.runtime()
             },
             run: run.clone(),
-            experiment: experiment.clone().map(|id| Experiment { id, index, variant }),
+            experiment: experiment.clone().map(|id| Experiment {
+                id,
+                index,
+                variant,
+                bisect: None,
+            }),
             notes: doubt.into_iter().chain(header.notes.clone()).collect(),
             environment,
             results: results(side),

@@ -59,7 +59,10 @@ fn the_first_slow_build_is_named_and_its_pair_makes_a_report() {
     let ids = [0, 1].map(|side| answer["runs"][side].as_str().unwrap());
     let last = fixture.bundles().into_iter().find(|run| run.id() == ids[1]).unwrap();
     assert_eq!(Vec::from_iter(last.results.keys()), [COPY], "only what differs is measured");
-    fixture.run(&format!("report {} {} -o report.html", ids[0], ids[1])).success();
+    let place = "A bisection of 7 builds led to these two, builds 4 and 5.";
+    let summary = fixture.run(&format!("report {} {} -o report.html", ids[0], ids[1])).success();
+    summary.stdout(contains(place).and(contains("could not be judged").not()));
+    assert!(fixture.read("report.html").contains(place));
     assert!(fixture.read("report.html").contains("b5/lib/libamdhip64.so.7"));
 
     let words = last.json["run"]["command"].as_array().unwrap()[1..].iter().flat_map(Value::as_str);
@@ -77,6 +80,8 @@ fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
     let answer: Value = serde_json::from_str(&answer).unwrap();
     assert_eq!(contract(&answer), json!(["b2", "b5", ["b1", "b3", "b4"]]));
     assert_eq!(answer["also_possible"], json!(["b3", "b4"]));
+    let summary = fixture.run("report latest -o report.html").success();
+    summary.stdout(contains("builds 2 and 5. 2 builds between them could not be judged"));
 }
 
 #[test]
@@ -197,4 +202,13 @@ fn the_build_from_which_on_none_starts_is_the_first_bad_one() {
     let ended = fixture.run(&format!("bisect --no-site {builds} --smoke --filter {COPY}"));
     let culprit = contains("The first bad build is b3 (3 of 4): from there on, no build runs");
     ended.success().stdout(culprit.and(contains("hipInit")).and(contains("For a report").not()));
+}
+
+#[test]
+fn the_advice_to_name_a_metric_is_given_once() {
+    let fixture = RunFixture::new();
+    let ended = bisect(&fixture, "--vary V=1,2,3,4 -- sh -c '[ $V -lt 3 ]'").success();
+    let progress = String::from_utf8_lossy(&ended.get_output().stderr);
+    assert!(progress.contains("Step 2"));
+    assert_eq!(progress.matches("only the wall time is measured").count(), 1);
 }

@@ -42,8 +42,17 @@ const RUN_IDS: [&str; 3] = ["/id", "/experiment/id", "/run/invocation"];
 const SAMPLES: [&str; 2] = ["/results/rounds", "/results/confirming_rounds"];
 
 /// Objects whose keys the format fixes. The keys of any other object may hold a name.
-const FIXED_KEYS: [&str; 8] =
-    ["", "/source", "/device", "/runtime", "/run", "/experiment", "/results", "/results/flags"];
+const FIXED_KEYS: [&str; 9] = [
+    "",
+    "/source",
+    "/device",
+    "/runtime",
+    "/run",
+    "/experiment",
+    "/experiment/bisect",
+    "/results",
+    "/results/flags",
+];
 
 /// The second form is that of `ROCR_VISIBLE_DEVICES`.
 static UUID: LazyLock<Regex> = LazyLock::new(|| {

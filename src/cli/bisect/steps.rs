@@ -8,12 +8,12 @@ use itertools::Itertools;
 use super::answer::build_name;
 use super::builds::flags_for;
 use super::journal::{Evidence, State};
-use super::search::Mark;
+use super::search::{Action, Mark};
 use super::symptoms::{Symptoms, regressions, undecided};
 use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
 use crate::analysis::compare::{Comparison, Verdict, compare};
 use crate::analysis::label::count;
-use crate::bundle::{Bundle, Status};
+use crate::bundle::{BisectPlace, Bundle, Status};
 use crate::cli::output::warn;
 use crate::cli::run::cases::repeated;
 use crate::cli::run::options::Options;
@@ -190,7 +190,13 @@ impl Steps<'_> {
                 return Ok(None);
             }
         };
+        let is_last_pair = state.search.next() == Action::Confirm(pair);
         for run in &mut runs {
+            if let Some(experiment) = run.bundle.experiment.as_mut().filter(|_| is_last_pair) {
+                let builds = self.request.variants.len();
+                experiment.bisect =
+                    Some(BisectPlace { position: pair[experiment.index] + 1, builds });
+            }
             keep::keep(&self.options.results.path, run)?;
         }
         let runs: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();

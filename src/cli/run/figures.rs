@@ -1,6 +1,7 @@
 //! The figures of a user's command: its wall time, and what `--metric` or an importer reads from its
 //! output.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -79,6 +80,8 @@ pub struct Figures {
     command: String,
     metrics: Vec<Metric>,
     selection: Selection,
+    /// Each step of a bisection has a first round, and its warnings are given only once.
+    has_warned: Cell<bool>,
 }
 
 impl Figures {
@@ -86,7 +89,12 @@ impl Figures {
         if let Some(name) = metrics.iter().map(|metric| &metric.result.name).duplicates().next() {
             bail!("--metric names `{name}` twice");
         }
-        Ok(Self { command: command_key(words), metrics: metrics.to_vec(), selection })
+        Ok(Self {
+            command: command_key(words),
+            metrics: metrics.to_vec(),
+            selection,
+            has_warned: Cell::new(false),
+        })
     }
 
     fn of_command(&self, result: Measurement) -> Measurement {
@@ -148,6 +156,9 @@ impl OutputReader for Figures {
             results().any(|result| self.selection.includes(result)),
             "no --filter matches a figure of this command: their ids are like {wall_time}"
         );
+        if self.has_warned.replace(true) {
+            return Ok(());
+        }
         for filter in self.selection.unmatched_filters(results()) {
             warn(format_args!("the filter `{filter}` matches no figure"));
         }

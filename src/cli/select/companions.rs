@@ -70,7 +70,7 @@ fn together<'a>(stored: &'a Stored, run: &Bundle) -> Vec<&'a Bundle> {
         .included()
         .filter(|other| other.id == run.id || series::alternated(run, other))
         .collect();
-    // Release 1 does not mark them. It measured one GPU straight after the other, in rising order.
+    // hipsight 0.1 does not mark them. It measured one GPU straight after the other, in rising order.
     let mut next = run;
     let earlier = stored
         .included()

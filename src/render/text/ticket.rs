@@ -81,6 +81,7 @@ pub fn summary(
         let mut blocks = Vec::new();
         blocks.extend((!title.is_empty()).then(|| markup.heading(&writer.text(&title))));
         blocks.push(writer.headline(&answer));
+        blocks.extend(outline.bisection());
         blocks.extend(header.note.iter().map(|note| writer.text(note)));
         match &compared {
             Some((diff, _)) if !steps.is_empty() => {
@@ -261,8 +262,7 @@ impl<'a> Writer<'a> {
     }
 
     fn difference_table(&self, differences: &[Difference]) -> String {
-        let columns =
-            ["What else differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
+        let columns = ["What differs", "Baseline", "Candidate"].map(|title| (title, Align::Left));
         let line = |difference: &Difference| {
             let values = label::differing_entries(&difference.values());
             vec![self.code(&difference.key), self.text(&values[0]), self.text(&values[1])]

@@ -198,3 +198,19 @@ fn summaries_fit_a_comment_and_say_what_they_leave_out() {
         1100
     );
 }
+
+#[test]
+fn what_has_nothing_to_show_is_left_out() {
+    let side = |id, value| run(id, 1, [time("s/x", value)]);
+    let without_gpu = json!({"device": null, "runtime": null});
+    let fixture = ResultsFixture::with([
+        side("a", 1.0).and(without_gpu.clone()),
+        side("b", 2.0).and(without_gpu),
+        side("c", 2.0).and(json!({"device": {"name": "Card"}})),
+    ]);
+    fixture.output("report a b -o r.html");
+    assert!(front(&fixture).contains("No GPU") && !front(&fixture).contains("Driver"));
+    assert!(!page(&fixture).contains("The other results"));
+    fixture.output("report a c -o r.html");
+    assert!(front(&fixture).contains("<dt>Driver</dt><dd>unknown"));
+}

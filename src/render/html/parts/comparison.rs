@@ -74,6 +74,10 @@ impl ComparisonBody {
         Safe(self.as_changes())
     }
 
+    pub fn has_others(&self) -> bool {
+        !self.others.is_empty()
+    }
+
     pub fn others_block(&self) -> Safe<impl Display> {
         Safe(self.as_others())
     }

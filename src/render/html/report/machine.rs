@@ -10,22 +10,34 @@ const MOST_VALUES: usize = 4;
 
 type Fact = fn(&Bundle) -> Option<String>;
 
-/// The name of each fact, and whether it is listed even where no run knows it.
-const FACTS: [(&str, bool, Fact); 7] = [
-    ("GPU", true, gpu),
-    ("Runtime", true, |run| label::runtime(&run.runtime)),
-    ("Driver", true, |run| run.environment.get("driver.version").cloned()),
-    ("Kernel", true, |run| run.environment.get("os.kernel").cloned()),
-    ("CPU", false, |run| run.environment.get("cpu.model").cloned()),
-    ("PCIe link", false, link),
-    ("Host", false, |run| run.host.clone()),
+/// When a fact is listed, as unknown, although no run has it.
+#[derive(Clone, Copy)]
+enum Expected {
+    Always,
+    WithGpu,
+    Never,
+}
+
+const FACTS: [(&str, Expected, Fact); 7] = [
+    ("GPU", Expected::Always, gpu),
+    ("Runtime", Expected::WithGpu, |run| label::runtime(&run.runtime)),
+    ("Driver", Expected::WithGpu, |run| run.environment.get("driver.version").cloned()),
+    ("Kernel", Expected::Always, |run| run.environment.get("os.kernel").cloned()),
+    ("CPU", Expected::Never, |run| run.environment.get("cpu.model").cloned()),
+    ("PCIe link", Expected::Never, link),
+    ("Host", Expected::Never, |run| run.host.clone()),
 ];
 
 /// Each fact with its value, or its values in order where the runs differ: `ROCm 7.1 → ROCm 7.2`.
 pub fn facts(runs: &[Bundle]) -> Vec<(&'static str, String)> {
-    let describe = |(name, is_essential, fact): (_, bool, Fact)| {
+    let describe = |(name, expected, fact): (_, Expected, Fact)| {
+        let is_expected = match expected {
+            Expected::Always => true,
+            Expected::WithGpu => !runs.iter().all(Bundle::is_without_gpu),
+            Expected::Never => false,
+        };
         let values = runs.iter().map(fact).dedup().collect_vec();
-        let is_listed = is_essential || values.iter().any(Option::is_some);
+        let is_listed = is_expected || values.iter().any(Option::is_some);
         let mut values =
             values.iter().map(|value| value.as_deref().unwrap_or("unknown")).collect_vec();
         if values.len() > MOST_VALUES {

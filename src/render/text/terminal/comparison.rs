@@ -39,7 +39,7 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         }
     }
     if !diff.comparison.environment.is_empty() {
-        page.heading("what else differs", STRONG);
+        page.heading("what differs", STRONG);
         let entries = diff.comparison.environment.iter().map(|difference| Entry {
             name: difference.key.clone(),
             remark: label::differing_entries(&difference.values()).join(" → "),
