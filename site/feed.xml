@@ -13,6 +13,6 @@
     <summary>pcie/h2d_pageable[bytes=16777216] fell by 59%, from 12.8 GB/s to 5.25 GB/s.
 graph/launch_call[graph=graph_5] became 65% slower, from 2.15 µs to 3.56 µs.
 pcie/d2h_async[bytes=4096] fell by 26%, from 2.31 GB/s to 1.70 GB/s.
-It is another card of the same model. Changed with it: link.max_speed from unknown to 32 GT/s and link.max_width from unknown to x16.</summary>
+It is another card of the same model.</summary>
   </entry>
 </feed>

@@ -115,8 +115,10 @@ function rowTable(rows) {
 /** @type {(a: RunData, b: RunData) => HTMLElement} */
 const differences = (a, b) => {
   const keys = [...new Set([a, b].flatMap((run) => Object.keys(run.facts)))].sort();
+  /** @param {string} key */
+  const isComparable = (key) => !key.startsWith("link.max_") || (key in a.facts && key in b.facts);
   const rows = keys
-    .filter((key) => a.facts[key] !== b.facts[key])
+    .filter((key) => a.facts[key] !== b.facts[key] && isComparable(key))
     .map((key) => {
       const absent = { "run.wrap": "none", "runtime.local_build": "no" }[key] ?? (key.startsWith("env.") ? "unset" : "unknown");
       return [cell("", "", key), ...differingEntries([a, b].map((run) => run.facts[key] ?? absent)).map((value) => cell("t", "", value))];
@@ -204,7 +206,7 @@ function compare(a, b) {
     ...titled(news.every((row) => row.suspect) ? "What may have changed" : "What changed", rowTable(news)),
     ...titled("Distributions", distributions(ranked, news)),
     ...titled("Curves", curves(a, b, rows, news)),
-    ...titled("What else differs", [differences(a, b)]),
+    ...titled("What differs", [differences(a, b)]),
     ...titled("The other results", others),
     element("p", {}, "The same in a terminal, with the command that settles any suspect: ", command),
   ];

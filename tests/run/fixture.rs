@@ -40,8 +40,11 @@ pub fn double_without(functions: &[&str]) -> String {
             .arg(&library)
             .assert()
             .success();
-        // Test runners that start a process for each test may get here together.
-        fs::rename(library, prefix.join("lib/libamdhip64.so.7")).unwrap();
+        // Under a runner that starts a process for each test, another may have it loaded already.
+        let installed = prefix.join("lib/libamdhip64.so.7");
+        if fs::read(&installed).ok() != fs::read(&library).ok() {
+            fs::rename(library, installed).unwrap();
+        }
         built.push(prefix.clone());
     }
     prefix.display().to_string()

@@ -69,7 +69,7 @@ fn hip_6_3() {
 #[test]
 #[ignore = "needs the runtimes that .ci/runtimes unpacks"]
 fn hip_7() {
-    check_debian("hip-7", "7.", true, &format!("{OLDER_TARGETS},gfx950,gfx1201"));
+    check_debian("hipcc-7", "7.", true, &format!("{OLDER_TARGETS},gfx950,gfx1201"));
 }
 
 #[test]
