@@ -1,8 +1,9 @@
 //! The tools that people run beside the GPU probes: collectives, models, profilers and timers.
 
+use predicates::str::contains;
 use serde_json::json;
 
-use crate::folder::{fixture, import};
+use crate::folder::{Folder, fixture, import};
 use crate::formats::check;
 
 #[test]
@@ -111,6 +112,14 @@ fn a_blas_problem_is_named_by_what_is_not_at_its_default() {
     assert_eq!(bundle.json["device"], json!({"name": "Example GPU", "arch": "gfx942"}));
     let time = "rocblas-bench/gemm_time[beta=0.5,k=1000,lda=1024,m=1000,n=1000,transa=N,transb=T]";
     check("rocblas_bench.csv", 2, &[(time, 24.75)]);
+}
+
+#[test]
+fn blas_columns_in_another_order_are_refused_and_not_pooled() {
+    let folder = Folder::new();
+    folder.write("a.csv", "rocblas-Gflops,us,M,N,K\n800,2.5,100,100,100\n900,17.8,200,200,200\n");
+    let cause = contains("a.csv: line 1: the column m stands after rocblas-gflops");
+    folder.import(&["a.csv"]).code(2).stderr(cause);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! hipblaslt-bench and rocblas-bench, which print a CSV header and a row for each problem. The
 //! columns before the first figure describe the problem.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::Found;
@@ -20,6 +20,7 @@ inventory::submit!(Tool { suite: HIPBLASLT, name: HIPBLASLT });
 inventory::submit!(Tool { suite: ROCBLAS, name: ROCBLAS });
 
 const DATA_TYPES: [&str; 4] = ["a_type", "b_type", "c_type", "d_type"];
+const SHAPE: [&str; 5] = ["transa", "transb", "m", "n", "k"];
 
 pub fn read(text: &Text, found: Found) -> Result<()> {
     let header = pattern!(r"\b((hipblaslt|rocblas)-(?:Gflops|GB/s))");
@@ -80,6 +81,15 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
     let [solution, first] =
         numbered.map(|found| groups(&found).map(String::from)).unwrap_or_default();
     table.header[0] = first;
+    if let Some(moved) = table.header[first_figure..].iter().find(|it| SHAPE.contains(&it.as_str()))
+    {
+        bail!(
+            "line {}: the column {moved} stands after {rate_column}, so a problem cannot be told \
+             from its figures: keep the columns in the order that {} prints",
+            span[0].number,
+            draft.tool
+        );
+    }
     // A second `us` is that of the check on the CPU.
     let own_figures =
         table.header[first_figure..].iter().take_while(|name| !name.starts_with("cpu"));
@@ -129,7 +139,7 @@ fn is_consistent(table: &Table, row: &Row, rate_column: &str, time_column: &str)
 /// Versions add columns, so a column at its default is no param, and ids stay the same.
 fn case(tool: &str, table: &Table, row: &Row, first_figure: usize) -> Measurement {
     let cell = |name: &str| table.cell(row, name);
-    let is_gemm = ["transa", "transb", "m", "n", "k"].iter().all(|name| !cell(name).is_empty());
+    let is_gemm = SHAPE.iter().all(|name| !cell(name).is_empty());
     let name = match cell("function") {
         "" if is_gemm => "gemm",
         "" => "call",
