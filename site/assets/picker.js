@@ -115,10 +115,8 @@ function rowTable(rows) {
 /** @type {(a: RunData, b: RunData) => HTMLElement} */
 const differences = (a, b) => {
   const keys = [...new Set([a, b].flatMap((run) => Object.keys(run.facts)))].sort();
-  /** @param {string} key */
-  const isComparable = (key) => !key.startsWith("link.max_") || (key in a.facts && key in b.facts);
   const rows = keys
-    .filter((key) => a.facts[key] !== b.facts[key] && isComparable(key))
+    .filter((key) => a.facts[key] !== b.facts[key])
     .map((key) => {
       const absent = { "run.wrap": "none", "runtime.local_build": "no" }[key] ?? (key.startsWith("env.") ? "unset" : "unknown");
       return [cell("", "", key), ...differingEntries([a, b].map((run) => run.facts[key] ?? absent)).map((value) => cell("t", "", value))];

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use crate::bundle::{Bundle, READING_PREFIX};
 
-/// Starts the keys of what a card's link could do. hipsight 0.1 did not record them, so their absence
-/// from one run shows no change to the machine.
+/// Starts the keys of what a card's link could do.
 const LINK_CAPABILITY: &str = "link.max_";
 
 /// A fact that differs. `None` is a fact that one run does not have, such as an unset variable.
@@ -51,15 +50,20 @@ pub fn facts(run: &Bundle) -> BTreeMap<String, String> {
     facts
 }
 
-/// The [`facts`] that differ, in key order.
+/// The [`facts`] by which runs are told apart. What a link could do is not among them: it goes with
+/// the card, and hipsight 0.1 did not record it, so an upgrade would look like a change of machine.
+pub fn compared_facts(run: &Bundle) -> BTreeMap<String, String> {
+    let mut facts = facts(run);
+    facts.retain(|key, _| !key.starts_with(LINK_CAPABILITY));
+    facts
+}
+
+/// The [`compared_facts`] that differ, in key order.
 pub fn differences(baseline: &Bundle, candidate: &Bundle) -> Vec<Difference> {
-    let (a, b) = (facts(baseline), facts(candidate));
+    let (a, b) = (compared_facts(baseline), compared_facts(candidate));
     let keys: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
-    let is_comparable = |key: &String| {
-        !key.starts_with(LINK_CAPABILITY) || (a.contains_key(key) && b.contains_key(key))
-    };
     keys.into_iter()
-        .filter(|&key| a.get(key) != b.get(key) && is_comparable(key))
+        .filter(|&key| a.get(key) != b.get(key))
         .map(|key| Difference {
             key: key.clone(),
             baseline: a.get(key).cloned(),
@@ -82,9 +86,8 @@ mod tests {
         let keys = |a, b| Vec::from_iter(differences(a, b).into_iter().map(|fact| fact.key));
         let old = with(&[]);
         let new = with(&[("link.max_width", "x16"), ("env.A", "1")]);
-        let narrow = with(&[("link.max_width", "x8"), ("env.A", "1")]);
         assert_eq!(keys(&old, &new), ["env.A"]);
         assert_eq!(keys(&new, &old), ["env.A"]);
-        assert_eq!(keys(&new, &narrow), ["link.max_width"]);
+        assert_eq!(facts(&new)["link.max_width"], "x16", "pages still show it");
     }
 }

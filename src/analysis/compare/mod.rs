@@ -23,7 +23,7 @@ mod warnings;
 
 pub use comparison::{Comparison, worst_first};
 pub use digest::{Digest, metric_of};
-pub use facts::{Difference, differences, facts};
+pub use facts::{Difference, compared_facts, differences, facts};
 pub use gate::Gate;
 pub use judge::{Judged, judge};
 pub use paired::PairedEstimate;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::link::leading_number;
 use super::yardstick::Yardstick;
-use crate::analysis::compare::facts;
+use crate::analysis::compare::compared_facts;
 use crate::analysis::history::record::{Reading, Record};
 use crate::bundle::{Better, Bundle, FlagKind};
 
@@ -76,7 +76,7 @@ impl UsualFacts {
         let mut usual = Self { gpus: 0, counts: BTreeMap::new() };
         for run in sound {
             usual.gpus += 1;
-            for (key, value) in facts(run) {
+            for (key, value) in compared_facts(run) {
                 *usual.counts.entry(key).or_default().entry(value).or_default() += 1;
             }
         }
@@ -87,7 +87,7 @@ impl UsualFacts {
     pub fn causes(&self, run: &Record, yardstick: &Yardstick) -> Vec<Explanation> {
         let Some(reading) = run.reading(yardstick.metric) else { return Vec::new() };
         let bound = bound(yardstick, reading);
-        let own = facts(&run.head);
+        let own = compared_facts(&run.head);
         let flag = match reading.flag {
             Some(FlagKind::Throttled) => Some("it throttled".to_string()),
             Some(FlagKind::Shared) => Some("another process used it".to_string()),

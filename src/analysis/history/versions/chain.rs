@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::analysis::compare::facts;
+use crate::analysis::compare::compared_facts;
 use crate::analysis::group::group_by;
 use crate::analysis::history::record::Record;
 
@@ -34,7 +34,7 @@ impl<'a> Sample<'a> {
     /// The samples of one version, in the order of their first runs.
     pub fn all(version: usize, runs: &[&'a Record]) -> Vec<Self> {
         let key = |run: &&'a Record| {
-            let mut setup = facts(&run.head);
+            let mut setup = compared_facts(&run.head);
             setup.retain(|key, _| is_setup(key));
             (&run.head.host, setup)
         };

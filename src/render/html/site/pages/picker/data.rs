@@ -10,7 +10,7 @@ use flate2::write::DeflateEncoder;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::compare::{Digest, facts, run_warnings};
+use crate::analysis::compare::{Digest, compared_facts, run_warnings};
 use crate::analysis::history::Record;
 use crate::analysis::summary::median;
 use crate::analysis::{label, order, reproduce};
@@ -118,7 +118,7 @@ pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
         name: Side::new("", bundle).name,
         caveats: label::caveats(bundle),
         experiment: bundle.experiment.as_ref().map(|experiment| experiment.id.as_str()),
-        facts: facts(bundle),
+        facts: compared_facts(bundle),
         warnings: ["baseline", "candidate"].map(|side| run_warnings(side, bundle)),
         charts: charts(bundle, &results.iter().map(|result| result.id).zip(0..).collect()),
         results,
