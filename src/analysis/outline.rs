@@ -90,13 +90,13 @@ impl<'a> Outline<'a> {
         let place = |run: &Bundle| run.experiment.as_ref()?.bisect;
         let (a, b) =
             place(first).zip(place(second)).filter(|_| series::alternated(first, second))?;
+        let skipped = a.position.abs_diff(b.position).checked_sub(1)?;
         let mut text = format!(
-            "A bisection of {} led to these two, builds {} and {}.",
+            "A bisection of {} led to these two, at places {} and {} of its list.",
             label::count(a.builds, "build"),
             a.position,
             b.position
         );
-        let skipped = a.position.abs_diff(b.position).saturating_sub(1);
         if skipped > 0 {
             let builds = label::count(skipped, "build");
             text += &format!(" {builds} between them could not be judged, and may be the cause.");

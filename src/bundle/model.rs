@@ -148,7 +148,7 @@ pub struct Experiment {
     pub index: usize,
     /// What sets this variant apart, such as `HSA_ENABLE_SDMA=0`.
     pub variant: String,
-    /// Set on the two builds to which `bisect` narrowed its list.
+    /// Set on the last good build and the first bad one, once `bisect` has confirmed them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bisect: Option<BisectPlace>,
 }

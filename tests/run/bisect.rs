@@ -59,7 +59,7 @@ fn the_first_slow_build_is_named_and_its_pair_makes_a_report() {
     let ids = [0, 1].map(|side| answer["runs"][side].as_str().unwrap());
     let last = fixture.bundles().into_iter().find(|run| run.id() == ids[1]).unwrap();
     assert_eq!(Vec::from_iter(last.results.keys()), [COPY], "only what differs is measured");
-    let place = "A bisection of 7 builds led to these two, builds 4 and 5.";
+    let place = "A bisection of 7 builds led to these two, at places 4 and 5 of its list.";
     let summary = fixture.run(&format!("report {} {} -o report.html", ids[0], ids[1])).success();
     summary.stdout(contains(place).and(contains("could not be judged").not()));
     assert!(fixture.read("report.html").contains(place));
@@ -81,7 +81,8 @@ fn a_build_that_does_not_run_is_skipped_and_named_where_it_could_be_the_one() {
     assert_eq!(contract(&answer), json!(["b2", "b5", ["b1", "b3", "b4"]]));
     assert_eq!(answer["also_possible"], json!(["b3", "b4"]));
     let summary = fixture.run("report latest -o report.html").success();
-    summary.stdout(contains("builds 2 and 5. 2 builds between them could not be judged"));
+    summary
+        .stdout(contains("places 2 and 5 of its list. 2 builds between them could not be judged"));
 }
 
 #[test]
@@ -150,11 +151,14 @@ fn a_list_that_cannot_be_meant_is_refused() {
     bisect(&fixture, ". . --filter nothing").code(2).stderr(contains("no case matches"));
 }
 
-/// Bisects a script over `V=1` to `V=6`. It prints its figure as `t=N`.
 fn bisect_script(body: &str) -> Assert {
-    let fixture = RunFixture::new();
+    bisect_script_in(&RunFixture::new(), body)
+}
+
+/// Bisects a script over `V=1` to `V=6`. It prints its figure as `t=N`.
+fn bisect_script_in(fixture: &RunFixture, body: &str) -> Assert {
     let flags = r"--vary V=1,2,3,4,5,6 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
-    bisect(&fixture, &format!("{flags} -- {}", fixture.script("bench", body)))
+    bisect(fixture, &format!("{flags} -- {}", fixture.script("bench", body)))
 }
 
 #[test]
@@ -211,4 +215,34 @@ fn the_advice_to_name_a_metric_is_given_once() {
     let progress = String::from_utf8_lossy(&ended.get_output().stderr);
     assert!(progress.contains("Step 2"));
     assert_eq!(progress.matches("only the wall time is measured").count(), 1);
+}
+
+#[test]
+fn the_latest_report_is_of_the_answer_even_if_all_between_the_ends_was_skipped() {
+    let fixture = RunFixture::new();
+    bisect_script_in(&fixture, "case $V in 1|6) echo t=$V;; *) exit 125;; esac").success();
+    let summary = fixture.run("report latest -o report.html").success();
+    summary.stdout(contains("with V=6 than with V=1").and(contains("4 builds between")));
+}
+
+#[test]
+fn a_pair_that_is_not_confirmed_is_not_reported_as_found() {
+    let fixture = RunFixture::new();
+    let ended = bisect_script_in(&fixture, "echo t=$((1000 + V * 12))").code(2);
+    assert!(answer(&ended)["summary"].to_string().contains("No single bad build"));
+    fixture.run("report latest -o report.html").success().stdout(contains("bisection").not());
+}
+
+#[test]
+fn last_builds_that_ask_to_be_skipped_are_not_called_bad() {
+    let ended = bisect_script("[ $V -gt 4 ] && exit 125; echo t=1").code(2);
+    assert_eq!(contract(&answer(&ended)), json!([null, null, ["V=5", "V=6"]]));
+}
+
+#[test]
+fn a_step_that_is_only_part_of_the_slowdown_says_so() {
+    let warnings = |body| answer(&bisect_script(body).success())["warnings"].to_string();
+    let two_steps = warnings("echo t=$((V > 4 ? 200 : V > 1 ? 130 : 100))");
+    assert!(two_steps.contains("only about 70% of the difference"), "{two_steps}");
+    assert_eq!(warnings("echo t=$((V > 4 ? 200 : 100))"), "[]");
 }

@@ -21,6 +21,14 @@ pub enum Mark {
     Bad,
     /// It does not run.
     Skipped,
+    /// The user's command says that it cannot be tested, which is not a failure to run.
+    Untestable,
+}
+
+impl Mark {
+    fn is_unjudged(self) -> bool {
+        matches!(self, Self::Skipped | Self::Untestable)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +76,11 @@ impl Search {
             };
         };
         match &self.untested()[..] {
-            [] if self.ends == Some(self.bounds()) => {
+            // Ends that are neighbours have just been compared. Any other pair is compared last, so
+            // that it is the newest run and `report latest` finds it.
+            [] if self.bounds() == [reference, reference + 1]
+                && self.ends == Some(self.bounds()) =>
+            {
                 Action::Conclude(Conclusion::Found(self.bounds()))
             }
             [] => Action::Confirm(self.bounds()),
@@ -87,7 +99,7 @@ impl Search {
     /// Goes back to comparing the ends, and keeps only what it knows of builds that do not run.
     pub fn forget_ends(&mut self) {
         self.ends = None;
-        self.marks.iter_mut().for_each(|mark| *mark = mark.filter(|it| *it == Mark::Skipped));
+        self.marks.iter_mut().for_each(|mark| *mark = mark.filter(|it| it.is_unjudged()));
     }
 
     pub fn give_up(&mut self) {
@@ -96,7 +108,9 @@ impl Search {
 
     /// If builds follow the last one that runs, what is bad about the last build is that it does not.
     fn stops_after(&self, last: usize) -> Option<Conclusion> {
-        (last + 1 < self.marks.len()).then_some(Conclusion::StopsRunning([last, last + 1]))
+        let first =
+            (last + 1..self.marks.len()).find(|&at| self.marks[at] == Some(Mark::Skipped))?;
+        Some(Conclusion::StopsRunning([last, first]))
     }
 
     pub fn ends_compared(&mut self, ends @ [first, last]: [usize; 2], differ: bool) {
@@ -125,7 +139,7 @@ impl Search {
     }
 
     pub fn skipped(&self) -> Vec<usize> {
-        (0..self.marks.len()).filter(|&at| self.marks[at] == Some(Mark::Skipped)).collect()
+        (0..self.marks.len()).filter(|&at| self.marks[at].is_some_and(Mark::is_unjudged)).collect()
     }
 
     /// The builds between the last good one and the first bad one that have no mark.
@@ -146,8 +160,9 @@ impl Search {
 mod tests {
     use super::*;
 
-    /// Searches builds that are written `g` (good), `b` (bad) or `x` (does not run). The test with
-    /// the number `wrong_test` gives the wrong answer. Also returns how many comparisons it took.
+    /// Searches builds that are written `g` (good), `b` (bad), `x` (does not run) or `u`
+    /// (untestable). The test with the number `wrong_test` gives the wrong answer. Also returns how
+    /// many comparisons it took.
     fn search(builds: &str, wrong_test: Option<usize>) -> (Conclusion, usize) {
         let builds = builds.as_bytes();
         let mut search = Search::new(builds.len());
@@ -158,8 +173,8 @@ mod tests {
                 Action::Conclude(conclusion) => return (conclusion, comparisons),
                 Action::CompareEnds(pair) | Action::Test(pair) | Action::Confirm(pair) => pair,
             };
-            if let Some(&broken) = pair.iter().find(|&&at| builds[at] == b'x') {
-                search.mark(broken, Mark::Skipped);
+            if let Some(&at) = pair.iter().find(|&&at| b"xu".contains(&builds[at])) {
+                search.mark(at, if builds[at] == b'x' { Mark::Skipped } else { Mark::Untestable });
                 continue;
             }
             let differ = pair.map(|at| builds[at]) == *b"gb";
@@ -210,6 +225,14 @@ mod tests {
         assert_eq!(search("gggx", None).0, Conclusion::StopsRunning([2, 3]));
         assert_eq!(search("xgxx", None).0, Conclusion::StopsRunning([1, 2]));
         assert_eq!(search("xxx", None).0, Conclusion::TooFewRun);
+    }
+
+    #[test]
+    fn a_build_that_cannot_be_tested_is_never_named() {
+        assert_eq!(search("gu", None).0, Conclusion::TooFewRun);
+        assert_eq!(search("gggu", None).0, Conclusion::EndsAlike([0, 2]));
+        assert_eq!(search("ggux", None).0, Conclusion::StopsRunning([1, 3]));
+        assert_eq!(search("gub", None), (Conclusion::Found([0, 2]), 3), "the pair comes last");
     }
 
     #[test]

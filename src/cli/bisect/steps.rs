@@ -99,8 +99,10 @@ impl Steps<'_> {
         say(&format!("Step {}: confirming that {bad} is worse than {good}.", state.steps));
         let ids = state.symptoms.ids.clone();
         let Some(comparison) = self.compare(pair, &ids, state)? else { return Ok(()) };
-        let differ = regressions(&comparison).iter().any(|row| ids.contains(&row.id));
-        if !differ {
+        let differ = state.symptoms.are_in(&comparison);
+        if differ {
+            state.warnings.extend(state.symptoms.partial_step(&comparison));
+        } else {
             say("They are not shown to differ.");
         }
         state.search.pair_compared(pair, differ);
@@ -190,13 +192,14 @@ impl Steps<'_> {
                 return Ok(None);
             }
         };
-        let is_last_pair = state.search.next() == Action::Confirm(pair);
+        if let [good, bad] = &mut runs[..]
+            && state.search.next() == Action::Confirm(pair)
+            && state.symptoms.are_in(&self.comparison(&good.bundle, &bad.bundle))
+        {
+            self.record_place(&mut good.bundle, pair[0]);
+            self.record_place(&mut bad.bundle, pair[1]);
+        }
         for run in &mut runs {
-            if let Some(experiment) = run.bundle.experiment.as_mut().filter(|_| is_last_pair) {
-                let builds = self.request.variants.len();
-                experiment.bisect =
-                    Some(BisectPlace { position: pair[experiment.index] + 1, builds });
-            }
             keep::keep(&self.options.results.path, run)?;
         }
         let runs: Vec<Bundle> = runs.into_iter().map(|run| run.bundle).collect();
@@ -211,6 +214,14 @@ impl Steps<'_> {
                 Ok(None)
             }
             runs => Ok(runs),
+        }
+    }
+
+    /// Lets a report say that a bisection found this build.
+    fn record_place(&self, run: &mut Bundle, build: usize) {
+        if let Some(experiment) = &mut run.experiment {
+            let builds = self.request.variants.len();
+            experiment.bisect = Some(BisectPlace { position: build + 1, builds });
         }
     }
 
@@ -244,7 +255,8 @@ impl Steps<'_> {
 
     fn skip(&self, build: usize, reason: &str, state: &mut State) {
         warn(format_args!("skipping {}: {reason}", build_name(&self.request.variants, build)));
-        state.search.mark(build, Mark::Skipped);
+        let mark = if reason.contains(ASKS_FOR_SKIP) { Mark::Untestable } else { Mark::Skipped };
+        state.search.mark(build, mark);
         state.skip_reasons.insert(build, reason.into());
     }
 

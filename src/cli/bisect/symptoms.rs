@@ -7,6 +7,7 @@ use super::search::Mark;
 use crate::analysis::compare::{Comparison, Digest, PairedEstimate, Row, Statistic, Verdict};
 use crate::bundle::{Bundle, Status};
 use crate::runner::LAST_OUTPUT;
+use crate::units;
 
 /// A step measures no more slowdowns than this, the clearest ones.
 const MOST_FOLLOWED: usize = 5;
@@ -14,6 +15,8 @@ const MOST_FOLLOWED: usize = 5;
 const ERROR: f64 = 0.01;
 /// No round counts as lying farther from the good end than this many times the bad end.
 const FARTHEST: f64 = 100.0;
+/// A step that makes less than this share of the ends' difference is said to be only a part of it.
+const NEARLY_ALL: f64 = 0.8;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Symptoms {
@@ -30,6 +33,8 @@ struct Slowdown {
     is_p99: bool,
     /// The bad end's figure less the good end's.
     gap: f64,
+    /// The smallest size of `gap` that its interval allows.
+    least_gap: f64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -72,7 +77,8 @@ impl Symptoms {
             .map(|row| Slowdown {
                 id: row.id.clone(),
                 is_p99: row.statistic == Statistic::P99,
-                gap: row.candidate.unwrap_or_default() - row.baseline.unwrap_or_default(),
+                gap: gap(row),
+                least_gap: gap_sizes(row).map_or(0.0, |[least, _]| least),
             });
         Self {
             ids: regressions.iter().map(|row| row.id.clone()).unique().collect(),
@@ -83,6 +89,29 @@ impl Symptoms {
 
     pub fn has_failure(&self) -> bool {
         !self.broken.is_empty()
+    }
+
+    /// Whether any of them is a regression in this comparison too.
+    pub fn are_in(&self, comparison: &Comparison) -> bool {
+        regressions(comparison).iter().any(|row| self.ids.contains(&row.id))
+    }
+
+    /// A sentence on the clearest slowdown of which the compared pair surely makes only a part.
+    pub fn partial_step(&self, comparison: &Comparison) -> Option<String> {
+        let rows = regressions(comparison);
+        self.slowdowns.iter().find_map(|whole| {
+            let step = rows.iter().find(|row| row.id == whole.id && row.statistic == whole.statistic())?;
+            let [_, most] = gap_sizes(step)?;
+            let share = gap(step) / whole.gap;
+            (most < whole.least_gap && share < NEARLY_ALL).then(|| {
+                format!(
+                    "This step makes only about {} of the difference between the ends in {}. To find \
+                     the rest, bisect the builds before it, and those after it.",
+                    units::percent(share),
+                    whole.id
+                )
+            })
+        })
     }
 
     /// The cases that a step measures.
@@ -126,10 +155,14 @@ impl Symptoms {
 }
 
 impl Slowdown {
+    fn statistic(&self) -> Statistic {
+        if self.is_p99 { Statistic::P99 } else { Statistic::Median }
+    }
+
     /// Where the build lies, with the good end at 0 and the bad end at 1. It uses differences and not
     /// ratios, since a figure may be zero.
     fn estimate(&self, good: &[Digest], build: &[Digest]) -> Option<PairedEstimate> {
-        let statistic = if self.is_p99 { Statistic::P99 } else { Statistic::Median };
+        let statistic = self.statistic();
         let [good, build] = [find(good, &self.id)?, find(build, &self.id)?];
         let pairs = statistic.rounds(good).iter().zip(statistic.rounds(build));
         let places =
@@ -167,6 +200,17 @@ fn find<'a>(results: &'a [Digest], id: &str) -> Option<&'a Digest> {
     results.iter().find(|result| result.id == id)
 }
 
+fn gap(row: &Row) -> f64 {
+    row.candidate.unwrap_or_default() - row.baseline.unwrap_or_default()
+}
+
+/// The smallest and the largest size of a regression's [`gap`] that its interval allows.
+fn gap_sizes(row: &Row) -> Option<[f64; 2]> {
+    let baseline = row.baseline?;
+    let [a, b] = row.interval?.map(|change| (baseline * change).abs());
+    Some([a.min(b), a.max(b)])
+}
+
 /// The size of a change over the width of its interval.
 fn clarity(row: &Row) -> f64 {
     row.interval.map_or(0.0, |[low, high]| row.magnitude() / (high.ln_1p() - low.ln_1p()))
@@ -184,7 +228,7 @@ mod tests {
             let rounds = rounds.iter().map(|&value| vec![value]).collect();
             Bundle { results: vec![Measurement { rounds, status, ..result }], ..Bundle::default() }
         };
-        let slowdown = Slowdown { id: "a/b".into(), is_p99: false, gap: -10.0 };
+        let slowdown = Slowdown { id: "a/b".into(), is_p99: false, gap: -10.0, least_gap: 8.0 };
         let symptoms = Symptoms { slowdowns: vec![slowdown], ..Symptoms::default() };
         symptoms.judge(&run(&[100.0; 4], Status::Ok), &run(rounds, status), must_decide)
     }
