@@ -192,9 +192,10 @@ impl<'a> Folder<'a> {
 /// `BabelStream 5.0, AMD Instinct MI300A, 5 results, 3 rounds`.
 fn describe(bundle: &Bundle) -> String {
     let rounds = bundle.results.iter().map(|result| result.rounds.len()).max().unwrap_or(0);
+    let unnamed = if bundle.is_without_gpu() { "no GPU" } else { "unknown device" };
     let parts = [
         bundle.source.tool.clone(),
-        Some(bundle.device.name.clone().unwrap_or_else(|| "unknown device".into())),
+        Some(bundle.device.name.as_deref().unwrap_or(unnamed).into()),
         Some(count(bundle.results.len(), "result")),
         (rounds > 1).then(|| count(rounds, "round")),
         bundle.run.partial.then(|| "partial".into()),
