@@ -95,7 +95,8 @@ pub fn summary(
         let mut ending =
             format!("The charts and every sample are in {}.", writer.code(header.file_name()));
         if let Some(name) = header.reproducer_name.as_ref().filter(|_| has_reproducer) {
-            ending += &format!(" {} reproduces it without hipsight.", writer.code(name));
+            let does = if outline.changes().is_empty() { "runs one case" } else { "reproduces it" };
+            ending += &format!(" {} {does} without hipsight.", writer.code(name));
         }
         if !commands.is_empty() {
             let lines = commands.iter().take(writer.most_lines).map(|line| writer.command(line));

@@ -67,7 +67,8 @@ fn a_change_that_has_none_gets_no_unrelated_one() {
         "cannot write slow.hip: only the cases",
     );
     assert!(!fixture.path("slow.hip").exists() && !page(&fixture).contains("hipcc"));
-    fixture.output("report a -o r.html --reproducer any.hip");
+    let summary = fixture.output("report a -o r.html --reproducer any.hip");
+    assert!(summary.contains("`any.hip` runs one case without hipsight"), "{summary}");
     assert!(fixture.read("any.hip").contains("graph_3"));
 }
 
