@@ -74,6 +74,20 @@ fn a_change_in_the_middle_of_a_version_is_not_put_down_to_it() {
 }
 
 #[test]
+fn a_fact_that_a_newer_hipsight_records_is_no_change_of_machine() {
+    let runs = nightly([[("7.1", 10.0); 4], [("7.2", 13.0); 4]].concat());
+    let before = summary(runs.clone());
+    assert_says(&before, &["became 30% slower at ROCm 7.2"]);
+    for first in [4, 6] {
+        let mut runs = runs.clone();
+        runs[first..]
+            .iter_mut()
+            .for_each(|run| run["environment"]["link.max_width"] = json!("x16"));
+        assert_eq!(summary(runs), before);
+    }
+}
+
+#[test]
 fn the_version_that_fixed_a_regression_is_named() {
     let runs = [[("7.0", 10.0); 4], [("7.1", 13.0); 4], [("7.2", 10.0); 4]].concat();
     let fixture = built(nightly(runs));
