@@ -1,13 +1,13 @@
 //! One line of a comparison.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, suite_of};
 use super::verdict::Verdict;
 use crate::bundle::Better;
 use crate::catalog;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Statistic {
     Median,

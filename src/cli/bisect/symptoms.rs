@@ -30,7 +30,7 @@ pub struct Symptoms {
 #[derive(Clone, Serialize, Deserialize)]
 struct Slowdown {
     id: String,
-    is_p99: bool,
+    statistic: Statistic,
     /// The bad end's figure less the good end's.
     gap: f64,
     /// The smallest size of `gap` that its interval allows.
@@ -76,7 +76,7 @@ impl Symptoms {
             .take(MOST_FOLLOWED)
             .map(|row| Slowdown {
                 id: row.id.clone(),
-                is_p99: row.statistic == Statistic::P99,
+                statistic: row.statistic,
                 gap: gap(row),
                 least_gap: gap_sizes(row).map_or(0.0, |[least, _]| least),
             });
@@ -100,7 +100,8 @@ impl Symptoms {
     pub fn partial_step(&self, comparison: &Comparison) -> Option<String> {
         let rows = regressions(comparison);
         self.slowdowns.iter().find_map(|whole| {
-            let step = rows.iter().find(|row| row.id == whole.id && row.statistic == whole.statistic())?;
+            let step =
+                rows.iter().find(|row| row.id == whole.id && row.statistic == whole.statistic)?;
             let [_, most] = gap_sizes(step)?;
             let share = gap(step) / whole.gap;
             (most < whole.least_gap && share < NEARLY_ALL).then(|| {
@@ -155,16 +156,11 @@ impl Symptoms {
 }
 
 impl Slowdown {
-    fn statistic(&self) -> Statistic {
-        if self.is_p99 { Statistic::P99 } else { Statistic::Median }
-    }
-
     /// Where the build lies, with the good end at 0 and the bad end at 1. It uses differences and not
     /// ratios, since a figure may be zero.
     fn estimate(&self, good: &[Digest], build: &[Digest]) -> Option<PairedEstimate> {
-        let statistic = self.statistic();
         let [good, build] = [find(good, &self.id)?, find(build, &self.id)?];
-        let pairs = statistic.rounds(good).iter().zip(statistic.rounds(build));
+        let pairs = self.statistic.rounds(good).iter().zip(self.statistic.rounds(build));
         let places =
             pairs.map(|(good, build)| ((build - good) / self.gap).clamp(-FARTHEST, FARTHEST));
         // The estimate is of the logarithms of ratios, so each place is given as such a ratio to 1.
@@ -228,7 +224,8 @@ mod tests {
             let rounds = rounds.iter().map(|&value| vec![value]).collect();
             Bundle { results: vec![Measurement { rounds, status, ..result }], ..Bundle::default() }
         };
-        let slowdown = Slowdown { id: "a/b".into(), is_p99: false, gap: -10.0, least_gap: 8.0 };
+        let slowdown =
+            Slowdown { id: "a/b".into(), statistic: Statistic::Median, gap: -10.0, least_gap: 8.0 };
         let symptoms = Symptoms { slowdowns: vec![slowdown], ..Symptoms::default() };
         symptoms.judge(&run(&[100.0; 4], Status::Ok), &run(rounds, status), must_decide)
     }
