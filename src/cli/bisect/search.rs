@@ -66,7 +66,7 @@ impl Search {
         if let Some(conclusion) = self.conclusion {
             return Action::Conclude(conclusion);
         }
-        let Some([reference, _]) = self.ends else {
+        let Some(ends @ [reference, last]) = self.ends else {
             let mut running = (0..self.marks.len()).filter(|&at| self.marks[at].is_none());
             return match (running.next(), running.next_back()) {
                 (Some(first), Some(last)) => Action::CompareEnds([first, last]),
@@ -78,11 +78,7 @@ impl Search {
         match &self.untested()[..] {
             // Ends that are neighbours have just been compared. Any other pair is compared last, so
             // that it is the newest run and `report latest` finds it.
-            [] if self.bounds() == [reference, reference + 1]
-                && self.ends == Some(self.bounds()) =>
-            {
-                Action::Conclude(Conclusion::Found(self.bounds()))
-            }
+            [] if last == reference + 1 => Action::Conclude(Conclusion::Found(ends)),
             [] => Action::Confirm(self.bounds()),
             untested => Action::Test([reference, untested[(untested.len() - 1) / 2]]),
         }
