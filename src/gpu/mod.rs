@@ -21,6 +21,7 @@ mod device;
 mod error;
 mod graph;
 mod hip;
+pub mod host_cache;
 pub mod install;
 mod library;
 #[cfg(feature = "linked-hip")]

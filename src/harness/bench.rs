@@ -12,7 +12,7 @@ use super::kernels::Modules;
 use super::sampling::{CASE_BUDGET, QUICK_CASE_BUDGET, wall_time};
 use super::{Code, KernelSource, Samples, first_touch};
 use crate::bundle::Mode;
-use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable};
+use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable, host_cache};
 use crate::units::{KIB, MIB};
 
 /// The GPU under test, among its neighbours.
@@ -187,9 +187,12 @@ impl Bench {
         self.pool.lease(Role::Staging, (gpu, Memory::Pinned, bytes), |_| Ok(()))
     }
 
+    /// Host memory is written by every core, and then evicted, so that no copy is timed from their caches.
     pub fn write(&self, buffer: &mut Buffer, contents: &impl Contents) -> Result<()> {
         if buffer.memory() != Memory::Device {
-            contents::write(buffer.host()?, 0, contents);
+            let bytes = buffer.host()?;
+            contents::write(bytes, 0, contents);
+            host_cache::evict(bytes);
             return Ok(());
         }
         let mut staging = self.staging(buffer.gpu())?;
