@@ -1,17 +1,19 @@
 //! What the runner and a worker say to each other: one job in, and a line for each event out.
 
-use std::collections::BTreeMap;
+mod round;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::round::{Outcome, Round};
 use super::program::Output;
 use crate::bundle::FlagKind;
 use crate::environment::Facts;
 use crate::gpu::{Backend, Choice, Properties};
-use crate::harness::{Code, KernelSource, Plan, Samples};
+use crate::harness::{Code, KernelSource};
 
 /// Starts each of our lines, since a wrapper may print its own on the same output.
 const MARK: &str = "@hipsight ";
@@ -82,22 +84,6 @@ pub struct Mapped {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Round {
-    pub plan: Plan,
-    /// Indices into the plan's cases.
-    pub cases: Vec<usize>,
-    pub device: usize,
-    pub properties: Properties,
-    pub code: BTreeMap<KernelSource, Code>,
-    /// What is known already, so that no library is hashed twice.
-    pub facts: Facts,
-    /// Leaves out all readings of the GPU and the process, to keep a round of a few cases cheap.
-    pub only_measures: bool,
-    /// Puts load on the link after the cases, and reads its speed. Once a run is enough.
-    pub reads_link: bool,
-}
-
-#[derive(Serialize, Deserialize)]
 pub enum Event {
     /// The worker starts again with the right variables, and needs its input once more.
     Restarting,
@@ -136,11 +122,4 @@ pub struct Loaded {
     pub version: String,
     pub missing: Vec<String>,
     pub is_simulated: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Outcome {
-    Measured(Samples),
-    Skipped(String),
-    Failed(String),
 }
