@@ -12,9 +12,14 @@ use crate::bundle;
 use crate::config::Config;
 use crate::render::text::plain;
 
-/// A message may quote a bundle, whose text must not steer the terminal.
+/// A line of progress, on standard error. It may quote a bundle, whose text must not steer the
+/// terminal.
+pub fn say(message: impl Display) {
+    anstream::eprintln!("{}", plain(&message.to_string()));
+}
+
 pub fn warn(message: impl Display) {
-    anstream::eprintln!("warning: {}", plain(&message.to_string()));
+    say(format_args!("warning: {message}"));
 }
 
 /// An error with its causes. Its own line breaks stay.
