@@ -43,6 +43,13 @@ pub struct Measurement {
     /// experiment took them in turns, so rounds of the same index are a pair.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
     pub confirming_rounds: Vec<Vec<f64>>,
+    /// The processor's clock during each of `rounds`, in GHz. Only a result that the processor bounds
+    /// has them.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
+    pub clocks: Vec<f64>,
+    /// The same for `confirming_rounds`.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
+    pub confirming_clocks: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +85,10 @@ pub enum FlagKind {
     Shared,
     /// The runtime's timer gave impossible values, which were left out.
     RejectedSamples,
+    /// An attempt at this round failed, and the round was taken again. `detail` is the reason.
+    Retried,
+    /// Another thread shared the processor's core, and no block could be timed without it.
+    Disturbed,
     /// A kind that a later version knows.
     #[serde(other)]
     Other,

@@ -84,6 +84,19 @@ impl<'a> RoundCollector<'a> {
         }
     }
 
+    /// Takes back the failures among these results, which stay on record as flags. Returns their ids.
+    pub fn retry_failed(&mut self, ids: &[String]) -> Vec<String> {
+        let retry = |id: &&String| {
+            let entry = self.entries.get_mut(*id).filter(|it| it.result.status == Status::Failed);
+            let Some(Entry { result, .. }) = entry else { return false };
+            result.status = Status::Ok;
+            let detail = result.reason.take().unwrap_or_default();
+            result.flags.push(Flag { round: result.rounds.len(), kind: FlagKind::Retried, detail });
+            true
+        };
+        ids.iter().filter(retry).cloned().collect()
+    }
+
     /// Flags the case's latest round.
     pub fn flag(&mut self, id: &str, kind: FlagKind, detail: String) {
         if let Some(Entry { result, .. }) = self.entries.get_mut(id)

@@ -26,6 +26,8 @@ pub struct Runner<'a> {
     /// The rounds begun so far, without the confirming ones.
     rounds: usize,
     confirming_rounds: usize,
+    /// How often in a row a case must fail before it counts as failed.
+    pub attempts: usize,
     _locks: Vec<File>,
 }
 
@@ -45,7 +47,16 @@ impl<'a> Runner<'a> {
         }
         let _locks = lock_devices(&sides, observer)?;
         let header = Header::new(device);
-        Ok(Self { request, observer, header, sides, rounds: 0, confirming_rounds: 0, _locks })
+        Ok(Self {
+            request,
+            observer,
+            header,
+            sides,
+            rounds: 0,
+            confirming_rounds: 0,
+            attempts: 1,
+            _locks,
+        })
     }
 
     /// How many GPUs every variant sees.
@@ -189,7 +200,8 @@ impl<'a> Runner<'a> {
     ) -> Result<()> {
         for index in schedule::order(self.sides.len(), round) {
             let Side { variant, executor, collector } = &mut self.sides[index];
-            let ids: Vec<_> = collector.working_ids().filter(|id| is_wanted(id)).cloned().collect();
+            let mut ids: Vec<_> =
+                collector.working_ids().filter(|id| is_wanted(id)).cloned().collect();
             if ids.is_empty() || interrupt::is_requested() {
                 continue;
             }
@@ -197,9 +209,18 @@ impl<'a> Runner<'a> {
             let cases = ids.len();
             self.observer.notice(Notice::TurnBegan { stage, round, rounds, variant, cases });
             collector.stage = stage;
-            executor
-                .run_round(&ids, collector)
-                .map_err(|error| VariantFailed::mark(self.request, index, error))?;
+            for attempt in 1..=self.attempts {
+                executor
+                    .run_round(&ids, collector)
+                    .map_err(|error| VariantFailed::mark(self.request, index, error))?;
+                if attempt == self.attempts || interrupt::is_requested() {
+                    break;
+                }
+                ids = collector.retry_failed(&ids);
+                if ids.is_empty() {
+                    break;
+                }
+            }
         }
         Ok(())
     }

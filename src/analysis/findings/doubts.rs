@@ -50,6 +50,8 @@ fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
             FlagKind::Throttled => ("The GPU throttled", "kept"),
             FlagKind::Shared => ("The GPU was shared with another process", "kept"),
             FlagKind::RejectedSamples => ("The timer gave impossible values", "rejected"),
+            FlagKind::Retried => ("An attempt failed", "taken again"),
+            FlagKind::Disturbed => ("Another thread shared the processor's core", "kept"),
             FlagKind::Other => ("Samples were flagged", "kept"),
         };
         let mut rounds: Vec<usize> =

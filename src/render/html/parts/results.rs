@@ -129,6 +129,8 @@ fn flag_word(kind: FlagKind) -> &'static str {
         FlagKind::Throttled => "throttled",
         FlagKind::Shared => "GPU shared",
         FlagKind::RejectedSamples => "samples rejected",
+        FlagKind::Retried => "retried",
+        FlagKind::Disturbed => "core shared",
         FlagKind::Other => "flagged",
     }
 }
