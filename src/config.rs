@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use wildmatch::WildMatch;
 
-use crate::analysis::compare::DEFAULT_SMALLEST_CHANGE;
 use crate::bundle::read_text;
+use crate::stats::DEFAULT_SMALLEST_CHANGE;
 use crate::units::parse_percent;
 
 const FILE_NAME: &str = "hipsight.toml";

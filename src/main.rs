@@ -10,13 +10,16 @@ mod environment;
 mod gpu;
 mod harness;
 mod import;
-mod records;
+
 mod render;
 mod runner;
+mod stats;
+mod store;
 mod suites;
 mod table;
 mod topology;
 mod units;
+mod wording;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,11 +1,11 @@
 //! Tables and tags as plain data. `render` lays them out.
 
-use crate::analysis::figure::Figure;
-use crate::analysis::label;
 use crate::bundle::Measurement;
+use crate::bundle::figure::Figure;
 use crate::chart::Palette;
 use crate::chart::plan::names;
 use crate::units;
+use crate::wording::label;
 
 /// The site's script shows this many rows of a collapsible table at first. See `static/site.css`.
 const COLLAPSED: usize = 15;

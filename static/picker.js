@@ -15,7 +15,7 @@
  * @property {?string} experiment
  * @property {Record<string, string>} facts
  * @property {string[][]} warnings
- * @property {Digest[]} results
+ * @property {Summary[]} results
  * @property {Curves[]} charts
  */
 

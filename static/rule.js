@@ -1,10 +1,10 @@
-// The verdict of a row from its first rounds. It follows src/analysis/compare/rule.rs, which gives
+// The verdict of a row from its first rounds. It follows src/stats/unpaired.rs, which gives
 // the reasons. All figures are logarithms, signed so that positive is worse.
 
 "use strict";
 
 /* global studentTail, studentQuantile */
-/* exported MIN_ROUNDS, estimateOf, Judge */
+/* exported estimateOf, Judge */
 
 /**
  * @typedef {object} Estimate
@@ -16,17 +16,6 @@
  */
 
 /** @typedef {{verdict: string, interval: number[]}} Judgement */
-
-const MIN_ROUNDS = 3;
-const MIN_SPREAD = 0.002;
-const ROUNDS_TO_WINSORIZE = 5;
-const OUTLIER_REACH = 0.1;
-const FAR_APART = 1.5;
-const ROWS_FOR_DRIFT = 8;
-const MAX_DRIFT = 3;
-const FALSE_DISCOVERIES = 0.025;
-const EQUIVALENCE_TAIL = 0.05;
-const ROUND_COUNTS = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
 
 /** @param {number[]} values */
 const sorted = (values) => [...values].sort((a, b) => a - b);

@@ -13,8 +13,6 @@ const VERDICTS = [
   ...["failing", "removed", "added", "inconclusive", "skipped", "unchanged"],
 ];
 
-const NOTABLE_DRIFT = 1.5;
-
 /** @param {Row} row */
 const isChange = (row) => VERDICTS.indexOf(row.verdict) < 4;
 

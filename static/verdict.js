@@ -1,16 +1,16 @@
-// The rows of `hipsight diff` for two runs. It follows src/analysis/compare/judge.rs and unit.rs, and
+// The rows of `hipsight diff` for two runs. It follows src/analysis/compare/judge.rs, and
 // tests/browser/verdict.test.mjs checks that the two agree.
 
 "use strict";
 
-/* global Judge, MIN_ROUNDS, SUSPECT_THRESHOLD, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
+/* global Judge, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
 /* global median, pairedEstimateOf, scoresOf, suiteOf, suspicionOf, traceOf, weightsOf */
 /* exported judge */
 
 /** @typedef {{median: number[], p99: number[], drawn?: Distribution}} Rounds A value for each round. */
 
 /**
- * @typedef {object} Digest One result of one run.
+ * @typedef {object} Summary One result of one run.
  * @property {string} id
  * @property {string} [unit]
  * @property {"lower" | "higher"} [better]
@@ -38,7 +38,7 @@
  * @property {boolean} suspect
  * @property {?number} confirming_rounds
  * @property {string} [baseline_unit]
- * @property {(Digest | undefined)[]} sides
+ * @property {(Summary | undefined)[]} sides
  */
 
 /**
@@ -77,7 +77,7 @@ const conversion = (from, to) => {
   return readings.flatMap(({ base, scale }) => others.filter((it) => it.base === base).map((it) => scale / it.scale))[0];
 };
 
-/** @type {(a?: Digest, b?: Digest) => string} */
+/** @type {(a?: Summary, b?: Summary) => string} */
 const verdictByStatus = (a, b) => {
   if (!a) return "added";
   if (!b) return "removed";
@@ -90,7 +90,7 @@ const verdictByStatus = (a, b) => {
 
 /**
  * A row as far as the status of its two results decides it.
- * @type {(id: string, a: Digest | undefined, b: Digest | undefined, statistic: Row["statistic"]) => Row}
+ * @type {(id: string, a: Summary | undefined, b: Summary | undefined, statistic: Row["statistic"]) => Row}
  */
 const draft = (id, a, b, statistic) => {
   const [baseline, candidate] = [a, b].map((side) =>
@@ -124,7 +124,7 @@ const verdictWithZeros = (before, after, sign, margin) => {
 
 /**
  * Fills in the row's change. Where the rule does not apply, it finishes the row and gives nothing.
- * @type {(row: Row, a: Digest, b: Digest, margin: number) => Comparable[]}
+ * @type {(row: Row, a: Summary, b: Summary, margin: number) => Comparable[]}
  */
 const compareRounds = (row, a, b, margin) => {
   /** @param {string} reason */
@@ -209,14 +209,14 @@ const decideByConfirmingRounds = (comparable, margin) => {
 
 /**
  * The rows in the order of the candidate's results, and the factor by which drift widened them.
- * @param {Digest[]} baseline
- * @param {Digest[]} candidate
+ * @param {Summary[]} baseline
+ * @param {Summary[]} candidate
  * @param {number} smallestChange
  * @param {boolean} alternated Whether the rounds of the two runs took turns.
  */
 function judge(baseline, candidate, smallestChange, alternated) {
   const margin = Math.log1p(smallestChange);
-  const [before, after] = [baseline, candidate].map((digests) => new Map(digests.map((it) => [it.id, it])));
+  const [before, after] = [baseline, candidate].map((summaries) => new Map(summaries.map((it) => [it.id, it])));
   const rows = [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
     const [a, b] = [before, after].map((side) => side.get(id));
     const hasTails = [a, b].every((side) => side?.status === "ok" && side.first.p99.length > 0);

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::figure::Figure;
-use super::summary::{mean, percentile};
+use crate::bundle::figure::Figure;
 use crate::bundle::{Bundle, Measurement};
+use crate::stats::{mean, percentile};
 
 /// All samples of all rounds, reduced as the reference programs do.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::group::group_by;
-use super::summary::median;
 use crate::bundle::{Better, Measurement};
+use crate::stats::median;
 
 /// A link this much worse than most of its kind stands out.
 const WEAK: f64 = 0.8;

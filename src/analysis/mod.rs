@@ -2,11 +2,10 @@
 
 pub mod compare;
 pub mod derived;
-pub mod figure;
-pub mod findings;
+
 pub mod group;
 pub mod history;
-pub mod label;
+
 pub mod matrix;
 pub mod onset;
 pub mod order;
@@ -14,7 +13,6 @@ pub mod outline;
 pub mod precision;
 pub mod problems;
 pub mod reproduce;
-pub mod series;
-pub mod summary;
+
 #[cfg(test)]
 pub mod testing;

@@ -7,14 +7,16 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::compare::{
-    Comparison, Gate, Related, Row, Statistic, Verdict, compare, differences, metric_of, settle,
-    worst_first,
+    Comparison, Gate, Related, Row, Statistic, Verdict, compare, differences, settle, worst_first,
 };
-use super::findings::Finding;
 use super::group::group_by;
 use super::onset::{self, Onset, Step, onsets};
-use super::{label, reproduce, series};
+use super::reproduce;
+use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, Measurement, Status};
+use crate::store::series;
+use crate::wording::findings::Finding;
+use crate::wording::label;
 
 /// A metric with at most this many rows is shown whole when one of them changed.
 const SMALL_METRIC: usize = 8;

@@ -1,9 +1,9 @@
 //! How many rounds a result needs. The answer comes from its spread and never from a change seen,
 //! so adding rounds does not bias a verdict.
 
-use super::compare::{t_quantile, winsorized_logs};
-use super::summary::{round_medians, standard_deviation};
 use crate::bundle::Measurement;
+use crate::bundle::summary::round_medians;
+use crate::stats::{standard_deviation, t_quantile, winsorized_logs};
 
 const MOST_ROUNDS: usize = 1000;
 

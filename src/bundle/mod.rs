@@ -1,7 +1,7 @@
-//! The stored model of a run, and reading, writing and finding bundles. See `docs/bundle.md`.
+//! The stored model of a run, and reading and writing bundles. See `docs/bundle.md`.
 
 mod embedded;
-mod folder;
+pub mod figure;
 mod limits;
 mod measurement;
 mod model;
@@ -10,11 +10,11 @@ mod read;
 mod redact;
 pub mod secrets;
 mod store;
+pub mod summary;
 #[cfg(test)]
 mod tests;
 
 pub use embedded::{embeddable, embedded};
-pub use folder::{Loaded, TRACE_SUFFIX, Unreadable, holds_run, load, load_with};
 pub use limits::{MAX_BYTES, MAX_RESULTS, check as check_limit};
 pub use measurement::{Better, Flag, FlagKind, Measurement, Status};
 pub use model::{
@@ -23,8 +23,12 @@ pub use model::{
 };
 pub use param::Param;
 pub use read::{
-    Document, attachment_path, decode, is_bundle, parse, read, read_bytes, read_limited, read_text,
+    Document, OtherJson, attachment_path, decode, is_bundle, parse, read, read_bytes, read_limited,
+    read_text,
 };
 pub use redact::{Author, Redactor};
 pub use secrets::REDACTED;
 pub use store::{new_id, slug, staged, store, store_document, to_json};
+
+/// Ends the name of the folder beside a traced run's bundle that holds its attachments.
+pub const TRACE_SUFFIX: &str = ".trace";

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{load, parse, to_json};
+use super::{parse, to_json};
+use crate::store::load_bundles;
 
 const FIXTURE: &str = include_str!("../../tests/data/schema-1.json");
 
@@ -39,7 +40,7 @@ fn the_schema_describes_all_that_we_write() {
     let validate = validator();
     assert_eq!(validate(FIXTURE), Ok(()));
     let results = Path::new(env!("CARGO_MANIFEST_DIR")).join("results");
-    let stored = load(&results, |_, bundle| bundle);
+    let stored = load_bundles(&results, |_, bundle| bundle);
     assert_eq!(stored.warnings, [""; 0]);
     for bundle in stored.runs {
         assert_eq!(validate(&to_json(&bundle).unwrap()), Ok(()), "{}", bundle.id);

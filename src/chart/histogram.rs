@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::analysis::summary::percentile;
+use crate::stats::percentile;
 
 /// With fewer samples, a histogram would show only noise.
 pub const FEWEST_SAMPLES: usize = 30;

@@ -13,10 +13,10 @@ use super::{Exit, ResultsDir};
 use crate::analysis::history::{Archive, Series};
 use crate::analysis::problems::{Assessment, Criteria, Outcome};
 use crate::config::Config;
-use crate::records;
 use crate::render::check::{html, json, junit, markdown, terminal};
 use crate::render::html::site;
 use crate::render::text::terminal::width;
+use crate::store;
 
 const AFTER_HELP: &str = "\
 The exit status is 1 if a problem is open, else 2 if it cannot judge, else 0.
@@ -62,7 +62,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let results = &args.results.path;
     refuse_input(args.output.as_deref(), &[], results)?;
     let config = Config::load(results)?;
-    let loaded = records::load(results, None, |path| !site::is_copy(path, results));
+    let loaded = store::load(results, None, |path| !site::is_copy(path, results));
     let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), &config);
 
     let is_wanted = |series: &Series| {

@@ -7,9 +7,9 @@ use super::scope::Scope;
 use super::select::{Companion, Selector};
 use crate::analysis::compare::{Comparison, Gate, Row, Verdict, compare};
 use crate::analysis::group::group_by;
-use crate::analysis::label;
-use crate::analysis::series::{self, SeriesKey};
 use crate::bundle::{Bundle, Status};
+use crate::store::series::{self, SeriesKey};
+use crate::wording::label;
 
 pub struct Request<'a> {
     /// One or two.

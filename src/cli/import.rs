@@ -11,10 +11,10 @@ use chrono::{DateTime, Utc};
 use super::output::{complain, warn};
 use super::run::Meta;
 use super::{Exit, ResultsDir};
-use crate::analysis::label::count;
 use crate::bundle::{self, Bundle, Document, Runtime};
 use crate::import::{self, Contents, Facts};
 use crate::render::text::plain;
+use crate::wording::label::count;
 
 /// Stores other tools' output as bundles
 ///
@@ -156,7 +156,8 @@ struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     fn open(results: &'a Path) -> Self {
-        let stored = bundle::load(results, |path, bundle| (bundle.id, path.to_path_buf()));
+        let stored =
+            crate::store::load_bundles(results, |path, bundle| (bundle.id, path.to_path_buf()));
         Self { results, paths: stored.runs.into_iter().collect() }
     }
 

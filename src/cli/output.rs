@@ -60,7 +60,7 @@ pub fn refuse_input(output: Option<&Path>, runs: &[String], results: &Path) -> R
     });
     let mut inputs = files.flatten().map(PathBuf::from).chain(Config::path(results));
     let is_input = inputs.any(|input| is_same_file(&input, output))
-        || bundle::holds_run(results, |stored| is_same_file(stored, output))
+        || crate::store::holds_run(results, |stored| is_same_file(stored, output))
         || is_attachment(output);
     ensure!(!is_input, "{} is an input: write to another file", output.display());
     Ok(())

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::output::{emit, warn};
 use super::{Exit, ResultsDir};
-use crate::analysis::label;
 use crate::config::Config;
 use crate::render::html::site::{self, Built, Options};
+use crate::wording::label;
 
 /// Renders the stored runs as a static site
 #[derive(clap::Args)]

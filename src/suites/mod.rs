@@ -5,13 +5,13 @@ mod suite;
 mod thread_scaling;
 
 use self::suite::Suite;
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::{self, Finding};
+use crate::bundle::figure::Figure;
 use crate::bundle::{Bundle, Measurement};
 use crate::catalog;
 use crate::chart::plan::{self, Overlay, Planned, Pool};
 use crate::harness::{Case, Plan};
 use crate::table::Table;
+use crate::wording::findings::{self, Finding};
 
 macro_rules! suites {
     ($($name:ident,)*) => {

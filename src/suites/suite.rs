@@ -1,13 +1,13 @@
 //! What a suite gives to the rest of the program.
 
 use super::reproducer::Reproducer;
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::Finding;
+use crate::bundle::figure::Figure;
 use crate::bundle::{Bundle, Measurement};
 use crate::catalog::SuiteInfo;
 use crate::chart::plan::{Planned, Pool};
 use crate::harness::{Case, Plan};
 use crate::table::Table;
+use crate::wording::findings::Finding;
 
 pub struct Suite {
     pub info: &'static SuiteInfo,

@@ -1,16 +1,16 @@
 //! Findings, charts and tables for any suite that shares one piece of work among several threads.
 
 use crate::analysis::derived::Derived;
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::{ALIKE, Finding, times};
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
 use crate::chart::plan::shapes::Sweep;
 use crate::chart::plan::{Entry, Planned, Pool, names};
 use crate::environment::affinity;
 use crate::table::{Cell, Table};
 use crate::units::percent;
+use crate::wording::findings::{ALIKE, Finding, times};
+use crate::wording::label;
 
 /// The params that count the threads among which a piece of work is shared.
 const THREAD_PARAMS: [&str; 2] = ["threads", "sim_threads"];

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::digest::metric_of;
 use super::facts::Difference;
 use super::gate::Gate;
 use super::row::Row;
-use super::verdict::Verdict;
+use crate::bundle::summary::metric_of;
+use crate::stats::Verdict;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {

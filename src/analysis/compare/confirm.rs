@@ -7,13 +7,14 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::digest::{Digest, suite_of};
 use super::judge::judge;
-use super::paired::{self, LOOKS, PairedEstimate};
 use super::row::Row;
-use super::verdict::Verdict;
 use crate::bundle::Bundle;
+use crate::bundle::summary::{Summary, suite_of};
 use crate::catalog;
+use crate::stats::Verdict;
+use crate::stats::paired::{self, PairedEstimate};
+use crate::stats::thresholds::LOOKS;
 
 /// How many results are confirmed for their suspicion alone.
 const MOST_CHOSEN: usize = 10;
@@ -33,14 +34,14 @@ pub struct Step {
 
 /// What an alternating run should measure next. The first variant is the baseline.
 pub fn next_step(variants: &[Bundle], smallest_change: f64) -> Option<Step> {
-    let variants: Vec<Vec<Digest>> = variants.iter().map(Digest::all).collect();
+    let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
     next_step_of(&variants, smallest_change, STILL_PROMISING)
 }
 
 /// The same where the user has said that something got worse. Until that is found, a result is
 /// dropped only once little speaks for it.
 pub fn next_step_for_known_change(variants: &[Bundle], smallest_change: f64) -> Option<Step> {
-    let variants: Vec<Vec<Digest>> = variants.iter().map(Digest::all).collect();
+    let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
     let (baseline, others) = variants.split_first()?;
     let mut rows =
         others.iter().flat_map(|other| judge(baseline, other, smallest_change, true).rows);
@@ -49,7 +50,7 @@ pub fn next_step_for_known_change(variants: &[Bundle], smallest_change: f64) -> 
 }
 
 pub(super) fn next_step_of(
-    variants: &[Vec<Digest>],
+    variants: &[Vec<Summary>],
     smallest_change: f64,
     least_promise: [f64; LOOKS.len() - 1],
 ) -> Option<Step> {
@@ -78,14 +79,14 @@ pub(super) fn next_step_of(
 /// An inconclusive row that more rounds could settle.
 struct Undecided<'a> {
     row: Row,
-    sides: [&'a Digest; 2],
+    sides: [&'a Summary; 2],
     /// From the rounds that every result got.
     first: PairedEstimate,
 }
 
 fn undecided<'a>(
-    baseline: &'a [Digest],
-    candidate: &'a [Digest],
+    baseline: &'a [Summary],
+    candidate: &'a [Summary],
     smallest_change: f64,
 ) -> Vec<Undecided<'a>> {
     let by_id = [baseline, candidate]

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use wildmatch::WildMatch;
 
-use super::digest::metric_of;
-use super::related::result_of;
 use super::row::Row;
-use super::rule::MIN_ROUNDS;
-use super::verdict::Verdict;
-use crate::analysis::label;
+use crate::bundle::summary::{metric_of, result_of};
 use crate::bundle::{Bundle, Mode};
+use crate::stats::Verdict;
+use crate::stats::thresholds::MIN_ROUNDS;
+use crate::wording::label;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gate {

@@ -3,15 +3,15 @@
 use itertools::Itertools;
 
 use super::comparison::Comparison;
-use super::digest::metric_of;
-use super::related::{Related, result_of};
+use super::related::Related;
 use super::row::{Row, Statistic};
 use super::sides::Sides;
-use super::verdict::Verdict;
 use super::{gate, settle};
-use crate::analysis::summary::median;
-use crate::analysis::{label, series};
 use crate::bundle::Bundle;
+use crate::bundle::summary::{metric_of, result_of};
+use crate::stats::{Verdict, median};
+use crate::store::series;
+use crate::wording::label;
 use crate::{catalog, units};
 
 /// More differences than this are counted, not named.

@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::digest::Digest;
-use super::paired::{self, PairedEstimate};
 use super::row::{Row, Statistic};
-use super::rule::{Estimate, Judge, Judgement, MIN_ROUNDS};
-use super::suspect::{self, Trace};
-use super::unit;
-use super::verdict::Verdict;
+use super::suspects;
 use crate::analysis::order;
-use crate::analysis::summary::median;
 use crate::bundle::Status;
+use crate::bundle::summary::Summary;
+use crate::stats::log_rounds::{LogRounds, confirmed_score};
+use crate::stats::paired::{self, PairedEstimate};
+use crate::stats::thresholds::{MIN_ROUNDS, SUSPECT_THRESHOLD};
+use crate::stats::unpaired::{Estimate, Judge, Judgement};
+use crate::stats::{Verdict, median};
+use crate::units;
 
 /// The reason of a row whose two results have different revisions.
 pub const METHOD_CHANGED: &str = "hipsight changed how this is measured between the two runs";
@@ -29,15 +30,15 @@ pub struct Judged {
 struct Comparable<'a> {
     row: Row,
     /// In the candidate's unit.
-    baseline: Cow<'a, Digest>,
-    candidate: &'a Digest,
+    baseline: Cow<'a, Summary>,
+    candidate: &'a Summary,
     estimate: Estimate,
 }
 
 /// `alternated` says that the rounds of the two sides took turns, as in an experiment.
 pub fn judge(
-    baseline: &[Digest],
-    candidate: &[Digest],
+    baseline: &[Summary],
+    candidate: &[Summary],
     smallest_change: f64,
     alternated: bool,
 ) -> Judged {
@@ -91,19 +92,22 @@ fn may_be_suspect(row: &Row, margin: f64) -> bool {
 fn mark_suspects(comparable: &mut [Comparable], margin: f64, alternated: bool) {
     let is_watched =
         |open: &Comparable| open.row.statistic == Statistic::Median && !open.row.is_control();
-    let traces: Vec<(&str, Trace)> =
-        comparable.iter().filter(|open| is_watched(open)).filter_map(Comparable::trace).collect();
-    let scores = suspect::scores(&traces, margin);
+    let rounds: Vec<(&str, LogRounds)> = comparable
+        .iter()
+        .filter(|open| is_watched(open))
+        .filter_map(Comparable::log_rounds)
+        .collect();
+    let scores = suspects::scores(&rounds, margin);
     for Comparable { row, baseline, candidate, .. } in
         comparable.iter_mut().filter(|open| is_watched(open))
     {
         let first = scores.get(&*row.id).copied().unwrap_or(f64::MIN);
         let has_fresh_rounds = !alternated && candidate.confirming_medians.len() >= MIN_ROUNDS;
-        let fresh =
-            has_fresh_rounds.then(|| suspect::fresh_score(baseline, candidate, row.sign(), margin));
+        let fresh = has_fresh_rounds
+            .then(|| suspects::fresh_score(baseline, candidate, row.sign(), margin));
         let looks_slower = match fresh.flatten() {
-            Some(fresh) => fresh > 0.0 && first.max(fresh) >= suspect::THRESHOLD,
-            None => first >= suspect::THRESHOLD,
+            Some(fresh) => fresh > 0.0 && first.max(fresh) >= SUSPECT_THRESHOLD,
+            None => first >= SUSPECT_THRESHOLD,
         };
         row.suspect = looks_slower && may_be_suspect(row, margin);
     }
@@ -136,20 +140,20 @@ fn decide_by_confirming_rounds(comparable: &mut [Comparable], margin: f64) {
         row.change = change(row);
         row.confirming_rounds = Some(fresh.pairs);
         apply(row, judgement);
-        let score = suspect::confirmed_score(fresh.shift, fresh.error, margin);
-        let looks_slower = score >= suspect::THRESHOLD || (row.suspect && score > 0.0);
+        let score = confirmed_score(fresh.shift, fresh.error, margin);
+        let looks_slower = score >= SUSPECT_THRESHOLD || (row.suspect && score > 0.0);
         row.suspect =
             looks_slower && row.statistic == Statistic::Median && may_be_suspect(row, margin);
     }
 }
 
 impl<'a> Comparable<'a> {
-    fn trace(&self) -> Option<(&'a str, Trace)> {
+    fn log_rounds(&self) -> Option<(&'a str, LogRounds)> {
         let rounds = [&self.baseline.medians[..], &self.candidate.medians];
-        Some((&self.candidate.id, Trace::new(rounds, self.row.sign())?))
+        Some((&self.candidate.id, LogRounds::new(rounds, self.row.sign())?))
     }
 
-    fn paired(&self, rounds: fn(Statistic, &Digest) -> &[f64]) -> Option<PairedEstimate> {
+    fn paired(&self, rounds: fn(Statistic, &Summary) -> &[f64]) -> Option<PairedEstimate> {
         let statistic = self.row.statistic;
         PairedEstimate::new(
             rounds(statistic, &self.baseline),
@@ -159,27 +163,28 @@ impl<'a> Comparable<'a> {
     }
 }
 
-type Pair<'a> = (Option<&'a Digest>, Option<&'a Digest>);
+type Pair<'a> = (Option<&'a Summary>, Option<&'a Summary>);
 
-fn pair<'a>(baseline: &'a [Digest], candidate: &'a [Digest]) -> Vec<Pair<'a>> {
-    let mut unpaired: HashMap<&str, &Digest> = baseline.iter().map(|a| (&*a.id, a)).collect();
+fn pair<'a>(baseline: &'a [Summary], candidate: &'a [Summary]) -> Vec<Pair<'a>> {
+    let mut unpaired: HashMap<&str, &Summary> = baseline.iter().map(|a| (&*a.id, a)).collect();
     let mut pairs: Vec<Pair> =
         candidate.iter().map(|b| (unpaired.remove(&*b.id), Some(b))).collect();
     pairs.extend(unpaired.into_values().map(|a| (Some(a), None)));
     pairs
 }
 
-fn is_ok(digest: &Digest) -> bool {
-    digest.status == Status::Ok
+fn is_ok(summary: &Summary) -> bool {
+    summary.status == Status::Ok
 }
 
 /// A row as far as the status of its two results decides it. At least one of them is present.
-fn draft(a: Option<&Digest>, b: Option<&Digest>, statistic: Statistic) -> Row {
+fn draft(a: Option<&Summary>, b: Option<&Summary>, statistic: Statistic) -> Row {
     let newest_first = || [b, a].into_iter().flatten();
-    let value = |side: Option<&Digest>| median(statistic.rounds(side.filter(|d| is_ok(d))?));
+    let value = |side: Option<&Summary>| median(statistic.rounds(side.filter(|d| is_ok(d))?));
     let verdict = verdict_by_status(a, b);
     let unit = newest_first().find_map(|side| side.unit.clone());
-    let has_status = |side: Option<&Digest>, status| side.is_some_and(|side| side.status == status);
+    let has_status =
+        |side: Option<&Summary>, status| side.is_some_and(|side| side.status == status);
     Row {
         statistic,
         better: newest_first().find_map(|side| side.better),
@@ -196,10 +201,10 @@ fn draft(a: Option<&Digest>, b: Option<&Digest>, statistic: Statistic) -> Row {
     }
 }
 
-fn verdict_by_status(a: Option<&Digest>, b: Option<&Digest>) -> Verdict {
+fn verdict_by_status(a: Option<&Summary>, b: Option<&Summary>) -> Verdict {
     let Some(a) = a else { return Verdict::Added };
     let Some(b) = b else { return Verdict::Removed };
-    let is_check = |side: &Digest| side.unit.is_none() && side.medians.is_empty();
+    let is_check = |side: &Summary| side.unit.is_none() && side.medians.is_empty();
     match (a.status, b.status) {
         (Status::Skipped, _) | (_, Status::Skipped) => Verdict::Skipped,
         (Status::Failed, Status::Failed) => Verdict::Failing,
@@ -218,12 +223,12 @@ fn change(row: &Row) -> Option<f64> {
 /// Fills in the row's change. The error is the finished row, where the rule does not apply.
 fn compare_rounds<'a>(
     mut row: Row,
-    a: &'a Digest,
-    b: &'a Digest,
+    a: &'a Summary,
+    b: &'a Summary,
     margin: f64,
 ) -> Result<Comparable<'a>, Box<Row>> {
     let refuse = |row: Row, reason: &str| Err(Box::new(Row { reason: Some(reason.into()), ..row }));
-    let Some(factor) = unit::conversion(a.unit.as_deref(), b.unit.as_deref()) else {
+    let Some(factor) = units::conversion(a.unit.as_deref(), b.unit.as_deref()) else {
         let [a, b] = [a, b].map(|side| side.unit.as_deref().unwrap_or("none"));
         return refuse(row, &format!("the units differ: {a} and {b}"));
     };

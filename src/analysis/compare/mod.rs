@@ -2,55 +2,50 @@
 
 mod comparison;
 pub mod confirm;
-mod digest;
+
 mod facts;
 mod gate;
 pub(super) mod headline;
 mod judge;
-mod paired;
+
 pub mod recent;
 mod related;
 mod row;
-mod rule;
+
 pub(super) mod settle;
 mod sides;
-pub(super) mod suspect;
+pub(super) mod suspects;
+
 #[cfg(test)]
 pub(super) mod tests;
-mod unit;
-mod verdict;
+
 mod warnings;
 
+pub use crate::stats::Verdict;
 pub use comparison::{Comparison, worst_first};
-pub use digest::{Digest, metric_of};
 pub use facts::{Difference, compared_facts, differences, facts};
 pub use gate::Gate;
 pub use judge::{Judged, judge};
-pub use paired::PairedEstimate;
-pub use related::{Related, result_of};
+pub use related::Related;
 pub use row::{Row, Statistic};
-pub(super) use rule::{t_quantile, winsorized_logs};
 pub use sides::Sides;
-pub use verdict::Verdict;
 pub use warnings::run_warnings;
 
-use super::series;
 use crate::bundle::Bundle;
-
-/// The smallest change that matters, unless the user sets another.
-pub const DEFAULT_SMALLEST_CHANGE: f64 = 0.02;
+use crate::bundle::summary::Summary;
+use crate::store::series;
 
 /// `smallest_change` is a fraction: 0.02 for 2%.
 pub fn compare(baseline: &Bundle, candidate: &Bundle, smallest_change: f64) -> Comparison {
-    let (a, b) = (Digest::all(baseline), Digest::all(candidate));
-    compare_digests((baseline, &a), (candidate, &b), smallest_change)
+    let (a, b) = (Summary::all(baseline), Summary::all(candidate));
+    compare_summaries((baseline, &a), (candidate, &b), smallest_change)
 }
 
 /// The same for runs whose samples have been dropped. Their `results` only lend the warnings
 /// their flags, so they may be empty.
-pub fn compare_digests(
-    (baseline, a): (&Bundle, &[Digest]),
-    (candidate, b): (&Bundle, &[Digest]),
+pub fn compare_summaries(
+    (baseline, a): (&Bundle, &[Summary]),
+    (candidate, b): (&Bundle, &[Summary]),
     smallest_change: f64,
 ) -> Comparison {
     let Judged { rows, drift } =

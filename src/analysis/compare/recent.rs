@@ -4,15 +4,14 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::confirm::Step;
-use super::digest::Digest;
 use super::judge::judge;
 use super::related::Related;
 use super::row::{Row, Statistic};
 use super::settle;
-use super::verdict::Verdict;
-use crate::analysis::label;
-use crate::analysis::summary::median;
 use crate::bundle::Bundle;
+use crate::bundle::summary::Summary;
+use crate::stats::{Verdict, median};
+use crate::wording::label;
 
 pub const RECENT_RUNS: usize = 5;
 const MOST_SUSPECTS: usize = 10;
@@ -23,25 +22,26 @@ pub fn next_step_in_series(run: &Bundle, recent: &[Bundle], smallest_change: f64
     if run.results.iter().any(|result| !result.confirming_rounds.is_empty()) {
         return None;
     }
-    let slower = slower_than_most(&Digest::all(run), recent, smallest_change);
+    let slower = slower_than_most(&Summary::all(run), recent, smallest_change);
     let ids: Vec<String> = slower.into_iter().take(MOST_SUSPECTS).map(|row| row.id).collect();
     (!ids.is_empty()).then_some(Step { ids, rounds: FRESH_ROUNDS })
 }
 
 /// What to tell of a single run's slow results, with the command that finds their cause.
 pub fn series_note(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Option<String> {
-    let digests = Digest::all(run);
-    let first_rounds: Vec<Digest> = digests
+    let summaries = Summary::all(run);
+    let first_rounds: Vec<Summary> = summaries
         .iter()
-        .map(|result| Digest { confirming_medians: Vec::new(), ..result.clone() })
+        .map(|result| Summary { confirming_medians: Vec::new(), ..result.clone() })
         .collect();
     let suspects = slower_than_most(&first_rounds, recent, smallest_change);
     let earlier = match recent.len() {
         1 => "the run before".into(),
         count => format!("the last {count} runs"),
     };
-    let fresh =
-        |row: &Row| median(&digests.iter().find(|result| result.id == row.id)?.confirming_medians);
+    let fresh = |row: &Row| {
+        median(&summaries.iter().find(|result| result.id == row.id)?.confirming_medians)
+    };
     let lasts = |row: &&Row| match fresh(row).zip(row.baseline) {
         Some((fresh, usual)) => {
             row.sign() * (fresh / usual).ln() > smallest_change.ln_1p().max(row.magnitude() / 2.0)
@@ -79,10 +79,10 @@ pub fn series_note(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Opt
 
 /// The medians that are regressed or suspect against at least half of `recent`, the largest change
 /// first. Each row's baseline is the median of those runs' figures.
-fn slower_than_most(run: &[Digest], recent: &[Bundle], smallest_change: f64) -> Vec<Row> {
+fn slower_than_most(run: &[Summary], recent: &[Bundle], smallest_change: f64) -> Vec<Row> {
     let mut by_id: IndexMap<String, Vec<Row>> = IndexMap::new();
     for baseline in recent {
-        for row in judge(&Digest::all(baseline), run, smallest_change, false).rows {
+        for row in judge(&Summary::all(baseline), run, smallest_change, false).rows {
             if row.statistic == Statistic::Median && row.interval.is_some() && !row.is_control() {
                 by_id.entry(row.id.clone()).or_default().push(row);
             }

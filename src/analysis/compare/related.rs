@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::digest::metric_of;
 use super::row::{Row, Statistic};
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::bundle::Measurement;
+use crate::bundle::summary::{metric_of, result_of};
 use crate::units;
+use crate::wording::label;
 
 /// More results than this are counted, not named.
 const MOST_NAMED: usize = 3;
@@ -82,23 +82,6 @@ impl<'a> Related<'a> {
 fn range(from: f64, to: f64) -> String {
     let [from, to] = [from, to].map(units::percent);
     if from == to { to } else { format!("{} to {to}", from.trim_end_matches('%')) }
-}
-
-/// The suite, name and params that an id spells.
-pub fn result_of(id: &str) -> Measurement {
-    let decode = |part: &str| {
-        let codes = [("%5B", "["), ("%5D", "]"), ("%2C", ","), ("%3D", "="), ("%25", "%")];
-        codes.iter().fold(part.to_owned(), |text, (code, character)| text.replace(code, character))
-    };
-    let metric = metric_of(id);
-    let (suite, name) = metric.split_once('/').unwrap_or(("", metric));
-    let params = id[metric.len()..]
-        .trim_matches(['[', ']'])
-        .split(',')
-        .filter_map(|param| param.split_once('='));
-    params.fold(Measurement::new(&decode(suite), &decode(name)), |result, (key, value)| {
-        result.with_param(&decode(key), decode(value))
-    })
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::digest::{Digest, suite_of};
-use super::verdict::Verdict;
 use crate::bundle::Better;
+use crate::bundle::summary::{Summary, suite_of};
 use crate::catalog;
+use crate::stats::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,17 +16,17 @@ pub enum Statistic {
 
 impl Statistic {
     /// Its value in each round.
-    pub fn rounds(self, digest: &Digest) -> &[f64] {
+    pub fn rounds(self, summary: &Summary) -> &[f64] {
         match self {
-            Self::Median => &digest.medians,
-            Self::P99 => &digest.p99s,
+            Self::Median => &summary.medians,
+            Self::P99 => &summary.p99s,
         }
     }
 
-    pub fn confirming_rounds(self, digest: &Digest) -> &[f64] {
+    pub fn confirming_rounds(self, summary: &Summary) -> &[f64] {
         match self {
-            Self::Median => &digest.confirming_medians,
-            Self::P99 => &digest.confirming_p99s,
+            Self::Median => &summary.confirming_medians,
+            Self::P99 => &summary.confirming_p99s,
         }
     }
 }

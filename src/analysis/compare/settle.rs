@@ -4,11 +4,12 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::digest::metric_of;
 use super::facts::differences;
 use super::row::Row;
-use crate::analysis::{reproduce, series};
+use crate::analysis::reproduce;
+use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, SourceKind};
+use crate::store::series;
 
 /// More results than this are chosen by their metrics.
 const MOST_FILTERS: usize = 3;

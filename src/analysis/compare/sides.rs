@@ -1,8 +1,9 @@
 //! How a sentence tells two runs apart.
 
 use super::facts::{Difference, differences};
-use crate::analysis::{label, series};
 use crate::bundle::Bundle;
+use crate::store::series;
+use crate::wording::label;
 
 pub struct Sides {
     /// With its preposition: `on ROCm 7.1`.

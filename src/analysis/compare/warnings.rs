@@ -2,13 +2,11 @@
 
 use super::judge::METHOD_CHANGED;
 use super::row::{Row, Statistic};
-use crate::analysis::label;
-use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Bundle, Mode, SourceKind};
+use crate::stats::thresholds::NOTABLE_DRIFT;
+use crate::store::series::DeviceIdentity;
 use crate::units;
-
-/// From this factor up, drift costs enough power to be worth a word.
-const NOTABLE_DRIFT: f64 = 1.5;
+use crate::wording::label;
 
 pub fn warnings(baseline: &Bundle, candidate: &Bundle, rows: &[Row], drift: f64) -> Vec<String> {
     let mut warnings = Vec::new();

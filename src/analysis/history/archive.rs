@@ -8,12 +8,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::events::Event;
-use super::record::Record;
 use super::timeline::History;
 use crate::analysis::group::group_by;
-use crate::analysis::label;
-use crate::analysis::series::{self, SeriesKey};
 use crate::config::{Config, Note};
+use crate::store::Record;
+use crate::store::series::{self, SeriesKey};
+use crate::wording::label;
 
 /// An event is recent for this long after it.
 const RECENT: TimeDelta = TimeDelta::days(14);

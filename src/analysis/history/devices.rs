@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::archive::{Archive, latest};
-use super::record::{Metric, Reading, Record};
-use crate::analysis::findings::is_timed;
 use crate::analysis::group::group_by;
-use crate::analysis::series::DeviceIdentity;
+use crate::bundle::figure::is_timed;
 use crate::bundle::{SourceKind, Status};
 use crate::catalog;
+use crate::store::series::DeviceIdentity;
+use crate::store::{Definition, Reading, Record};
 
 /// One model of device, or for imported figures one model as one tool measured it.
 pub struct Model<'a> {
@@ -20,18 +20,18 @@ pub struct Model<'a> {
     /// All its GPUs, also those that have made only lesser runs than others.
     pub gpus: usize,
     /// For each metric, the reading of the median GPU, so that one faulty card changes nothing.
-    pub typical: IndexMap<&'a Metric, &'a Reading>,
+    pub typical: IndexMap<&'a Definition, &'a Reading>,
     /// Where a model has two GPUs in the middle, `typical` has the better and this has the worse.
-    lower_median: HashMap<&'a Metric, &'a Reading>,
+    lower_median: HashMap<&'a Definition, &'a Reading>,
     /// By id, on how many of its GPUs a case fails.
-    pub failures: IndexMap<&'a str, (&'a Metric, usize)>,
+    pub failures: IndexMap<&'a str, (&'a Definition, usize)>,
 }
 
 /// A model whose every round is better than every round of all others, by a change that matters.
 pub struct Lead<'a> {
     /// The model's position.
     pub model: usize,
-    pub metric: &'a Metric,
+    pub metric: &'a Definition,
     pub value: f64,
     pub next_best: f64,
 }
@@ -66,11 +66,15 @@ impl<'a> Model<'a> {
 
         let results = runs.iter().flat_map(|run| &run.results);
         let measured = results.filter(|(_, reading)| reading.value.is_some());
-        let median_gpu = |(metric, mut results): (&'a Metric, Vec<&'a (Metric, Reading)>)| {
-            let badness = |reading: &Reading| metric.sign() * reading.value.unwrap_or_default();
-            results.sort_by(|a, b| badness(&a.1).total_cmp(&badness(&b.1)));
-            ((metric, &results[(results.len() - 1) / 2].1), (metric, &results[results.len() / 2].1))
-        };
+        let median_gpu =
+            |(metric, mut results): (&'a Definition, Vec<&'a (Definition, Reading)>)| {
+                let badness = |reading: &Reading| metric.sign() * reading.value.unwrap_or_default();
+                results.sort_by(|a, b| badness(&a.1).total_cmp(&badness(&b.1)));
+                (
+                    (metric, &results[(results.len() - 1) / 2].1),
+                    (metric, &results[results.len() / 2].1),
+                )
+            };
         let (typical, lower_median) =
             group_by(measured, |(metric, _)| metric).into_iter().map(median_gpu).unzip();
         let by_gpu = group_by(all, |run| gpu(run));
@@ -91,7 +95,7 @@ fn gpu(run: &Record) -> (&Option<String>, &Option<String>) {
 }
 
 /// The cases that failed when one GPU last tried them, in its latest full run or since.
-fn failing<'a>(runs: &[&'a Record]) -> Vec<&'a Metric> {
+fn failing<'a>(runs: &[&'a Record]) -> Vec<&'a Definition> {
     let is_plain = |run: &&Record| run.head.experiment.as_ref().is_none_or(|it| it.index == 0);
     let latest_first = runs.iter().rev().copied().filter(is_plain);
     let recent = latest_first.take_while_inclusive(|run| !run.head.is_full());
@@ -102,13 +106,13 @@ fn failing<'a>(runs: &[&'a Record]) -> Vec<&'a Metric> {
 }
 
 /// The headline figures of any of `models`.
-pub fn headline<'a>(models: &[Model<'a>]) -> Vec<&'a Metric> {
+pub fn headline<'a>(models: &[Model<'a>]) -> Vec<&'a Definition> {
     let runs = models.iter().flat_map(|model| &model.runs);
     runs.flat_map(|run| run.headline()).map(|(metric, _)| metric).unique().collect()
 }
 
 /// The headline figures of GPUs that every model has, so that none can lead by another's absence.
-pub fn contested<'a>(models: &[Model<'a>]) -> Vec<&'a Metric> {
+pub fn contested<'a>(models: &[Model<'a>]) -> Vec<&'a Definition> {
     let mut metrics = headline(models);
     metrics.retain(|metric| {
         metric.about.better.is_some()
@@ -127,7 +131,7 @@ pub fn leaders<'a>(models: &[Model<'a>], smallest_change: f64) -> Vec<Vec<Lead<'
 }
 
 impl<'a> Lead<'a> {
-    fn of(models: &[Model<'a>], metric: &'a Metric) -> Option<Self> {
+    fn of(models: &[Model<'a>], metric: &'a Definition) -> Option<Self> {
         let readings = models.iter().map(|model| model.typical[metric]).enumerate();
         let badness = |value: &f64| metric.sign() * value;
         let mut ranked = readings.filter_map(|(at, r)| Some((at, r, r.value?))).collect_vec();

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::record::Record;
 use super::steps::Step;
 use super::track::{Track, Tracks};
 use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
 use crate::bundle::Status;
+use crate::store::Record;
 
 /// A step of doubtful place moves to a run that has this many times the steps of its own run.
 const MAJORITY: usize = 3;

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::record::{Metric, Reading, Record};
 use super::track::Track;
-use crate::analysis::compare::{Digest, Statistic, Verdict, judge};
+use crate::analysis::compare::{Statistic, Verdict, judge};
 use crate::analysis::group::group_by;
 use crate::bundle::Status;
+use crate::bundle::summary::Summary;
+use crate::store::{Definition, Reading, Record};
 
 /// From this many runs up, the run and not the round is the unit of replication.
 const RUNS_TO_REPLICATE: usize = 5;
@@ -14,9 +15,9 @@ const RUNS_TO_REPLICATE: usize = 5;
 /// One result over several runs.
 pub struct Pooled<'a> {
     /// That of the newest run in which the result worked. Figures of other methods are left out.
-    pub metric: &'a Metric,
+    pub metric: &'a Definition,
     /// It has failed if the result failed in any run.
-    pub digest: Digest,
+    pub summary: Summary,
     pub failed_runs: usize,
     /// The runs that did not skip it.
     pub tried_runs: usize,
@@ -36,7 +37,7 @@ impl<'a> Pooled<'a> {
         (!results.is_empty()).then(|| Self::new(&results))
     }
 
-    fn new(results: &[&'a (Metric, Reading)]) -> Self {
+    fn new(results: &[&'a (Definition, Reading)]) -> Self {
         let with = |status| results.iter().copied().filter(move |(_, r)| r.status == status);
         let newest = with(Status::Ok).next_back().unwrap_or(results[results.len() - 1]);
         let metric = &newest.0;
@@ -50,16 +51,16 @@ impl<'a> Pooled<'a> {
             }
         };
         let state = &with(Status::Failed).next_back().unwrap_or(newest).1;
-        let mut digest = state.digest(metric);
+        let mut summary = state.summary(metric);
         if results.len() > 1 {
-            digest.medians = rounds(Statistic::Median);
-            digest.p99s = rounds(Statistic::P99);
-            digest.confirming_medians.clear();
-            digest.confirming_p99s.clear();
+            summary.medians = rounds(Statistic::Median);
+            summary.p99s = rounds(Statistic::P99);
+            summary.confirming_medians.clear();
+            summary.confirming_p99s.clear();
         }
         Self {
             metric,
-            digest,
+            summary,
             failed_runs: with(Status::Failed).count(),
             tried_runs: results.len() - with(Status::Skipped).count(),
         }
@@ -73,13 +74,13 @@ impl Verdicts {
     /// Compares all of `before` with all of `after`, and the last of each as `diff` would. Pooled
     /// runs show a smaller change, but one odd run among them can hide a large one.
     pub fn between(before: &[&Record], after: &[&Record], smallest_change: f64) -> Self {
-        let digests = |runs: &[&Record]| -> Vec<Digest> {
-            pool(runs).into_iter().map(|pooled| pooled.digest).collect()
+        let summaries = |runs: &[&Record]| -> Vec<Summary> {
+            pool(runs).into_iter().map(|pooled| pooled.summary).collect()
         };
-        let mut rows = judge(&digests(before), &digests(after), smallest_change, false).rows;
+        let mut rows = judge(&summaries(before), &summaries(after), smallest_change, false).rows;
         let is_pooled = before.len() + after.len() > 2;
         if let Some((a, b)) = before.last().zip(after.last()).filter(|_| is_pooled) {
-            rows.extend(judge(&a.digests(), &b.digests(), smallest_change, false).rows);
+            rows.extend(judge(&a.summaries(), &b.summaries(), smallest_change, false).rows);
         }
         let changes = rows.into_iter().filter(|row| row.verdict.is_change());
         Self(changes.map(|row| (row.id, row.statistic, row.verdict)).collect())

@@ -2,7 +2,7 @@
 
 use super::track::Track;
 use crate::analysis::compare::Statistic;
-use crate::analysis::summary::median;
+use crate::stats::median;
 
 /// The current level of a figure is the median of this many runs, where it has as many.
 const RUNS_IN_A_LEVEL: usize = 10;

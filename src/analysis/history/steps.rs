@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use crate::analysis::summary::median;
+use crate::stats::median;
 
 /// A history of fewer runs can hold no step, and says little about its noise.
 pub const RUNS_FOR_STEPS: usize = 6;

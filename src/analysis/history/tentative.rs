@@ -9,10 +9,10 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::pool::Verdicts;
-use super::record::Record;
 use super::steps::{RUNS_FOR_STEPS, Step, WILD};
 use super::track::{Track, Tracks};
-use crate::analysis::summary::median;
+use crate::stats::median;
+use crate::store::Record;
 
 /// A step is looked for in this many of the latest runs, against as many runs before it.
 const RECENT_RUNS: usize = 10;

@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::events::{self, Event};
-use super::record::{Metric, Reading, Record};
 use super::steps::RUNS_FOR_STEPS;
 use super::track::{Track, Tracks};
 use super::{recovery, tentative};
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
 use crate::bundle::Mode;
+use crate::store::{Definition, Reading, Record};
 
 /// One quick run says little beside full ones, but this many in a row must not go unjudged.
 const LESSER_RUNS_TO_COUNT: usize = 3;
@@ -62,7 +62,7 @@ impl<'a> History<'a> {
     }
 
     /// The track of the medians of exactly this metric.
-    pub fn track(&self, metric: &Metric) -> Option<&Track<'a>> {
+    pub fn track(&self, metric: &Definition) -> Option<&Track<'a>> {
         self.tracks.get(&*metric.id)?.iter().find(|track| track.metric == metric)
     }
 
@@ -71,7 +71,7 @@ impl<'a> History<'a> {
     }
 
     /// Each run that first measured some results by a new method, and their metrics.
-    pub fn method_changes(&self) -> Vec<(&'a Record, Vec<&'a Metric>)> {
+    pub fn method_changes(&self) -> Vec<(&'a Record, Vec<&'a Definition>)> {
         let later_methods = self.tracks.values().flat_map(|tracks| {
             let medians = tracks.iter().filter(|track| track.statistic == Statistic::Median);
             medians.filter_map(|track| Some((track.values.first()?.0, track.metric))).skip(1)
@@ -87,7 +87,7 @@ fn tracks<'a>(runs: &[&'a Record], smallest_change: f64) -> Tracks<'a> {
     let readings = runs.iter().enumerate().flat_map(|(position, run)| {
         run.results.iter().map(move |(metric, reading)| (metric, (position, reading)))
     });
-    let of_metric = |(metric, readings): (&'a Metric, Vec<(_, (usize, &'a Reading))>)| {
+    let of_metric = |(metric, readings): (&'a Definition, Vec<(_, (usize, &'a Reading))>)| {
         let readings: Vec<_> = readings.into_iter().map(|(_, reading)| reading).collect();
         let has_tail = readings.iter().any(|(_, r)| !r.rounds(Statistic::P99).is_empty());
         let tail =

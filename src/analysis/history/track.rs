@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::record::{Metric, Reading};
 use super::steps::{self, Step};
 use crate::analysis::compare::Statistic;
-use crate::analysis::summary::{median, standard_deviation};
+use crate::stats::{median, standard_deviation};
+use crate::store::{Definition, Reading};
 
 /// The spread of rounds is taken from at most this many runs, evenly spaced.
 const RUNS_FOR_SPREAD: usize = 15;
@@ -15,7 +15,7 @@ const RUNS_FOR_SPREAD: usize = 15;
 pub type Tracks<'a> = IndexMap<&'a str, Vec<Track<'a>>>;
 
 pub struct Track<'a> {
-    pub metric: &'a Metric,
+    pub metric: &'a Definition,
     pub statistic: Statistic,
     /// Each with the position of its run in the history.
     pub readings: Vec<(usize, &'a Reading)>,
@@ -29,7 +29,7 @@ pub struct Track<'a> {
 
 impl<'a> Track<'a> {
     pub fn new(
-        metric: &'a Metric,
+        metric: &'a Definition,
         statistic: Statistic,
         readings: Vec<(usize, &'a Reading)>,
         smallest_change: f64,

@@ -11,10 +11,12 @@ use itertools::Itertools;
 
 pub use self::steps::{Step, steps};
 use super::compare::headline::{change, further, other_differences, slower_control, suspicion};
-use super::compare::{Digest, Related, Row, Sides, compare, metric_of, settle, worst_first};
+use super::compare::{Related, Row, Sides, compare, settle, worst_first};
 use super::group::group_by;
-use super::{label, series};
+use crate::bundle::summary::{Summary, metric_of};
 use crate::bundle::{Bundle, Status};
+use crate::store::series;
+use crate::wording::label;
 
 /// How many other causes a headline names.
 const NAMED_CAUSES: usize = 3;
@@ -75,7 +77,7 @@ pub fn onsets<'a>(
     let is_by_factor = by_factor.is_some();
     let all = by_factor.unwrap_or_else(|| {
         let alternated = runs.iter().all(|run| series::alternated(runs[0], run));
-        steps(&runs.iter().map(|run| Digest::all(run)).collect_vec(), smallest_change, alternated)
+        steps(&runs.iter().map(|run| Summary::all(run)).collect_vec(), smallest_change, alternated)
     });
     let onset = |(at, name): (usize, String)| {
         let own =

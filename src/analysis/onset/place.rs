@@ -5,10 +5,13 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use crate::analysis::compare::suspect::{RUN_ERROR, Trace, by_suite};
-use crate::analysis::compare::{Digest, Related, Row, Statistic, Verdict};
-use crate::analysis::summary::mean;
+use crate::analysis::compare::suspects::by_suite;
+use crate::analysis::compare::{Related, Row, Statistic, Verdict};
 use crate::bundle::Status;
+use crate::bundle::summary::Summary;
+use crate::stats::log_rounds::LogRounds;
+use crate::stats::mean;
+use crate::stats::thresholds::RUN_ERROR;
 
 /// A place is ruled out if its chi-square is worse than the best one's by more than this.
 const RULED_OUT: f64 = 4.0;
@@ -20,7 +23,7 @@ pub struct Place {
 }
 
 /// The place of each row's change among `runs`.
-pub fn places(runs: &[Vec<Digest>], rows: &[Row]) -> Vec<(Row, Place)> {
+pub fn places(runs: &[Vec<Summary>], rows: &[Row]) -> Vec<(Row, Place)> {
     if rows.is_empty() {
         return Vec::new();
     }
@@ -41,7 +44,7 @@ pub fn places(runs: &[Vec<Digest>], rows: &[Row]) -> Vec<(Row, Place)> {
     for Related { rows } in Related::groups(rows) {
         let direction = if rows[0].is_worse() { 1.0 } else { -1.0 };
         let traces = rows.iter().map(|row| trace(&across(&row.id), row.statistic)).collect_vec();
-        let fit = |trace: &Trace, row: &Row| {
+        let fit = |trace: &LogRounds, row: &Row| {
             let common = common.get(&*row.id).filter(|common| common.has_shape_of(trace));
             let adjusted = common.map(|common| Fit::new(&trace.without(common), direction));
             adjusted
@@ -55,7 +58,7 @@ pub fn places(runs: &[Vec<Digest>], rows: &[Row]) -> Vec<(Row, Place)> {
             .filter(|trace| traces[0].as_ref().is_some_and(|first| first.has_shape_of(trace)))
             .collect_vec();
         let together = (alike.len() > 1)
-            .then(|| fit(&Trace::combine(&alike, mean), rows[0]))
+            .then(|| fit(&LogRounds::combine(&alike, mean), rows[0]))
             .flatten()
             .map(|fit| fit.place());
         for (row, trace) in rows.iter().zip(&traces) {
@@ -76,12 +79,12 @@ pub fn places(runs: &[Vec<Digest>], rows: &[Row]) -> Vec<(Row, Place)> {
 }
 
 /// `None` unless every run measured the result, and all in one way.
-fn trace(results: &[Option<&Digest>], statistic: Statistic) -> Option<Trace> {
+fn trace(results: &[Option<&Summary>], statistic: Statistic) -> Option<LogRounds> {
     let first = results[0]?;
     let alike = results
         .iter()
         .map(|result| result.filter(|result| result.status == Status::Ok && result.is_like(first)));
-    Trace::new(
+    LogRounds::new(
         alike.map(|result| Some(statistic.rounds(result?))).collect::<Option<Vec<_>>>()?,
         first.sign(),
     )
@@ -89,8 +92,8 @@ fn trace(results: &[Option<&Digest>], statistic: Statistic) -> Option<Trace> {
 
 /// For a check, or a result that some runs lack: after the last run that is like the baseline, and no
 /// later than the first that is like the candidate.
-fn without_trace(row: &Row, results: &[Option<&Digest>]) -> Place {
-    let is_changed = |result: &Option<&Digest>| {
+fn without_trace(row: &Row, results: &[Option<&Summary>]) -> Place {
+    let is_changed = |result: &Option<&Summary>| {
         let result = result.filter(|result| result.status != Status::Skipped)?;
         if matches!(row.verdict, Verdict::Broken | Verdict::Fixed) {
             return Some((result.status == Status::Failed) == row.is_worse());
@@ -110,7 +113,7 @@ fn without_trace(row: &Row, results: &[Option<&Digest>]) -> Place {
 struct Fit(Vec<f64>);
 
 impl Fit {
-    fn new(trace: &Trace, direction: f64) -> Self {
+    fn new(trace: &LogRounds, direction: f64) -> Self {
         let means = trace.runs().filter_map(mean).collect_vec();
         let deviations = trace.deviations();
         let within = deviations.iter().map(|d| d * d).sum::<f64>()

@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::place::{Place, places};
-use crate::analysis::compare::{Digest, Row, judge};
+use crate::analysis::compare::{Row, judge};
 use crate::bundle::Status;
+use crate::bundle::summary::Summary;
 
 /// How many runs on each side of a step are taken together.
 const POOLED: usize = 3;
@@ -62,9 +63,9 @@ impl Step {
 /// Three kinds of comparison find them. The runs on both sides of a place, pooled, find a small
 /// step. Two neighbours find one that the next run undoes. The first run against each later one
 /// finds a slow creep.
-pub fn steps(runs: &[Vec<Digest>], smallest_change: f64, alternated: bool) -> Vec<Step> {
+pub fn steps(runs: &[Vec<Summary>], smallest_change: f64, alternated: bool) -> Vec<Step> {
     let mut found: HashMap<String, Vec<Step>> = HashMap::new();
-    let changes = |a: &[Digest], b: &[Digest]| {
+    let changes = |a: &[Summary], b: &[Summary]| {
         let mut rows = judge(a, b, smallest_change, alternated).rows;
         rows.retain(|row| row.verdict.is_change() || row.suspect);
         rows
@@ -104,7 +105,7 @@ pub fn steps(runs: &[Vec<Digest>], smallest_change: f64, alternated: bool) -> Ve
         .collect()
 }
 
-fn placed(runs: &[Vec<Digest>], span: RangeInclusive<usize>, rows: Vec<Row>) -> Vec<Step> {
+fn placed(runs: &[Vec<Summary>], span: RangeInclusive<usize>, rows: Vec<Row>) -> Vec<Step> {
     let first = *span.start();
     let step = |(row, Place { at, range })| {
         Step::new(row, first + at, first + range.start()..=first + range.end())
@@ -127,10 +128,10 @@ fn add(found: &mut HashMap<String, Vec<Step>>, step: Step, is_of_neighbours: boo
 
 /// The results of the first of `runs`, each with the rounds of the next runs too, as far as those
 /// measured it alike.
-fn pool<'a>(mut runs: impl Iterator<Item = &'a Vec<Digest>>) -> Vec<Digest> {
+fn pool<'a>(mut runs: impl Iterator<Item = &'a Vec<Summary>>) -> Vec<Summary> {
     let mut pooled = runs.next().cloned().unwrap_or_default();
     for run in runs {
-        let by_id: HashMap<&str, &Digest> =
+        let by_id: HashMap<&str, &Summary> =
             run.iter().map(|result| (&*result.id, result)).collect();
         for result in pooled.iter_mut().filter(|result| result.status == Status::Ok) {
             if let Some(other) = by_id.get(&*result.id).filter(|other| other.is_like(result)) {

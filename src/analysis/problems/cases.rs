@@ -8,14 +8,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::model::{Evidence, Occurrence};
-use crate::analysis::findings::is_timed;
-use crate::analysis::history::{Metric, Reading, Record, Series};
-use crate::analysis::summary::median;
+use crate::analysis::history::Series;
+use crate::bundle::figure::is_timed;
 use crate::bundle::{RunInfo, Status};
 use crate::config::Config;
+use crate::stats::median;
+use crate::store::{Definition, Reading, Record};
 
 /// A result in one run, with the position of that run among those that count.
-type Entry<'a> = (usize, &'a Metric, &'a Reading);
+type Entry<'a> = (usize, &'a Definition, &'a Reading);
 
 /// A case that began to fail twice within this many runs fails intermittently,
 const RECENT_RUNS: usize = 10;
@@ -56,7 +57,7 @@ fn counted_runs<'a>(series: &Series<'a>) -> Vec<&'a Record> {
 fn by_id<'a>(runs: &[&'a Record]) -> IndexMap<&'a str, Vec<Entry<'a>>> {
     let mut cases: IndexMap<&str, Vec<Entry>> = IndexMap::new();
     // A metric is hashed far faster than its id.
-    let mut positions: HashMap<&Metric, usize> = HashMap::new();
+    let mut positions: HashMap<&Definition, usize> = HashMap::new();
     for (run, record) in runs.iter().enumerate() {
         for (metric, reading) in &record.results {
             let position = *positions.entry(metric).or_insert_with(|| {
@@ -74,7 +75,7 @@ fn by_id<'a>(runs: &[&'a Record]) -> IndexMap<&'a str, Vec<Entry<'a>>> {
 impl<'a> Case<'a, '_> {
     fn occurrence(
         &self,
-        metric: &'a Metric,
+        metric: &'a Definition,
         first: usize,
         evidence: Evidence<'a>,
     ) -> Occurrence<'a> {
@@ -157,7 +158,7 @@ fn repeats(run: &RunInfo, earlier: &RunInfo) -> bool {
 }
 
 /// A figure of zero counts, although it is in no history.
-fn is_over(metric: &Metric, value: f64, budget: f64) -> bool {
+fn is_over(metric: &Definition, value: f64, budget: f64) -> bool {
     metric.sign() * (value - budget) > 0.0
 }
 
@@ -165,7 +166,7 @@ fn is_over(metric: &Metric, value: f64, budget: f64) -> bool {
 pub fn over_budget_in<'a>(
     run: &'a Record,
     config: &Config,
-) -> impl Iterator<Item = (&'a Metric, f64, f64)> {
+) -> impl Iterator<Item = (&'a Definition, f64, f64)> {
     let working = run.results.iter().filter(|(_, reading)| reading.status == Status::Ok);
     working.filter_map(|(metric, reading)| {
         let budget = config.budget(&metric.id)?;

@@ -4,10 +4,11 @@ use chrono::TimeDelta;
 
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
+use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Explanation, Link};
-use crate::analysis::history::{Metric, Record, Series};
 use crate::analysis::order::natural;
 use crate::config::{Acceptance, ProblemKind as Kind};
+use crate::store::{Definition, Record};
 
 /// One thing that is wrong, on every GPU that has it.
 pub struct Problem<'a> {
@@ -20,7 +21,7 @@ pub struct Problem<'a> {
 pub struct Occurrence<'a> {
     pub series: &'a Series<'a>,
     /// Absent where the problem is the whole GPU's.
-    pub metric: Option<&'a Metric>,
+    pub metric: Option<&'a Definition>,
     /// Absent where the problem is that there is no run.
     pub first_run: Option<&'a Record>,
     pub evidence: Evidence<'a>,
@@ -102,7 +103,7 @@ impl<'a> Occurrence<'a> {
 
     pub fn of_result(
         series: &'a Series<'a>,
-        metric: &'a Metric,
+        metric: &'a Definition,
         first_run: &'a Record,
         evidence: Evidence<'a>,
     ) -> Self {

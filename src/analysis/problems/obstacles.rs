@@ -3,9 +3,9 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use itertools::Itertools;
 
-use crate::analysis::findings::is_timed;
 use crate::analysis::history::{Archive, Series};
 use crate::bundle::Status;
+use crate::bundle::figure::is_timed;
 use crate::catalog;
 
 /// The clocks of different machines may disagree by this much.

@@ -1,9 +1,10 @@
 //! GPUs that fall behind the others of their model, or behind what their link could do.
 
 use super::model::{Evidence, Occurrence};
+use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Fleet, Link, Member};
-use crate::analysis::history::{Record, Series};
 use crate::bundle::Status;
+use crate::store::Record;
 
 pub fn find<'a>(fleet: &Fleet<'a>) -> Vec<Occurrence<'a>> {
     fleet.members.iter().flat_map(|member| of_member(fleet, member)).collect()

@@ -5,10 +5,11 @@ use std::cell::LazyCell;
 use itertools::Itertools;
 
 use super::model::{Evidence, Occurrence, Regression};
-use crate::analysis::history::{Record, Series, Step, Track, Verdicts};
-use crate::analysis::series::chronological;
-use crate::analysis::summary::median;
+use crate::analysis::history::{Series, Step, Track, Verdicts};
 use crate::bundle::{Better, Status};
+use crate::stats::median;
+use crate::store::Record;
+use crate::store::series::chronological;
 
 /// Creep is judged by this many of the latest runs. Until as many runs show a step, it is young.
 const RECENT_RUNS: usize = 3;

@@ -4,15 +4,16 @@ use itertools::Itertools;
 
 use super::names;
 use super::pool::run_colour;
-use crate::analysis::compare::{Digest, Statistic};
-use crate::analysis::label;
-use crate::analysis::summary::median;
+use crate::analysis::compare::Statistic;
+use crate::bundle::summary::Summary;
 use crate::bundle::{Measurement, Status};
 use crate::chart::text::{WIDTH, text_width};
 use crate::chart::{
     BarRow, Bars, Chart, Line, Lines, Palette, Plot, Point, Ridge, Ridges, Scale, Spread, StepMark,
 };
+use crate::stats::median;
 use crate::units;
+use crate::wording::label;
 
 pub struct Across<'a> {
     /// Gives the name, the unit and the direction.
@@ -26,7 +27,7 @@ struct Measured<'a> {
     position: usize,
     name: &'a str,
     result: &'a Measurement,
-    digest: Digest,
+    digest: Summary,
 }
 
 impl Across<'_> {
@@ -147,7 +148,7 @@ impl Across<'_> {
                     && result.unit == self.about.unit
                     && result.revision == self.about.revision
             })?;
-            let digest = Digest::of(result);
+            let digest = Summary::of(result);
             (!digest.medians.is_empty()).then_some(Measured { position, name, result, digest })
         })
     }

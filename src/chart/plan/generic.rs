@@ -9,8 +9,8 @@ use super::pool::{Entry, Planned, Pool};
 use super::shapes::{self, Sweep};
 use super::{links, names};
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::units;
+use crate::wording::label;
 
 /// Params whose numbers are names, so that a line between them would mean nothing.
 const NOT_QUANTITIES: [&str; 7] = ["from", "to", "device", "gpu", "rank", "node", "test"];

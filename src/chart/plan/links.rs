@@ -8,12 +8,12 @@ use super::names;
 use super::pool::{Entry, Overlay, Planned};
 use super::shapes::{self, MOST_BARS};
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::analysis::matrix::{Matrix, Standing, without_number};
 use crate::bundle::Better;
 use crate::chart::heat::{Cell, Heat};
 use crate::chart::{Chart, Plot};
 use crate::units::Unit;
+use crate::wording::label;
 
 /// A larger heat map cannot be read.
 const MOST_CELLS: usize = 80 * 80;

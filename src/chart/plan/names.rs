@@ -1,7 +1,7 @@
 //! The words on charts.
 
-use crate::analysis::label;
 use crate::bundle::{Better, Measurement};
+use crate::wording::label;
 use crate::{catalog, units};
 
 pub fn title(result: &Measurement) -> String {

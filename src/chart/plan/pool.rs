@@ -2,8 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::analysis::summary;
-use crate::bundle::{Better, Measurement, Status};
+use crate::bundle::{Better, Measurement, Status, summary};
 use crate::chart::{Chart, Limit, Palette, Spread};
 
 /// A run to draw. Of two, the first is the baseline.
@@ -40,7 +39,7 @@ pub fn limit(result: &Measurement) -> Option<Limit> {
 /// A result's figure, between its lowest and its highest round.
 pub fn spread(result: &Measurement) -> Option<Spread> {
     let rounds = summary::round_medians(result);
-    let value = summary::median(&rounds).filter(|_| result.status == Status::Ok)?;
+    let value = crate::stats::median(&rounds).filter(|_| result.status == Status::Ok)?;
     Some(Spread::among(value, &rounds))
 }
 

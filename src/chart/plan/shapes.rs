@@ -7,12 +7,12 @@ use super::names;
 use super::pool::{Entry, Overlay, Planned, limit, run_colour};
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::chart::palette::SERIES_COLOURS;
 use crate::chart::{
     BarRow, Bars, Chart, Key, Limit, Line, Lines, Palette, Plot, Point, Scale, Spread,
 };
 use crate::units;
+use crate::wording::label;
 
 pub(super) const MOST_BARS: usize = 12;
 

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::journal::State;
 use super::search::Conclusion;
-use crate::analysis::label::{count, list};
 use crate::analysis::reproduce::command_line;
 use crate::render::text::plain;
 use crate::runner::Variant;
+use crate::wording::label::{count, list};
 
 /// Serialises as `--format json`.
 #[derive(Serialize)]

@@ -21,11 +21,11 @@ use super::run::keep;
 use super::run::options::Options;
 use super::run::progress::Progress;
 use super::{Exit, site};
-use crate::analysis::label::count;
 use crate::bundle::{Mode, secrets};
 use crate::config::Config;
 use crate::environment::machine;
 use crate::runner::{Request, interrupt};
+use crate::wording::label::count;
 
 const EXAMPLES: &str = "\
 Examples:

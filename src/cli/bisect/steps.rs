@@ -12,7 +12,6 @@ use super::search::{Action, Mark};
 use super::symptoms::{Symptoms, regressions, undecided};
 use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
 use crate::analysis::compare::{Comparison, Verdict, compare};
-use crate::analysis::label::count;
 use crate::bundle::{BisectPlace, Bundle, Status};
 use crate::cli::output::warn;
 use crate::cli::run::cases::repeated;
@@ -21,6 +20,7 @@ use crate::cli::run::progress::Progress;
 use crate::cli::run::{keep, stages};
 use crate::render::text::plain;
 use crate::runner::{Doubt, Request, Runner, Selection, VariantFailed, interrupt};
+use crate::wording::label::count;
 
 /// A test of one build begins with this many rounds, and adds a pair at a time up to the most.
 const FEWEST_TEST_ROUNDS: usize = 4;

@@ -4,9 +4,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::search::Mark;
-use crate::analysis::compare::{Comparison, Digest, PairedEstimate, Row, Statistic, Verdict};
+use crate::analysis::compare::{Comparison, Row, Statistic, Verdict};
+use crate::bundle::summary::Summary;
 use crate::bundle::{Bundle, Status};
 use crate::runner::LAST_OUTPUT;
+use crate::stats::paired::PairedEstimate;
 use crate::units;
 
 /// A step measures no more slowdowns than this, the clearest ones.
@@ -124,7 +126,7 @@ impl Symptoms {
     /// Whether `build` is bad in any way in which the bad end is, judged by rounds that alternated
     /// with those of the good end. `None` while that is unclear, unless it `must_decide`.
     pub fn judge(&self, good: &Bundle, build: &Bundle, must_decide: bool) -> Option<Mark> {
-        let [good, build] = [good, build].map(Digest::all);
+        let [good, build] = [good, build].map(Summary::all);
         let works = |id: &String| find(&build, id).is_some_and(|it| it.status == Status::Ok);
         let fails_alike = |broken: &Broken| {
             let failed = find(&build, &broken.id).filter(|it| it.status == Status::Failed);
@@ -158,7 +160,7 @@ impl Symptoms {
 impl Slowdown {
     /// Where the build lies, with the good end at 0 and the bad end at 1. It uses differences and not
     /// ratios, since a figure may be zero.
-    fn estimate(&self, good: &[Digest], build: &[Digest]) -> Option<PairedEstimate> {
+    fn estimate(&self, good: &[Summary], build: &[Summary]) -> Option<PairedEstimate> {
         let [good, build] = [find(good, &self.id)?, find(build, &self.id)?];
         let pairs = self.statistic.rounds(good).iter().zip(self.statistic.rounds(build));
         let places =
@@ -192,7 +194,7 @@ fn kind_of_failure(reason: Option<&str>) -> String {
     cause.split(' ').filter(stays).join(" ")
 }
 
-fn find<'a>(results: &'a [Digest], id: &str) -> Option<&'a Digest> {
+fn find<'a>(results: &'a [Summary], id: &str) -> Option<&'a Summary> {
     results.iter().find(|result| result.id == id)
 }
 

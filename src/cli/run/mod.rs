@@ -27,13 +27,13 @@ use super::output::{complain, emit, warn};
 use super::{Exit, site};
 use crate::analysis::compare::recent::{next_step_in_series, series_note};
 use crate::analysis::compare::{compare, confirm};
-use crate::analysis::label;
 use crate::bundle::{Bundle, Status};
 use crate::config::Config;
 use crate::render::text::{Detail, Diff, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
 use crate::suites::graph::user;
+use crate::wording::label;
 
 pub fn execute(args: Args) -> Result<Exit> {
     let request = args.request()?;

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::analysis::label::count;
 use crate::render::text::plain;
 use crate::runner::{Notice, Observer, Stage};
+use crate::wording::label::count;
 
 /// The bar's length for one variant's turn in a round.
 const TURN_LENGTH: u64 = 10_000;

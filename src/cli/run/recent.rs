@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::compare::recent::RECENT_RUNS;
-use crate::analysis::series::{self, SeriesKey};
 use crate::bundle::{self, Bundle};
 use crate::config::Config;
+use crate::store::series::{self, SeriesKey};
 
 pub struct RecentRuns<'a> {
     results: &'a Path,
@@ -46,7 +46,7 @@ impl<'a> RecentRuns<'a> {
     /// A file that cannot be read is for `site` and `check` to report.
     fn load(&self) -> Vec<(Bundle, PathBuf)> {
         let head = |path: &Path, run| (Bundle { results: Vec::new(), ..run }, path.to_owned());
-        let mut heads = bundle::load(self.results, head).runs;
+        let mut heads = crate::store::load_bundles(self.results, head).runs;
         for exclusion in &self.config.exclusions {
             if let Some(position) = series::named(heads.iter().map(|(run, _)| run), &exclusion.run)
             {

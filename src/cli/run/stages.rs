@@ -6,12 +6,12 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::analysis::compare::confirm::Step;
-use crate::analysis::label::count;
 use crate::analysis::precision::rounds_needed;
 use crate::bundle::Bundle;
 use crate::cli::output::warn;
 use crate::render::text::plain;
 use crate::runner::{Runner, interrupt};
+use crate::wording::label::count;
 
 const MOST_ROUNDS: usize = 100;
 

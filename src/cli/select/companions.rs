@@ -5,8 +5,8 @@ use chrono::TimeDelta;
 
 use super::query::answers;
 use super::stored::Stored;
-use crate::analysis::series;
 use crate::bundle::Bundle;
+use crate::store::series;
 
 /// The time between two GPUs' runs, in which the next is probed and its kernels are compiled.
 const PAUSE: TimeDelta = TimeDelta::minutes(5);

@@ -7,8 +7,9 @@ use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use regex::bytes::Regex;
 
 use super::stored::Stored;
-use crate::analysis::label;
-use crate::bundle::{Bundle, Unreadable};
+use crate::bundle::Bundle;
+use crate::store::Unreadable;
+use crate::wording::label;
 
 /// The clocks of two machines may disagree by this much.
 const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(15);

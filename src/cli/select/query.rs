@@ -1,8 +1,8 @@
 //! Queries such as `host=node7,rocm=7.2`.
 
 use crate::analysis::compare::facts;
-use crate::analysis::label;
 use crate::bundle::Bundle;
+use crate::wording::label;
 
 /// Whether `query` is `KEY=VALUE,...` and `run` meets every term of it.
 pub fn answers(run: &Bundle, query: &str) -> bool {

@@ -8,12 +8,13 @@ use itertools::Itertools;
 
 use super::query::answers;
 use super::run::Run;
-use crate::analysis::label;
-use crate::analysis::series::{self, SeriesKey};
-use crate::bundle::{self, Bundle, Document, SourceKind, Unreadable};
+use crate::bundle::{self, Bundle, Document, SourceKind};
 use crate::cli::output::warn;
 use crate::config::Exclusion;
 use crate::render::text::plain;
+use crate::store::Unreadable;
+use crate::store::series::{self, SeriesKey};
+use crate::wording::label;
 
 /// How many runs a refusal lists.
 const CHOICES: usize = 10;
@@ -32,7 +33,7 @@ pub struct Stored {
 
 impl Stored {
     pub fn load(folder: &Path) -> Self {
-        let loaded = bundle::load(folder, |path, run| {
+        let loaded = crate::store::load_bundles(folder, |path, run| {
             ((run.id.clone(), path.to_owned()), Bundle { results: Vec::new(), ..run })
         });
         loaded.warnings.iter().for_each(warn);

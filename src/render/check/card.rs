@@ -5,10 +5,10 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use super::words;
-use crate::analysis::history::Record;
 use crate::analysis::problems::{Incident, Kind, Problem};
 use crate::config::Config;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, Tone};
+use crate::store::Record;
 
 /// The look of cards and of the grid of GPUs, for the site and for the report of `check`.
 pub const STYLESHEET: &str = include_str!("../../../static/site.cards.css");

@@ -9,10 +9,10 @@ use super::words;
 use crate::analysis::compare::facts;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
-use crate::analysis::label;
 use crate::analysis::problems::{Assessment, Incident, Node, Occurrence, Outcome};
 use crate::config::Config;
 use crate::render::html::parts::{self, Cell, Table, Tone};
+use crate::wording::label;
 
 const MOST_CARDS: usize = 50;
 const MOST_ROWS: usize = 3000;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::words;
-use crate::analysis::label;
 use crate::analysis::problems::{Assessment, Evidence, Incident, Node, Outcome, Problem};
 use crate::config::Acceptance;
 use crate::render::text::plain;
 use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
+use crate::wording::label;
 
 const MOST_IN_AN_INCIDENT: usize = 8;
 

@@ -1,9 +1,9 @@
 //! The figures of a comparison as people read them, in any format.
 
 use crate::analysis::compare::{Comparison, Row, Verdict};
-use crate::analysis::label;
 use crate::bundle::Better;
 use crate::units;
+use crate::wording::label;
 
 /// A row's verdict, with what sets it apart from others that have the same: `inconclusive, suspect`.
 pub fn standing(row: &Row) -> String {

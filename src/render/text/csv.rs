@@ -7,8 +7,7 @@ use super::diff::Diff;
 use super::plain::plain;
 use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::analysis::derived::Distribution;
-use crate::analysis::summary;
-use crate::bundle::{Better, Bundle, Measurement, SourceKind, Status};
+use crate::bundle::{Better, Bundle, Measurement, SourceKind, Status, summary};
 
 /// A cell that a spreadsheet will not take for a formula.
 struct Text<'a>(&'a str);
@@ -103,7 +102,7 @@ impl<'a> ResultLine<'a> {
             unit: result.unit.as_deref().map(Text),
             better: result.better,
             status: result.status,
-            median: summary::median(&rounds),
+            median: crate::stats::median(&rounds),
             lowest_round: rounds.iter().copied().reduce(f64::min),
             highest_round: rounds.iter().copied().reduce(f64::max),
             mean: distribution.map(|all| all.mean),

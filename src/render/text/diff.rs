@@ -1,8 +1,9 @@
 //! A comparison as the text formats take it, and the rows that they list.
 
 use crate::analysis::compare::{Comparison, Row, Verdict};
-use crate::analysis::{label, outline};
+use crate::analysis::outline;
 use crate::bundle::Bundle;
+use crate::wording::label;
 
 /// Two runs and their comparison.
 #[derive(Clone, Copy)]

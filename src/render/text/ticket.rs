@@ -10,13 +10,13 @@ pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
 use crate::analysis::compare::{Difference, Row};
-use crate::analysis::label;
 use crate::analysis::onset::Step;
 use crate::analysis::outline::{Highlights, Outline, pair_answer, split_command, steps};
 use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
 use crate::suites::findings;
 use crate::units;
+use crate::wording::label;
 
 /// The most lines in any one list of a report's summary.
 const SHORT: usize = 12;

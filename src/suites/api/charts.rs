@@ -1,10 +1,10 @@
 //! Related results side by side: by size or node count as lines, and the rest as bars.
 
 use super::metrics::*;
-use crate::analysis::label;
 use crate::catalog::Metric;
 use crate::chart::plan::shapes::{self, Sweep};
 use crate::chart::plan::{Entry, Planned, Pool, names};
+use crate::wording::label;
 
 /// Each chart's title, the param along its axis if it has lines, and its metrics, which share a unit.
 const CHARTS: [(&str, Option<&str>, &[Metric]); 7] = [

@@ -2,11 +2,11 @@
 //! figure with the work beside it, so none depends on how fast the machine is.
 
 use super::metrics::{self, LEAST_PROCESSOR_USE, OTHER_WORK_MICROS, SUITE};
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::{Finding, is_gpu_timed, times};
 use crate::bundle::Bundle;
+use crate::bundle::figure::{Figure, is_gpu_timed};
 use crate::catalog::Metric;
 use crate::units::{grouped, percent, quantity};
+use crate::wording::findings::{Finding, times};
 
 /// A time that grows with a higher power of the node count than this is not linear. Caches alone make
 /// CUDA's update grow with the power 1.35 between 128 and 1,024 nodes.
@@ -187,9 +187,9 @@ fn managed_access(run: &Bundle) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{rate, run, time};
     use crate::bundle::Measurement;
+    use crate::wording::findings::testing::{assert_says, lines};
 
     fn of<const N: usize>(results: [Measurement; N]) -> Vec<Finding> {
         findings(&run(results))

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use super::metrics::SUITE;
 use super::tables;
 use crate::analysis::derived::Derived;
-use crate::analysis::figure::{Figure, most};
-use crate::analysis::findings::{ALIKE, Finding, is_gpu_timed, times};
-use crate::analysis::label;
+use crate::bundle::figure::{Figure, is_gpu_timed, most};
 use crate::bundle::{Bundle, Status};
 use crate::units::size;
+use crate::wording::findings::{ALIKE, Finding, times};
+use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     if !is_gpu_timed(run) {
@@ -119,9 +119,9 @@ fn gather(copies: &[Figure], derived: &Derived) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{run, stopped, time};
     use crate::bundle::Measurement;
+    use crate::wording::findings::testing::{assert_says, lines};
 
     fn copy(bytes: u32, method: &str, value: f64) -> Measurement {
         time(&format!("batch/copy bytes={bytes} copies=16 direction=d2d method={method}"), value)

@@ -1,9 +1,9 @@
 //! The methods side by side, with their bandwidths and their ratios to the loop.
 
 use crate::analysis::derived::Derived;
-use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
 use crate::chart::plan::names;
 use crate::table::{Cell, Table};
 use crate::units::significant;

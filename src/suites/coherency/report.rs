@@ -1,9 +1,9 @@
 //! The finding that says which coherency checks failed.
 
 use super::metrics::SUITE;
-use crate::analysis::findings::Finding;
-use crate::analysis::label;
 use crate::bundle::{Bundle, Status};
+use crate::wording::findings::Finding;
+use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     finding(run).into_iter().collect()
@@ -31,8 +31,8 @@ fn finding(run: &Bundle) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::assert_says;
     use crate::analysis::testing::{check, run, stopped};
+    use crate::wording::findings::testing::assert_says;
 
     #[test]
     fn a_failed_check_is_named() {

@@ -2,12 +2,11 @@
 
 use super::shapes::pyfr;
 use super::user;
-use crate::analysis::label;
 use crate::chart::dag::Dag;
-use crate::chart::plan::names;
-use crate::chart::plan::{Entry, Planned, Pool, shapes};
+use crate::chart::plan::{Entry, Planned, Pool, names, shapes};
 use crate::chart::{Chart, Plot};
 use crate::topology::NamedGraph;
+use crate::wording::label;
 
 const MAX_DRAWN_NODES: usize = 600;
 

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use super::metrics::{DEVICE_TIME, LAUNCH_CALL, RK4_LAUNCH, ROUND_TRIP, SUITE};
 use super::user;
 use crate::analysis::derived::Derived;
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::{ALIKE, Finding, is_gpu_timed, times};
-use crate::analysis::label;
 use crate::bundle::Bundle;
+use crate::bundle::figure::{Figure, is_gpu_timed};
+use crate::wording::findings::{ALIKE, Finding, times};
+use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     let timed = run.results.iter().filter(|result| result.suite == SUITE && is_gpu_timed(run));
@@ -87,9 +87,9 @@ fn against_streams(figures: &[Figure], derived: &Derived) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{run, time};
     use crate::bundle::Measurement;
+    use crate::wording::findings::testing::{assert_says, lines};
 
     #[test]
     fn rk4_is_compared_with_its_target_and_with_plain_launches() {

@@ -1,12 +1,12 @@
 //! The figures that the reference program prints.
 
-use crate::analysis::compare::Digest;
 use crate::analysis::derived::Distribution;
-use crate::analysis::figure::{Figure, first_named};
 use crate::analysis::group::group_by;
-use crate::analysis::summary::median;
+use crate::bundle::figure::{Figure, first_named};
+use crate::bundle::summary::Summary;
 use crate::bundle::{Bundle, Measurement};
 use crate::chart::plan::names;
+use crate::stats::median;
 use crate::table::{Cell, Table, Tone};
 
 const LAUNCHES_PER_STEP: f64 = 12.0;
@@ -35,7 +35,7 @@ fn graphs(figures: &[Figure]) -> Table {
             stored("warm_first_launch"),
             call(|calls| Some(Distribution::of(calls)?.mean)),
             Cell::figure(launch),
-            call(|calls| median(&Digest::of(calls).p99s)),
+            call(|calls| median(&Summary::of(calls).p99s)),
             Cell::figure(device),
             device
                 .and_then(|device| Some(Cell::new(device.in_unit(device.result.ceiling?))))

@@ -11,10 +11,10 @@ use sha2::{Digest, Sha256};
 use super::limits::MAX_DUMP_BYTES;
 use super::shapes::KERNEL_MICROS;
 use super::{dump, notation};
-use crate::analysis::label;
 use crate::bundle::{Measurement, decode};
 use crate::topology::{NamedGraph, Replaced, Topology, Work};
 use crate::units::{KIB, MIB, size};
+use crate::wording::label;
 
 /// For a copy or a memset whose size the dump does not give.
 const ASSUMED_BYTES: usize = 4 * KIB;

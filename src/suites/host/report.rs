@@ -1,9 +1,10 @@
 //! The finding on where the processor stops gaining from more threads.
 
 use super::metrics::SUITE;
-use crate::analysis::findings::{Finding, is_timed};
 use crate::bundle::Bundle;
+use crate::bundle::figure::is_timed;
 use crate::suites::thread_scaling::on_threads;
+use crate::wording::findings::Finding;
 
 const KERNELS: [(&str, &str); 3] = [
     ("vector_add", "vector add"),

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::metrics::{H2D_SYNC, SLAB, SUITE};
 use super::sweep::{Point, Sweep};
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::Finding;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
 use crate::units::{MIB, percent, size};
+use crate::wording::findings::Finding;
 
 /// On a sound machine, large pinned copies reach 60 to 90% of the link's ceiling.
 const SOUND_SHARE: f64 = 0.5;
@@ -127,9 +127,9 @@ fn with_share(figure: &Figure) -> String {
 mod tests {
     use super::super::metrics::H2D_ASYNC;
     use super::*;
-    use crate::analysis::findings::testing::lines;
     use crate::analysis::testing::{rate, run};
     use crate::bundle::Measurement;
+    use crate::wording::findings::testing::lines;
 
     fn uploads(name: &str, ceiling: f64, values: &[f64]) -> Vec<Measurement> {
         let at = |(bytes, &value)| Measurement {

@@ -4,9 +4,10 @@
 use super::bottleneck::{self, LEVEL_SHARE};
 use super::metrics::{D2H_ASYNC, D2H_BEFORE_H2D, H2D_ASYNC, H2D_PAGEABLE, H2D_SYNC, SUITE};
 use super::sweep::Sweep;
-use crate::analysis::findings::{ALIKE, Finding, is_gpu_timed, times};
 use crate::bundle::Bundle;
+use crate::bundle::figure::is_gpu_timed;
 use crate::units::{percent, size};
+use crate::wording::findings::{ALIKE, Finding, times};
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     if !is_gpu_timed(run) {
@@ -72,9 +73,9 @@ fn download_drop(run: &Bundle) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{rate, run, stopped};
     use crate::bundle::{Measurement, Status};
+    use crate::wording::findings::testing::{assert_says, lines};
 
     fn link(values: [f64; 4]) -> Vec<Measurement> {
         let at = |(bytes, value)| Measurement {

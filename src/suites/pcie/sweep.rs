@@ -1,8 +1,8 @@
 //! The figures of one metric over the sizes at which it was measured.
 
 use super::metrics::SUITE;
-use crate::analysis::figure::Figure;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
 use crate::catalog::Metric;
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
 //! The uploads of each size, side by side.
 
-use crate::analysis::figure::{Figure, first_named};
 use crate::analysis::group::group_by;
 use crate::bundle::Bundle;
+use crate::bundle::figure::{Figure, first_named};
 use crate::table::{Cell, Table};
 use crate::units::size;
 

@@ -18,11 +18,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::analysis::label;
 use crate::bundle::{Better, Measurement, Status};
 use crate::catalog;
 use crate::gpu::Memory;
 use crate::harness::KernelSource;
+use crate::wording::label;
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$[a-z_]+").expect("the pattern is valid"));

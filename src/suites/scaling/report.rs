@@ -1,12 +1,12 @@
 //! Findings on where scaling stops, and on how near the kernels come to the chip's ceilings.
 
 use super::metrics::SUITE;
-use crate::analysis::figure::{Figure, most};
-use crate::analysis::findings::{Finding, is_gpu_timed};
-use crate::analysis::label;
 use crate::bundle::Bundle;
+use crate::bundle::figure::{Figure, is_gpu_timed, most};
 use crate::suites::thread_scaling::on_threads;
 use crate::units::percent;
+use crate::wording::findings::Finding;
+use crate::wording::label;
 
 const KERNELS: [(&str, &str); 3] = [
     ("vector_add", "vector add"),
@@ -41,10 +41,10 @@ fn full_chip(run: &Bundle) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{rate, run, time};
     use crate::bundle::{Measurement, SourceKind};
     use crate::suites::findings;
+    use crate::wording::findings::testing::{assert_says, lines};
 
     fn curve(name: &str, param: &str, times: [f64; 4]) -> [Measurement; 4] {
         std::array::from_fn(|i| time(&format!("scaling/{name} {param}={}", 1 << i), times[i]))

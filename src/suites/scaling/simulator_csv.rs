@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use crate::analysis::figure::Figure;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
 
 const HEADER: &str = "threads,vector_add,matmul_tiled,matmul_mfma\n";
 /// Our names for the kernels of the header.

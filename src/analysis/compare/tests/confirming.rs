@@ -7,17 +7,19 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 
-use super::{digest, percentage};
+use super::{percentage, summary};
 use crate::analysis::compare::confirm::{STILL_PROMISING, next_step_of};
-use crate::analysis::compare::{DEFAULT_SMALLEST_CHANGE, Digest, Row, Verdict, judge};
+use crate::analysis::compare::{Row, Verdict, judge};
 use crate::bundle::Better;
+use crate::bundle::summary::Summary;
+use crate::stats::DEFAULT_SMALLEST_CHANGE;
 
 /// A line is `id,better,side` and 28 round medians, from a whole default run on a busy H100.
 const POOL: &str = include_str!("../../../../tests/data/noise/pool-h100.csv");
 const RECORDED: usize = 28;
 const FIRST_ROUNDS: usize = 7;
 
-type Sides = [Vec<Digest>; 2];
+type Sides = [Vec<Summary>; 2];
 
 /// The recording from each of its rounds on, wrapping around, with the sides both ways.
 fn experiments() -> Vec<Sides> {
@@ -27,7 +29,7 @@ fn experiments() -> Vec<Sides> {
         let rounds = record.iter().skip(3).map(|cell| cell.parse().unwrap()).collect_vec();
         let better = if &record[1] == "lower" { Better::Lower } else { Better::Higher };
         sides[usize::from(&record[2] == "b")]
-            .push(Digest { better: Some(better), ..digest(&record[0], rounds) });
+            .push(Summary { better: Some(better), ..summary(&record[0], rounds) });
     }
     let from = |start| {
         let mut sides = sides.clone();
@@ -108,7 +110,7 @@ fn the_rounds_that_chose_a_suspect_take_no_part_in_its_verdict() {
     let noisy = [90.0, 110.0, 95.0, 105.0, 100.0, 92.0, 108.0];
     let side = |first: f64, fresh: f64| {
         let confirming_medians = noisy.map(|value| value * fresh).to_vec();
-        [Digest { confirming_medians, ..digest("a", noisy.map(|value| value * first)) }]
+        [Summary { confirming_medians, ..summary("a", noisy.map(|value| value * first)) }]
     };
     let row = |first, fresh, alternated| {
         judge(&side(1.0, 1.0), &side(first, fresh), 0.02, alternated).rows.remove(0)
@@ -124,8 +126,8 @@ fn the_rounds_that_chose_a_suspect_take_no_part_in_its_verdict() {
 
 #[test]
 fn a_few_scattered_pairs_do_not_undo_a_sure_verdict() {
-    let baseline = Digest { confirming_medians: vec![1.0; 4], ..digest("a", [1.0; 7]) };
+    let baseline = Summary { confirming_medians: vec![1.0; 4], ..summary("a", [1.0; 7]) };
     let candidate =
-        Digest { confirming_medians: vec![2.0, 6.0, 2.0, 6.0], ..digest("a", [3.0; 7]) };
+        Summary { confirming_medians: vec![2.0, 6.0, 2.0, 6.0], ..summary("a", [3.0; 7]) };
     assert_eq!(judge(&[baseline], &[candidate], 0.02, true).rows[0].verdict, Verdict::Regressed);
 }

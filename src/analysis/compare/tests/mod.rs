@@ -5,17 +5,17 @@ mod rule;
 mod shapes;
 pub mod whole_runs;
 
-use super::Digest;
 use crate::bundle::Better;
+use crate::bundle::summary::Summary;
 
 /// A time with these round medians.
-fn digest(id: impl ToString, medians: impl Into<Vec<f64>>) -> Digest {
-    Digest {
+fn summary(id: impl ToString, medians: impl Into<Vec<f64>>) -> Summary {
+    Summary {
         id: id.to_string(),
         unit: Some("us".into()),
         better: Some(Better::Lower),
         medians: medians.into(),
-        ..Digest::default()
+        ..Summary::default()
     }
 }
 

@@ -6,9 +6,10 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::{digest, percentage};
-use crate::analysis::compare::{DEFAULT_SMALLEST_CHANGE, Digest, Row, Verdict, judge};
-use crate::analysis::summary::median;
+use super::{percentage, summary};
+use crate::analysis::compare::{Row, Verdict, judge};
+use crate::bundle::summary::Summary;
+use crate::stats::{DEFAULT_SMALLEST_CHANGE, median};
 
 /// A line is `process,metric,sample,sample,...`: one program, run 60 times in a row.
 const RECORDINGS: [&str; 2] = [
@@ -18,7 +19,7 @@ const RECORDINGS: [&str; 2] = [
 const ROUNDS: usize = 7;
 const RUNS: usize = 8;
 
-type Run = Vec<Digest>;
+type Run = Vec<Summary>;
 
 /// Each metric's median in each process.
 pub type Metrics = BTreeMap<String, Vec<f64>>;
@@ -36,7 +37,7 @@ fn read(recording: &str) -> Metrics {
 /// Eight runs of seven processes in a row, after the first `skipped` processes.
 pub fn cut(metrics: &Metrics, skipped: usize) -> Vec<Run> {
     let run = |start: usize| {
-        metrics.iter().map(|(id, rounds)| digest(id, &rounds[start..start + ROUNDS])).collect()
+        metrics.iter().map(|(id, rounds)| summary(id, &rounds[start..start + ROUNDS])).collect()
     };
     (0..RUNS).map(|index| run(skipped + index * ROUNDS)).collect()
 }
@@ -51,7 +52,7 @@ fn pairs(skipped: usize) -> Vec<(Run, Run)> {
     RECORDINGS.iter().flat_map(|text| ordered_pairs(cut(&read(text), skipped))).collect()
 }
 
-fn rows(baseline: &[Digest], candidate: &[Digest]) -> Vec<Row> {
+fn rows(baseline: &[Summary], candidate: &[Summary]) -> Vec<Row> {
     judge(baseline, candidate, DEFAULT_SMALLEST_CHANGE, false).rows
 }
 
@@ -85,14 +86,14 @@ fn the_score_does_not_depend_on_where_the_runs_are_cut() {
 
 #[test]
 fn three_hundred_rows_pass_the_gate_and_a_lone_slowdown_is_found() {
-    let pool: Vec<(Digest, Digest)> =
+    let pool: Vec<(Summary, Summary)> =
         pairs(0).into_iter().flat_map(|(a, b)| a.into_iter().zip(b)).collect();
     let mut random = ChaCha8Rng::seed_from_u64(1);
     // The slowed row goes through the pool in order, so that only its company is left to chance.
-    let trial = |slowed: &(Digest, Digest)| {
+    let trial = |slowed: &(Summary, Summary)| {
         let drawn = [slowed].into_iter().chain(pool.sample(&mut random, 299)).enumerate();
-        let numbered = |(id, (a, b)): (usize, &(Digest, Digest))| {
-            (digest(id, &*a.medians), digest(id, &*b.medians))
+        let numbered = |(id, (a, b)): (usize, &(Summary, Summary))| {
+            (summary(id, &*a.medians), summary(id, &*b.medians))
         };
         let (a, mut b): (Run, Run) = drawn.map(numbered).unzip();
         let fails_gate = rows(&a, &b).iter().any(|row| row.verdict.is_regression());

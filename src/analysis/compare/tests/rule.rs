@@ -1,19 +1,20 @@
 //! The rule on rounds of known shapes.
 
-use super::digest;
-use crate::analysis::compare::rule::t_quantile;
-use crate::analysis::compare::{Digest, Row, Verdict, judge};
+use super::summary;
+use crate::analysis::compare::{Row, Verdict, judge};
 use crate::bundle::Better;
+use crate::bundle::summary::Summary;
+use crate::stats::t_quantile;
 
 /// A spread of 1%.
 const ROUNDS: [f64; 7] = [98.5, 99.2, 99.7, 100.0, 100.3, 100.8, 101.5];
 
-fn row(baseline: Digest, candidate: Digest) -> Row {
+fn row(baseline: Summary, candidate: Summary) -> Row {
     judge(&[baseline], &[candidate], 0.02, false).rows.remove(0)
 }
 
 fn verdict(baseline: &[f64], candidate: &[f64]) -> Verdict {
-    row(digest("a", baseline), digest("a", candidate)).verdict
+    row(summary("a", baseline), summary("a", candidate)).verdict
 }
 
 #[test]
@@ -33,7 +34,7 @@ fn a_change_must_be_shown_to_lie_on_one_side_of_the_margin() {
 
 #[test]
 fn a_lower_rate_is_a_regression() {
-    let rate = Digest { better: Some(Better::Higher), ..digest("a", ROUNDS) };
+    let rate = Summary { better: Some(Better::Higher), ..summary("a", ROUNDS) };
     let row = row(rate.clone(), rate.scaled(0.9));
     assert_eq!(row.verdict, Verdict::Regressed);
     assert!(row.interval.is_some_and(|[low, high]| low < -0.1 && (-0.1..-0.02).contains(&high)));
@@ -41,7 +42,7 @@ fn a_lower_rate_is_a_regression() {
 
 #[test]
 fn too_few_rounds_show_the_change_without_a_verdict() {
-    let row = row(digest("a", [8.0, 8.0]), digest("a", [16.0; 7]));
+    let row = row(summary("a", [8.0, 8.0]), summary("a", [16.0; 7]));
     assert_eq!((row.verdict, row.change, row.interval), (Verdict::Inconclusive, Some(1.0), None));
     assert_eq!(row.rounds_needed, Some(3));
     assert_eq!(verdict(&[8.0], &[8.0]), Verdict::Inconclusive);
@@ -51,7 +52,7 @@ fn too_few_rounds_show_the_change_without_a_verdict() {
 fn the_rounds_that_are_asked_for_do_settle_it() {
     let noisy = |rounds, factor| {
         let medians: Vec<f64> = [95.0, 100.0, 105.0].into_iter().cycle().take(rounds).collect();
-        digest("a", medians).scaled(factor)
+        summary("a", medians).scaled(factor)
     };
     let rounds = row(noisy(3, 1.0), noisy(3, 1.06)).rounds_needed.unwrap();
     assert_eq!(rounds, 15);
@@ -98,8 +99,8 @@ fn a_count_of_zero_is_a_value_like_any_other() {
 fn units_are_converted_or_else_each_kept() {
     let against = |unit: &str| {
         row(
-            digest("a", ROUNDS),
-            Digest { unit: Some(unit.into()), ..digest("a", ROUNDS).scaled(0.002) },
+            summary("a", ROUNDS),
+            Summary { unit: Some(unit.into()), ..summary("a", ROUNDS).scaled(0.002) },
         )
     };
     let converted = against("ms");
@@ -112,14 +113,16 @@ fn units_are_converted_or_else_each_kept() {
 
 #[test]
 fn another_revision_is_not_compared() {
-    let row =
-        row(digest("a", ROUNDS), Digest { revision: Some(2), ..digest("a", ROUNDS).scaled(2.0) });
+    let row = row(
+        summary("a", ROUNDS),
+        Summary { revision: Some(2), ..summary("a", ROUNDS).scaled(2.0) },
+    );
     assert_eq!((row.verdict, row.change, row.suspect), (Verdict::Inconclusive, None, false));
 }
 
 #[test]
 fn rounds_that_are_all_far_slower_are_a_regression_however_they_scatter() {
-    let steady: Vec<Digest> = (0..300).map(|id| digest(id, ROUNDS)).collect();
+    let steady: Vec<Summary> = (0..300).map(|id| summary(id, ROUNDS)).collect();
     let mut slowed = steady.clone();
     slowed[0].medians = vec![200.0, 600.0, 210.0, 590.0, 205.0, 560.0, 220.0];
     assert_eq!(judge(&steady, &slowed, 0.02, false).rows[0].verdict, Verdict::Regressed);
@@ -130,7 +133,7 @@ fn rounds_that_are_all_far_slower_are_a_regression_however_they_scatter() {
 
 #[test]
 fn rows_that_scatter_are_drift_unless_the_rounds_alternated() {
-    let baseline: Vec<Digest> = (0..13).map(|id| digest(id, ROUNDS)).collect();
+    let baseline: Vec<Summary> = (0..13).map(|id| summary(id, ROUNDS)).collect();
     let regressed = |factor: &dyn Fn(f64) -> f64, alternated| {
         let moved = baseline.iter().zip(0..).map(|(row, index)| row.scaled(factor(index.into())));
         let rows = judge(&baseline, &moved.collect::<Vec<_>>(), 0.02, alternated).rows;
@@ -143,13 +146,13 @@ fn rows_that_scatter_are_drift_unless_the_rounds_alternated() {
 
 #[test]
 fn real_gains_do_not_ease_the_test_of_a_slowdown() {
-    let baseline: Vec<Digest> = (0..300).map(|id| digest(id, ROUNDS)).collect();
+    let baseline: Vec<Summary> = (0..300).map(|id| summary(id, ROUNDS)).collect();
     let factor = |index| match index {
         0 => 1.04,
         1..100 => 0.5,
         _ => 1.0,
     };
-    let candidate: Vec<Digest> =
+    let candidate: Vec<Summary> =
         baseline.iter().zip(0..).map(|(row, index)| row.scaled(factor(index))).collect();
     assert_eq!(judge(&baseline, &candidate, 0.02, true).rows[0].verdict, Verdict::Inconclusive);
 }

@@ -5,9 +5,10 @@ use itertools::Itertools;
 
 use super::percentage;
 use crate::analysis::compare::recent::{next_step_in_series, series_note};
-use crate::analysis::compare::related::result_of;
-use crate::analysis::compare::{Comparison, DEFAULT_SMALLEST_CHANGE, Gate, Verdict, compare};
+use crate::analysis::compare::{Comparison, Gate, Verdict, compare};
+use crate::bundle::summary::result_of;
 use crate::bundle::{Better, Bundle};
+use crate::stats::DEFAULT_SMALLEST_CHANGE;
 
 /// A line is `host,run,id,unit,better` and seven round medians. Nothing changed between a host's runs.
 const RUNS: &str = include_str!("../../../../tests/data/noise/runs.csv");

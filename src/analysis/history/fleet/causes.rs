@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::link::leading_number;
 use super::yardstick::Yardstick;
 use crate::analysis::compare::compared_facts;
-use crate::analysis::history::record::{Reading, Record};
 use crate::bundle::{Better, Bundle, FlagKind};
+use crate::store::{Reading, Record};
 
 /// No PCIe link carries more GB/s than this, so a higher bandwidth is that of the GPU's own memory.
 const FASTEST_LINK: f64 = 130.0;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::analysis::history::record::Record;
 use crate::bundle::Bundle;
+use crate::store::Record;
 
 /// The speed in GT/s of cards whose bundles may not record it, by a word of their name. Each has 16
 /// lanes. GPUs that share a package with their processor, such as the MI300A, are rightly absent.

@@ -10,11 +10,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::archive::Series;
-use super::record::{Metric, Reading, Record};
-use crate::analysis::findings::is_timed;
 use crate::analysis::group::group_by;
-use crate::analysis::summary::mean;
 use crate::bundle::Status;
+use crate::bundle::figure::is_timed;
+use crate::stats::mean;
+use crate::store::{Definition, Reading, Record};
 pub use causes::Explanation;
 use causes::UsualFacts;
 pub use link::Link;
@@ -37,7 +37,7 @@ pub struct Member<'a> {
     /// The figures by which it is an outlier.
     pub shortfalls: Vec<Shortfall>,
     /// The cases that it skips, and that another GPU runs in a host with as many GPUs.
-    pub skips: Vec<&'a (Metric, Reading)>,
+    pub skips: Vec<&'a (Definition, Reading)>,
 }
 
 pub struct Shortfall {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::analysis::group::group_by;
-use crate::analysis::history::record::{Metric, Reading, Record};
-use crate::analysis::summary::median;
+use crate::stats::median;
+use crate::store::{Definition, Reading, Record};
 
 /// An outlier is this much worse than the fleet in every round of a headline figure,
 const HEADLINE_SHORTFALL: f64 = 0.1;
@@ -23,7 +23,7 @@ const DEVIATION_PER_MAD: f64 = 1.4826;
 const MOST_YARDSTICKS: usize = 100;
 
 pub struct Yardstick<'a> {
-    pub metric: &'a Metric,
+    pub metric: &'a Definition,
     pub is_headline: bool,
     /// That of all GPUs, or of the better group where half or more have fallen far behind.
     pub median: f64,
@@ -37,7 +37,7 @@ impl<'a> Yardstick<'a> {
     /// Of the figures that most `runs` have: the headline ones, and then the last of each family
     /// without a headline, which is the largest of a sweep.
     pub(super) fn choose(runs: &[&'a Record]) -> Vec<Self> {
-        let headline: HashSet<&Metric> =
+        let headline: HashSet<&Definition> =
             runs.iter().flat_map(|run| run.headline()).map(|(metric, _)| metric).collect();
         let results = runs.iter().flat_map(|run| &run.results);
         let measured = results.filter(|(_, reading)| reading.value.is_some());
@@ -62,7 +62,7 @@ impl<'a> Yardstick<'a> {
         yardsticks
     }
 
-    fn new(metric: &'a Metric, readings: &[&Reading], is_headline: bool) -> Option<Self> {
+    fn new(metric: &'a Definition, readings: &[&Reading], is_headline: bool) -> Option<Self> {
         metric.about.better?;
         let values: Vec<f64> = readings.iter().filter_map(|reading| reading.value).collect();
         let ceilings: Vec<f64> = readings.iter().filter_map(|reading| reading.ceiling).collect();
@@ -85,7 +85,7 @@ impl<'a> Yardstick<'a> {
 
 /// All of `values`, unless half or more lie far behind a better group. That must hold two GPUs and
 /// an eighth of the fleet, so that one lucky card does not condemn the rest.
-fn sound_values(metric: &Metric, mut values: Vec<f64>) -> Vec<f64> {
+fn sound_values(metric: &Definition, mut values: Vec<f64>) -> Vec<f64> {
     values.sort_by(|a, b| (metric.sign() * a).total_cmp(&(metric.sign() * b)));
     let is_gap = |&size: &usize| {
         metric.worsening(values[size - 1], values[size]) > GAP_BETWEEN_GROUPS.ln_1p()

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::analysis::compare::compared_facts;
 use crate::analysis::group::group_by;
-use crate::analysis::history::record::Record;
+use crate::store::Record;
 
 /// The starts of the facts that could change a figure and are no part of a runtime.
 const SETUP: [&str; 7] = ["env.", "os.", "cpu.", "driver.", "link.", "gpu.", "run."];

@@ -6,15 +6,14 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::chain::{Chain, Sample, is_setup};
-use crate::analysis::compare::{
-    Difference, Digest, Row, Statistic, Verdict, differences, worst_first,
-};
+use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
 use crate::analysis::history::pool::pool;
-use crate::analysis::history::record::Record;
 use crate::analysis::onset::{self, Step};
-use crate::analysis::series::alternated;
-use crate::analysis::summary::median;
 use crate::bundle::Status;
+use crate::bundle::summary::Summary;
+use crate::stats::median;
+use crate::store::Record;
+use crate::store::series::alternated;
 
 /// This many runs on each side of an upgrade must show a change that is put down to it.
 const RUNS_AT_AN_UPGRADE: usize = 3;
@@ -33,13 +32,13 @@ pub struct VersionChange<'a> {
 
 /// The changes along one chain, which has the position `index`.
 pub fn find<'a>(index: usize, chain: &Chain<'a>, smallest_change: f64) -> Vec<VersionChange<'a>> {
-    let digests = |sample: &Sample| -> Vec<Digest> {
-        pool(&sample.runs).into_iter().map(|pooled| pooled.digest).collect()
+    let summaries = |sample: &Sample| -> Vec<Summary> {
+        pool(&sample.runs).into_iter().map(|pooled| pooled.summary).collect()
     };
     let first = &chain[0].runs[0].head;
     let took_turns =
         chain.iter().all(|sample| matches!(sample.runs[..], [run] if alternated(first, &run.head)));
-    let sides = chain.iter().map(digests).collect_vec();
+    let sides = chain.iter().map(summaries).collect_vec();
     let mut steps = onset::steps(&sides, smallest_change, took_turns);
     steps.retain(|step| shows_at_upgrade(&step.row, &chain[step.baseline], &chain[step.latest]));
 

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 
 pub use super::pool::Pooled;
 use super::pool::pool;
-use super::record::Record;
 use crate::analysis::group::group_by;
 use crate::analysis::order;
-use crate::analysis::series::DeviceIdentity;
 use crate::bundle::{Bundle, Runtime};
+use crate::store::Record;
+use crate::store::series::DeviceIdentity;
 pub use chain::{CARD_NAMES, Chain, Sample};
 pub use change::VersionChange;
 
@@ -178,7 +178,7 @@ impl<'a> Lineage<'a> {
     pub fn method_changes(&self) -> usize {
         let results = self.versions.iter().flat_map(|version| &version.results);
         let metrics =
-            results.filter(|it| !it.digest.medians.is_empty()).map(|it| it.metric).unique();
+            results.filter(|it| !it.summary.medians.is_empty()).map(|it| it.metric).unique();
         metrics.map(|metric| &metric.id).duplicates().count()
     }
 }

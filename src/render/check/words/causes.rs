@@ -6,9 +6,9 @@ use super::terms::{LONGEST_FACT, MOST_NAMED};
 use crate::analysis::compare::{Difference, differences};
 use crate::analysis::history::Event;
 use crate::analysis::history::versions::CARD_NAMES;
-use crate::analysis::label;
 use crate::analysis::problems::{Kind, Occurrence};
 use crate::bundle::Bundle;
+use crate::wording::label;
 
 /// What else changed when a problem began, where that can have a bearing on it.
 pub fn cause(occurrence: &Occurrence) -> Option<String> {

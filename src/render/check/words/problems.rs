@@ -6,11 +6,12 @@ use super::causes::facts;
 use super::terms::{LONGEST_FACT, MOST_NAMED};
 use crate::analysis::compare::{Row, Statistic, Verdict, differences};
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Record, Series};
-use crate::analysis::label;
+use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Evidence, Occurrence, Problem};
+use crate::store::Record;
 use crate::units;
+use crate::wording::label;
 
 const LONGEST_REASON: usize = 200;
 

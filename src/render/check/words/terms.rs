@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::analysis::label;
 use crate::analysis::problems::{Kind, Outcome};
 use crate::config::Acceptance;
 use crate::units;
+use crate::wording::label;
 
 /// More differences or hosts than this are counted, not named.
 pub const MOST_NAMED: usize = 4;

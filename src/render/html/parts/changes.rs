@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, result_of};
-use crate::analysis::label::differing_entries;
+use crate::analysis::compare::{Difference, Row, Statistic, Verdict};
 use crate::analysis::outline;
 use crate::bundle::Measurement;
+use crate::bundle::summary::result_of;
 use crate::render::text::Cells;
 use crate::table::{Cell, Table, Tag, Tone};
+use crate::wording::label::differing_entries;
 
 const MOST_DIFFERENCES: usize = 300;
 

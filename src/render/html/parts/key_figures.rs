@@ -1,7 +1,7 @@
 //! One of the few figures that sum a run up.
 
-use crate::analysis::figure::Figure;
 use crate::bundle::Better;
+use crate::bundle::figure::Figure;
 use crate::chart::plan::names;
 use crate::chart::{SingleValue, Sparkline, Spread};
 use crate::units::{self, Unit};

@@ -13,8 +13,8 @@ mod series;
 mod table;
 mod words;
 
-pub use crate::analysis::label::{date, device_name};
 pub use crate::table::{Cell, Table, Tag, Tone};
+pub use crate::wording::label::{date, device_name};
 pub use answer::Answer;
 pub use changes::{difference_table, row_table, tally, verdict_tag};
 pub use chart_block::ChartBlock;

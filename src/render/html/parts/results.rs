@@ -1,15 +1,15 @@
 //! The tables of one run's results.
 
-use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
-use crate::analysis::label;
-use crate::analysis::summary::{mean, standard_deviation};
+use crate::bundle::figure::Figure;
 use crate::bundle::{Better, FlagKind, Measurement, Status};
 use crate::chart::Spread;
 use crate::chart::plan::{self, names};
 use crate::render::text::better;
+use crate::stats::{mean, standard_deviation};
 use crate::table::{Cell, Table, Tag, Tone};
 use crate::units::{Unit, percent, significant};
+use crate::wording::label;
 
 /// A metric with more results than this gets a table of its own.
 const MANY: usize = 16;

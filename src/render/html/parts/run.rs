@@ -10,15 +10,16 @@ use super::answer::Answer;
 use super::chart_block::ChartBlock;
 use super::key_figures::KeyFigure;
 use super::results;
-use crate::analysis::figure::headline_figures;
-use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
-use crate::analysis::{compare, label, outline, reproduce};
+use crate::analysis::{compare, outline, reproduce};
+use crate::bundle::figure::headline_figures;
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
 use crate::chart::plan::{Overlay, names};
 use crate::config::is_web_link;
 use crate::suites::{self, findings};
 use crate::table::{Cell, Table, Tone};
+use crate::wording::findings::Finding;
+use crate::wording::label;
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
 const MOST_ROWS: usize = 3000;

@@ -9,15 +9,17 @@ use itertools::Itertools;
 
 use super::changes::{difference_table, row_table, verdict_tag};
 use super::chart_block::ChartBlock;
-use crate::analysis::compare::{Comparison, Row, Statistic, differences, metric_of};
-use crate::analysis::figure::Figure;
+use crate::analysis::compare::{Comparison, Row, Statistic, differences};
 use crate::analysis::group::group_by;
 use crate::analysis::onset::Onset;
-use crate::analysis::{label, outline};
+use crate::analysis::outline;
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
+use crate::bundle::summary::metric_of;
 use crate::chart::Chart;
 use crate::render::text::better;
 use crate::table::{Cell, Table};
+use crate::wording::label;
 
 /// What stays in view of the steps, so that it prints on a page.
 const LEADING_STEPS: usize = 3;

@@ -1,9 +1,9 @@
 //! How pages name runs.
 
-use crate::analysis::label::{self, date};
 use crate::bundle::Bundle;
 use crate::chart::plan::Overlay;
 use crate::table::{Tag, Tone};
+use crate::wording::label::{self, date};
 
 /// A run that a comparison is about, as the head of a page names it.
 pub struct Side {

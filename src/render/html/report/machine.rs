@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::analysis::label;
 use crate::bundle::Bundle;
+use crate::wording::label;
 
 /// A longer series of values is given by its ends.
 const MOST_VALUES: usize = 4;

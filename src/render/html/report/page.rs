@@ -8,12 +8,11 @@ use itertools::Itertools;
 
 use super::machine;
 use super::reproducer::Reproducer;
-use crate::analysis::compare::{Comparison, Row, Verdict, result_of};
-use crate::analysis::figure::headline_figures;
-use crate::analysis::findings::Finding;
+use crate::analysis::compare::{Comparison, Row, Verdict};
 use crate::analysis::outline::{self, Outline};
-use crate::analysis::series::alternated;
-use crate::analysis::{label, reproduce};
+use crate::analysis::reproduce;
+use crate::bundle::figure::headline_figures;
+use crate::bundle::summary::result_of;
 use crate::bundle::{self, Bundle};
 use crate::chart::Chart;
 use crate::config::is_web_link;
@@ -23,6 +22,9 @@ use crate::render::html::parts::{
     Table,
 };
 use crate::render::text::{Cells, better};
+use crate::store::series::alternated;
+use crate::wording::findings::Finding;
+use crate::wording::label;
 
 /// These keep what is printed to four sheets.
 const ROOM: Room = Room { failures: 5, changes: 12, others: 3000 };

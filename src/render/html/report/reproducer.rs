@@ -6,12 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
 use crate::analysis::compare::{Row, Statistic};
-use crate::analysis::figure::{Figure, headline_figures};
 use crate::analysis::onset::Step;
 use crate::analysis::outline::Outline;
-use crate::analysis::{label, reproduce, summary};
-use crate::bundle::{Bundle, Measurement, Status};
+use crate::analysis::reproduce;
+use crate::bundle::figure::{Figure, headline_figures};
+use crate::bundle::{Bundle, Measurement, Status, summary};
 use crate::render::text::plain;
+use crate::wording::label;
 use crate::{suites, units};
 
 pub struct Reproducer {

@@ -2,8 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::analysis::series::{DeviceIdentity, SeriesKey};
 use crate::bundle::{self, Bundle, SourceKind};
+use crate::store::series::{DeviceIdentity, SeriesKey};
 
 pub const OVERVIEW: &str = "index.html";
 pub const HISTORY: &str = "history.html";

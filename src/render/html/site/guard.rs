@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::address::{CHANGES, PROBLEMS, RUNS};
 use super::model::Site;
 use super::output::{LIST, exists};
-use crate::analysis::label;
+use crate::wording::label;
 
 /// The copies are replaced and removed by a build, so they must never be the only bundles.
 pub fn refuse_own_copies(results: &Path, out: &Path) -> Result<()> {

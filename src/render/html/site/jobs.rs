@@ -12,11 +12,11 @@ use super::address;
 use super::links::Links;
 use super::model::{Run, Series, Site};
 use super::pages::{self, devices, diff, feed, fleet, history, overview, picker, run, versions};
-use crate::analysis::history::Record;
 use crate::bundle;
 use crate::render::check::{card, json};
 use crate::render::html::parts;
 use crate::render::text::csv;
+use crate::store::Record;
 
 const ASSETS: [(&str, &str); 2] = [
     ("assets/icon.svg", include_str!("../../../../static/icon.svg")),

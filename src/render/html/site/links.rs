@@ -9,8 +9,8 @@ use super::address::{
     self, CHANGES, COMPARE, DEVICES, FEED, FLEET, GENERATOR, HISTORY, OVERVIEW, VERSIONS,
 };
 use super::model::{Series, Site};
-use crate::analysis::history::Record;
 use crate::render::html::parts::{Cell, byline, caveat_tags, device_name};
+use crate::store::Record;
 
 const NAVIGATION: [(&str, &str); 6] = [
     (OVERVIEW, "Overview"),

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use crate::analysis::history::Archive;
 use crate::analysis::problems::{Assessment, Criteria};
 use crate::config::Config;
-use crate::records;
+use crate::store;
 pub use guard::is_copy;
 use jobs::{Contents, Job};
 use model::Site;
@@ -47,7 +47,7 @@ pub fn build(results: &Path, out: &Path, config: &Config, options: Options) -> R
     // Bundles are read under the lock, so the last of several builds sees all that the others saw.
     let mut output = Output::lock(out)?;
     let own_copies = guard::own_copies(results, out);
-    let loaded = records::load(results, Some(out), |path| {
+    let loaded = store::load(results, Some(out), |path| {
         !is_copy(path, results) && !own_copies.iter().any(|own| path.starts_with(own))
     });
     let prefix = format!("{}", results.join("").display());

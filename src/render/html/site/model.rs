@@ -1,13 +1,13 @@
 //! The archive as the site sees it: with the runs' files, and the colours of series.
 
 use super::address;
+use crate::analysis::history::Archive;
 pub use crate::analysis::history::Series;
-use crate::analysis::history::{Archive, Record};
 use crate::analysis::problems::Assessment;
 use crate::bundle::Bundle;
 use crate::chart::Palette;
 use crate::config::{Config, Note};
-use crate::records::Stored;
+use crate::store::{Record, Stored};
 
 pub struct Site<'a> {
     pub archive: &'a Archive<'a>,

@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 use rayon::current_thread_index;
 
 use super::address::{GENERATOR, OVERVIEW};
-use crate::records::STATE_FOLDER;
+use crate::store::STATE_FOLDER;
 
 pub const LIST: &str = ".hipsight/files";
 const LOCK: &str = ".hipsight/lock";

@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::Result;
 
 use super::output::Output;
-use crate::records::{FEWEST_RUNS, seal, unseal};
+use crate::store::{FEWEST_RUNS, seal, unseal};
 
 const FILE: &str = ".hipsight/cache";
 const GIT_IGNORE: &str = ".hipsight/.gitignore";

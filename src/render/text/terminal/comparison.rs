@@ -4,7 +4,6 @@ use anstyle::Style;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Row, Verdict};
-use crate::analysis::label;
 use crate::analysis::onset::{self, onsets};
 use crate::analysis::outline::pair_answer;
 use crate::bundle::Bundle;
@@ -12,6 +11,7 @@ use crate::chart::plan::names::better_way;
 use crate::render::text::cells::{Cells, standing, tally};
 use crate::render::text::diff::{Detail, Diff};
 use crate::units;
+use crate::wording::label;
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);

@@ -1,9 +1,9 @@
 //! The stored runs.
 
 use super::page::pad;
-use crate::analysis::label;
 use crate::bundle::Bundle;
 use crate::render::text::plain;
+use crate::wording::label;
 
 /// A line a run, never wrapped, so that it can be searched and cut.
 pub fn list<'a>(runs: impl Iterator<Item = &'a Bundle> + Clone) -> String {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, PLAIN, Page, STRONG, pad};
-use crate::analysis::figure::{Figure, headline_figures};
-use crate::analysis::label;
+use crate::bundle::figure::{Figure, headline_figures};
 use crate::bundle::{Bundle, Measurement, Status};
 use crate::chart::plan::names::better_way;
 use crate::render::text::Detail;
 use crate::suites::findings;
 use crate::units;
+use crate::wording::label;
 
 /// How many results are named for one reason, short of [`Detail::All`].
 const NAMED: usize = 3;

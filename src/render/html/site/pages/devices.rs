@@ -5,11 +5,9 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::{DEVICES, Links};
-use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
 use crate::analysis::history::devices::{Lead, Model, contested, headline, leaders, models};
-use crate::analysis::history::{Metric, Reading};
-use crate::analysis::label;
+use crate::bundle::figure::Figure;
 use crate::bundle::{Better, SourceKind};
 use crate::chart::plan::{self, names};
 use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
@@ -17,7 +15,9 @@ use crate::config::is_web_link;
 use crate::render::check::words::counted;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tone};
 use crate::render::html::site::model::Site;
+use crate::store::{Definition, Reading};
 use crate::units;
+use crate::wording::label;
 
 const MOST_DEVICES: usize = 24;
 const MOST_CHARTS: usize = 18;
@@ -55,7 +55,7 @@ pub fn render(site: &Site) -> Result<String> {
             .map(|kind| models(site.archive, kind));
     let measured = devices(site, &measured_models);
     let imported = devices(site, &imported_models);
-    let is_shared = |metric: &&Metric| {
+    let is_shared = |metric: &&Definition| {
         !metric.about.params.contains_key("from") && values(&imported, metric).count() > 1
     };
     let runs = measured_models.iter().flat_map(|model| &model.runs);
@@ -93,14 +93,14 @@ fn devices<'a>(site: &Site, models: &'a [Model<'a>]) -> Vec<Device<'a>> {
     models.iter().enumerate().map(device).collect()
 }
 
-fn metrics<'a>(devices: &[Device<'a>]) -> impl Iterator<Item = &'a Metric> {
+fn metrics<'a>(devices: &[Device<'a>]) -> impl Iterator<Item = &'a Definition> {
     devices.iter().flat_map(|device| device.model.typical.keys()).copied().unique()
 }
 
 /// The devices that measured `metric`, with their typical reading and its value.
 fn values<'a>(
     devices: &'a [Device],
-    metric: &'a Metric,
+    metric: &'a Definition,
 ) -> impl Iterator<Item = (&'a Device<'a>, &'a Reading, f64)> {
     devices.iter().filter_map(move |device| {
         let reading = *device.model.typical.get(metric)?;
@@ -108,7 +108,7 @@ fn values<'a>(
     })
 }
 
-fn share(metric: &Metric, reading: &Reading) -> Option<f64> {
+fn share(metric: &Definition, reading: &Reading) -> Option<f64> {
     Figure { result: &reading.result(metric), value: reading.value? }.share_of_ceiling()
 }
 
@@ -169,7 +169,7 @@ fn failures(devices: &[Device]) -> Table {
 
 /// Every result on every model, in a table for each suite.
 fn tables(devices: &[Device]) -> Vec<Table> {
-    let row = |metric: &Metric| {
+    let row = |metric: &Definition| {
         let cell = |Device { model, .. }: &Device| {
             let reading = model.typical.get(metric);
             let cell = Cell::quantity(reading.and_then(|reading| reading.value), metric.unit());
@@ -183,7 +183,7 @@ fn tables(devices: &[Device]) -> Vec<Table> {
         let name = Cell::new(label::result(&metric.about)).note(names::direction(&metric.about));
         [name].into_iter().chain(devices.iter().map(cell)).collect()
     };
-    let table = |(suite, metrics): (&String, Vec<&Metric>)| {
+    let table = |(suite, metrics): (&String, Vec<&Definition>)| {
         let summary = format!("{suite}: {}", label::count(metrics.len(), "result"));
         let table = Table::default().text(["Result"]).numbers(devices.iter().map(|it| &it.name));
         table.rows(metrics.into_iter().map(row)).folded(summary).closed()
@@ -193,7 +193,7 @@ fn tables(devices: &[Device]) -> Vec<Table> {
 }
 
 impl Lineup {
-    fn new(links: Links, devices: &[Device], charted: &[&Metric]) -> Self {
+    fn new(links: Links, devices: &[Device], charted: &[&Definition]) -> Self {
         let run = |Device { model, colour, .. }: &Device| {
             let source = &model.newest().head.source;
             let url = source.url.clone().unwrap_or_default();
@@ -223,12 +223,12 @@ impl Lineup {
     }
 }
 
-fn bars(metric: &Metric, unit: String, note: &str, rows: Vec<BarRow>) -> Chart {
+fn bars(metric: &Definition, unit: String, note: &str, rows: Vec<BarRow>) -> Chart {
     let plot = Plot::Bars(Bars { unit, rows, legend: Vec::new() });
     Chart { title: label::result(&metric.about), note: note.into(), plot }
 }
 
-fn absolute(devices: &[Device], metric: &Metric) -> Chart {
+fn absolute(devices: &[Device], metric: &Definition) -> Chart {
     let row = |(device, reading, value): (&Device, &Reading, f64)| BarRow {
         label: device.name.clone(),
         bars: vec![(device.colour, Spread::among(value, &reading.medians))],
@@ -238,7 +238,7 @@ fn absolute(devices: &[Device], metric: &Metric) -> Chart {
     bars(metric, names::unit(&metric.about), names::direction(&metric.about), rows)
 }
 
-fn relative(devices: &[Device], metric: &Metric) -> Option<Chart> {
+fn relative(devices: &[Device], metric: &Definition) -> Option<Chart> {
     let name = if metric.about.better == Some(Better::Lower) { "floor" } else { "ceiling" };
     let row = |(device, reading, _): (&Device, &Reading, f64)| {
         let bars = vec![(device.colour, Spread::exact(100.0 * share(metric, reading)?))];

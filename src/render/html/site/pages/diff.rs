@@ -5,10 +5,9 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
-use crate::analysis::compare::{compare, compare_digests};
-use crate::analysis::history::Record;
+use crate::analysis::compare::{compare, compare_summaries};
+use crate::analysis::onset;
 use crate::analysis::outline::{deciding_rounds, news, pair_answer, series_answer};
-use crate::analysis::{label, onset};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
     Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
@@ -16,6 +15,8 @@ use crate::render::html::parts::{
 use crate::render::html::site::address::COMPARE;
 use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
+use crate::store::Record;
+use crate::wording::label;
 
 /// A site has a diff for every run, so each lists little more than its news. Compare has the rest.
 const ROOM: Room = Room { failures: 300, changes: 1000, others: 30 };
@@ -49,9 +50,9 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
     let records = [baseline, candidate].map(|run| &run.stored.record);
     let is_flagged = records[0].results.iter().any(|(_, reading)| reading.flag.is_some());
     let flagged = is_flagged.then(|| baseline.stored.read()).transpose()?;
-    let comparison = compare_digests(
-        (flagged.as_ref().unwrap_or(baseline.head), &records[0].digests()),
-        (bundle, &records[1].digests()),
+    let comparison = compare_summaries(
+        (flagged.as_ref().unwrap_or(baseline.head), &records[0].summaries()),
+        (bundle, &records[1].summaries()),
         site.smallest_change,
     );
     let news = news(&comparison);

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::{Links, existing};
 use crate::analysis::compare::Row;
 use crate::analysis::history::{Change, Event, Series};
-use crate::analysis::label::{self, date, day};
 use crate::config::Note;
 use crate::render::check::card::{Card, NoteView};
 use crate::render::check::words::{self, MOST_NAMED, describe};
 use crate::render::html::parts::{Tag, Tone, difference_table, row_table, tally};
 use crate::render::html::site::model::{Run, Site};
+use crate::wording::label::{self, date, day};
 
 /// Lists at most `rows` of the event's changes.
 pub fn card(links: Links, series: &Series, event: &Event, rows: usize) -> Card {

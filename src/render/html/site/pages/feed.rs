@@ -11,13 +11,14 @@ use serde::Serialize;
 
 use super::{Links, event, site_title};
 use crate::analysis::compare::Statistic;
-use crate::analysis::history::{Event, Record, Series};
-use crate::analysis::label;
+use crate::analysis::history::{Event, Series};
 use crate::analysis::problems::{Incident, Problem};
 use crate::render::check::words;
 use crate::render::html::site::address::hashed_slug;
 use crate::render::html::site::model::Site;
 use crate::render::text::plain;
+use crate::store::Record;
+use crate::wording::label;
 
 /// Beyond those of open problems, which are in the feed however old they are.
 const MOST_EVENTS: usize = 300;

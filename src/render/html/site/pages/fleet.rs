@@ -9,7 +9,6 @@ use itertools::Itertools;
 use super::{FLEET, Links};
 use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET, cases_skipped_by_all};
-use crate::analysis::label;
 use crate::analysis::problems::Problem;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Palette, Plot, Ridge, Ridges};
@@ -17,6 +16,7 @@ use crate::render::check::grid::Grid;
 use crate::render::check::{card, words};
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags};
 use crate::render::html::site::model::Site;
+use crate::wording::label;
 
 /// Over all models. A ranking starts with the worst, so what is cut off is sound.
 const MOST_ROWS: usize = 2000;

@@ -8,8 +8,7 @@ use askama::Template;
 use super::trend::{Trends, charted};
 use super::{HISTORY, Link, Links, event, existing};
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Event, Metric, Record, Series, Track};
-use crate::analysis::label::{self, day};
+use crate::analysis::history::{Event, Series, Track};
 use crate::analysis::order::natural;
 use crate::analysis::problems::Problem;
 use crate::render::check::card::{self, Card};
@@ -17,6 +16,8 @@ use crate::render::check::words;
 use crate::render::html::parts::{Cell, ChartBlock, Table};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
+use crate::store::{Definition, Record};
+use crate::wording::label::{self, day};
 
 const CHARTS_ON_A_PAGE: usize = 150;
 /// On the first page: of metrics with a step, and of all metrics in a series that has few.
@@ -137,7 +138,7 @@ impl Summary {
             let chart = (index < EVENTS_IN_FRONT).then(|| trends.of_result(&row.id, row.statistic));
             Card { chart: chart.flatten(), ..event::card(links, series, event, rows) }
         };
-        let method_change = |(run, metrics): (&Record, Vec<&Metric>)| {
+        let method_change = |(run, metrics): (&Record, Vec<&Definition>)| {
             format!(
                 "On {} the method of {} changed, such as {}. Figures before and after are not compared.",
                 day(&run.head),

@@ -10,19 +10,20 @@ use itertools::Itertools;
 use super::trend::{self, Trends};
 use super::{Link, Links, OVERVIEW, event, existing, runs};
 use crate::analysis::compare::Statistic;
-use crate::analysis::figure::Figure;
-use crate::analysis::findings::Finding;
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Event, Metric, Reading, Record, Series};
-use crate::analysis::label::{self, date, day, device_name};
+use crate::analysis::history::{Event, Series};
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Incident, Problem};
+use crate::bundle::figure::Figure;
 use crate::render::check::card::{self, Card};
 use crate::render::check::words;
 use crate::render::html::parts::{
     Cell, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
 };
 use crate::render::html::site::model::Site;
+use crate::store::{Definition, Reading, Record};
+use crate::wording::findings::Finding;
+use crate::wording::label::{self, date, day, device_name};
 
 /// Further incidents get a row for each of their problems.
 const MOST_INCIDENT_CARDS: usize = 8;
@@ -162,7 +163,7 @@ fn problem_tags(site: &Site, series: &Series) -> Vec<Tag> {
 }
 
 fn series_card<'a>(links: Links, series: &'a Series) -> Result<SeriesCard<'a>> {
-    let figure = |(metric, reading): &(Metric, Reading)| {
+    let figure = |(metric, reading): &(Definition, Reading)| {
         let figure =
             KeyFigure::new(Figure { result: &reading.result(metric), value: reading.value? });
         Some(match trend::sparkline(series, metric) {

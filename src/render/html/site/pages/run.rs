@@ -5,7 +5,6 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::event::notes;
-use crate::analysis::history::Record;
 use crate::analysis::problems::over_budget_in;
 use crate::bundle::Bundle;
 use crate::render::check::card::NoteView;
@@ -14,6 +13,7 @@ use crate::render::html::parts::{
 };
 use crate::render::html::site::links::{Link, Links, existing};
 use crate::render::html::site::model::{Run, Site};
+use crate::store::Record;
 
 #[derive(Template)]
 #[template(path = "site/run.html")]

@@ -4,10 +4,10 @@ use anyhow::Result;
 use askama::Template;
 
 use super::{Links, OVERVIEW};
-use crate::analysis::label;
 use crate::bundle::Status;
 use crate::render::html::parts::{Cell, Table, Tone, caveat_tags, date, device_name};
 use crate::render::html::site::model::{Run, Site};
+use crate::wording::label;
 
 const RUNS_ON_A_PAGE: usize = 1500;
 

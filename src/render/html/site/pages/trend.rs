@@ -3,9 +3,7 @@
 use itertools::Itertools;
 
 use crate::analysis::compare::Statistic;
-use crate::analysis::history::{Metric, Reading, Record, Series, Step, Track};
-use crate::analysis::label::{self, date};
-use crate::analysis::summary::median;
+use crate::analysis::history::{Series, Step, Track};
 use crate::bundle::{Runtime, Status};
 use crate::chart::plan::{self, names};
 use crate::chart::{
@@ -13,7 +11,10 @@ use crate::chart::{
 };
 use crate::render::html::parts::ChartBlock;
 use crate::render::html::site::model::Site;
+use crate::stats::median;
+use crate::store::{Definition, Reading, Record};
 use crate::units;
+use crate::wording::label::{self, date};
 
 /// A longer history is drawn in this many stretches of runs. More would be narrower than a line.
 const MOST_POINTS: usize = 110;
@@ -37,7 +38,7 @@ fn newest<'a>(tracks: &'a [Track<'a>], statistic: Statistic) -> Option<&'a Track
 }
 
 /// The latest figures of `metric`, with a dot at each step.
-pub fn sparkline(series: &Series, metric: &Metric) -> Option<Sparkline> {
+pub fn sparkline(series: &Series, metric: &Definition) -> Option<Sparkline> {
     let track = series.history.track(metric)?;
     let shown = &track.values[track.values.len().saturating_sub(RUNS_IN_A_SPARKLINE)..];
     let mark = |step: &Step| {
@@ -183,7 +184,7 @@ impl<'a> Trends<'a> {
     }
 
     /// It is named in the legend, since it runs through the data, where a label could not be read.
-    fn baseline(&self, value: f64, metric: &Metric) -> Line {
+    fn baseline(&self, value: f64, metric: &Definition) -> Line {
         let end = |run: usize| Point { x: run as f64, y: Spread::exact(value), tip: String::new() };
         Line {
             label: format!("pinned baseline, {}", units::quantity(value, metric.unit())),

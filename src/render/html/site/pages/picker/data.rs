@@ -10,16 +10,18 @@ use flate2::write::DeflateEncoder;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::compare::{Digest, compared_facts, run_warnings};
-use crate::analysis::history::Record;
-use crate::analysis::summary::median;
-use crate::analysis::{label, order, reproduce};
+use crate::analysis::compare::{compared_facts, run_warnings};
+use crate::analysis::{order, reproduce};
+use crate::bundle::summary::Summary;
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::chart::Plot;
 use crate::chart::layers::{Curves, Distribution, RatioAxis};
 use crate::chart::plan::{Overlay, Planned};
 use crate::render::html::parts::Side;
 use crate::render::html::site::model::{Run, Site};
+use crate::stats::{median, thresholds};
+use crate::store::Record;
+use crate::wording::label;
 use crate::{catalog, suites};
 
 pub const NAMES: &str = "assets/names.js";
@@ -44,7 +46,7 @@ struct RunData<'a> {
     charts: Vec<ChartData>,
 }
 
-/// `Digest` in `static/verdict.js`. What is absent or empty is left out.
+/// `Summary` in `static/verdict.js`. What is absent or empty is left out.
 #[derive(Serialize)]
 struct ResultData<'a> {
     id: &'a str,
@@ -83,7 +85,8 @@ struct ChartData {
     curves: Curves,
 }
 
-/// What all runs share: each result's name by its id, the control suites, and the axes of ratios.
+/// What all runs share: each result's name by its id, the control suites, the axes of ratios and the
+/// thresholds.
 pub fn names(site: &Site) -> Result<String> {
     let results = site.runs.iter().flat_map(|run| &run.stored.record.results);
     let metrics = results.map(|(metric, _)| metric).unique();
@@ -91,10 +94,11 @@ pub fn names(site: &Site) -> Result<String> {
         metrics.map(|metric| (&metric.id, label::result(&metric.about))).collect();
     let controls = catalog::suites().filter(|suite| suite.is_control).map(|suite| suite.name);
     Ok(format!(
-        "var resultNames = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n",
+        "var resultNames = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n{}",
         serde_json::to_string(&names)?,
         serde_json::to_string(&controls.collect_vec())?,
-        serde_json::to_string(&RatioAxis::all())?
+        serde_json::to_string(&RatioAxis::all())?,
+        thresholds::script()
     ))
 }
 
@@ -105,12 +109,12 @@ pub fn data_path(run: &Run) -> String {
 /// A script and not JSON, because a page that was opened as a file may not fetch. It is compressed
 /// to a fifth, since a site has one for every run.
 pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
-    let digests = record.digests();
-    let sorted = digests.iter().enumerate().sorted_by(|a, b| order::natural(&a.1.id, &b.1.id));
-    let result = |(position, digest)| {
+    let summaries = record.summaries();
+    let sorted = summaries.iter().enumerate().sorted_by(|a, b| order::natural(&a.1.id, &b.1.id));
+    let result = |(position, summary)| {
         let is_headline = record.headline.contains(&position);
         let is_drawn = is_headline || position < MOST_DISTRIBUTIONS;
-        ResultData::new(digest, bundle.results.get(position).filter(|_| is_drawn), is_headline)
+        ResultData::new(summary, bundle.results.get(position).filter(|_| is_drawn), is_headline)
     };
     let results = sorted.map(result).collect_vec();
     let data = RunData {
@@ -130,7 +134,7 @@ pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
 
 impl<'a> ResultData<'a> {
     /// Without `samples`, it gets no distribution.
-    fn new(digest: &'a Digest, samples: Option<&Measurement>, headline: bool) -> Self {
+    fn new(summary: &'a Summary, samples: Option<&Measurement>, headline: bool) -> Self {
         let rounds = |medians: &'a [f64], p99, samples: Option<&Vec<Vec<f64>>>| {
             let draw = |samples: &Vec<Vec<f64>>| {
                 Distribution::of(&samples.concat(), medians, median(medians)?)
@@ -139,18 +143,18 @@ impl<'a> ResultData<'a> {
         };
         let confirming = || {
             let samples = samples.map(|result| &result.confirming_rounds);
-            rounds(&digest.confirming_medians, &digest.confirming_p99s, samples)
+            rounds(&summary.confirming_medians, &summary.confirming_p99s, samples)
         };
         Self {
-            id: &digest.id,
-            unit: digest.unit.as_deref(),
-            better: digest.better,
-            status: digest.status,
-            reason: digest.reason.as_deref(),
-            revision: digest.revision,
+            id: &summary.id,
+            unit: summary.unit.as_deref(),
+            better: summary.better,
+            status: summary.status,
+            reason: summary.reason.as_deref(),
+            revision: summary.revision,
             headline,
-            first: rounds(&digest.medians, &digest.p99s, samples.map(|result| &result.rounds)),
-            confirming: (!digest.confirming_medians.is_empty()).then(confirming),
+            first: rounds(&summary.medians, &summary.p99s, samples.map(|result| &result.rounds)),
+            confirming: (!summary.confirming_medians.is_empty()).then(confirming),
         }
     }
 }

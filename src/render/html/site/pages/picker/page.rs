@@ -6,12 +6,12 @@ use askama::filters::HtmlSafe;
 
 use super::data::NAMES;
 use crate::analysis::group::group_by;
-use crate::analysis::label::{self, date, device_name};
 use crate::bundle::Bundle;
 use crate::render::html::site::address::COMPARE;
 use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
 use crate::units::percent;
+use crate::wording::label::{self, date, device_name};
 
 const MOST_CHOICES: usize = 6000;
 

@@ -7,22 +7,22 @@ use itertools::Itertools;
 use super::words::{name, range};
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::history::Metric;
 use crate::analysis::history::versions::{Chain, Lineage, Pooled, Sample, VersionChange};
-use crate::analysis::label;
-use crate::analysis::summary::median;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
 use crate::render::html::parts::{Cell, Tone, verdict_tag};
 use crate::render::html::site::model::Site;
+use crate::stats::median;
+use crate::store::Definition;
 use crate::units;
+use crate::wording::label;
 
 /// A chart with more lines could not be read.
 const MOST_CHAINS: usize = 5;
 
 pub struct Across<'a> {
     lineage: &'a Lineage<'a>,
-    pub metric: &'a Metric,
+    pub metric: &'a Definition,
     /// The result over all runs of each version.
     results: Vec<Option<&'a Pooled<'a>>>,
     /// The worst first.
@@ -40,7 +40,7 @@ impl<'a> Across<'a> {
         let across = |(id, found): (&str, Vec<(usize, &'a Pooled)>)| {
             let mut results = vec![None; lineage.versions.len()];
             found.iter().for_each(|&(at, result)| results[at] = Some(result));
-            let measured = found.iter().rfind(|(_, result)| !result.digest.medians.is_empty());
+            let measured = found.iter().rfind(|(_, result)| !result.summary.medians.is_empty());
             Self {
                 lineage,
                 metric: measured.unwrap_or(&found[0]).1.metric,
@@ -72,7 +72,7 @@ impl<'a> Across<'a> {
     fn spread(&self, sample: &Sample) -> Option<Spread> {
         let result =
             Pooled::of(&sample.runs, &self.metric.id).filter(|it| it.metric == self.metric)?;
-        Some(Spread::among(median(&result.digest.medians)?, &result.digest.medians))
+        Some(Spread::among(median(&result.summary.medians)?, &result.summary.medians))
     }
 
     pub fn chart(&self, site: &Site) -> Option<Chart> {
@@ -155,11 +155,11 @@ impl<'a> Across<'a> {
                 return Cell::new(format!("failed in {failed} of {tried} runs")).tone(Tone::Bad);
             }
             (_, _, Some(figure)) => Cell::quantity(Some(figure.value), self.metric.unit()),
-            _ if result.digest.medians.is_empty() => Cell::new("passed"),
+            _ if result.summary.medians.is_empty() => Cell::new("passed"),
             _ => {
                 let why =
                     if result.metric == self.metric { "other runs" } else { "earlier method" };
-                let figure = median(&result.digest.medians);
+                let figure = median(&result.summary.medians);
                 return Cell::quantity(figure, result.metric.unit()).note(why);
             }
         };

@@ -10,13 +10,13 @@ use itertools::Itertools;
 use super::{Links, VERSIONS};
 use crate::analysis::group::group_by;
 use crate::analysis::history::versions::{Lineage, Version, lineages};
-use crate::analysis::label;
 use crate::analysis::problems::Kind;
 use crate::bundle::SourceKind;
 use crate::render::check::card;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, caveat_tags, row_table, tally};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
+use crate::wording::label;
 use across::Across;
 use words::{TOO_FEW_ROUNDS, name, title, warnings};
 

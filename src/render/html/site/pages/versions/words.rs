@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use crate::analysis::compare::Verdict;
 use crate::analysis::history::versions::{Lineage, Pooled, VersionChange};
-use crate::analysis::label;
 use crate::bundle::{Runtime, SourceKind};
 use crate::render::check::words::{self, MOST_NAMED, counted, describe};
+use crate::wording::label;
 
 pub const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
 

@@ -7,7 +7,8 @@ pub mod testing;
 
 pub use doubts::findings as doubts;
 
-use crate::bundle::{Bundle, Mode, SourceKind};
+use crate::bundle::Bundle;
+use crate::bundle::figure::is_gpu_timed;
 use crate::units;
 
 /// Two figures within this factor of each other are called alike.
@@ -39,16 +40,6 @@ pub fn times(ratio: f64) -> String {
         ..99.5 => format!("{ratio:.0} times"),
         _ => format!("{} times", units::significant(ratio)),
     }
-}
-
-/// A smoke run is too small to be timed, and a traced run is slowed by its log.
-pub fn is_timed(run: &Bundle) -> bool {
-    !matches!(run.run.mode, Mode::Smoke | Mode::Trace)
-}
-
-/// Whether the run's times say anything about a GPU, which those of a simulator do not.
-pub fn is_gpu_timed(run: &Bundle) -> bool {
-    is_timed(run) && run.source.kind != SourceKind::Simulated
 }
 
 /// The weakest link of each suite whose matrix has a weak one.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::analysis::history::{Catalogue, Metric, Reading, Record};
+use super::{Catalogue, Definition, Reading, Record};
 
 /// The hidden folder in which hipsight keeps its own files, among results and in a site.
 pub const STATE_FOLDER: &str = ".hipsight";
@@ -62,7 +62,8 @@ impl Cache {
     fn from_contents(contents: Contents) -> Option<Self> {
         let catalogue = Catalogue::default();
         let metric = |json: &String| Some(catalogue.metric(&serde_json::from_str(json).ok()?));
-        let metrics: Vec<Metric> = contents.metrics.iter().map(metric).collect::<Option<_>>()?;
+        let metrics: Vec<Definition> =
+            contents.metrics.iter().map(metric).collect::<Option<_>>()?;
         let record = |Entry { hash, doubt, head, headline, results }| {
             let result = |(position, reading): (usize, Cow<Reading>)| {
                 Some((metrics.get(position)?.clone(), reading.into_owned()))
@@ -98,7 +99,7 @@ pub fn write<'a>(
 fn encode<'a>(
     runs: impl Iterator<Item = (u64, &'a Record, &'a Option<String>)>,
 ) -> Result<Vec<u8>> {
-    let mut metrics: IndexSet<&Metric> = IndexSet::new();
+    let mut metrics: IndexSet<&Definition> = IndexSet::new();
     let mut entries = Vec::new();
     for (hash, record, doubt) in runs {
         let results = record.results.iter();

@@ -2,19 +2,17 @@
 //!
 //! Only the bundles that the cache has not seen are parsed.
 
-mod cache;
-
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::analysis::history::Record;
-use crate::analysis::series::chronological;
-use crate::bundle::{self, Bundle, Loaded};
-use cache::Cache;
-pub use cache::{FEWEST_RUNS, STATE_FOLDER, seal, unseal};
+use super::FEWEST_RUNS;
+use super::cache::{self, Cache};
+use super::series::chronological;
+use super::{Loaded, Record};
+use crate::bundle::{self, Bundle};
 
 /// A record, and the file that it came from.
 pub struct Stored {
@@ -58,7 +56,7 @@ pub fn load(
         let stored = Stored { record, path: path.into(), hash, doubt };
         Ok((stored.record.head.id.clone(), stored.doubt.clone(), stored))
     };
-    let mut loaded = bundle::load_with(results, is_wanted, |path| {
+    let mut loaded = super::folder::load_with(results, is_wanted, |path| {
         read(path).with_context(|| format!("cannot read {}", path.display()))
     });
     loaded.runs.sort_by(|a, b| chronological(&a.record.head, &b.record.head));

@@ -41,7 +41,7 @@ impl Verdict {
 
     /// Reads a verdict from two intervals of a change in which positive is worse, and gives the one
     /// to show. `narrow` can show that a change is small, and `wide` that there is one.
-    pub(super) fn of_intervals(narrow: [f64; 2], wide: [f64; 2], margin: f64) -> (Self, [f64; 2]) {
+    pub fn of_intervals(narrow: [f64; 2], wide: [f64; 2], margin: f64) -> (Self, [f64; 2]) {
         if -margin <= narrow[0] && narrow[1] <= margin {
             (Self::Unchanged, narrow)
         } else if wide[0] > margin {

@@ -1,11 +1,11 @@
 //! Finds the link of a from-to matrix that is clearly slower than the others of its kind.
 
 use super::Finding;
-use crate::analysis::figure::Figure;
 use crate::analysis::group::group_by;
-use crate::analysis::label;
 use crate::analysis::matrix::{Matrix, Standing, ends};
 use crate::bundle::Bundle;
+use crate::bundle::figure::Figure;
+use crate::wording::label;
 
 /// With fewer links than this, there is no typical value to compare one with.
 const MIN_LINKS: usize = 4;
@@ -53,8 +53,8 @@ fn weak_links<'a>(links: &[Figure<'a>]) -> Vec<(Figure<'a>, Standing)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::lines;
     use crate::analysis::testing::{rate, run};
+    use crate::wording::findings::testing::lines;
 
     #[test]
     fn the_weakest_link_is_named_and_held_against_its_own_kind() {

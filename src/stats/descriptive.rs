@@ -1,6 +1,4 @@
-//! From raw samples to the figures that are shown.
-
-use crate::bundle::Measurement;
+//! The middle and the spread of some values.
 
 /// The middle value, or the mean of the middle two.
 pub fn median(values: &[f64]) -> Option<f64> {
@@ -23,16 +21,6 @@ pub fn median(values: &[f64]) -> Option<f64> {
         return Some(upper);
     }
     below.iter().copied().max_by(f64::total_cmp).map(|lower| upper.midpoint(lower))
-}
-
-/// Each round's median. The round, not the sample, is the unit of replication.
-pub fn round_medians(measurement: &Measurement) -> Vec<f64> {
-    measurement.rounds.iter().filter_map(|round| median(round)).collect()
-}
-
-/// The figure that stands for a result: the median of its rounds' medians.
-pub fn value(measurement: &Measurement) -> Option<f64> {
-    median(&round_medians(measurement))
 }
 
 pub fn mean(values: &[f64]) -> Option<f64> {

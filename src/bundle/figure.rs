@@ -1,6 +1,6 @@
 //! Looks up the results of a run that succeeded, each with its summary value.
 
-use super::summary;
+use super::{Mode, SourceKind, summary};
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::catalog::{self, Headline};
 use crate::units;
@@ -109,4 +109,14 @@ fn picked<'a>(figures: &[Figure<'a>], headline: &Headline) -> Option<Figure<'a>>
         }
         Headline::FirstOf(picks) => picks.iter().find_map(|pick| picked(figures, pick)),
     }
+}
+
+/// A smoke run is too small to be timed, and a traced run is slowed by its log.
+pub fn is_timed(run: &Bundle) -> bool {
+    !matches!(run.run.mode, Mode::Smoke | Mode::Trace)
+}
+
+/// Whether the run's times say anything about a GPU, which those of a simulator do not.
+pub fn is_gpu_timed(run: &Bundle) -> bool {
+    is_timed(run) && run.source.kind != SourceKind::Simulated
 }

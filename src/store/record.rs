@@ -7,15 +7,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::compare::{Comparison, Digest, Statistic, compare_digests};
-use crate::analysis::figure::headline_figures;
-use crate::analysis::summary::median;
+use crate::analysis::compare::{Comparison, Statistic, compare_summaries};
+use crate::bundle::figure::headline_figures;
+use crate::bundle::summary::Summary;
 use crate::bundle::{Better, Bundle, FlagKind, Measurement, Status};
+use crate::stats::median;
 
 pub struct Record {
     /// The bundle without its results.
     pub head: Bundle,
-    pub results: Vec<(Metric, Reading)>,
+    pub results: Vec<(Definition, Reading)>,
     /// The positions in `results` of the headline figures.
     pub headline: Vec<usize>,
     /// The positions in `results`, sorted by id. Most records are never searched.
@@ -25,7 +26,7 @@ pub struct Record {
 /// What a result measures, and by which method. Runs share one copy through a [`Catalogue`], and two
 /// metrics are equal if they are the same copy. Only figures of equal metrics can be compared.
 #[derive(Clone, Debug)]
-pub struct Metric(Arc<Description>);
+pub struct Definition(Arc<Description>);
 
 #[derive(Debug)]
 pub struct Description {
@@ -52,11 +53,11 @@ pub struct Reading {
 
 /// Every metric that has been seen, by id.
 #[derive(Default)]
-pub struct Catalogue(Mutex<HashMap<String, Vec<Metric>>>);
+pub struct Catalogue(Mutex<HashMap<String, Vec<Definition>>>);
 
 impl Catalogue {
     /// The same id in another unit, direction or revision is another metric.
-    pub fn metric(&self, result: &Measurement) -> Metric {
+    pub fn metric(&self, result: &Measurement) -> Definition {
         let id = result.id();
         let is_same = |Measurement { unit, better, revision, .. }: &Measurement| {
             *unit == result.unit
@@ -74,7 +75,7 @@ impl Catalogue {
             revision: result.revision.filter(|&revision| revision != 1),
             ..Measurement::new(&result.suite, &result.name)
         };
-        let metric = Metric(Arc::new(Description { id: id.clone(), about }));
+        let metric = Definition(Arc::new(Description { id: id.clone(), about }));
         metrics.entry(id).or_default().push(metric.clone());
         metric
     }
@@ -91,12 +92,16 @@ impl Record {
         Self::from_parts(Bundle { results: Vec::new(), ..bundle }, results, headline)
     }
 
-    pub fn from_parts(head: Bundle, results: Vec<(Metric, Reading)>, headline: Vec<usize>) -> Self {
+    pub fn from_parts(
+        head: Bundle,
+        results: Vec<(Definition, Reading)>,
+        headline: Vec<usize>,
+    ) -> Self {
         Self { head, results, headline, by_id: OnceLock::new() }
     }
 
     /// The result with this id, whatever its unit or revision.
-    pub fn find(&self, id: &str) -> Option<&(Metric, Reading)> {
+    pub fn find(&self, id: &str) -> Option<&(Definition, Reading)> {
         let id_at = |&position: &usize| self.results[position].0.id.as_str();
         let by_id = self.by_id.get_or_init(|| {
             let mut positions: Vec<usize> = (0..self.results.len()).collect();
@@ -106,11 +111,11 @@ impl Record {
         Some(&self.results[by_id[by_id.binary_search_by_key(&id, id_at).ok()?]])
     }
 
-    pub fn reading(&self, metric: &Metric) -> Option<&Reading> {
+    pub fn reading(&self, metric: &Definition) -> Option<&Reading> {
         self.find(&metric.id).filter(|(own, _)| own == metric).map(|(_, reading)| reading)
     }
 
-    pub fn headline(&self) -> impl Iterator<Item = &(Metric, Reading)> {
+    pub fn headline(&self) -> impl Iterator<Item = &(Definition, Reading)> {
         self.headline.iter().map(|&position| &self.results[position])
     }
 
@@ -119,14 +124,14 @@ impl Record {
         self.find(id).map(|(metric, _)| &metric.about)
     }
 
-    pub fn digests(&self) -> Vec<Digest> {
-        self.results.iter().map(|(metric, reading)| reading.digest(metric)).collect()
+    pub fn summaries(&self) -> Vec<Summary> {
+        self.results.iter().map(|(metric, reading)| reading.summary(metric)).collect()
     }
 
     pub fn compare_to(&self, baseline: &Self, smallest_change: f64) -> Comparison {
-        compare_digests(
-            (&baseline.head, &baseline.digests()),
-            (&self.head, &self.digests()),
+        compare_summaries(
+            (&baseline.head, &baseline.summaries()),
+            (&self.head, &self.summaries()),
             smallest_change,
         )
     }
@@ -134,16 +139,16 @@ impl Record {
 
 impl Reading {
     fn of(result: &Measurement) -> Self {
-        let digest = Digest::of(result);
-        let is_confirmed = !digest.confirming_medians.is_empty();
+        let summary = Summary::of(result);
+        let is_confirmed = !summary.confirming_medians.is_empty();
         Self {
-            status: digest.status,
-            value: usable_median(&digest.medians).filter(|_| digest.status == Status::Ok),
-            medians: digest.medians,
-            p99s: digest.p99s,
+            status: summary.status,
+            value: usable_median(&summary.medians).filter(|_| summary.status == Status::Ok),
+            medians: summary.medians,
+            p99s: summary.p99s,
             confirming: is_confirmed
-                .then(|| Box::new([digest.confirming_medians, digest.confirming_p99s])),
-            reason: digest.reason,
+                .then(|| Box::new([summary.confirming_medians, summary.confirming_p99s])),
+            reason: summary.reason,
             ceiling: result.ceiling,
             target: result.target,
             flag: result.flags.first().map(|flag| flag.kind),
@@ -166,10 +171,10 @@ impl Reading {
         }
     }
 
-    pub fn digest(&self, metric: &Metric) -> Digest {
+    pub fn summary(&self, metric: &Definition) -> Summary {
         let [confirming_medians, confirming_p99s] =
             self.confirming.as_deref().cloned().unwrap_or_default();
-        Digest {
+        Summary {
             id: metric.id.clone(),
             unit: metric.about.unit.clone(),
             better: metric.about.better,
@@ -184,7 +189,7 @@ impl Reading {
     }
 
     /// The result with its limits, but with no samples.
-    pub fn result(&self, metric: &Metric) -> Measurement {
+    pub fn result(&self, metric: &Definition) -> Measurement {
         Measurement { ceiling: self.ceiling, target: self.target, ..metric.about.clone() }
     }
 }
@@ -193,7 +198,7 @@ fn usable_median(rounds: &[f64]) -> Option<f64> {
     median(rounds).filter(|value| value.is_normal() && *value > 0.0)
 }
 
-impl Metric {
+impl Definition {
     /// 1 where a rise is for the worse, and -1 where it is for the better.
     pub fn sign(&self) -> f64 {
         if self.about.better == Some(Better::Higher) { -1.0 } else { 1.0 }
@@ -209,7 +214,7 @@ impl Metric {
     }
 }
 
-impl Deref for Metric {
+impl Deref for Definition {
     type Target = Description;
 
     fn deref(&self) -> &Description {
@@ -217,15 +222,15 @@ impl Deref for Metric {
     }
 }
 
-impl PartialEq for Metric {
+impl PartialEq for Definition {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl Eq for Metric {}
+impl Eq for Definition {}
 
-impl Hash for Metric {
+impl Hash for Definition {
     fn hash<H: Hasher>(&self, state: &mut H) {
         Arc::as_ptr(&self.0).hash(state);
     }

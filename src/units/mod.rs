@@ -1,5 +1,9 @@
 //! Numbers as people read them.
 
+mod conversion;
+
+pub use conversion::conversion;
+
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 pub const GIB: usize = 1 << 30;

@@ -1,5 +1,5 @@
-//! The verdict rule. `docs/statistics.md` gives the reasons for each step, and the site's picker
-//! repeats the steps in JavaScript.
+//! The verdict of a row from the rounds of two runs. `docs/statistics.md` gives the reasons for each
+//! step, and `static/rule.js` repeats the steps for the Compare page.
 //!
 //! All figures are natural logarithms of round values, signed so that positive is worse.
 //!
@@ -10,31 +10,12 @@
 
 use std::collections::HashMap;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use super::{Verdict, mean, median, standard_deviation, t_quantile, t_tail, winsorized_logs};
 
-use super::verdict::Verdict;
-use crate::analysis::summary::{mean, median, standard_deviation};
-
-/// Two rounds say next to nothing about their spread.
-pub const MIN_ROUNDS: usize = 3;
-/// Rounds that agree better than this show a coarse timer, not a perfect machine.
-pub const MIN_SPREAD: f64 = 0.002;
-/// From this many rounds up, the rest can tell that one is an outlier.
-const ROUNDS_TO_WINSORIZE: usize = 5;
-/// How far beyond the other rounds an outlier may always lie.
-const OUTLIER_REACH: f64 = 0.1;
-/// A quiet spell and a busy one do not differ by this factor in every round.
-const FAR_APART: f64 = 1.5;
-/// With fewer rows, their disagreement is more likely a real change than drift.
-const ROWS_FOR_DRIFT: usize = 8;
-/// Real changes to most rows also look like drift, and must still be found.
-const MAX_DRIFT: f64 = 3.0;
-/// The false discovery rate, in each direction.
-const FALSE_DISCOVERIES: f64 = 0.025;
-/// The one-sided tail that shows a change to be small. No interval is ever narrower.
-pub const EQUIVALENCE_TAIL: f64 = 0.05;
-/// The counts that are suggested for a further run.
-const ROUND_COUNTS: [usize; 12] = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
+use super::thresholds::{
+    EQUIVALENCE_TAIL, FALSE_DISCOVERIES, FAR_APART, MAX_DRIFT, MIN_ROUNDS, MIN_SPREAD,
+    ROUND_COUNTS, ROWS_FOR_DRIFT,
+};
 
 /// What one row's rounds say, before the other rows are considered.
 #[derive(Clone, Copy, Debug)]
@@ -107,35 +88,8 @@ impl Estimate {
         }
         let t = |shift: f64, spread| (shift.abs() - margin) / (drift * self.error_of(spread));
         let of_nearest = self.nearest.map_or(0.0, |nearest| t(nearest.shift, nearest.spread));
-        student(self.freedom()).sf(t(self.shift, self.spread).max(of_nearest))
+        t_tail(t(self.shift, self.spread).max(of_nearest), self.freedom())
     }
-}
-
-/// Logarithms, with a wild lowest or highest one pulled in so that it cannot hide a change. `None`
-/// unless every value is positive.
-pub fn winsorized_logs_in_order(values: &[f64]) -> Option<Vec<f64>> {
-    let logs = values.iter().map(|value| Some(value.ln()).filter(|log| log.is_finite()));
-    let logs = logs.collect::<Option<Vec<f64>>>()?;
-    if logs.len() < ROUNDS_TO_WINSORIZE {
-        return Some(logs);
-    }
-    let mut sorted = logs.clone();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let second_lowest = sorted[1];
-    let second_highest = sorted[sorted.len() - 2];
-    let reach = (second_highest - second_lowest).max(OUTLIER_REACH);
-    Some(
-        logs.into_iter()
-            .map(|log| log.clamp(second_lowest - reach, second_highest + reach))
-            .collect(),
-    )
-}
-
-/// The same, sorted, so that no sum over them depends on the order of the rounds.
-pub fn winsorized_logs(values: &[f64]) -> Option<Vec<f64>> {
-    let mut logs = winsorized_logs_in_order(values)?;
-    logs.sort_unstable_by(f64::total_cmp);
-    Some(logs)
 }
 
 /// If even the nearest round of the noisier run lies far from the quieter run: its distance, and
@@ -245,13 +199,4 @@ impl Judge {
             change: t_quantile(self.tails[usize::from(is_worse)], freedom),
         })
     }
-}
-
-/// The value that Student's t exceeds with probability `tail`.
-pub fn t_quantile(tail: f64, freedom: usize) -> f64 {
-    -student(freedom).inverse_cdf(tail)
-}
-
-fn student(freedom: usize) -> StudentsT {
-    StudentsT::new(0.0, 1.0, freedom.max(1) as f64).expect("the scale and freedom are positive")
 }

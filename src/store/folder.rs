@@ -9,11 +9,7 @@ use chrono::{DateTime, Utc};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::read::OtherJson;
-use super::{Bundle, read};
-
-/// Ends the name of the folder beside a traced run's bundle that holds its attachments.
-pub const TRACE_SUFFIX: &str = ".trace";
+use crate::bundle::{Bundle, OtherJson, TRACE_SUFFIX, read};
 
 /// What was kept of each bundle in a folder, and a sentence for each file that had a fault.
 pub struct Loaded<T> {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Finding;
-use crate::analysis::figure::Figure;
-use crate::analysis::label;
+use crate::bundle::figure::Figure;
 use crate::bundle::{Better, Bundle, Flag, FlagKind};
+use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     impossible(run).chain(flagged(run)).map(|finding| finding.concern_if(true)).collect()
@@ -71,9 +71,9 @@ fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::findings::testing::{assert_says, lines};
     use crate::analysis::testing::{rate, run, time};
     use crate::bundle::Measurement;
+    use crate::wording::findings::testing::{assert_says, lines};
 
     #[test]
     fn a_result_beyond_its_ceiling_is_a_concern_in_any_suite() {

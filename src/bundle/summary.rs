@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
-use crate::analysis::summary::{median, percentile};
 use crate::bundle::{Better, Bundle, Measurement, Status};
+use crate::stats::{median, percentile};
 use crate::units;
 
 /// A round's p99 rests on its ten slowest samples at this count, and on too few below it.
 const SAMPLES_FOR_P99: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Digest {
+pub struct Summary {
     pub id: String,
     /// Absent on a pass-or-fail check.
     pub unit: Option<String>,
@@ -30,7 +30,7 @@ pub struct Digest {
     pub revision: Option<u32>,
 }
 
-impl Digest {
+impl Summary {
     pub fn of(measurement: &Measurement) -> Self {
         let is_time = measurement.unit.as_deref().is_some_and(units::is_time);
         let medians =
@@ -86,4 +86,31 @@ pub fn suite_of(id: &str) -> &str {
 /// An id without its params. Results that share this are called related.
 pub fn metric_of(id: &str) -> &str {
     id.split_once('[').map_or(id, |(metric, _)| metric)
+}
+
+/// Each round's median. The round, not the sample, is the unit of replication.
+pub fn round_medians(measurement: &Measurement) -> Vec<f64> {
+    measurement.rounds.iter().filter_map(|round| median(round)).collect()
+}
+
+/// The figure that stands for a result: the median of its rounds' medians.
+pub fn value(measurement: &Measurement) -> Option<f64> {
+    median(&round_medians(measurement))
+}
+
+/// The suite, name and params that an id spells.
+pub fn result_of(id: &str) -> Measurement {
+    let decode = |part: &str| {
+        let codes = [("%5B", "["), ("%5D", "]"), ("%2C", ","), ("%3D", "="), ("%25", "%")];
+        codes.iter().fold(part.to_owned(), |text, (code, character)| text.replace(code, character))
+    };
+    let metric = metric_of(id);
+    let (suite, name) = metric.split_once('/').unwrap_or(("", metric));
+    let params = id[metric.len()..]
+        .trim_matches(['[', ']'])
+        .split(',')
+        .filter_map(|param| param.split_once('='));
+    params.fold(Measurement::new(&decode(suite), &decode(name)), |result, (key, value)| {
+        result.with_param(&decode(key), decode(value))
+    })
 }

@@ -3,19 +3,11 @@
 //! Each pair gives one difference of logarithms, so drift that hits both of its rounds cancels. The
 //! test is Tukey and McLaughlin's t on the trimmed mean of the differences.
 
-use super::rule::{EQUIVALENCE_TAIL, Judgement, MIN_ROUNDS, MIN_SPREAD, t_quantile};
-use super::verdict::Verdict;
-use crate::analysis::summary::{mean, median, standard_deviation};
-
-/// The counts of pairs at which a suspect is tested, each with its share of the suspect's error.
-pub const LOOKS: [(usize, f64); 7] =
-    [(4, 0.05), (7, 0.15), (10, 0.2), (14, 0.2), (21, 0.3), (30, 0.05), (42, 0.05)];
-/// Bounds the chance that any suspect which is no worse than the smallest change is called
-/// regressed, and likewise for improved. A result that did not change at all is called so far more
-/// rarely.
-const TOTAL_ERROR: f64 = 0.1;
-/// One difference in this many is trimmed from each end.
-const TRIMMED: usize = 5;
+use super::thresholds::{
+    ADDED_ERROR, EQUIVALENCE_TAIL, GAIN_FACTOR, LOOKS, MIN_ROUNDS, MIN_SPREAD, TOTAL_ERROR, TRIMMED,
+};
+use super::unpaired::Judgement;
+use super::{Verdict, mean, median, standard_deviation, t_quantile};
 
 /// Logarithms, signed so that positive is worse.
 #[derive(Clone, Copy, Debug)]
@@ -80,8 +72,6 @@ impl PairedEstimate {
 /// How strongly the first rounds of an alternating run suggest a change. A slowdown counts for more
 /// than a gain, and a large change for more than a steady small one.
 pub fn suspicion(first_rounds: &PairedEstimate, margin: f64) -> f64 {
-    const ADDED_ERROR: f64 = 0.015;
-    const GAIN_FACTOR: f64 = 0.6;
     let score = (first_rounds.shift.abs() - margin) / (first_rounds.error + ADDED_ERROR);
     if first_rounds.shift > 0.0 { score } else { score * GAIN_FACTOR }
 }

@@ -1,0 +1,18 @@
+//! Estimators and tests on plain numbers, and every threshold. Nothing here knows a bundle.
+
+mod descriptive;
+pub mod log_rounds;
+pub mod paired;
+mod student;
+pub mod thresholds;
+pub mod unpaired;
+mod verdict;
+mod winsorize;
+
+pub use descriptive::{mean, median, percentile, standard_deviation};
+pub use student::{t_quantile, t_tail};
+pub use verdict::Verdict;
+pub use winsorize::{winsorized_logs, winsorized_logs_in_order};
+
+/// The smallest change that matters, unless the user sets another.
+pub const DEFAULT_SMALLEST_CHANGE: f64 = 0.02;
