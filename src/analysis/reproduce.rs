@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+pub use crate::bundle::command::{line as command_line, quote};
 use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
 use crate::catalog;
 
@@ -23,12 +24,8 @@ pub fn command(run: &Bundle) -> Option<String> {
         [] => &default,
         words => words,
     };
-    let is_varied = |name: &str| {
-        let sets =
-            |word: &String| word.trim_start_matches("--vary=").starts_with(&format!("{name}="));
-        words.iter().any(sets)
-    };
-    Some(assignments(run, "env.", |name| !is_varied(name)).chain([command_line(words)]).join(" "))
+    let is_varied = |name: &str| run.side.iter().any(|side| side.variables.contains_key(name));
+    Some(assignments(run, "env.", |name| !is_varied(name)).chain([line(run, words)]).join(" "))
 }
 
 /// A line for a shell that starts the user's own command as `run` did, without hipsight.
@@ -38,7 +35,7 @@ pub fn program(run: &Bundle) -> Option<String> {
     let own = assignments(run, COMMAND_VARIABLE, |_| true).collect_vec();
     let wrapper = wrapper(run).map(|line| line + if own.is_empty() { "" } else { " env" });
     let outer = assignments(run, "env.", |_| true);
-    Some(outer.chain(wrapper).chain(own).chain([command_line(program)]).join(" "))
+    Some(outer.chain(wrapper).chain(own).chain([line(run, program)]).join(" "))
 }
 
 /// A line for a shell that starts `program` as `run` started its workers: with its wrapper, and with
@@ -50,14 +47,14 @@ pub fn start(program: &str, run: &Bundle, others: &[&Bundle]) -> String {
     let variables = assignments(run, "env.", |name| differs(&format!("env.{name}")));
     let library = run.environment.get(HIP_LIBRARY).filter(|_| differs(HIP_LIBRARY));
     let library = library.and_then(|path| match run.runtime.local_build {
-        true => Some(format!("LD_PRELOAD={}", quote(path))),
-        false => Some(format!("LD_LIBRARY_PATH={}", quote(path.rsplit_once('/')?.0))),
+        true => Some(format!("LD_PRELOAD={}", word(run, path))),
+        false => Some(format!("LD_LIBRARY_PATH={}", word(run, path.rsplit_once('/')?.0))),
     });
     variables.chain(library).chain(wrapper(run)).chain([quote(program)]).join(" ")
 }
 
 fn wrapper(run: &Bundle) -> Option<String> {
-    shell_words::split(run.environment.get("run.wrap")?).ok().map(command_line)
+    run.side.as_ref().filter(|side| !side.wrap.is_empty()).map(|side| line(run, &side.wrap))
 }
 
 /// `NAME=value` for each variable that is stored under `prefix` and is `wanted`.
@@ -72,27 +69,31 @@ fn assignments(
             && name.starts_with(|c: char| !c.is_ascii_digit());
         // A GPU's redacted UUID would select no device.
         (is_name && wanted(name) && !value.contains(REDACTED))
-            .then(|| format!("{name}={}", quote(value)))
+            .then(|| format!("{name}={}", word(run, value)))
     })
 }
 
-/// `words` as a line that a shell runs. Every command that is printed goes through here.
-pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    words.into_iter().map(|word| quote(word.as_ref())).join(" ")
+/// Words that come from `run`, as a line that a shell runs.
+pub fn line(run: &Bundle, words: &[String]) -> String {
+    words.iter().map(|it| word(run, it)).join(" ")
 }
 
-/// One word for a shell. A `~` that starts a path in it stands for the reader's home folder, which a
-/// shell would not expand inside quotes.
-pub fn quote(word: &str) -> String {
+fn word(run: &Bundle, word: &str) -> String {
+    if run.redacted { with_home(word) } else { quote(word) }
+}
+
+/// One word of a redacted run for a shell. A `~` that starts a path in it stands for the reader's
+/// home folder, which a shell would not expand inside quotes.
+fn with_home(word: &str) -> String {
     let is_home = |&at: &usize| {
         let is_outside_path = |next: char| " =:,'\"".contains(next);
         word[..at].chars().next_back().is_none_or(is_outside_path)
             && word[at + 1..].chars().next().is_none_or(|next| next == '/' || is_outside_path(next))
     };
     let Some(at) = word.match_indices('~').map(|(at, _)| at).find(is_home) else {
-        return shell_words::quote(word).into();
+        return quote(word);
     };
-    let part = |part: &str| if part.is_empty() { String::new() } else { quote(part) };
+    let part = |part: &str| if part.is_empty() { String::new() } else { with_home(part) };
     let rest = &word[at + 1..];
     let rest = rest.strip_prefix('/').map_or_else(|| part(rest), |path| format!("/{}", part(path)));
     format!("{}\"$HOME\"{rest}", part(&word[..at]))
@@ -117,6 +118,8 @@ mod tests {
         let mut run = run([]);
         run.run.command =
             ["hipsight", "run", "--vary", "A=0,1", "--rocm", "~/my rocm"].map(String::from).into();
+        run.redacted = true;
+        run.side.get_or_insert_default().variables.insert("A".into(), Some("0".into()));
         let variables = [("env.A", "0"), ("env.B", "x; rm"), ("env.$(C)", "1"), ("os.kernel", "6")];
         run.environment = variables.map(|(key, value)| (key.into(), value.into())).into();
         assert_eq!(
@@ -128,7 +131,7 @@ mod tests {
     #[test]
     fn a_shell_gives_back_each_word_with_the_home_folder_expanded() {
         let words = ["~/a b", "env X=~/x:~/y", "old~/copy", "it's", "$(true)", "", "~", "a~"];
-        let line = format!("printf '%s\\n' {}", command_line(words));
+        let line = format!("printf '%s\\n' {}", words.map(with_home).join(" "));
         let mut shell = std::process::Command::new("sh");
         let printed = shell.args(["-c", &line]).env("HOME", "/h m").output().unwrap().stdout;
         assert_eq!(

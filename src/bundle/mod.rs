@@ -1,14 +1,21 @@
 //! The stored model of a run, and reading and writing bundles. See `docs/bundle.md`.
 
+pub mod bisection;
+pub mod command;
 mod embedded;
 pub mod figure;
 mod limits;
 mod measurement;
+mod migrate;
 mod model;
+mod outcome;
 mod param;
+pub mod profile;
 mod read;
 mod redact;
 pub mod secrets;
+mod settings;
+mod side;
 mod store;
 pub mod summary;
 #[cfg(test)]
@@ -21,6 +28,7 @@ pub use model::{
     BisectPlace, Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA,
     Source, SourceKind,
 };
+pub use outcome::{Doubt, Failure};
 pub use param::Param;
 pub use read::{
     Document, OtherJson, attachment_path, decode, is_bundle, parse, read, read_bytes, read_limited,
@@ -28,6 +36,8 @@ pub use read::{
 };
 pub use redact::{Author, Redactor};
 pub use secrets::REDACTED;
+pub use settings::{MetricPattern, Settings};
+pub use side::Side;
 pub use store::{new_id, slug, staged, store, store_document, to_json};
 
 /// Ends the name of the folder beside a traced run's bundle that holds its attachments.

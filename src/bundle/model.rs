@@ -6,7 +6,10 @@ use std::ops::{Not, Range};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::bisection::Bisection;
 use super::measurement::{Measurement, or_absent};
+use super::profile::Profile;
+use super::{Doubt, Failure, Settings, Side};
 use crate::units;
 
 pub const SCHEMA: u32 = 1;
@@ -36,6 +39,14 @@ pub struct Bundle {
     pub run: RunInfo,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub experiment: Option<Experiment>,
+    /// An imported run has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    /// Names were taken out of it, and a `~` that starts a path stands for a home folder.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub redacted: bool,
     /// Sentences for the reader: what a cut-off log lacks, why a run stopped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -44,6 +55,9 @@ pub struct Bundle {
     pub attachments: Vec<String>,
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<String, String>,
+    /// The totals of each profiled start. They take no part in any verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profiles: Vec<Profile>,
     pub results: Vec<Measurement>,
 }
 
@@ -114,7 +128,8 @@ pub struct RunInfo {
     /// The run was interrupted, or the imported output was cut off.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub partial: bool,
-    /// The words of a command that repeats the measurement, starting with `hipsight`.
+    /// The words of a command that repeats the measurement, starting with `hipsight`. They are for
+    /// people: `settings` and the bundle's `side` say the same as data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -125,6 +140,11 @@ pub struct RunInfo {
     /// The words of the user's own command, if that was measured in place of the suites.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub program: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub settings: Settings,
+    /// How the user's command failed, after which it was not started again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,7 +161,7 @@ pub enum Mode {
 }
 
 /// Marks the bundles whose rounds alternated in one run.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Experiment {
     pub id: String,
     /// The variant's position. The first, 0, is the baseline.
@@ -151,6 +171,9 @@ pub struct Experiment {
     /// Set on the last good build and the first bad one, once `bisect` has confirmed them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bisect: Option<BisectPlace>,
+    /// Set on the runs of every step of `bisect`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bisection: Option<Bisection>,
 }
 
 /// A build's place in the list that `bisect` searched.
@@ -197,7 +220,7 @@ impl Bundle {
 
 impl RunInfo {
     /// The words of `command` after `hipsight run`: those before `--`, and those after it.
-    pub fn flags_and_program(&self) -> (&[String], &[String]) {
+    fn flags_and_program(&self) -> (&[String], &[String]) {
         let words = self.command.get(2..).unwrap_or_default();
         match words.iter().position(|word| word == "--") {
             Some(at) => (&words[..at], &words[at + 1..]),

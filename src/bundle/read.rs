@@ -94,8 +94,9 @@ pub fn parse(text: &str) -> Result<Bundle> {
     ensure!(!text.trim().is_empty(), "it is empty");
     limits::check_shape(text)?;
     let masked = secrets::mask_bundle(text);
-    let bundle: Bundle = serde_json::from_str(&masked).map_err(|error| explain(text, error))?;
+    let mut bundle: Bundle = serde_json::from_str(&masked).map_err(|error| explain(text, error))?;
     check_schema(bundle.schema.into())?;
+    super::migrate::migrate(&mut bundle);
     limits::check(bundle.results.len(), MAX_RESULTS, "results")?;
     ensure!(!bundle.id.trim().is_empty(), "its id is empty");
     let mut ids = HashSet::with_capacity(bundle.results.len());

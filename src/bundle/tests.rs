@@ -32,7 +32,9 @@ fn validator() -> impl Fn(&str) -> Result<(), String> {
 
 #[test]
 fn the_fixture_is_read_whole_and_written_back_the_same() {
-    assert_eq!(to_json(&parse(FIXTURE).unwrap()).unwrap(), FIXTURE);
+    let bundle = parse(FIXTURE).unwrap();
+    assert_eq!(bundle.side.as_ref().unwrap().name, "HSA_ENABLE_SDMA=0");
+    assert_eq!(to_json(&super::Bundle { side: None, ..bundle }).unwrap(), FIXTURE);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::variant::Variant;
 use crate::bundle::secrets::{self, Secrets};
 use crate::bundle::{
     self, Bundle, Device, Experiment, Measurement, READING_PREFIX, RunInfo, Runtime, SCHEMA,
-    Source, SourceKind,
+    Source, SourceKind, command,
 };
 use crate::environment::{Facts, libraries};
 
@@ -69,15 +69,18 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
     let started = Some(header.started.trunc_subsecs(3));
     let experiment =
         (sides.len() > 1).then(|| bundle::new_id(started, "experiment", distinct.as_bytes()));
-    let run = RunInfo {
+    let mut run = RunInfo {
         mode: request.plan.mode,
         filtered: request.selection.is_narrowed(),
         partial: header.is_partial,
-        command: request.command(header.device),
         seconds: Some((Utc::now() - header.started).num_milliseconds() as f64 / 1e3),
         invocation: request.invocation.clone(),
         program: secrets::mask_words(request.program_words()),
+        settings: request.settings_on(header.device),
+        ..RunInfo::default()
     };
+    let chosen: Vec<_> = request.variants.iter().map(Variant::side).collect();
+    run.command = command::words(&run, &chosen);
 
     let bundle = |(index, side): (usize, &Side)| {
         let survey = side.executor.survey();
@@ -85,7 +88,6 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
         let subject = device.name.as_deref().unwrap_or("host");
         let kind = if survey.is_simulated() { SourceKind::Simulated } else { SourceKind::Measured };
         let variant = side.variant.name.clone();
-        let doubt = side.executor.doubt().map(|doubt| format!("{doubt}."));
         let mut environment = environment(side);
         environment.extend(request.meta.clone());
         Bundle {
@@ -103,14 +105,16 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
                 build: environment.remove(libraries::BUILD_KEY),
                 ..side.executor.runtime()
             },
-            run: run.clone(),
+            run: RunInfo { failure: side.executor.failure(), ..run.clone() },
+            side: Some(chosen[index].clone()),
+            doubts: Vec::from_iter(side.executor.doubt().map(|doubt| doubt.stored)),
             experiment: experiment.clone().map(|id| Experiment {
                 id,
                 index,
                 variant,
-                bisect: None,
+                ..Experiment::default()
             }),
-            notes: doubt.into_iter().chain(header.notes.clone()).collect(),
+            notes: header.notes.clone(),
             environment,
             results: results(side),
             device,
@@ -137,7 +141,7 @@ fn environment(side: &Side) -> Facts {
     facts.values_mut().for_each(|value| *value = secrets::mask_text(value));
     let wrap = &side.variant.launcher.wrap;
     if !wrap.is_empty() {
-        facts.insert("run.wrap".into(), shell_words::join(secrets::mask_words(wrap)));
+        facts.insert("run.wrap".into(), command::line(secrets::mask_words(wrap)));
     }
     facts
 }

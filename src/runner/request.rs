@@ -11,7 +11,7 @@ use super::program::Program;
 use super::selection::Selection;
 use super::simulator::Simulator;
 use super::variant::Variant;
-use crate::bundle::{Mode, secrets};
+use crate::bundle::{Mode, Settings};
 use crate::gpu::Backend;
 use crate::harness::Plan;
 
@@ -21,6 +21,8 @@ const TRACING: [(&str, &str); 3] =
 
 #[derive(Clone)]
 pub struct Request {
+    /// What the flags asked for. `plan`, `selection` and `rounds` follow from it.
+    pub settings: Settings,
     pub plan: Plan,
     pub selection: Selection,
     /// What is measured in place of the suites.
@@ -41,6 +43,7 @@ pub struct Request {
     /// Ties together the bundles of several GPUs or nodes.
     pub invocation: Option<String>,
     /// The flags that say what is measured, but not on which device. They hold no secret.
+    #[expect(dead_code)]
     pub flags: Vec<String>,
 }
 
@@ -66,15 +69,17 @@ impl Request {
         self.timeout.unwrap_or(if is_simulated { 5 * DEFAULT_TIMEOUT } else { DEFAULT_TIMEOUT })
     }
 
-    /// The words of the command that repeats the run.
-    pub(super) fn command(&self, device: usize) -> Vec<String> {
-        let mut words = [&["hipsight".into(), "run".into()], &self.flags[..]].concat();
-        if device > 0 || self.program.as_ref().is_some_and(|program| program.is_confined) {
-            words.extend(["--device".into(), device.to_string()]);
+    /// The settings that repeat the run on this device.
+    pub(super) fn settings_on(&self, device: usize) -> Settings {
+        let is_confined = self.program.as_ref().is_some_and(|program| program.is_confined);
+        let has_more_than_smoke =
+            self.plan.mode == Mode::Smoke && !self.plan.simulator && self.rounds > 1;
+        Settings {
+            filters: self.selection.filters(),
+            rounds: self.settings.rounds.or(has_more_than_smoke.then_some(self.rounds)),
+            device: (device > 0 || is_confined).then_some(device),
+            ..self.settings.clone()
         }
-        words.extend(self.program.is_some().then(|| "--".into()));
-        words.extend(secrets::mask_words(self.program_words()));
-        words
     }
 
     /// None for a run of the suites.

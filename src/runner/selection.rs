@@ -39,6 +39,10 @@ impl Selection {
         unmatched.map(WildMatch::to_string).collect()
     }
 
+    pub fn filters(&self) -> Vec<String> {
+        self.filters.iter().map(WildMatch::to_string).collect()
+    }
+
     pub fn is_narrowed(&self) -> bool {
         !self.suites.is_empty() || !self.filters.is_empty()
     }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::process::Launcher;
-use crate::bundle::secrets;
+use crate::bundle::{Side, secrets};
 use crate::environment::variables::looks_secret;
 use crate::gpu::{Backend, Choice};
 
@@ -26,6 +26,17 @@ impl Variant {
     /// Whether `--rocm` or `--hip-lib` says which runtime it is.
     pub fn names_runtime(&self) -> bool {
         self.rocm.is_some() || self.overlay.is_some()
+    }
+
+    pub fn side(&self) -> Side {
+        let text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        Side {
+            name: self.name.clone(),
+            rocm: text(&self.rocm),
+            hip_lib: text(&self.overlay),
+            wrap: secrets::mask_words(&self.launcher.wrap),
+            variables: self.launcher.variables.iter().cloned().collect(),
+        }
     }
 
     pub fn choice(&self, backend: Backend) -> Choice {
@@ -101,8 +112,9 @@ pub fn variants(
             value => format!("{flag} {}", secrets::mask_command(value)),
         });
         let public_wrap = wrap.map(|text| secrets::mask_command(text)).unwrap_or_default();
-        let wrap =
-            wrap.map(|text| shell_words::split(text).with_context(|| format!("--wrap {text}")));
+        let wrap = wrap.map(|text| {
+            shlex::split(text).with_context(|| format!("--wrap {text}: a quote is not closed"))
+        });
         variants.push(Variant {
             name: name.collect::<Vec<_>>().join(", "),
             rocm: rocm.map(|path| absolute("--rocm", path)).transpose()?,

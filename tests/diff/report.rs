@@ -237,7 +237,7 @@ fn a_command_can_be_copied_from_the_summary() {
     for word in ["ssh me@node7", r"t:ms:lower=t=(\S+|\d{3}) #1 & ${X}", "echo `date`\necho ```"] {
         let command = json!({"run": {"command": ["hipsight", "run", "--wrap", word]}});
         let fixture = ResultsFixture::with([run("a", 1, [time("s/x", 1.0)]).and(command)]);
-        let line = format!("hipsight run --wrap '{word}'");
+        let line = format!("hipsight run --wrap {}", shlex::try_quote(word).unwrap());
         let markdown = fixture.output("report a -o r.html");
         let is_it =
             |event| matches!(event, Event::Code(text) | Event::Text(text) if text.trim() == line);

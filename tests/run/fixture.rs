@@ -94,7 +94,7 @@ impl RunFixture {
         let path = format!("{}:{}", self.path("bin").display(), env::var("PATH").unwrap());
         command
             .current_dir(&self.folder)
-            .args(shell_words::split(line).unwrap())
+            .args(shlex::split(line).unwrap())
             .env("HIPSIGHT_SYSROOT", self.path("machine"))
             .env("HIPSIGHT_LOCK_DIR", self.folder.path())
             .env("TMPDIR", self.folder.path())

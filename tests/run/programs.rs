@@ -140,7 +140,8 @@ fn the_runtime_that_a_command_really_loads_is_recorded() {
     let stored = stored.unwrap();
     assert_eq!(stored.fact("lib.amdhip64.path"), own.to_str());
     assert_eq!(stored.json["runtime"], json!({"platform": "rocm"}));
-    assert!(stored.json["notes"].to_string().contains("did not take effect"));
+    let doubt = json!({"kind": "other_runtime", "chosen": double(), "loaded": own});
+    assert_eq!(stored.json["doubts"], json!([doubt]));
 
     let (said, stored) = run("", "none");
     said.stderr(contains("was not seen to load HIP"));

@@ -8,16 +8,14 @@ use super::facts::differences;
 use super::row::Row;
 use crate::analysis::reproduce;
 use crate::bundle::summary::metric_of;
-use crate::bundle::{Bundle, SourceKind};
+use crate::bundle::{Bundle, RunInfo, Settings, Side, SourceKind, command};
 use crate::store::series;
 
 /// More results than this are chosen by their metrics.
 const MOST_FILTERS: usize = 3;
 /// Enough for the few results that are left.
-const ROUNDS: &str = "30";
+const ROUNDS: usize = 30;
 const PLACEHOLDERS: [&str; 2] = ["OLD", "NEW"];
-const CHOOSING_FLAGS: [&str; 5] = ["--suite", "--filter", "--rounds", "--precision", "--budget"];
-const VARIANT_FLAGS: [&str; 4] = ["--rocm", "--hip-lib", "--wrap", "--vary"];
 
 /// A line for a shell that measures just `rows`, with the two sides in turn. Where the bundles do not
 /// say how to get a side back, it has the placeholders OLD and NEW. `None` for another tool's runs,
@@ -29,29 +27,16 @@ pub fn command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<S
     if baseline.device.name != candidate.device.name || baseline.host != candidate.host {
         return None;
     }
-    let is_experiment = series::alternated(baseline, candidate);
-    let variants = if is_experiment { Vec::new() } else { variants(baseline, candidate) };
-    let (flags, program) = candidate.run.flags_and_program();
-    let mut words = vec!["hipsight".to_owned(), "run".to_owned()];
-    let mut flags = flags.iter();
-    while let Some(word) = flags.next() {
-        let is_replaced = VARIANT_FLAGS.contains(&word.as_str()) && variants.contains(word);
-        if is_replaced || CHOOSING_FLAGS.contains(&word.as_str()) {
-            flags.next();
-        } else {
-            words.push(word.clone());
-        }
-    }
-    words.extend(variants);
-    if program.is_empty() {
-        words.extend(filters(rows).into_iter().flat_map(|filter| ["--filter".into(), filter]));
-    }
-    words.extend(["--rounds".into(), ROUNDS.into()]);
-    if !program.is_empty() {
-        words.push("--".into());
-        words.extend_from_slice(program);
-    }
-    Some(words.iter().map(|word| reproduce::quote(word)).join(" "))
+    let settings = Settings {
+        suites: Vec::new(),
+        filters: if candidate.run.program.is_empty() { filters(rows) } else { Vec::new() },
+        rounds: Some(ROUNDS),
+        precision: None,
+        budget_seconds: None,
+        ..candidate.run.settings.clone()
+    };
+    let run = RunInfo { settings, ..candidate.run.clone() };
+    Some(reproduce::line(candidate, &command::words(&run, &sides(baseline, candidate))))
 }
 
 /// The command comes last, so that it can be pasted.
@@ -72,62 +57,44 @@ fn filters(rows: &[&Row]) -> Vec<String> {
     filters.unique().take(MOST_FILTERS).collect()
 }
 
-/// The flags that make two separate runs the two variants of one.
-fn variants(baseline: &Bundle, candidate: &Bundle) -> Vec<String> {
+/// The two sides of one run that stand for these two runs. Separate runs can also differ in what no
+/// flag chose, such as the installed ROCm or an inherited variable.
+fn sides(baseline: &Bundle, candidate: &Bundle) -> [Side; 2] {
     let runs = [baseline, candidate];
-    let both = |flag: &str, [a, b]: [&str; 2]| {
-        if a == b { Vec::new() } else { [flag, a, flag, b].map(String::from).to_vec() }
-    };
-    let mut words = both(
-        "--hip-lib",
-        runs.map(|run| run.run.values_of("--hip-lib").next().unwrap_or_default()),
-    );
-    if let [Some(old), Some(new)] = runs.map(install) {
-        words.extend(both("--rocm", [old, new]));
+    let mut sides = runs.map(|run| run.side.clone().unwrap_or_default());
+    if series::alternated(baseline, candidate) {
+        return sides;
+    }
+    if let [Some(old), Some(new)] = runs.map(install)
+        && old != new
+    {
+        sides[0].rocm = Some(old.into());
+        sides[1].rocm = Some(new.into());
     }
     let differences = differences(baseline, candidate);
-    let variables = differences
-        .iter()
-        .filter_map(|it| Some((it.key.strip_prefix("env.")?, [&it.baseline, &it.candidate])))
-        .collect_vec();
-    let mut wrappers = runs.map(|run| run.environment.get("run.wrap").cloned().unwrap_or_default());
+    for difference in &differences {
+        let Some(name) = difference.key.strip_prefix("env.") else { continue };
+        sides[0].variables.insert(name.into(), difference.baseline.clone());
+        sides[1].variables.insert(name.into(), difference.candidate.clone());
+    }
     let has_other_runtime =
         differences.iter().any(|it| it.key.starts_with("lib.") || it.key.starts_with("runtime."));
-    let has_other_setting = !variables.is_empty() || wrappers[0] != wrappers[1];
-    let mut settings = [Vec::new(), Vec::new()];
-    if words.is_empty() && (has_other_runtime || !has_other_setting) {
-        match candidate.runtime.platform.as_deref() {
-            Some("rocm") => words.extend(both("--rocm", PLACEHOLDERS)),
-            _ => settings = PLACEHOLDERS.map(|folder| vec![format!("LD_LIBRARY_PATH={folder}")]),
-        }
-    }
-    // `--vary` multiplies the variants, so it serves only where nothing else differs.
-    if let ([(name, values)], true) =
-        (&variables[..], words.is_empty() && settings[0].is_empty() && wrappers[0] == wrappers[1])
-    {
-        let [a, b] = values.map(|value| value.as_deref().unwrap_or_default().replace(',', "\\,"));
-        return vec!["--vary".into(), format!("{name}={a},{b}")];
-    }
-    for (side, settings) in settings.iter_mut().enumerate() {
-        for (name, values) in &variables {
-            match values[side] {
-                Some(value) => settings.push(format!("{name}={value}")),
-                None => settings.insert(0, format!("--unset={name}")),
+    let [old, new] = &sides;
+    let choose_same_runtime = (&old.rocm, &old.hip_lib) == (&new.rocm, &new.hip_lib);
+    if old.is_same_as(new) || has_other_runtime && choose_same_runtime {
+        for (side, folder) in sides.iter_mut().zip(PLACEHOLDERS) {
+            match candidate.runtime.platform.as_deref() {
+                Some("rocm") => side.rocm = Some(folder.into()),
+                _ => drop(side.variables.insert("LD_LIBRARY_PATH".into(), Some(folder.into()))),
             }
         }
-        if !settings.is_empty() {
-            wrappers[side] = format!("env {} {}", shell_words::join(&*settings), wrappers[side])
-                .trim_end()
-                .into();
-        }
     }
-    words.extend(both("--wrap", [&wrappers[0], &wrappers[1]]));
-    words
+    sides
 }
 
 /// The folder of the ROCm that a run used.
 fn install(run: &Bundle) -> Option<&str> {
-    run.run.values_of("--rocm").next().or_else(|| {
+    run.side.as_ref().and_then(|side| side.rocm.as_deref()).or_else(|| {
         let library = Path::new(run.environment.get("lib.amdhip64.path")?);
         library.ancestors().find(|folder| folder.ends_with("lib"))?.parent()?.to_str()
     })
@@ -137,30 +104,25 @@ fn install(run: &Bundle) -> Option<&str> {
 mod tests {
     use super::*;
 
-    fn flags(facts: [&[(&str, &str)]; 2], candidate_flags: &str) -> String {
+    fn flags(facts: [&[(&str, &str)]; 2], hip_lib: Option<&str>) -> String {
         let mut runs = facts.map(|facts| Bundle {
             environment: facts.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
             ..Bundle::default()
         });
-        runs[1].run.command = format!("hipsight run {candidate_flags}")
-            .split_whitespace()
-            .map(String::from)
-            .collect();
+        runs[1].run.settings.suites = vec!["graph".into()];
+        runs[1].side = Some(Side { hip_lib: hip_lib.map(String::from), ..Side::default() });
         let command = command(&runs[0], &runs[1], &[]).unwrap();
-        shell_words::split(&command).unwrap()[2..].join("|").replace("|--rounds|30", "")
+        shlex::split(&command).unwrap()[2..].join("|").replace("|--rounds|30", "")
     }
 
     #[test]
     fn two_runs_become_two_variants() {
-        assert_eq!(flags([&[], &[("env.A", "1")]], "--suite graph"), "--vary|A=,1");
+        assert_eq!(flags([&[], &[("env.A", "1")]], None), "--vary|A=,1");
+        assert_eq!(flags([&[], &[("lib.x", "1")]], Some("/b")), "--hip-lib||--hip-lib|/b");
         assert_eq!(
-            flags([&[], &[("lib.x", "1")]], "--quick --hip-lib /b"),
-            "--quick|--hip-lib||--hip-lib|/b"
+            flags([&[("env.B", "0")], &[("env.A", "1"), ("env.B", "2")]], None),
+            "--wrap|env -uA 'B=0'|--wrap|env 'A=1' 'B=2'"
         );
-        assert_eq!(
-            flags([&[("env.B", "0")], &[("env.A", "1"), ("env.B", "2")]], ""),
-            "--wrap|env '--unset=A' 'B=0'|--wrap|env 'A=1' 'B=2'"
-        );
-        assert!(sentence(&flags([&[], &[]], "")).starts_with("Put the folders"));
+        assert!(sentence(&flags([&[], &[]], None)).starts_with("Put the folders"));
     }
 }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 use itertools::Itertools;
 
-use super::cases::repeated;
 use super::options::Options;
+use crate::bundle::command::{self, repeated};
 use crate::bundle::{self, Mode};
 use crate::environment::machine;
 use crate::runner::Request;
@@ -87,13 +87,14 @@ impl Args {
             bail!("unexpected argument `{word}`: to measure a command, put `--` before it");
         }
         let variants = &self.options.variants;
-        let request = self.options.request(variants.variants()?, self.device.is_some())?;
+        let mut request = self.options.request(variants.variants()?, self.device.is_some())?;
         ensure!(
             self.precision.is_none() || request.rounds >= 3,
             "--precision needs at least 3 rounds to see a spread"
         );
-        let flags = [self.flags(), variants.public_flags()].concat();
-        Ok(Request { invocation: self.invocation(), flags, ..request })
+        request.settings.precision = self.precision;
+        request.settings.no_confirm = self.no_confirm;
+        Ok(Request { invocation: self.invocation(), ..request })
     }
 
     /// An id for a command that may measure several GPUs.
@@ -104,19 +105,6 @@ impl Args {
         let new = (self.slurm.is_some() || !is_one_gpu)
             .then(|| bundle::new_id(Some(now), "invocation", distinct.as_bytes()));
         self.as_node.clone().or(new)
-    }
-
-    /// The flags that say what is measured, without the variants, the place and the output.
-    fn flags(&self) -> Vec<String> {
-        let percent = |fraction: f64| format!("{}%", (fraction * 1e8).round() / 1e6);
-        [
-            self.options.cases.flags(&[]),
-            repeated("--rounds", self.options.rounds),
-            repeated("--precision", self.precision.map(percent)),
-            Vec::from_iter(self.no_confirm.then(|| "--no-confirm".into())),
-            self.options.method_flags(),
-        ]
-        .concat()
     }
 
     /// The arguments with which each node of a `--slurm` run does its part of `request`.
@@ -131,7 +119,7 @@ impl Args {
             self.options.label.iter().map(|label| format!("--label={label}")).collect(),
             self.options.meta.flags().collect(),
             repeated("--graph-part", user::to_arguments(&request.plan.graphs)),
-            self.flags(),
+            command::flags(request.plan.mode, &request.settings, &[]),
             self.options.variants.flags(),
             vec!["--".into()],
             self.options.command.clone(),

@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
 use super::quantities::size;
-use crate::bundle::Mode;
+pub use crate::bundle::command::repeated;
+use crate::bundle::{Mode, Settings};
 use crate::harness::Plan;
 use crate::runner::Selection;
 use crate::suites;
@@ -80,6 +81,18 @@ impl Cases {
         Selection::new(if self.suite.is_empty() { &implied } else { &self.suite }, &self.filter)
     }
 
+    pub fn settings(&self) -> Settings {
+        let text = |path: &PathBuf| path.display().to_string();
+        Settings {
+            suites: self.suite.clone(),
+            filters: self.filter.clone(),
+            sizes: self.size.clone(),
+            graphs: self.graph.iter().map(text).collect(),
+            simulator: self.simulator.as_ref().map(text),
+            ..Settings::default()
+        }
+    }
+
     /// These flags again, with `filters` in place of the user's if there are any.
     pub fn flags(&self, filters: &[String]) -> Vec<String> {
         let switches = [("--quick", self.quick), ("--smoke", self.smoke), ("--trace", self.trace)];
@@ -93,9 +106,4 @@ impl Cases {
         ]
         .concat()
     }
-}
-
-/// The words that give `flag` once for each value.
-pub fn repeated<T: ToString>(flag: &str, values: impl IntoIterator<Item = T>) -> Vec<String> {
-    values.into_iter().flat_map(|value| [flag.into(), value.to_string()]).collect()
 }

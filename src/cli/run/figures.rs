@@ -10,7 +10,7 @@ use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use sha2::{Digest, Sha256};
 
-use crate::bundle::{self, Better, Bundle, Measurement, Status, secrets};
+use crate::bundle::{self, Better, Bundle, Measurement, MetricPattern, Status, secrets};
 use crate::cli::output::warn;
 use crate::import;
 use crate::runner::{Output, OutputReader, Selection, with_last_lines};
@@ -23,8 +23,7 @@ const MOST_SAMPLES: usize = 5_000;
 /// `NAME:UNIT:higher|lower=REGEX`.
 #[derive(Clone)]
 pub struct Metric {
-    /// As the user typed it.
-    pub text: String,
+    pub stored: MetricPattern,
     result: Measurement,
     pattern: Regex,
 }
@@ -33,15 +32,8 @@ impl FromStr for Metric {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        const FORM: &str = "write it as NAME:UNIT:higher=REGEX or NAME:UNIT:lower=REGEX";
-        let (head, pattern) = text.split_once('=').context(FORM)?;
-        let (name, unit, better) = head.split(':').map(str::trim).collect_tuple().context(FORM)?;
-        let better = match better.to_lowercase().as_str() {
-            "higher" => Better::Higher,
-            "lower" => Better::Lower,
-            _ => bail!(FORM),
-        };
-        ensure!(!name.is_empty(), FORM);
+        let stored: MetricPattern = text.parse()?;
+        let MetricPattern { name, unit, better, pattern } = &stored;
         ensure!(
             name != WALL_TIME,
             "every command has a `{WALL_TIME}` already: choose another name"
@@ -51,8 +43,8 @@ impl FromStr for Metric {
             pattern.captures_len() > 1,
             "the pattern needs a group around the figure, as in `time: ([0-9.]+)`"
         );
-        let result = Measurement::new(SUITE, name).with_unit(unit, better);
-        Ok(Self { text: text.into(), result, pattern })
+        let result = Measurement::new(SUITE, name).with_unit(unit, *better);
+        Ok(Self { stored, result, pattern })
     }
 }
 

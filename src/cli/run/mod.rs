@@ -27,7 +27,7 @@ use super::output::{complain, emit, warn};
 use super::{Exit, site};
 use crate::analysis::compare::recent::{next_step_in_series, series_note};
 use crate::analysis::compare::{compare, confirm};
-use crate::bundle::{Bundle, Status};
+use crate::bundle::{Bundle, Failure, Status};
 use crate::config::Config;
 use crate::render::text::{Detail, Diff, plain, terminal};
 use crate::runner::slurm::{self, Node};
@@ -98,6 +98,11 @@ impl RunStore<'_> {
     fn keep(&mut self, run: &mut Finished) -> Option<String> {
         if run.bundle.results.iter().any(|result| result.status == Status::Failed) {
             self.exit = self.exit.max(Exit::Failed);
+        }
+        if run.bundle.run.failure == Some(Failure::SKIP) {
+            self.fail(&anyhow::anyhow!(
+                "the command's exit status, 125, says that it cannot be tested"
+            ));
         }
         let path = keep::keep(self.results, run).inspect_err(|error| self.fail(error)).ok()?;
         self.stored += 1;

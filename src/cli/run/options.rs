@@ -12,7 +12,7 @@ use super::figures::{Figures, Metric};
 use super::meta::Meta;
 use super::quantities::duration;
 use crate::analysis::reproduce::command_line;
-use crate::bundle::{Mode, secrets};
+use crate::bundle::{Mode, Settings, secrets};
 use crate::cli::ResultsDir;
 use crate::cli::output::warn;
 use crate::gpu::Backend;
@@ -112,7 +112,7 @@ impl Options {
         self.budget.unwrap_or(DEFAULT_BUDGET)
     }
 
-    /// A request for these variants, as yet without the flags that repeat it.
+    /// A request for these variants.
     pub fn request(&self, variants: Vec<Variant>, names_device: bool) -> Result<Request> {
         let plan = self.cases.plan()?;
         let uses_hip = plan.simulator || variants.iter().any(Variant::names_runtime);
@@ -128,6 +128,7 @@ impl Options {
         });
         let simulator = self.cases.simulator.as_deref().map(Simulator::new).transpose()?;
         Ok(Request {
+            settings: self.settings(),
             selection: self.cases.selection(),
             program: (!self.command.is_empty()).then(|| self.program(names_device)).transpose()?,
             backend: self.backend.or(plan.simulator.then_some(Backend::Hip)),
@@ -143,6 +144,17 @@ impl Options {
             flags: Vec::new(),
             plan,
         })
+    }
+
+    fn settings(&self) -> Settings {
+        Settings {
+            metrics: self.metric.iter().map(|metric| metric.stored.clone()).collect(),
+            rounds: self.rounds,
+            budget_seconds: self.budget.map(|time| time.as_secs_f64()),
+            timeout_seconds: self.timeout.map(|time| time.as_secs_f64()),
+            backend: self.backend.map(|backend| format!("{backend:?}").to_lowercase()),
+            ..self.cases.settings()
+        }
     }
 
     fn program(&self, is_confined: bool) -> Result<Program> {
@@ -161,7 +173,7 @@ impl Options {
     pub fn method_flags(&self) -> Vec<String> {
         let seconds = |time: Duration| format!("{}s", time.as_secs_f64());
         [
-            repeated("--metric", self.metric.iter().map(|metric| &metric.text)),
+            repeated("--metric", self.metric.iter().map(|metric| &metric.stored)),
             repeated("--budget", self.budget.map(seconds)),
             repeated("--timeout", self.timeout.map(seconds)),
             repeated("--backend", self.backend.map(|it| format!("{it:?}").to_lowercase())),

@@ -26,7 +26,7 @@ impl<'a> RecentRuns<'a> {
         // A case can have another figure alone than after other cases, so the filters must agree.
         let is_comparable = |other: &Bundle| {
             let has_same_cases = match run.run.filtered {
-                true => other.run.command == run.run.command,
+                true => other.run.settings.has_same_cases(&run.run.settings),
                 false => !other.run.filtered,
             };
             has_same_cases

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::bundle::{Measurement, Runtime};
+use crate::bundle::{self, Failure, Measurement, Runtime};
 use crate::runner::collector::RoundCollector;
 use crate::runner::probe::Survey;
 
@@ -12,6 +12,7 @@ use crate::runner::probe::Survey;
 pub struct Doubt {
     pub text: String,
     pub is_certain: bool,
+    pub stored: bundle::Doubt,
 }
 
 /// Runs the rounds of one variant on one device.
@@ -35,6 +36,11 @@ pub trait Executor {
 
     /// The runtime on which the rounds ran.
     fn runtime(&self) -> Runtime;
+
+    /// How the user's command failed.
+    fn failure(&self) -> Option<Failure> {
+        None
+    }
 
     fn doubt(&self) -> Option<Doubt> {
         None

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::interface::{Doubt, Executor};
-use crate::bundle::{Measurement, Runtime, Status};
+use crate::bundle::{self, Failure, Measurement, Runtime, Status};
 use crate::environment::Facts;
 use crate::gpu::Backend;
 use crate::harness::Samples;
@@ -31,6 +31,7 @@ pub struct ProgramExecutor<'a> {
     /// The runtime that the command was seen to load.
     mapped: Option<Mapped>,
     rounds: usize,
+    failure: Option<Failure>,
 }
 
 impl<'a> ProgramExecutor<'a> {
@@ -51,7 +52,17 @@ impl<'a> ProgramExecutor<'a> {
             "there is no GPU {device}: this machine has no GPU"
         );
         let probed = survey.facts.extract_if(.., |key, _| is_of_runtime(key)).collect();
-        Ok(Self { request, program, variant, device, survey, probed, mapped: None, rounds: 0 })
+        Ok(Self {
+            request,
+            program,
+            variant,
+            device,
+            survey,
+            probed,
+            mapped: None,
+            rounds: 0,
+            failure: None,
+        })
     }
 
     fn job(&self, stage: Stage) -> Job {
@@ -103,9 +114,9 @@ impl Executor for ProgramExecutor<'_> {
             (_, Ending::Interrupted) => return Ok(()),
             (_, Ending::Refused(why)) => bail!("{why}"),
             (Some(Err(reason)), _) => Err(reason),
-            (None, ending) => Err(ending.failure(timeout).unwrap_or_default()),
+            (None, ending) => Err((Failure::Other, ending.failure(timeout).unwrap_or_default())),
         };
-        self.rounds += 1;
+        self.rounds += usize::from(ended.is_ok());
 
         let mut left: HashSet<String> = ids.iter().cloned().collect();
         let found = ended.as_ref().map(|output| self.program.reader.read(output));
@@ -120,9 +131,13 @@ impl Executor for ProgramExecutor<'_> {
                 collector.end(&id, outcome);
             }
         }
-        let reason = ended.err().unwrap_or_else(|| "a later round's output lacks it".into());
+        let (failure, reason) = ended.err().unzip();
+        self.failure = self.failure.or(failure);
+        let reason = reason.unwrap_or_else(|| "a later round's output lacks it".into());
+        let outcome =
+            if failure == Some(Failure::SKIP) { Outcome::Skipped } else { Outcome::Failed };
         for id in ids.iter().filter(|id| left.contains(*id)) {
-            collector.end(id, Outcome::Failed(reason.clone()));
+            collector.end(id, outcome(reason.clone()));
         }
         Ok(())
     }
@@ -138,20 +153,22 @@ impl Executor for ProgramExecutor<'_> {
         }
     }
 
+    fn failure(&self) -> Option<Failure> {
+        self.failure
+    }
+
     fn doubt(&self) -> Option<Doubt> {
-        let (flag, path) = match (&self.variant.overlay, &self.variant.rocm) {
-            (Some(overlay), None) => ("--hip-lib", overlay.display()),
-            (_, rocm) => ("--rocm", rocm.as_ref()?.display()),
-        };
-        let what = match &self.mapped {
+        let Variant { rocm, overlay, .. } = self.variant;
+        let chosen = rocm.as_ref().or(overlay.as_ref())?.display().to_string();
+        let stored = match &self.mapped {
             Some(mapped) if mapped.is_as_chosen => return None,
-            Some(mapped) => {
-                format!("did not take effect: the command loaded {}", mapped.library.display())
+            Some(Mapped { library, .. }) => {
+                bundle::Doubt::OtherRuntime { chosen, loaded: library.display().to_string() }
             }
-            None if self.variant.rocm.is_none() => return None,
-            None => "may have had no effect: the command was not seen to load HIP".into(),
+            None if rocm.is_none() => return None,
+            None => bundle::Doubt::RuntimeNotSeen { chosen },
         };
-        Some(Doubt { text: format!("{flag} {path} {what}"), is_certain: self.mapped.is_some() })
+        Some(Doubt { text: stored.to_string(), is_certain: self.mapped.is_some(), stored })
     }
 }
 
@@ -162,7 +179,9 @@ fn is_of_runtime(key: &str) -> bool {
 fn outcome(result: &Measurement) -> Outcome {
     let reason = || result.reason.clone().unwrap_or_default();
     match result.status {
-        Status::Ok => Outcome::Measured(Samples { values: result.rounds.concat(), rejected: 0 }),
+        Status::Ok => {
+            Outcome::Measured(Samples { values: result.rounds.concat(), ..Samples::default() })
+        }
         Status::Skipped => Outcome::Skipped(reason()),
         Status::Failed => Outcome::Failed(reason()),
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::round::{Outcome, Round};
 use super::program::Output;
-use crate::bundle::FlagKind;
+use crate::bundle::{Failure, FlagKind};
 use crate::environment::Facts;
 use crate::gpu::{Backend, Choice, Properties};
 use crate::harness::{Code, KernelSource};
@@ -111,7 +111,7 @@ pub enum Event {
     Attachment(String, String),
     Mapped(Mapped),
     /// With what it printed, or why it failed.
-    CommandEnded(Result<Output, String>),
+    CommandEnded(Result<Output, (Failure, String)>),
     /// The job cannot be done; with the cause and the cure.
     Refused(String),
     Finished,

@@ -2,6 +2,7 @@
 //! libraries are those inside any wrapper.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -12,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::channel::Channel;
 use super::descendants;
-use crate::bundle::READING_PREFIX;
+use crate::bundle::{Failure, READING_PREFIX};
 use crate::environment::Facts;
 use crate::environment::libraries::{self, Libraries};
 use crate::gpu::{Backend, Choice, install};
@@ -63,16 +64,26 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, start: Start) -> Result
     channel.send(Event::Facts(libraries::facts_of(&seen)));
     runtime.into_iter().for_each(|runtime| channel.send(Event::Mapped(runtime)));
 
-    let failure = |how: String| Err(with_last_lines(&how, &[&stdout, &stderr]));
+    let failure = |kind, how: String| Err((kind, with_last_lines(&how, &[&stdout, &stderr])));
     channel.send(Event::CommandEnded(match ending {
-        Some((status, _)) if !status.success() => failure(format!("the command failed ({status})")),
+        Some((status, _)) if !status.success() => {
+            failure(failure_of(status), format!("the command failed ({status})"))
+        }
         Some((_, time)) => Ok(Output { seconds: time.as_micros() as f64 / 1e6, stdout, stderr }),
-        None => failure(format!(
-            "the command hung, and was stopped after the --timeout of {} s",
-            start.timeout.as_secs_f64()
-        )),
+        None => failure(
+            Failure::Timeout,
+            format!(
+                "the command hung, and was stopped after the --timeout of {} s",
+                start.timeout.as_secs_f64()
+            ),
+        ),
     }));
     Ok(())
+}
+
+fn failure_of(status: ExitStatus) -> Failure {
+    let exit = status.code().map(|status| Failure::Exit { status });
+    exit.or(status.signal().map(|signal| Failure::Signal { signal })).unwrap_or(Failure::Other)
 }
 
 /// The line in which the system's loader says that it ended the command for want of a library, or

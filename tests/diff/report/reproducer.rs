@@ -80,7 +80,7 @@ fn for_a_users_command_it_is_the_two_command_lines() {
         });
         let program = ["sh", "-c", "echo $MODE $WRAPPED $ROCM_PATH"];
         run(id, 1, [time("program/wall_time", value)])
-            .and(json!({"environment": environment, "run": {"program": program}}))
+            .and(json!({"redacted": true, "environment": environment, "run": {"program": program}}))
     };
     let fixture = ResultsFixture::with([side("old", 1.0), side("new", 2.0)]);
     fixture.output("report old new -o r.html --reproducer both.sh");

@@ -1,0 +1,39 @@
+//! How a command failed, and why a run may not have measured what was asked for.
+
+use serde::{Deserialize, Serialize};
+
+/// How a start of the user's command failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Failure {
+    Exit {
+        status: i32,
+    },
+    Signal {
+        signal: i32,
+    },
+    Timeout,
+    /// The worker that started it was lost, or a later version knows the kind.
+    #[serde(other)]
+    Other,
+}
+
+impl Failure {
+    /// How a command says that a build cannot be tested, as under `git bisect run`. Its results are
+    /// then skipped, and do not fail.
+    pub const SKIP: Self = Self::Exit { status: 125 };
+}
+
+/// A reason why a run may not stand for its side. No comparison with such a run passes a gate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Doubt {
+    /// `chosen` is the side's ROCm folder or library.
+    #[error("the choice of {chosen} did not take effect: the command loaded {loaded}")]
+    OtherRuntime { chosen: String, loaded: String },
+    #[error("the choice of {chosen} may have had no effect: the command was not seen to load HIP")]
+    RuntimeNotSeen { chosen: String },
+    #[error("a later version of hipsight doubts that this run measured what was asked for")]
+    #[serde(other)]
+    Other,
+}
