@@ -110,6 +110,7 @@ impl<'a> Graph<'a> {
 
     /// Has the runtime write the graph in Graphviz's format.
     pub fn dump(&self, path: &Path) -> Result<()> {
+        // Up to 6.2, HIP prints a verbose label into 500 bytes. Our kernels' names are short enough.
         const VERBOSE: u32 = 1;
         let path = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: the graph is live, and the path is a C string.

@@ -19,6 +19,11 @@ pub fn graph_of(name: &str) -> Option<&str> {
     name.split_once("_node_").map(|(graph, _)| graph).filter(|graph| is_graph_name(graph))
 }
 
+/// The number in a node's name, if a runtime gave the name: 7 for `graph_1_node_7`.
+pub fn number_of(name: &str) -> Option<u64> {
+    name.strip_prefix(graph_of(name)?)?.strip_prefix("_node_")?.parse().ok()
+}
+
 /// A node that no runtime named is a kernel, unless its label begins with another type.
 pub fn meaning(name: &str, Attributes { shape, label }: Attributes) -> Meaning {
     let is_dumped = graph_of(name).is_some();
@@ -40,8 +45,8 @@ pub fn meaning(name: &str, Attributes { shape, label }: Attributes) -> Meaning {
     let mut graphs = words.iter().filter(|word| is_graph_name(word)).map(|name| name.to_string());
     let first = words.iter().find(|word| **word != "topoId" && word.parse::<u64>().is_err());
     Meaning::Work(match first.copied().unwrap_or_default() {
-        "MEMCPY" => copy(&words),
-        "MEMSET" => Work::Fill(filled_bytes(&words)),
+        "MEMCPY" => copy(label, &words),
+        "MEMSET" => Work::Fill(filled_bytes(label, &words)),
         "EMPTY" => Work::Empty,
         "HOST" => Work::Replaced(Replaced::Host),
         "EVENT_RECORD" | "EVENT_WAIT" => Work::Replaced(Replaced::Event),
@@ -64,14 +69,14 @@ fn is_graph_name(word: &str) -> bool {
 }
 
 /// `MEMCPY (HtoD,1024)`, or a record with a `kind` and an `Extent`.
-fn copy(words: &[&str]) -> Work {
+fn copy(label: &str, words: &[&str]) -> Work {
     let direction = words.iter().find_map(|word| {
         word.split_once("to").filter(|(from, to)| from.len() == 1 && to.len() == 1)
     });
     let extent: Vec<usize> = numbers_after(words, "Extent").take(3).collect();
     let (bytes, is_pitched) = if extent.is_empty() {
-        // HIP's plain label has a size for a 1D copy, and none for a 3D one.
-        let size = plain_arguments(words, "MEMCPY").next();
+        // HIP's plain label has a size for a 1D copy, and none for a 3D or a driver-style one.
+        let size = plain_size(label, "MEMCPY");
         (size.unwrap_or(0), size.is_none())
     } else {
         let has_pitch = numbers_after(words, "pitch").next().is_some_and(|pitch| pitch > 0);
@@ -87,10 +92,10 @@ fn copy(words: &[&str]) -> Work {
 }
 
 /// `MEMSET (VALUE,BYTES)`, or a record whose last fields are the element size and the extent.
-fn filled_bytes(words: &[&str]) -> usize {
+fn filled_bytes(label: &str, words: &[&str]) -> usize {
     let fields = ["elementSize", "width", "height", "depth"];
     match fields.iter().filter(|field| words.contains(field)).count() {
-        0 => plain_arguments(words, "MEMSET").nth(1).unwrap_or(0),
+        0 => plain_size(label, "MEMSET").unwrap_or(0),
         count => {
             let values: Vec<usize> = numbers_after(words, "elementSize").collect();
             product(&values[values.len().saturating_sub(count)..])
@@ -98,10 +103,11 @@ fn filled_bytes(words: &[&str]) -> usize {
     }
 }
 
-/// The numbers between the parentheses after the type of a plain label.
-fn plain_arguments(words: &[&str], kind: &str) -> impl Iterator<Item = usize> {
-    let arguments = words.iter().skip_while(move |word| **word != kind).skip(1).take(2);
-    arguments.filter_map(|word| word.parse().ok())
+/// The last item between the parentheses that follow the type of a plain label.
+fn plain_size(label: &str, kind: &str) -> Option<usize> {
+    let (arguments, _) =
+        label.split_once(kind)?.1.trim_start().strip_prefix('(')?.split_once(')')?;
+    arguments.rsplit(',').next()?.trim().parse().ok()
 }
 
 fn numbers_after(words: &[&str], marker: &str) -> impl Iterator<Item = usize> {

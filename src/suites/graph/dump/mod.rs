@@ -19,7 +19,7 @@ use crate::topology::{Replaced, Topology, Work};
 
 const MAX_NESTING: usize = 64;
 
-/// The nodes keep the dump's order as far as their edges allow, because a runtime schedules by it.
+/// The nodes keep the order of their creation as far as their edges allow, because a runtime schedules by it.
 /// A child graph's nodes take the place of the node that launches it.
 pub fn parse(text: &str) -> Result<Topology> {
     // With the flags for kernel parameters or attributes, HIP leaves the style of a kernel unclosed.
@@ -81,18 +81,21 @@ impl<'a> Dump<'a> {
     }
 }
 
-/// Kahn's topological sort, which takes the earliest node that is ready.
+/// Kahn's topological sort, which takes the earliest node that is ready. A runtime numbers its nodes
+/// as they are created, and may list them in another order.
 fn sorted(dot: &Dot, predecessors: &[Vec<usize>]) -> Result<Vec<usize>> {
     let successors = dot.edges.iter().copied().into_group_map();
     let mut waits: Vec<usize> = predecessors.iter().map(Vec::len).collect();
+    let numbers: Vec<_> = dot.nodes.keys().map(|name| label::number_of(name)).collect();
+    let earliest_first = |node: usize| Reverse((numbers[node], node));
     let mut ready: BinaryHeap<_> =
-        waits.iter().positions(|&count| count == 0).map(Reverse).collect();
+        waits.iter().positions(|&count| count == 0).map(earliest_first).collect();
     let mut order = Vec::new();
-    while let Some(Reverse(node)) = ready.pop() {
+    while let Some(Reverse((_, node))) = ready.pop() {
         order.push(node);
         for &next in successors.get(&node).into_iter().flatten() {
             waits[next] -= 1;
-            ready.extend((waits[next] == 0).then_some(Reverse(next)));
+            ready.extend((waits[next] == 0).then_some(earliest_first(next)));
         }
     }
     match waits.iter().position(|&count| count > 0) {

@@ -51,6 +51,7 @@ fn plain_labels_give_each_type_and_size() {
         ("octagon", "0 (topoId: 3)\nadd\n(Disabled)", "disabled"),
         ("trapezium", "1\nMEMCPY\n(DtoD,18432)", "copy18432"),
         ("trapezium", "1\nMEMCPY\n(DtoD)\nStreamId:2\nDeviceId:0", "pitched0"),
+        ("trapezium", "1\nMEMCPY\nStreamId:3", "pitched0"),
         ("trapezium", "1 (topoId: 4)\nMEMCPY\n(HtoD,64)\n", "upload64"),
         ("trapezium", r"1\nMEMCPY\n(DtoH,8)", "download8"),
         ("trapezium", "1\nMEMCPY\n(,512)", "copy512"),
@@ -126,6 +127,16 @@ fn the_segments_of_a_hip_dump_change_nothing() {
         subgraph cluster_segment_1 {\n\"graph_0_node_1\"[shape=\"octagon\"label=\"1\nb\n\"];\n}\n\
         \"graph_0_node_0\" -> \"graph_0_node_1\"\n}\n}\n";
     assert_eq!(shape(text), "k k^1");
+}
+
+#[test]
+fn nodes_are_ordered_by_their_numbers_however_they_are_listed() {
+    let node = |(number, kind): &(usize, &str)| {
+        format!("\"graph_0_node_{number}\"[shape=\"rectangle\"label=\"{number}\n{kind}\"];\n")
+    };
+    for nodes in [(9, "EMPTY"), (10, "HOST"), (11, "EVENT_WAIT")].iter().permutations(3) {
+        assert_eq!(shape(&dump(&[nodes.into_iter().map(node).join("")])), "empty host event");
+    }
 }
 
 #[test]
