@@ -48,6 +48,7 @@ using hipModule_t = CUmodule;
 // CUDA's events have no scope, and its kernels read the multiprocessor's clock.
 #define hipEventReleaseToDevice 0
 #define hipDeviceAttributeWallClockRate cudaDevAttrClockRate
+#define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
 #define wall_clock64 clock64
 
 inline hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGraphNode_t*,

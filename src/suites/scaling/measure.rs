@@ -64,7 +64,8 @@ fn native_case(n: usize) -> Case {
     let case = Case::new(result, move |bench| {
         let kernel = NativeKernel::choose(bench)?;
         let times = solve(bench, Problem { kind: Kind::Matrix, n }, |operands| {
-            device_time(bench, &kernel.launches(bench, n, operands)?[0])
+            let (launch, products) = kernel.launch(bench, n, operands)?;
+            Ok(device_time(bench, &launch)?.map(|micros| micros / products))
         })?;
         Ok(in_teraflops(times, n))
     });

@@ -24,9 +24,12 @@ pub const MATMUL_TILED_FULL: Metric = Metric {
 pub const MATMUL_MATRIX_FULL: Metric =
     arithmetic("matmul_matrix_full", "Full-chip matrix-core matmul")
         .with_headlines(&[Headline::Largest("n")]);
-pub const MATMUL_MATRIX_NATIVE_FULL: Metric =
-    arithmetic("matmul_matrix_native_full", "Full-chip native matrix-core matmul")
-        .with_headlines(&[Headline::Largest("n")]);
+/// From revision 2, the kernel for CDNA gives every compute unit a block.
+pub const MATMUL_MATRIX_NATIVE_FULL: Metric = Metric {
+    revision: Some(2),
+    ..arithmetic("matmul_matrix_native_full", "Full-chip native matrix-core matmul")
+}
+.with_headlines(&[Headline::Largest("n")]);
 
 pub const INFO: SuiteInfo = SuiteInfo {
     name: SUITE,

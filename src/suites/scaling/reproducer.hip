@@ -72,7 +72,15 @@ double measure() {
   char* b = uploaded_input(1);
   char* c = device_memory(elements * sizeof(float));
   const int parts = $parts;
-  const size_t blocks = elements / $tile_elements / parts;
+  const size_t tiles = elements / $tile_elements / parts;
+  //if matmul_matrix_native_full
+  // Every compute unit gets the same number of blocks. The extra ones compute the first tiles again.
+  int units = 1;
+  CHECK(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
+  const size_t blocks = (tiles + units - 1) / units * units;
+  //else
+  const size_t blocks = tiles;
+  //end
   auto launch = [&](int part, hipStream_t stream) {
     size_t size = n;
     size_t first_tile = part * blocks;
@@ -115,7 +123,7 @@ double measure() {
   //if is_sum
   return 3 * sizeof(float) * n / micros / 1e3;
   //else
-  return 2.0 * n * n * n / micros / 1e6;
+  return 2.0 * n * n * n * blocks / tiles / micros / 1e6;
   //end
   //end
 }

@@ -4,6 +4,9 @@
 // A block of eight waves computes a 256 by 256 tile of C. Slices of A and B pass through two LDS
 // buffers: the next slice is fetched and stored while this one is multiplied, so a slice costs one
 // barrier.
+//
+// A compute unit holds one block. To give every unit the same work, a launch may have more blocks
+// than C has tiles. The extra ones compute the first tiles again.
 
 typedef unsigned long long u64;
 // Eight neighbours along k, which is one 16-byte access.
@@ -44,7 +47,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   __shared__ Chunk b_slice[2][SIDE * CHUNKS];
 
   const int n = side;
-  const int tile = first_tile + blockIdx.x;
+  const int tile = int(first_tile + blockIdx.x) % (n / SIDE * (n / SIDE));
   const int first_row = tile / (n / SIDE) * SIDE, first_col = tile % (n / SIDE) * SIDE;
   const int lane = threadIdx.x % 64;
   // Reading one lane keeps what depends only on the wave in scalar registers.

@@ -43,6 +43,7 @@ const NATIVE: &str = "matmul_matrix_native_full";
 pub type Operands<'a> = [&'a Buffer; 3];
 
 /// A kernel whose arguments are `a`, `b`, `c`, `n` and the first tile. Each block computes one tile.
+#[derive(Clone, Copy)]
 pub struct TiledKernel {
     pub source: KernelSource,
     pub name: &'static str,
@@ -71,7 +72,8 @@ pub fn launches<'a>(
     parts: usize,
     operands: Operands<'a>,
 ) -> Result<Vec<Launch<'a>>> {
-    TiledKernel::portable(problem.kind, parts == 1).launches(bench, problem, parts, operands)
+    let kernel = TiledKernel::portable(problem.kind, parts == 1);
+    kernel.launches(bench, problem, [parts, kernel.tiles(problem) / parts], operands)
 }
 
 impl TiledKernel {
@@ -90,11 +92,16 @@ impl TiledKernel {
         Self { source: source(kind), name, threads, tile }
     }
 
+    fn tiles(self, problem: Problem) -> usize {
+        problem.elements() / (self.tile[0] * self.tile[1])
+    }
+
+    /// Only [`Self::CDNA`] may be given more blocks in all than there are tiles.
     fn launches<'a>(
         self,
         bench: &Bench,
         problem: Problem,
-        parts: usize,
+        [parts, blocks]: [usize; 2],
         [a, b, c]: Operands<'a>,
     ) -> Result<Vec<Launch<'a>>> {
         let Self { source, name, threads, tile: [rows, columns] } = self;
@@ -102,7 +109,6 @@ impl TiledKernel {
         ensure_whole_tiles(name, problem.n, [rows, columns])?;
         let [a, b] = [a, b].map(|input| Memory(input.span(0, input_bytes(problem))));
         let c = Memory(c.span(0, 4 * problem.elements()));
-        let blocks = problem.elements() / (rows * columns) / parts;
         let launch = |part: usize| {
             let arguments = [a, b, c, Number(problem.n as u64), Number((part * blocks) as u64)];
             // SAFETY: each block works on one whole tile, and the spans hold all the tiles.
@@ -142,20 +148,28 @@ impl NativeKernel {
         }
     }
 
-    /// The one launch that computes the `n` by `n` product.
-    pub fn launches<'a>(
+    /// The one launch that computes the `n` by `n` product, and how many products' work it does.
+    pub fn launch<'a>(
         self,
         bench: &Bench,
         n: usize,
         operands: Operands<'a>,
-    ) -> Result<Vec<Launch<'a>>> {
-        match self {
-            Self::Cdna => {
-                TiledKernel::CDNA.launches(bench, Problem { kind: Kind::Matrix, n }, 1, operands)
-            }
-            Self::Hopper => Ok(vec![hopper_launch(bench, n, operands)?]),
+    ) -> Result<(Launch<'a>, f64)> {
+        if matches!(self, Self::Hopper) {
+            return Ok((hopper_launch(bench, n, operands)?, 1.0));
         }
+        let problem = Problem { kind: Kind::Matrix, n };
+        let tiles = TiledKernel::CDNA.tiles(problem);
+        let units = bench.target()?.properties.compute_units.unwrap_or(1) as usize;
+        let blocks = filling_blocks(tiles, bench.times(units));
+        let mut launches = TiledKernel::CDNA.launches(bench, problem, [1, blocks], operands)?;
+        Ok((launches.remove(0), blocks as f64 / tiles as f64))
     }
+}
+
+/// The fewest blocks that cover the tiles and leave no compute unit idle, at one block a unit.
+fn filling_blocks(tiles: usize, compute_units: usize) -> usize {
+    tiles.next_multiple_of(compute_units)
 }
 
 /// A cluster of two blocks takes two multiprocessors, and computes 256 by 256 results at a time.
@@ -203,6 +217,13 @@ mod tests {
                 assert_eq!(scratch_bytes, [0], "{source:?} on {chip}");
             }
         }
+    }
+
+    #[test]
+    fn the_cdna_kernel_fills_the_chip_at_either_size() {
+        let tiles = |n| TiledKernel::CDNA.tiles(Problem { kind: Kind::Matrix, n });
+        assert_eq!([4096, 2048].map(|n| filling_blocks(tiles(n), 304)), [304, 304], "MI300X");
+        assert_eq!([4096, 2048].map(|n| filling_blocks(tiles(n), 104)), [312, 104], "MI210");
     }
 
     #[test]
