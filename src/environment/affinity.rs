@@ -106,7 +106,7 @@ fn interrupt_cpus(system: &System, card: &Card) -> Option<Cpus> {
 
 /// Sets the affinity of this thread, which later threads inherit, and returns it as facts. The list
 /// of processors is a `reading.` fact, because the interrupt may move after each boot.
-pub fn settle(system: &System, card: Option<&Card>) -> Facts {
+pub fn apply(system: &System, card: Option<&Card>) -> Facts {
     let placed = place(system, card, |chosen| {
         let mut set = CpuSet::new();
         chosen.iter().for_each(|&cpu| set.set(cpu));

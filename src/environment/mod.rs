@@ -11,6 +11,7 @@ pub mod libraries;
 mod link;
 pub mod machine;
 mod nvidia;
+pub mod pages;
 #[cfg(test)]
 mod sysfs_tests;
 mod system;

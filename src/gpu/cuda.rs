@@ -21,7 +21,8 @@ const CONSTANTS: Constants = Constants {
     compute_units: 16,
     integrated: 18,
     has_pools: 115,
-    can_migrate: 89,
+    can_prefetch: 89,
+    has_link_atomics: None,
     spin_clock_khz: 13,
     // CU_EVENT_DISABLE_TIMING. CUDA has no choice of fence.
     device_scope_event: 0x2,

@@ -163,8 +163,14 @@ impl Gpu {
     }
 
     /// Unavailable on a GPU whose managed memory cannot be prefetched.
-    pub fn require_migration(self) -> Result<()> {
-        self.require(self.runtime.vendor.constants().can_migrate, "migration of managed memory")
+    pub fn require_prefetch(self) -> Result<()> {
+        self.require(self.runtime.vendor.constants().can_prefetch, "migration of managed memory")
+    }
+
+    /// Unavailable on a GPU whose atomics may do nothing to memory that is on the host.
+    pub fn require_link_atomics(self) -> Result<()> {
+        let attribute = self.runtime.vendor.constants().has_link_atomics;
+        attribute.map_or(Ok(()), |attribute| self.require(attribute, "PCIe atomics"))
     }
 
     /// Lets this GPU's copies and kernels reach the memory of `peer`.

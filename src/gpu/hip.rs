@@ -18,7 +18,8 @@ pub(super) const CONSTANTS: Constants = Constants {
     compute_units: 63,
     integrated: 16,
     has_pools: 88,
-    can_migrate: 9,
+    can_prefetch: 9,
+    has_link_atomics: Some(15),
     spin_clock_khz: 10017,
     // hipEventDisableTiming and hipEventReleaseToDevice. hipEventDisableSystemFence would not do: it
     // is meant for timing, and can drop the cache flush that makes earlier writes visible.

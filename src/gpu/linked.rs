@@ -134,7 +134,11 @@ mod tests {
             (ours.compute_units, Attribute::hipDeviceAttributeMultiprocessorCount),
             (ours.integrated, Attribute::hipDeviceAttributeIntegrated),
             (ours.has_pools, Attribute::hipDeviceAttributeMemoryPoolsSupported),
-            (ours.can_migrate, Attribute::hipDeviceAttributeConcurrentManagedAccess),
+            (ours.can_prefetch, Attribute::hipDeviceAttributeConcurrentManagedAccess),
+            (
+                ours.has_link_atomics.unwrap(),
+                Attribute::hipDeviceAttributeHostNativeAtomicSupported,
+            ),
             (ours.spin_clock_khz, Attribute::hipDeviceAttributeWallClockRate),
         ] {
             assert_eq!(ours, theirs as u32, "{theirs:?}");

@@ -42,7 +42,7 @@ pub use error::{CallError, Unavailable};
 pub use graph::{Executable, Graph};
 pub use mapping::UnnamedFile;
 pub use module::{Argument, Kernel, Launch, Module};
-pub use process::{exit_now, processor_time};
+pub use process::{exit_now, page_size, processor_time};
 pub use runtime::{Backend, Choice, Runtime};
 pub use stream::{Batch, Event, Stream};
 pub use tensor_map::{Element, TensorMap};

@@ -1,4 +1,4 @@
-//! The two system calls on the whole process that need `unsafe`.
+//! The system calls on the whole process that need `unsafe`.
 
 use std::time::Duration;
 
@@ -15,4 +15,10 @@ pub fn processor_time() -> Duration {
     // SAFETY: the pointer is to a live structure. Linux always has this clock.
     unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// In bytes.
+pub fn page_size() -> usize {
+    // SAFETY: it takes a plain integer. Linux always knows this value.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }

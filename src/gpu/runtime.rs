@@ -45,8 +45,10 @@ pub(super) struct Constants {
     pub compute_units: c_uint,
     pub integrated: c_uint,
     pub has_pools: c_uint,
-    /// Whether managed memory moves between the host and the GPU on request.
-    pub can_migrate: c_uint,
+    /// Whether managed memory can be prefetched. It does not promise that pages move.
+    pub can_prefetch: c_uint,
+    /// Whether the link carries atomics. `None` where a kernel's atomics do not depend on that.
+    pub has_link_atomics: Option<c_uint>,
     /// The rate of the clock that a spinning kernel reads.
     pub spin_clock_khz: c_uint,
     /// The event flags of a marker that orders work on one device and flushes nothing to the host.

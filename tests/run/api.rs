@@ -70,6 +70,19 @@ fn what_a_gpu_lacks_is_skipped() {
 }
 
 #[test]
+fn a_prefetch_that_moves_nothing_has_no_bandwidth() {
+    let is_affected = |id: &str| id.contains("/prefetch");
+    with_fault("pages_stay", 0).assert_only("skipped", "mapped on the host", is_affected);
+}
+
+#[test]
+fn lost_atomics_fail_unless_the_link_has_none() {
+    let is_affected = |id: &str| id.contains("access=atomic") && id.contains("memory=managed");
+    with_fault("drop_atomics", 1).assert_only("failed", "bytes are wrong", is_affected);
+    with_fault("no_link_atomics", 0).assert_only("skipped", "no PCIe atomics", is_affected);
+}
+
+#[test]
 fn what_a_runtime_lacks_is_skipped() {
     let rocm = double_without(&["hipMallocAsync", "hipGraphExecUpdate", "hipHostRegister"]);
     let fixture = RunFixture::new();

@@ -25,7 +25,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
     let card =
         choice.zip(address).map(|(choice, at)| Card::new(&system, vendor(choice.backend), at));
     // Before the runtime starts its threads and allocates its buffers.
-    channel.send(Event::Facts(affinity::settle(&system, card.as_ref())));
+    channel.send(Event::Facts(affinity::apply(&system, card.as_ref())));
     let card = card.filter(|_| !only_measures);
     // Runtimes write their graph dumps into the working folder.
     let dumps = (plan.mode == Mode::Trace).then(tempfile::tempdir).transpose()?;

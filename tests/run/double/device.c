@@ -112,6 +112,7 @@ int hipDeviceGetAttribute(int* value, unsigned attribute, __attribute__((unused)
     case 5: return *value = 2100000, OK;
     case 9:
     case 88: return *value = !has_fault("plain_memory"), OK;
+    case 15: return *value = !has_fault("no_link_atomics"), OK;
     case 16: return *value = 0, OK;
     case 59: return *value = 8192, OK;
     case 60: return *value = 1300000, OK;

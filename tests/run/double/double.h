@@ -10,7 +10,9 @@
 //   DOUBLE_FAULT               corrupt_upload, misplace_batch, wrong_kernel, drop_wait, negative_time,
 //                              negative_time_once, zero_clock_rate, no_name, stock_name, plain_memory
 //                              (no pool and no migration), drop_free, drop_update, quadratic_update,
-//                              early_query, early_event or idle_spin
+//                              early_query, early_event, idle_spin, pages_stay (a prefetch moves
+//                              nothing), drop_atomics (on managed memory) or no_link_atomics (the
+//                              same, and the device says so)
 //   DOUBLE_DEVICES, DOUBLE_MEMORY, DOUBLE_ARCH
 //   DOUBLE_COPY_NS             what a copy costs on the made-up clock
 //   DOUBLE_JITTER              the percentage by which that grows in every second process
@@ -73,6 +75,7 @@ typedef struct Work {
 int hipGraphCreate(Graph** graph, unsigned flags);
 // Adds a node that waits for the last one.
 int append(Graph* graph, Work work);
+int is_managed(const void* address);
 int finish(Stream* stream);
 int enqueue(Stream* stream, Work work);
 Work launch_of(const Function* function, unsigned x, unsigned y, void** arguments);

@@ -29,6 +29,11 @@ KERNEL(add_one) {
   for (uint64_t i = 0; i < in[1]; i++) ((uint64_t*)in[0])[i]++;
 }
 
+KERNEL(add_one_atomically) {
+  const int drops = has_fault("drop_atomics") || has_fault("no_link_atomics");
+  if (!drops || !is_managed((void*)in[0])) add_one(in, blocks);
+}
+
 KERNEL(gather) {
   const uint64_t(*copies)[3] = (void*)in[0];
   for (unsigned i = 0; i < blocks[0]; i++)
@@ -68,7 +73,7 @@ static float from_half(uint16_t bits) {
 static void multiply(const uint64_t* in, unsigned tiles, int rows, int columns, int is_half) {
   const uint64_t n = in[3], across = n / columns;
   for (uint64_t at = in[4] * rows * columns; at < (in[4] + tiles) * rows * columns; at++) {
-    const uint64_t tile = at / (rows * columns);
+    const uint64_t tile = at / (rows * columns) % (n / rows * across);
     const uint64_t row = tile / across * rows + at / columns % rows;
     const uint64_t column = tile % across * columns + at % columns;
     float sum = spoiled(row * n + column);
@@ -94,7 +99,7 @@ static const Kernel KERNELS[] = {
     {"count_pattern", 4, count_pattern},
     {"count", 2, count},
     {"add_one", 2, add_one},
-    {"add_one_atomically", 2, add_one},
+    {"add_one_atomically", 2, add_one_atomically},
     {"gather", 1, gather},
     {"vector_add", 5, vector_add},
     {"make_inputs", 3, make_inputs},

@@ -1,9 +1,10 @@
 // Memory of every kind, which is all the process's own.
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "double.h"
 
-typedef enum { DEVICE, PINNED, REGISTERED, POOLED } Origin;
+typedef enum { DEVICE, PINNED, REGISTERED, POOLED, MANAGED } Origin;
 
 typedef struct Block {
   void* address;
@@ -30,8 +31,14 @@ static int remember(void* address, size_t bytes, Origin origin) {
 
 static int allocate(void** address, size_t bytes, Origin origin) {
   if (origin != PINNED && bytes > (size_t)setting("DOUBLE_MEMORY", 1L << 30)) return OUT_OF_MEMORY;
-  return remember(*address = malloc(bytes), bytes, origin);
+  // Shared pages keep their contents when they are unmapped, as if they had moved to a GPU.
+  *address = origin == MANAGED
+                 ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)
+                 : malloc(bytes);
+  return remember(*address == MAP_FAILED ? NULL : *address, bytes, origin);
 }
+
+int is_managed(const void* address) { return *find(address) && (*find(address))->origin == MANAGED; }
 
 // Memory must be given back by the call that matches its origin.
 static int release(void* address, Origin origin) {
@@ -39,7 +46,8 @@ static int release(void* address, Origin origin) {
   if (!block || block->origin != origin) return INVALID_VALUE;
   if (has_fault("drop_free") && origin != REGISTERED) return OK;
   *link = block->next;
-  if (origin != REGISTERED) free(address);
+  if (origin == MANAGED) munmap(address, block->bytes);
+  else if (origin != REGISTERED) free(address);
   return free(block), OK;
 }
 
@@ -50,12 +58,12 @@ int hipMalloc(void** address, size_t bytes) {
 
 int hipMallocManaged(void** address, size_t bytes, unsigned flags) {
   ENTER;
-  return flags == 1 ? allocate(address, bytes, DEVICE) : INVALID_VALUE;
+  return flags == 1 ? allocate(address, bytes, MANAGED) : INVALID_VALUE;
 }
 
 int hipFree(void* address) {
   ENTER;
-  return release(address, DEVICE);
+  return release(address, is_managed(address) ? MANAGED : DEVICE);
 }
 
 int hipHostMalloc(void** address, size_t bytes, __attribute__((unused)) unsigned flags) {
@@ -110,5 +118,6 @@ int hipMemPrefetchAsync(void* address, size_t bytes, int device, Stream* stream)
   ENTER;
   const Block* block = *find(address);
   if (!block || bytes > block->bytes || device < -1) return INVALID_VALUE;
+  if (device >= 0 && !has_fault("pages_stay")) madvise(address, bytes, MADV_DONTNEED);
   return enqueue(stream, (Work){.kind = NOTHING});
 }

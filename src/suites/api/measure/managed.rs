@@ -1,8 +1,9 @@
 //! Managed memory: how fast it moves, and how fast kernels reach it once it could have moved.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::gpu::{Buffer, Memory, Stream};
+use crate::environment::pages;
+use crate::gpu::{Buffer, Memory, Stream, Unavailable};
 use crate::harness::contents::{Contents, array, pattern_word};
 use crate::harness::sampling::wall_time;
 use crate::harness::{Bench, Case, Plan, Samples};
@@ -43,9 +44,10 @@ fn patterned(bench: &Bench, memory: Memory, bytes: usize) -> Result<Buffer> {
 
 /// Each sample moves the memory to the GPU, changes it there and moves it back.
 fn prefetches(bench: &Bench, bytes: usize) -> Result<[Samples; 2]> {
-    bench.gpu()?.require_migration()?;
+    bench.gpu()?.require_prefetch()?;
     let mut buffer = patterned(bench, Memory::Managed, bytes)?;
     let stream = Stream::new(buffer.gpu())?;
+    ensure_pages_move(&mut buffer, &stream)?;
     let mut passes = 0;
     let samples = bench.sample_two(5..=10, || {
         let prefetch = |to_gpu| {
@@ -60,6 +62,19 @@ fn prefetches(bench: &Bench, bytes: usize) -> Result<[Samples; 2]> {
     })?;
     bench.verify(&mut buffer, &pattern_after(passes))?;
     Ok(samples.map(|times| times.moving(bytes)))
+}
+
+/// On an APU, and without XNACK among several PCIe GPUs, AMD's driver accepts a prefetch and leaves the
+/// pages on the host. Its time is then no bandwidth.
+fn ensure_pages_move(buffer: &mut Buffer, stream: &Stream) -> Result<()> {
+    stream.prefetch(buffer.all(), true)?;
+    let has_stayed = pages::are_all_mapped(buffer.host()?) == Some(true);
+    stream.prefetch(buffer.all(), false)?;
+    stream.synchronize()?;
+    if has_stayed {
+        bail!(Unavailable("a prefetch to this GPU leaves the pages mapped on the host".into()));
+    }
+    Ok(())
 }
 
 /// A kernel on memory that the host has just written, which the runtime moves on demand or not at all.
@@ -91,6 +106,12 @@ fn later_accesses(bench: &Bench, memory: Memory, bytes: usize, is_atomic: bool) 
         })
     })?;
     drop(kernel);
-    bench.verify(&mut buffer, &pattern_after(passes))?;
+    let verified = bench.verify(&mut buffer, &pattern_after(passes));
+    // Without PCIe atomics, those of an MI100 or an MI200 do nothing to pages on the host. Other chips'
+    // still work, so only a wrong result is excused.
+    if verified.is_err() && is_atomic && memory == Memory::Managed {
+        buffer.gpu().require_link_atomics()?;
+    }
+    verified?;
     Ok(samples.per(burst))
 }
