@@ -10,6 +10,7 @@ use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use super::secrets::{mask_bundle, mask_new_bundle};
 use super::{Bundle, Document};
 
 /// `20261225T101500Z-mi300x-3f9a1c`. The last part is a hash of `distinct`, so that runs from
@@ -29,12 +30,14 @@ pub fn slug(text: &str) -> String {
     if slug.is_empty() { "run".into() } else { slug }
 }
 
-/// The bundle as it is stored: a line for each result, so that it reads and greps well.
+/// The bundle as it is stored: without secrets, and with a line for each result, so that it reads
+/// and greps well.
 pub fn to_json(bundle: &Bundle) -> Result<String> {
     let head = serde_json::to_string_pretty(&Bundle { results: Vec::new(), ..bundle.clone() })?;
     let head = head.strip_suffix("]\n}").context("`results` is a bundle's last field")?;
     let lines = bundle.results.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
-    Ok(format!("{head}\n    {}\n  ]\n}}\n", lines.join(",\n    ")))
+    let json = format!("{head}\n    {}\n  ]\n}}\n", lines.join(",\n    "));
+    Ok(mask_new_bundle(&json).into_owned())
 }
 
 /// Writes `ID.json` into `results`, whole or not at all, and never over another file.
@@ -42,9 +45,9 @@ pub fn store(results: &Path, bundle: &Bundle) -> Result<PathBuf> {
     write_new(results, &bundle.id, &to_json(bundle)?)
 }
 
-/// The same for a bundle that came as text, which is kept as it is.
+/// The same for a bundle that came as text, which is kept as it is but for its secrets.
 pub fn store_document(results: &Path, document: &Document) -> Result<PathBuf> {
-    write_new(results, &document.bundle.id, &document.json)
+    write_new(results, &document.bundle.id, &mask_bundle(&document.json))
 }
 
 /// The id itself if it is safe as a file's name. Otherwise its unsafe characters are replaced,

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anstream::println;
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
-use super::output::{complain, warn};
+use super::output::{complain, emit, warn};
 use super::run::Meta;
 use super::{Exit, ResultsDir};
 use crate::bundle::{self, Bundle, Document, Runtime};
@@ -71,9 +70,9 @@ pub fn execute(args: Args) -> Result<Exit> {
             Contents::Own(_) if args.merge => bail!("hipsight's own bundles are never merged"),
             Contents::Own(documents) => documents.iter().try_for_each(|own| folder.put(&name, own)),
             Contents::Foreign(bundles) if args.merge => rounds.add(&name, bundles),
-            Contents::Foreign(bundles) => bundles
-                .into_iter()
-                .try_for_each(|bundle| folder.put(&name, &Document::new(bundle)?)),
+            Contents::Foreign(bundles) => bundles.into_iter().try_for_each(|bundle| {
+                folder.put(&name, &Document::parse(bundle::to_json(&bundle)?)?)
+            }),
         });
         if let Err(error) = imported {
             complain(&error.context(format!("cannot import {name}")));
@@ -82,7 +81,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
     if !rounds.bundles.is_empty() {
         let name = format!("{} merged", count(rounds.bundles.len(), "file"));
-        folder.put(&name, &Document::new(import::as_rounds(rounds.bundles)?)?)?;
+        folder
+            .put(&name, &Document::parse(bundle::to_json(&import::as_rounds(rounds.bundles)?)?)?)?;
     }
     Ok(exit)
 }
@@ -171,7 +171,7 @@ impl<'a> Folder<'a> {
         if bundle::read(&path)? != *bundle {
             bail!("{shown} has the same id, {}, but other contents", plain(&bundle.id));
         }
-        println!("{name}: {verb} {shown} ({})", plain(&describe(bundle)));
+        emit(&format!("{name}: {verb} {shown} ({})\n", plain(&describe(bundle))), None)?;
         self.paths.insert(bundle.id.clone(), path);
         Ok(())
     }

@@ -76,7 +76,9 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let exit = dispatch(Cli::parse_from(arguments())).unwrap_or_else(|error| {
+    let cli =
+        Cli::try_parse_from(arguments()).unwrap_or_else(|message| output::exit_with(&message));
+    let exit = dispatch(cli).unwrap_or_else(|error| {
         output::complain(&error);
         Exit::Unable
     });

@@ -1,4 +1,4 @@
-//! Where results and warnings go.
+//! Where results and warnings go. All that is printed or written passes here, and loses its secrets.
 
 use std::fmt::Display;
 use std::fs::{self, Metadata};
@@ -7,15 +7,16 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
-use crate::bundle;
+use crate::bundle::{self, secrets};
 use crate::config::Config;
 use crate::render::text::plain;
 
 /// A line of progress, on standard error. It may quote a bundle, whose text must not steer the
 /// terminal.
 pub fn say(message: impl Display) {
-    anstream::eprintln!("{}", plain(&message.to_string()));
+    anstream::eprintln!("{}", plain(&secrets::mask_text(&message.to_string())));
 }
 
 pub fn warn(message: impl Display) {
@@ -24,8 +25,22 @@ pub fn warn(message: impl Display) {
 
 /// An error with its causes. Its own line breaks stay.
 pub fn complain(error: &anyhow::Error) {
-    let lines: Vec<String> = format!("{error:#}").lines().map(plain).collect();
-    anstream::eprintln!("error: {}", lines.join("\n"));
+    let message = secrets::mask_text(&format!("{error:#}"));
+    anstream::eprintln!("error: {}", message.lines().map(plain).join("\n"));
+}
+
+/// Prints what the parser of the arguments has to say, which may quote them, and exits.
+pub fn exit_with(message: &clap::Error) -> ! {
+    if !message.use_stderr() {
+        message.exit();
+    }
+    let unstyled = message.render().to_string();
+    let masked = secrets::mask_text(&unstyled);
+    if masked == unstyled {
+        message.exit();
+    }
+    anstream::eprint!("{masked}");
+    std::process::exit(message.exit_code())
 }
 
 /// To the file if there is one, else to standard output. Only a terminal gets colours.
@@ -34,7 +49,7 @@ pub fn emit(text: &str, file: Option<&Path>) -> Result<()> {
         Some(path) if path != "-" => {
             write(path, anstream::adapter::strip_str(text).to_string().as_bytes())
         }
-        _ => match anstream::stdout().write_all(text.as_bytes()) {
+        _ => match anstream::stdout().write_all(secrets::mask_rendered(text).as_bytes()) {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             outcome => outcome.context("cannot write to standard output"),
         },
@@ -80,6 +95,8 @@ fn is_attachment(path: &Path) -> bool {
 /// Writes a file whole or not at all, so that a full disk does not cost the one that was there.
 /// A file that is replaced keeps its mode, and a link to it stays a link.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let masked = str::from_utf8(bytes).map(secrets::mask_rendered);
+    let bytes = masked.as_ref().map_or(bytes, String::as_bytes);
     let write = || -> Result<()> {
         let existing = path.metadata().ok();
         let is_file = existing.as_ref().is_some_and(Metadata::is_file);

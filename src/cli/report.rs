@@ -51,8 +51,8 @@ pub struct Args {
     /// Your own words, shown above the finding
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// Remove host names, user names, home folders, serial numbers and UUIDs, from the embedded
-    /// bundles too
+    /// Remove the names of hosts, people and folders, from the embedded bundles too, and list every
+    /// word that is kept and may be one
     #[arg(long)]
     redact: bool,
     /// The markup of the printed summary
@@ -184,7 +184,8 @@ pub fn attachments(runs: &[Run]) -> Vec<Attachment> {
     let read = |run: &Run, name: &str| -> Result<Attachment> {
         let beside = run.path.as_deref().context("it did not come with the bundle")?;
         let text = bundle::read_text(&bundle::attachment_path(beside, name)?)?;
-        let mut text = anstream::adapter::strip_str(&text).to_string();
+        let text = anstream::adapter::strip_str(&text).to_string();
+        let mut text = bundle::secrets::mask_attachment(&text, &run.document.json);
         if text.len() > MOST_ATTACHED_BYTES {
             warn(format_args!("only the start of {name} is in the report"));
             text.truncate(text.floor_char_boundary(MOST_ATTACHED_BYTES));
@@ -207,25 +208,22 @@ fn redact(
     header: &mut ReportHeader,
     attachments: &mut [Attachment],
 ) -> Result<()> {
-    let author = Author {
-        host: rustix::system::uname().nodename().to_str().ok().map(String::from),
-        user: std::env::var("USER").or_else(|_| std::env::var("LOGNAME")).ok(),
-        home: std::env::var("HOME").ok(),
-    };
     let words =
         [&mut header.title, &mut header.note, &mut header.file_name, &mut header.reproducer_name];
     let words = words.into_iter().flatten();
-    let attached = attachments.iter_mut().flat_map(|file| [&mut file.name, &mut file.text]);
-    let texts: Vec<&mut String> = words.chain(&mut header.filter).chain(attached).collect();
+    let names = attachments.iter().map(|file| &file.name);
+    let logs = names.chain(attachments.iter().map(|file| &file.text));
+    let words: Vec<&mut String> = words.chain(&mut header.filter).collect();
+    let texts = words.iter().map(|text| text.as_str()).chain(logs.map(String::as_str));
 
     let documents: Vec<&Document> = runs.iter().map(|run| &run.document).collect();
-    let redactor = Redactor::new(
-        &documents,
-        &texts.iter().map(|text| text.as_str()).collect::<Vec<_>>(),
-        author,
-    )?;
-    for text in texts {
+    let redactor = Redactor::new(&documents, &texts.collect_vec(), Author::of_this_process())?;
+    for text in words {
         *text = redactor.text(text);
+    }
+    for file in attachments {
+        file.name = redactor.text(&file.name);
+        file.text = redactor.output(&file.text);
     }
     for run in runs {
         run.document = redactor.document(&run.document)?;

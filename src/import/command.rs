@@ -34,7 +34,7 @@ impl Session {
         let command = command.captures(line)?.get(1)?.as_str();
         // Where the output goes does not change it.
         let command = pattern!(r"\s(?:\||[12&]?>|&)").split(command).next()?;
-        let words = mask_words(&shell_words::split(command).unwrap_or_default());
+        let words = mask_words(&shlex::split(command).unwrap_or_default());
         let mut options = self.exported.clone();
         match words.split_first() {
             Some((first, rest)) if first == "export" => {

@@ -2,6 +2,9 @@
 
 use regex::{Captures, Regex};
 
+use super::limits::ROW_BYTES;
+use crate::bundle::secrets::mask_text;
+
 /// A line that is not blank.
 pub struct Line {
     /// Its place in the file, from 1.
@@ -45,6 +48,8 @@ impl Line {
 
 /// The start of a line, for a message.
 pub fn excerpt(text: &str) -> String {
+    // Half of a secret would no longer be recognised.
+    let text = mask_text(&text[..text.floor_char_boundary(ROW_BYTES)]);
     let mut shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
     if text.chars().nth(160).is_some() {
         shown.push('…');

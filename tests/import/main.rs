@@ -8,4 +8,5 @@ mod output;
 mod published;
 mod redaction;
 mod saving;
+mod secrets;
 mod tools;

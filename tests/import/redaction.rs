@@ -75,7 +75,7 @@ fn a_domain_goes_with_every_host_in_it() {
         &run("NODE7.hpc.initech.example", json!({"notes": notes})),
         &["initech", "filer3", "node7."],
     );
-    assert_eq!(bundle["notes"][2], "node70");
+    assert_eq!(bundle["notes"][2], "redacted-name-1", "it is not node7");
     let notes = ["node7.hpc.initech.example is slow", "mail from initech.example", "node7.log"];
     let bundle = redact(&run("node7", json!({"notes": notes})), &["initech", "node7"]);
     assert_eq!(bundle["notes"][2], "redacted-host-1.log");
@@ -114,6 +114,8 @@ fn what_only_resembles_a_home_or_a_login_stays() {
         "/opt/u/llama/x",
         "--image rocm@latest",
         "/scratch/data/x",
+        "[pid:4711] main.cpp:1234 hipErrorNoDevice on gfx942 with ROCm 7.1.0, at 127.0.0.1",
+        "https://github.com/ROCm/hip",
     ];
     assert_eq!(redact(&run("node7", json!({"notes": notes})), &[])["notes"], json!(notes));
     let sentence = run("node7", json!({"notes": ["It is at /home/quokka. Next"]}));
@@ -121,17 +123,63 @@ fn what_only_resembles_a_home_or_a_login_stays() {
 }
 
 #[test]
-fn paths_and_addresses_that_are_left_are_listed() {
-    let notes =
-        ["/lustre/proj/quokka/w from https://ci.initech.example/7 at 203.0.113.7", "/opt/rocm/lib"];
+fn the_hosts_and_accounts_of_a_job_go() {
+    let program = "srun --account=wombat -A numbat torchrun --master_addr dingo \
+                   --rdzv-endpoint=bilby:29400 mpirun -H galah:8,kakapo:8 MASTER_ADDR=echidna train.py";
+    let notes = ["srun: error: potoroo: task 0: Exited", "quoll:41234:41234 [0] NCCL INFO"];
+    let program = Vec::from_iter(program.split(' '));
+    let run = run("node7", json!({"run": {"program": program}, "notes": notes}));
+    let names = "wombat numbat dingo bilby galah kakapo echidna potoroo quoll";
+    let bundle = redact(&run, &Vec::from_iter(names.split(' ')));
+    let program = bundle["run"]["program"].as_array().unwrap();
+    assert_eq!([&program[0], &program[5], &program[12]], ["srun", "--master_addr", "train.py"]);
+    assert!(program[7].as_str().unwrap().ends_with(":29400"));
+}
+
+#[test]
+fn folders_and_addresses_go_wherever_they_are() {
+    let notes = [
+        "/lustre/proj/quokka/train.py",
+        "/home/marsupials/wombat/rocm and /opt/initech/lib",
+        "https://galah.kakapo.zz/7 at 203.0.113.7 and 2001:db8::7, by dingo.org, 0c:42:a1:7e:11:02",
+    ];
+    let names = "quokka marsupials wombat initech galah kakapo 203.0.113.7 2001:db8 dingo 0c:42";
+    let bundle = redact(&run("node7", json!({"notes": notes})), &Vec::from_iter(names.split(' ')));
+    let path = bundle["notes"][0].as_str().unwrap();
+    assert!(path.starts_with("/lustre/proj/redacted-") && path.ends_with("/train.py"), "{path}");
+}
+
+#[test]
+fn an_output_loses_what_looks_like_a_name_and_the_command_keeps_its_model() {
+    let members = json!({
+        "run": {"program": ["bench", "resnet50"]},
+        "notes": ["resnet50 lost borealis17, gpu-07 and mi300x-3 in fp16"],
+    });
+    let bundle = redact(&run("node7", members), &["borealis17", "gpu-07", "mi300x-3"]);
+    let note = "resnet50 lost redacted-name-1, redacted-name-2 and redacted-name-3 in fp16";
+    assert_eq!(bundle["notes"][0], note);
+}
+
+#[test]
+fn a_member_of_a_later_version_goes_whole() {
+    let mut run = run("node7", json!({"later": {"quokka": ["wombat", 1650123456]}}));
+    run["results"][0]["measured_by"] = "numbat".into();
+    redact(&run, &["quokka", "wombat", "1650123456", "numbat"]);
+}
+
+#[test]
+fn every_word_that_is_kept_and_may_be_a_name_is_listed() {
+    let names: Vec<String> = ('a'..='z').map(|letter| format!("quokka{letter}")).collect();
+    let members = json!({
+        "label": names[0], "notes": [names[4..].join(" and ")],
+        "environment": {format!("meta.{}", names[1]): names[2]}, "device": {"name": names[3]},
+    });
     let folder = Folder::new();
-    folder.write("a.json", run("node7", json!({"notes": notes})).to_string());
-    let listed = "for names: /lustre/proj/quokka/w, 203.0.113.7, ci.initech.example\n";
-    let mut report = folder.hipsight("report");
-    report
-        .args(["a.json", "-o", "r.html", "--redact"])
-        .assert()
-        .stderr(predicates::str::contains(listed));
+    folder.write("a.json", run("node7", members).to_string());
+    let output = folder.hipsight("report").args(["a.json", "-o", "r.html", "--redact"]).output();
+    let warning = String::from_utf8(output.unwrap().stderr).unwrap();
+    let (_, listed) = warning.trim().split_once("check them for names: ").unwrap();
+    assert_eq!(listed, format!("meta.quokkab, mine, quokkaa, {}", names[2..].join(", ")));
 }
 
 #[test]
@@ -164,23 +212,4 @@ fn a_host_named_by_an_ordinary_word_goes_only_where_it_is_a_name() {
     let note = "The matrix kernel is slow.";
     let (shared, _) = share(&run("matrix", json!({})), &["--redact", "--note", note]);
     assert!(shared.contains(&note.to_lowercase()));
-}
-
-#[test]
-fn a_secret_that_release_1_stored_in_a_wrapper_is_never_shared() {
-    let wrapper = "env HF_TOKEN=opensesame nice";
-    let mut run = run(
-        "node7",
-        json!({
-            "run": {"command": ["hipsight", "run", "--wrap", wrapper, format!("--wrap={wrapper}")]},
-            "experiment": {"id": "e", "index": 0, "variant": format!("--wrap {wrapper}")},
-            "environment": {"run.wrap": wrapper},
-        }),
-    );
-    let (shared, bundle) = share(&run, &[]);
-    assert!(!shared.contains("opensesame"));
-    assert_eq!(bundle["environment"]["run.wrap"], "env 'HF_TOKEN=redacted' nice");
-
-    run["results"][3]["reason"] = "401: opensesame has expired".into();
-    redact(&run, &["opensesame"]);
 }

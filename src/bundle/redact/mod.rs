@@ -1,89 +1,124 @@
-//! Takes the names of machines and people, and any secrets, out of bundles that are to be shared.
-//! See `docs/redaction.md`.
+//! Takes the names of machines and people out of bundles that are to be shared. See
+//! `docs/redaction.md`.
+//!
+//! It fails closed. A member that this version does not know is dropped. One that this file does not
+//! list is treated as a program's output, which is the strictest rule. Whatever word is left, and is
+//! not known to be harmless, is listed for the user.
 
-mod homes;
+mod harmless;
 mod names;
+mod paths;
 mod vocabulary;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::env;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::Document;
-use super::secrets::{self, REDACTED, Secrets};
+use super::secrets::{self, REDACTED};
 use names::{Kind, Names, Replacer};
 use vocabulary::Vocabulary;
 
-/// Members whose words the format or a vendor chose. A host may be named after its card.
-const KEPT: [&str; 13] = [
+/// Members that hold numbers, or words that the format chose.
+const FIXED: [&str; 9] = [
     "/started",
     "/source/kind",
+    "/run/mode",
+    "/results/better",
+    "/results/status",
+    "/results/shape",
+    "/results/flags/kind",
+    "/results/rounds",
+    "/results/confirming_rounds",
+];
+
+/// Members that are only listed, since a host may be named after its card.
+const VENDORS: [&str; 6] = [
     "/device/name",
     "/device/arch",
     "/runtime/platform",
     "/runtime/version",
     "/runtime/build",
-    "/run/mode",
     "/results/unit",
-    "/results/better",
-    "/results/status",
-    "/results/shape",
-    "/results/flags/kind",
+];
+
+/// How the members begin that say what was measured, and on what. A report is of no use without
+/// words such as `resnet50` in them.
+const SUBJECT: [&str; 21] = [
+    "/label",
+    "/source/tool",
+    "/device/",
+    "/side/",
+    "/run/command",
+    "/run/program",
+    "/run/settings/",
+    "/experiment/",
+    "/profiles/",
+    "/results/suite",
+    "/results/name",
+    "/results/params/",
+    "/environment/cpu.",
+    "/environment/driver.",
+    "/environment/git.",
+    "/environment/gpu.",
+    "/environment/lib.",
+    "/environment/os.",
+    "/environment/package.",
+    "/environment/run.",
+    "/environment/runtime.",
 ];
 
 const RUN_IDS: [&str; 3] = ["/id", "/experiment/id", "/run/invocation"];
 
-/// Members that hold only samples.
-const SAMPLES: [&str; 2] = ["/results/rounds", "/results/confirming_rounds"];
-
 /// Objects whose keys the format fixes. The keys of any other object may hold a name.
-const FIXED_KEYS: [&str; 9] = [
-    "",
-    "/source",
-    "/device",
-    "/runtime",
-    "/run",
-    "/experiment",
-    "/experiment/bisect",
-    "/results",
-    "/results/flags",
-];
+const FIXED_KEYS: [&str; 8] =
+    ["", "/source", "/device", "/runtime", "/run", "/experiment", "/results", "/results/flags"];
 
-/// The second form is that of `ROCR_VISIBLE_DEVICES`.
-static UUID: LazyLock<Regex> = LazyLock::new(|| {
-    let source = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|GPU-[0-9a-f]{16,32}\b";
+/// A UUID, also as `ROCR_VISIBLE_DEVICES` spells it, or a network card's address.
+static UNIQUE_ID: LazyLock<Regex> = LazyLock::new(|| {
+    let source = r"(?ix-u) [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} | GPU-[0-9a-f]{16,32}\b
+        | \b[0-9a-f]{2}(?::[0-9a-f]{2}){5}\b";
     Regex::new(source).expect("the pattern is valid")
 });
 
-/// The host of a URL, or an IPv4 address. Unlike an address, a version often ends in 0.
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    let source = r"://(?:[^\s/@]+@)?([\w.-]*\w)|(?:^|[^\w.-])((?:\d{1,3}\.){3}[1-9]\d{0,2})\b";
-    Regex::new(source).expect("the pattern is valid")
-});
-
-const MOST_LISTED: usize = 10;
+static WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\w(?:[\w.-]*\w)?").expect("the pattern is valid"));
 
 /// Knows the names in a set of bundles. Each name gets a placeholder of its own, so that what
 /// differed between two runs still does.
 pub struct Redactor {
     names: Replacer,
-    secrets: Secrets,
     own_home: Option<String>,
-    /// Paths and addresses that were left, and may hold a name.
-    left: RefCell<BTreeSet<String>>,
+    /// The words of the members that say what was measured.
+    subject: BTreeSet<String>,
+    /// Words that were removed for their look or their place, by the numbers of their placeholders.
+    removed: RefCell<IndexSet<String>>,
+    /// Words that were kept, and are not known to be harmless.
+    kept: RefCell<BTreeSet<String>>,
 }
 
 /// Who is making the report. Logs name them where a bundle does not.
-#[derive(Default)]
 pub struct Author {
     pub host: Option<String>,
     pub user: Option<String>,
     pub home: Option<String>,
+}
+
+impl Author {
+    pub fn of_this_process() -> Self {
+        Self {
+            host: rustix::system::uname().nodename().to_str().ok().map(String::from),
+            user: env::var("USER").or_else(|_| env::var("LOGNAME")).ok(),
+            home: env::var("HOME").ok(),
+        }
+    }
 }
 
 impl Redactor {
@@ -92,93 +127,145 @@ impl Redactor {
         let mut names = Names::default();
         let mut all_texts: Vec<String> = Vec::new();
         for document in documents {
-            learn(&serde_json::from_str(&document.json)?, "", &mut names, &mut all_texts);
+            let json = serde_json::from_str(&secrets::mask_bundle(&document.json))?;
+            learn(&json, "", &mut names, &mut all_texts);
         }
         all_texts.extend(texts.iter().map(ToString::to_string));
         author.host.iter().for_each(|host| names.add(Kind::Host, host));
         author.user.iter().for_each(|user| names.add(Kind::User, user));
-        names.add_from(&all_texts);
+        names.add_from(&all_texts.into_iter().unique().collect_vec());
 
         let vocabulary = Vocabulary::of(documents.iter().map(|document| &document.bundle));
-        Ok(Self {
+        let mut redactor = Self {
             names: names.into_replacer(vocabulary)?,
-            secrets: Secrets::within(&all_texts),
             own_home: author.home.filter(|home| home.len() > 1),
-            left: RefCell::default(),
-        })
+            subject: BTreeSet::new(),
+            removed: RefCell::default(),
+            kept: RefCell::default(),
+        };
+        for document in documents {
+            redactor.learn_subject(&serde_json::to_value(&document.bundle)?, "");
+        }
+        Ok(redactor)
     }
 
-    /// The bundle without names, in the members that we know and in those that we do not.
+    fn learn_subject(&mut self, value: &Value, path: &str) {
+        match value {
+            _ if FIXED.contains(&path) => {}
+            Value::Array(items) => items.iter().for_each(|item| self.learn_subject(item, path)),
+            Value::Object(members) => {
+                for (key, member) in members {
+                    self.learn_subject(member, &format!("{path}/{key}"));
+                }
+            }
+            Value::String(text) if is_subject(path) || VENDORS.contains(&path) => {
+                let text = self.without_names(text);
+                self.subject.extend(WORD.find_iter(&text).map(|word| word.as_str().to_owned()));
+            }
+            _ => {}
+        }
+    }
+
+    /// The bundle without names, and without the members that this version does not know.
     pub fn document(&self, document: &Document) -> Result<Document> {
-        let mut json: Value = serde_json::from_str(&secrets::mask_bundle(&document.json))?;
+        let mut json = serde_json::to_value(&document.bundle)?;
         self.redact(&mut json, "");
+        json["redacted"] = true.into();
         Document::parse(json.to_string() + "\n")
     }
 
-    /// Home folders become `~`, which leaves a command that still runs.
+    /// What the user wrote for the report, such as its title.
     pub fn text(&self, text: &str) -> String {
-        self.without_names(&secrets::mask_text(text))
+        self.listed(self.without_names(&secrets::mask_text(text)))
     }
 
-    fn without_names(&self, text: &str) -> String {
-        let text = self.secrets.remove_from(text);
-        let text = homes::replace(&text, self.own_home.as_deref());
-        let text = UUID.replace_all(&self.names.replace(&text), REDACTED).into_owned();
-        let addresses =
-            ADDRESS.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
-        let addresses =
-            addresses.map(|found| found.as_str()).filter(|host| !host.starts_with(REDACTED));
-        self.left.borrow_mut().extend(homes::site_paths(&text).chain(addresses).map(String::from));
-        text
+    /// What a program printed. It also loses each word that looks like a name.
+    pub fn output(&self, text: &str) -> String {
+        let text = self.without_names(text);
+        let text = WORD.replace_all(&text, |found: &Captures| match &found[0] {
+            word if harmless::looks_like_a_name(word) && !self.subject.contains(word) => {
+                self.placeholder(word)
+            }
+            word => word.to_owned(),
+        });
+        self.listed(text.into_owned())
     }
 
-    /// A sentence that lists the paths and addresses left in all that has been redacted, if any are.
+    /// A sentence that lists every word that was kept and may be a name, if there is one.
     pub fn review_note(&self) -> Option<String> {
-        let left = self.left.borrow();
-        let more = left.len().checked_sub(MOST_LISTED).filter(|more| *more > 0);
-        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
-        let listed = left.iter().take(MOST_LISTED).join(", ");
-        (!left.is_empty())
-            .then(|| format!("these were not redacted, so check them for names: {listed}{more}"))
+        let words = self.kept.borrow().iter().join(", ");
+        (!words.is_empty())
+            .then(|| format!("--redact kept these words, so check them for names: {words}"))
+    }
+
+    /// Home folders become `~`. Other folders keep their names only if those are harmless.
+    fn without_names(&self, text: &str) -> String {
+        let text = paths::replace_homes(text, self.own_home.as_deref());
+        let text = self.names.replace(&text);
+        paths::rename_parts(&UNIQUE_ID.replace_all(&text, REDACTED), |part, is_last| {
+            match harmless::is_word(part) || is_last && harmless::is_file_name(part) {
+                true => part.to_owned(),
+                false => self.placeholder(part),
+            }
+        })
+    }
+
+    fn placeholder(&self, word: &str) -> String {
+        format!("{REDACTED}-name-{}", self.removed.borrow_mut().insert_full(word.into()).0 + 1)
+    }
+
+    fn listed(&self, text: String) -> String {
+        let words = WORD.find_iter(&text).map(|word| word.as_str());
+        let unknown = words.filter(|word| !harmless::is_word(word) || self.names.is_name(word));
+        self.kept.borrow_mut().extend(unknown.map(String::from));
+        text
     }
 
     fn redact(&self, value: &mut Value, path: &str) {
         match value {
-            _ if KEPT.contains(&path) || SAMPLES.contains(&path) => {}
+            _ if FIXED.contains(&path) => {}
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact(item, path)),
             Value::Object(members) => {
                 for (key, mut member) in std::mem::take(members) {
                     self.redact(&mut member, &format!("{path}/{key}"));
-                    let key =
-                        if FIXED_KEYS.contains(&path) { key } else { self.without_names(&key) };
-                    members.insert(key, member);
+                    let is_fixed = FIXED_KEYS.contains(&path);
+                    members.insert(
+                        if is_fixed { key } else { self.listed(self.without_names(&key)) },
+                        member,
+                    );
                 }
             }
             _ => {
                 if let Some(text) = text_of(path, value) {
-                    *value = self.member(path, &text).into();
+                    *value = self.member(path, text).into();
                 }
             }
         }
     }
 
-    fn member(&self, path: &str, text: &str) -> String {
-        let is_part_of_id = path.starts_with("/results/") && !path.ends_with("/reason");
+    fn member(&self, path: &str, text: String) -> String {
         let is_name = names::kind_of_key(path).is_some() || (path == "/label");
-        match self.names.placeholder(text).filter(|_| is_name) {
+        let is_hash = (path.ends_with(".sha256") || path.ends_with(".commit"))
+            && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match self.names.placeholder(&text).filter(|_| is_name) {
             Some(placeholder) => placeholder.into(),
-            None if RUN_IDS.contains(&path) => self.without_names(&self.names.replace_all(text)),
-            // An id such as `max_tokens=128` only resembles a secret.
-            None if is_part_of_id => self.without_names(text),
-            None => self.text(text),
+            None if is_hash => text,
+            None if VENDORS.contains(&path) => self.listed(text),
+            None if RUN_IDS.contains(&path) => self.listed(self.names.replace_all(&text)),
+            None if is_subject(path) => self.listed(self.without_names(&text)),
+            None => self.output(&text),
         }
     }
+}
+
+fn is_subject(path: &str) -> bool {
+    SUBJECT.iter().any(|start| path.starts_with(start))
 }
 
 /// Adds the members that are names by their keys, and gathers all other text, keys included.
 fn learn(value: &Value, path: &str, names: &mut Names, texts: &mut Vec<String>) {
     match value {
-        _ if KEPT.contains(&path) || SAMPLES.contains(&path) => {}
+        _ if FIXED.contains(&path) || VENDORS.contains(&path) => {}
         Value::Array(items) => {
             // In a command, a flag says what the next word is.
             let words: Vec<&str> = items.iter().filter_map(Value::as_str).collect();
@@ -197,7 +284,8 @@ fn learn(value: &Value, path: &str, names: &mut Names, texts: &mut Vec<String>) 
                 names.add(kind, &text);
             }
             // A version such as 10.0.0.1 is no address.
-            texts.extend((!path.contains("version")).then_some(text));
+            let is_version = path.contains("version") || path.contains("/package.");
+            texts.extend((!is_version).then_some(text));
         }
     }
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use regex::{Captures, Regex, RegexBuilder};
 
-use super::homes;
 use super::vocabulary::{Vocabulary, is_anonymous};
+use super::{harmless, paths};
 use crate::bundle::secrets::REDACTED;
 
 static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,13 +18,36 @@ static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
 static HOST_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (?: \bssh (?: \s+ (?-i:-[bcDEeFIiJLlmOopRSWw]) \s* \S+ | \s+ -\w+ )* \s+
-                 | --(?:hosts?|hostname|nodelist) [=\s]
-                 | \b(?:srun|sbatch|salloc) \b [^\n]*? \s (?-i:-w) \s* )
-               ([a-z0-9][\w.,\[\]-]*) (?:[^\w@.,\[\]-]|$)",
+                 | (?: -[\w-]*? (?:host|hosts|hostname|nodelist|node|addr|address|endpoint|server) [=\s]
+                     | \w (?:_host|_addr|_nodelist|hostname|nodename) = ) ['\x22]?
+                 | \b(?:srun|sbatch|salloc) \b [^\n]{0,400}? \s (?-i:-[wx]) \s*
+                 | \b(?:mpirun|mpiexec|horovodrun|deepspeed) \b [^\n]{0,400}? \s (?-i:-H) \s+ )
+               ([a-z0-9][\w.,\[\]-]*) (?:[^\w@/.,\[\]-]|$)",
     )
 });
-static SSH_USER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\bssh\s(?:[^\n]*?\s)?(?-i:-l)\s*([a-z_][\w.-]*)"));
+/// Hosts with their numbers of slots, as MPI takes them: `-H a:8,b:8`.
+static HOSTS_WITH_SLOTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:(?-i:-H)|-hosts?|-include)[=\s]+((?:[\w.-]+(?::\d+)?,)*[\w.-]+:\d+(?:,[\w.-]+)*)")
+});
+/// A host before a port or a process id, as NCCL and MPI begin their lines, or in a line of Slurm's.
+static HOST_IN_LOG: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b([a-z][\w.-]*):(?:\d{4,7}\b|\d+:\d+ \[)|\bsrun: error: ([\w.,\[\]-]+): task")
+});
+static URL_HOST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"://(?:[^\s/@]+@)?(?:\[([0-9a-f:]+)\]|([\w.-]*\w))"));
+static IPV6: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[0-9a-f]{4}:[0-9a-f:]{3,}"));
+/// Who pays for a job.
+static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (?: (?: --(?:account|reservation|wckey) [=\s] | _ACCOUNT= ) ['\x22]?
+                 | \b(?:srun|sbatch|salloc|qsub) \b [^\n]{0,400}? \s (?-i:-A) \s* ) (\w[\w.-]*)",
+    )
+});
+static USER_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:\bssh\s(?:[^\n]{0,400}?\s)?(?-i:-l)\s*|--user(?:name)?[=\s]|\bUSER=)([a-z_][\w.-]*)",
+    )
+});
 /// The start of each range in a list of nodes such as `rack[01-08,12],login1`.
 static NODE_RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z][\w-]*?)\d*\[[\d,-]+\]"));
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([a-z][\w-]*?)\d+\b"));
@@ -43,6 +66,10 @@ static NAMING_KEY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Domains of one word. Any other single word after a host may be a file's extension.
 const LOCAL_DOMAINS: [&str; 6] = ["local", "localdomain", "lan", "internal", "corp", "cluster"];
+
+/// The last words of domains that are not also the endings of files or of Python's modules.
+const TOP_LEVEL_DOMAINS: &str = "com org net edu gov mil io ai dev cloud example local localdomain \
+    lan internal corp uk de fr ch nl se fi it es eu ca au jp cn kr tw sg br ru";
 
 /// What follows the `@` in the name of a package or an image.
 const TAGS: [&str; 6] = ["sha256", "latest", "stable", "main", "master", "develop"];
@@ -124,7 +151,7 @@ impl Names {
         let dotted = texts.iter().flat_map(|text| DOTTED.find_iter(text));
         let dotted: Vec<String> = dotted.map(|found| found.as_str().to_lowercase()).collect();
         for name in &dotted {
-            if self.is_host_with_its_domain(name) || is_private_address(name) {
+            if self.is_host_with_its_domain(name) || is_address(name) || is_private_domain(name) {
                 self.add(Kind::Host, name);
             }
         }
@@ -137,7 +164,7 @@ impl Names {
     }
 
     fn add_from_commands(&mut self, text: &str) {
-        homes::users(text).for_each(|user| self.add(Kind::User, user));
+        paths::users(text).for_each(|user| self.add(Kind::User, user));
         for found in LOGIN.captures_iter(text) {
             let host = found.get(2).or(found.get(3)).map_or("", |host| host.as_str());
             // Neither `package@1.2` nor `image@latest` is a login.
@@ -147,8 +174,26 @@ impl Names {
                 self.add(Kind::Host, host);
             }
         }
-        HOST_IN_COMMAND.captures_iter(text).for_each(|found| self.add(Kind::Host, &found[1]));
-        SSH_USER.captures_iter(text).for_each(|found| self.add(Kind::User, &found[1]));
+        HOST_IN_COMMAND.captures_iter(text).for_each(|found| self.add_guessed_host(&found[1]));
+        for found in HOSTS_WITH_SLOTS.captures_iter(text) {
+            let hosts = found[1].split(',').filter_map(|entry| entry.split(':').next());
+            hosts.for_each(|host| self.add_guessed_host(host));
+        }
+        for found in HOST_IN_LOG.captures_iter(text).chain(URL_HOST.captures_iter(text)) {
+            let host = found.get(1).or(found.get(2)).map_or("", |host| host.as_str());
+            self.add_guessed_host(host);
+        }
+        let addresses = IPV6.find_iter(text).map(|found| found.as_str());
+        addresses.filter(|text| is_address(text)).for_each(|host| self.add(Kind::Host, host));
+        ACCOUNT.captures_iter(text).for_each(|found| self.add(Kind::Id, &found[1]));
+        USER_IN_COMMAND.captures_iter(text).for_each(|found| self.add(Kind::User, &found[1]));
+    }
+
+    /// A word in a place where `pid:4711` and `main.cpp:1234` stand too.
+    fn add_guessed_host(&mut self, word: &str) {
+        if is_address(word) || !harmless::is_word(word) && !harmless::is_file_name(word) {
+            self.add(Kind::Host, word);
+        }
     }
 
     fn is_host_with_its_domain(&self, name: &str) -> bool {
@@ -159,17 +204,19 @@ impl Names {
     }
 
     pub fn into_replacer(self, vocabulary: Vocabulary) -> Result<Replacer> {
-        let is_searched = |name: &&String| {
-            let is_number = name.len() < 6 && name.parse::<f64>().is_ok();
-            name.len() > 1 && !is_number && !is_anonymous(name)
-        };
         // In reverse order a name comes before its own beginnings, so the longest one matches.
-        let searched = self.known.keys().rev().filter(is_searched);
+        let searched = self.known.keys().rev().filter(|name| is_searched(name));
         let searched: Vec<String> = searched.map(|name| regex::escape(name)).collect();
         let any_name =
             (!searched.is_empty()).then(|| Regex::new(&format!("(?i){}", searched.join("|"))));
-        Ok(Replacer { any_name: any_name.transpose()?, names: self, vocabulary })
+        let any_name = any_name.transpose().context("there are too many names to redact")?;
+        Ok(Replacer { any_name, names: self, vocabulary })
     }
+}
+
+fn is_searched(name: &str) -> bool {
+    let is_number = name.len() < 6 && name.parse::<f64>().is_ok();
+    name.len() > 1 && !is_number && !is_anonymous(name)
 }
 
 /// `a.b.c`, `b.c` and `c`.
@@ -177,8 +224,14 @@ fn suffixes(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
 }
 
-fn is_private_address(text: &str) -> bool {
-    matches!(text.parse(), Ok(IpAddr::V4(address)) if address.is_private())
+/// Unlike an address, a version often ends in 0.
+fn is_address(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok_and(|address| !address.is_loopback()) && !text.ends_with(".0")
+}
+
+fn is_private_domain(name: &str) -> bool {
+    let last = name.rsplit('.').next().unwrap_or_default();
+    TOP_LEVEL_DOMAINS.split_whitespace().any(|domain| domain == last) && !harmless::is_word(name)
 }
 
 pub struct Replacer {
@@ -190,6 +243,11 @@ pub struct Replacer {
 impl Replacer {
     pub fn placeholder(&self, name: &str) -> Option<&str> {
         self.names.known.get(&name.to_lowercase()).map(|(_, placeholder)| placeholder.as_str())
+    }
+
+    /// Whether `word` is someone's name, although it was left as an ordinary word.
+    pub fn is_name(&self, word: &str) -> bool {
+        self.placeholder(word).is_some() && is_searched(&word.to_lowercase())
     }
 
     /// Replaces each name that stands as a word. A name that is also an ordinary word of a report
@@ -208,7 +266,9 @@ impl Replacer {
     fn is_ordinary(&self, name: &str) -> bool {
         let name = name.to_lowercase();
         let is_host = self.names.is(Kind::Host, &name);
-        self.vocabulary.has(&name) || (is_host && self.vocabulary.is_in_a_result_name(&name))
+        self.vocabulary.has(&name)
+            || harmless::is_english(&name)
+            || (is_host && self.vocabulary.is_in_a_result_name(&name))
     }
 
     /// `is_name` gets a match, and the text before and after it.

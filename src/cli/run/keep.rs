@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
 
+use crate::bundle::secrets::mask_attachment;
 use crate::bundle::{self, TRACE_SUFFIX};
 use crate::cli::output;
 use crate::runner::Finished;
@@ -25,7 +26,7 @@ pub fn ensure_room(results: &Path) -> Result<()> {
 }
 
 /// If `results` fails after all, the run goes into the temporary folder, or else to standard output,
-/// and the error says where it is.
+/// and the error says where it is. `run` becomes what was stored, which has no secrets.
 pub fn keep(results: &Path, run: &mut Finished) -> Result<PathBuf> {
     let error = match store(results, run) {
         Ok(path) => return Ok(path),
@@ -45,10 +46,12 @@ pub fn keep(results: &Path, run: &mut Finished) -> Result<PathBuf> {
 fn store(results: &Path, run: &mut Finished) -> Result<PathBuf> {
     let safe =
         |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c), "_");
+    let json = serde_json::to_string(&run.bundle)?;
+    run.bundle = serde_json::from_str(&bundle::to_json(&run.bundle)?)?;
     run.bundle.attachments.clear();
     for (name, text) in &run.attachments {
         let path = format!("{}{TRACE_SUFFIX}/{}", safe(&run.bundle.id), safe(name));
-        output::write(&results.join(&path), text.as_bytes())?;
+        output::write(&results.join(&path), mask_attachment(text, &json).as_bytes())?;
         run.bundle.attachments.push(path);
     }
     bundle::store(results, &run.bundle)

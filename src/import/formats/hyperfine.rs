@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::Found;
 use crate::bundle::Measurement;
-use crate::bundle::secrets::mask_text;
 use crate::catalog::Tool;
 use crate::import::draft::{Draft, Instances, Quantity};
 use crate::import::json::{Object, list, number};
@@ -31,8 +30,7 @@ fn read_object(object: &Object) -> Draft {
     let mut instances = Instances::default();
     for result in list(&object.value["results"]) {
         let Some(command) = result["command"].as_str() else { continue };
-        let case = instances
-            .number(Measurement::new(TOOL, &mask_text(&command.split_whitespace().join(" "))));
+        let case = instances.number(Measurement::new(TOOL, &command.split_whitespace().join(" ")));
         let time = Quantity::new(case, Unit::SECONDS);
         for (run, seconds) in list(&result["times"]).iter().enumerate() {
             let time = time.clone();

@@ -1,9 +1,10 @@
-//! Finds home folders in text, however a site nests them.
+//! Finds the paths in a text, and the home folders among them, however a site nests those.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::{Match, Regex};
+use itertools::Itertools;
+use regex::{Captures, Match, Regex};
 
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?:~[a-z][\w.-]*)?(?:/[\w.@-]*[\w@-]|/\.\.?/[\w.@-]*[\w@-])+")
@@ -32,7 +33,7 @@ pub fn users(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `text` with `~` for each home folder. `own_home` is one, wherever it lies.
-pub fn replace(text: &str, own_home: Option<&str>) -> String {
+pub fn replace_homes(text: &str, own_home: Option<&str>) -> String {
     let mut result = String::new();
     let mut copied = 0;
     for path in PATH.find_iter(text).filter(|path| is_absolute(text, path)) {
@@ -85,16 +86,20 @@ fn part_after_scratch(parts: &[&str]) -> Option<usize> {
     .then_some(place)
 }
 
-/// The absolute paths in `text` that lie outside the system's folders, and so may hold any name.
-pub fn site_paths(text: &str) -> impl Iterator<Item = &str> {
-    const SYSTEM: [&str; 11] =
-        ["bin", "boot", "dev", "etc", "lib", "opt", "proc", "run", "sbin", "sys", "usr"];
-    let is_of_site = |path: &&str| {
-        let parts: Vec<&str> = path.split('/').collect();
-        parts.len() > 2 && !SYSTEM.contains(&folder_word(parts[1]).as_str())
-    };
-    let paths = PATH.find_iter(text).filter(|path| is_absolute(text, path));
-    paths.map(|path| path.as_str()).filter(is_of_site)
+/// `text` with each part of each absolute path replaced by what `rename` makes of it. `rename` is
+/// also told whether the part is the last.
+pub fn rename_parts(text: &str, mut rename: impl FnMut(&str, bool) -> String) -> String {
+    let renamed = PATH.replace_all(text, |found: &Captures| {
+        let path = found.get_match();
+        let before = &text[..path.start()];
+        let is_in_url = before.ends_with(":/");
+        if is_in_url || !is_absolute(text, &path) && !before.ends_with('~') {
+            return path.as_str().to_owned();
+        }
+        let last = path.as_str().matches('/').count();
+        path.as_str().split('/').enumerate().map(|(at, part)| rename(part, at == last)).join("/")
+    });
+    renamed.into_owned()
 }
 
 /// Large sites group homes by a number, an initial or a role: `/home/04711/ada`, `/homes/a/ada`.
