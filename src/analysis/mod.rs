@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod derived;
 
+pub mod gate;
 pub mod group;
 pub mod history;
 

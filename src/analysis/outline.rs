@@ -6,17 +6,17 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::compare::{
-    Comparison, Gate, Related, Row, Statistic, Verdict, compare, differences, settle, worst_first,
-};
+use super::compare::{Comparison, Diff, Row, Statistic, Verdict, compare, settle, worst_first};
+
 use super::group::group_by;
 use super::onset::{self, Onset, Step, onsets};
 use super::reproduce;
+use crate::bundle::facts::differences;
 use crate::bundle::summary::metric_of;
-use crate::bundle::{Bundle, Measurement, Status};
+use crate::bundle::{Bundle, Measurement};
 use crate::store::series;
 use crate::wording::findings::Finding;
-use crate::wording::label;
+use crate::wording::{Answer, comparison, label};
 
 /// A metric with at most this many rows is shown whole when one of them changed.
 const SMALL_METRIC: usize = 8;
@@ -73,15 +73,24 @@ impl<'a> Outline<'a> {
         &self.runs[self.runs.len() - 1]
     }
 
+    /// The first run and the last with their comparison, if they are two.
+    pub fn diff(&self) -> Option<Diff<'_>> {
+        Some(Diff {
+            baseline: self.first(),
+            candidate: self.last(),
+            comparison: self.comparison.as_ref()?,
+        })
+    }
+
     /// The finding, in a few sentences. A failed check comes before any figure.
-    pub fn answer(&self) -> String {
+    pub fn answer(&self) -> Answer {
         let Some(comparison) = &self.comparison else {
             let run = self.first();
             let finding = || (self.findings)(run).into_iter().min_by_key(|found| !found.is_concern);
-            let text = failure(run).or_else(|| Some(finding()?.text));
+            let text = comparison::failure(run).or_else(|| Some(finding()?.text));
             let alone =
                 || format!("This run has {}, and is compared with no other.", label::outcome(run));
-            return text.unwrap_or_else(alone);
+            return Answer::of(text.unwrap_or_else(alone));
         };
         series_answer(&self.runs.iter().collect_vec(), &self.onsets, comparison)
     }
@@ -128,7 +137,7 @@ impl<'a> Outline<'a> {
         };
         let [old, new] =
             [before, after].map(|run| label::runtime(&run.runtime).unwrap_or(run.id.clone()));
-        let has_placeholders = line.contains("OLD") && line.contains("NEW");
+        let has_placeholders = settle::has_placeholders(&line);
         (
             vec![line],
             has_placeholders.then(|| format!("OLD is the folder of {old}, and NEW that of {new}.")),
@@ -236,57 +245,19 @@ pub fn steps<'a>(onsets: &'a [Onset]) -> Vec<(&'a str, &'a Step)> {
     all.sorted_by_key(rank).collect()
 }
 
-/// The finding of two runs. An all-clear is preceded by any reason not to trust it.
-pub fn pair_answer(comparison: &Comparison) -> String {
-    let has_news = comparison.rows.iter().any(|row| row.verdict.is_change() || row.suspect);
-    let is_all_clear = comparison.is_judged() && !has_news;
-    let text = with_failures_first(comparison, &comparison.headline);
-    match &comparison.gate {
-        Gate::CannotJudge(why) if is_all_clear => format!("This is no all-clear: {why}. {text}"),
-        _ => text,
-    }
-}
-
 /// The finding of its steps, or that of the first run and the last where there are none.
-pub fn series_answer(runs: &[&Bundle], onsets: &[Onset], overall: &Comparison) -> String {
+pub fn series_answer(runs: &[&Bundle], onsets: &[Onset], overall: &Comparison) -> Answer {
     let headline = onset::headline(runs, onsets);
-    headline
-        .map_or_else(|| pair_answer(overall), |headline| with_failures_first(overall, &headline))
-}
-
-/// `headline`, after a sentence on the cases that fail in both runs unless it opens with a failure.
-fn with_failures_first(comparison: &Comparison, headline: &str) -> String {
-    let rows = || comparison.rows.iter();
-    let opens_with_failure = rows().any(|row| row.verdict == Verdict::Broken || row.is_new_failure);
-    let failing = Related::groups(rows().filter(|row| row.verdict == Verdict::Failing));
-    match failing.first().filter(|_| !opens_with_failure) {
-        Some(first) => {
-            let more = and_more(comparison.count(Verdict::Failing) - first.rows.len());
-            format!("{} fails in both runs{more}. {headline}", first.subject())
-        }
-        None => headline.into(),
-    }
-}
-
-/// A headline without the command that it may end in, and that command.
-pub fn split_command(headline: &str) -> (&str, Option<&str>) {
-    let parts = headline.split_once(" To settle it: ");
-    parts.map_or((headline, None), |(sentences, command)| (sentences, Some(command)))
-}
-
-/// A sentence on the cases that one run fails.
-pub fn failure(run: &Bundle) -> Option<String> {
-    let mut failed = run.results.iter().filter(|result| result.status == Status::Failed);
-    let first = label::result(failed.next()?);
-    Some(format!("{first} fails{}.", and_more(failed.count())))
-}
-
-fn and_more(count: usize) -> String {
-    match count {
-        0 => String::new(),
-        1 => ", and so does 1 more case".into(),
-        _ => format!(", and so do {}", label::count(count, "more case")),
-    }
+    headline.map_or_else(
+        || {
+            comparison::answer(Diff {
+                baseline: runs[0],
+                candidate: runs[runs.len() - 1],
+                comparison: overall,
+            })
+        },
+        |headline| comparison::with_failures_first(overall, headline),
+    )
 }
 
 /// The run with the rounds that `comparison` took its figures from: the confirming ones, where those

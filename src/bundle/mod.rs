@@ -3,6 +3,7 @@
 pub mod bisection;
 pub mod command;
 mod embedded;
+pub mod facts;
 pub mod figure;
 mod limits;
 mod measurement;

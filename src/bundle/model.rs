@@ -198,7 +198,7 @@ impl Bundle {
     }
 
     /// A sentence on samples that no measurement gives. They are kept and shown all the same.
-    pub fn doubt(&self) -> Option<String> {
+    pub fn implausible_samples(&self) -> Option<String> {
         let is_odd = |result: &&Measurement| {
             // A count or a difference may well be zero or negative, but no time or rate is.
             let unit = result.unit.as_deref().unwrap_or_default();

@@ -8,15 +8,14 @@ use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 
 use super::output::{emit, refuse_input, warn};
-use super::select::answers;
+use super::select::index;
 use super::{Exit, ResultsDir};
 use crate::analysis::history::{Archive, Series};
 use crate::analysis::problems::{Assessment, Criteria, Outcome};
 use crate::config::Config;
 use crate::render::check::{html, json, junit, markdown, terminal};
-use crate::render::html::site;
 use crate::render::text::terminal::width;
-use crate::store;
+use crate::store::answers;
 
 const AFTER_HELP: &str = "\
 The exit status is 1 if a problem is open, else 2 if it cannot judge, else 0.
@@ -62,8 +61,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     let results = &args.results.path;
     refuse_input(args.output.as_deref(), &[], results)?;
     let config = Config::load(results)?;
-    let loaded = store::load(results, None, |path| !site::is_copy(path, results));
-    let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), &config);
+    let loaded = index(results, &config);
+    let archive = Archive::new(&loaded, &config);
 
     let is_wanted = |series: &Series| {
         let mut runs = [series.latest, series.newest()].into_iter();
@@ -74,7 +73,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         max_age: args.max_age.map(|age| (Utc::now(), age)),
     };
     let unreadable: Vec<String> = loaded.unreadable.iter().map(|it| it.message.clone()).collect();
-    loaded.warnings.iter().for_each(warn);
+
     let mut assessment = Assessment::new(&archive, unreadable, criteria, is_wanted);
     archive.idle_settings().iter().chain(&assessment.warnings).for_each(warn);
     if assessment.series.is_empty() {

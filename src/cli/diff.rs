@@ -10,15 +10,17 @@ use super::output::{emit, refuse_input, warn};
 use super::report::attachments;
 use super::scope::Scope;
 use super::select::{RUN_HELP, Run, Selector, unpack};
-use super::{Exit, ResultsDir, gate};
-use crate::analysis::compare::Gate;
+use super::{Exit, ResultsDir};
+use crate::analysis::compare::{Gate, Obstacle};
+use crate::analysis::gate::companions_in_file;
 use crate::analysis::outline::Outline;
 use crate::config::Config;
 use crate::render::ReportHeader;
 use crate::render::html::report::Report;
 use crate::render::text::ticket::{self, Jira, Markdown};
-use crate::render::text::{Detail, Diff, csv, json, junit, terminal};
+use crate::render::text::{Detail, csv, json, junit, terminal};
 use crate::suites;
+use crate::wording::warnings::warnings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,20 +75,20 @@ pub fn execute(args: Args) -> Result<Exit> {
     let shown = args.scope.narrow(&bundles)?;
     let smallest_change = args.scope.smallest_change(&config);
     let mut outline = Outline::new(&bundles, smallest_change, suites::findings).about(&shown);
-    let request = gate::Request {
-        names: &args.runs,
-        runs: &bundles,
-        between: unpack(between).0,
-        scope: &args.scope,
-    };
-    if let Some(comparison) = &mut outline.comparison {
-        let failing_elsewhere = gate::widen(comparison, request, &selector)?;
-        if args.format == Format::Junit {
-            comparison.rows.extend(failing_elsewhere);
-        }
+    if let (Some(comparison), [baseline, candidate]) = (&mut outline.comparison, &bundles[..]) {
+        let idle =
+            args.scope.idle_filters(&bundles).into_iter().map(|it| Obstacle::IdleFilter(it.into()));
+        let obstacles = selector.obstacles(&args.runs, baseline, candidate).into_iter().chain(idle);
+        obstacles.for_each(|obstacle| comparison.obstruct(obstacle));
+        let mut companions = companions_in_file(baseline, &unpack(between).0, candidate);
+        companions.extend(selector.companions(
+            &args.runs[args.runs.len() - 1],
+            baseline,
+            candidate,
+        )?);
+        comparison.judge_also(companions, args.scope.matcher());
     }
-    let comparison = outline.comparison.as_ref().context("a comparison takes two runs")?;
-    let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
+    let diff = outline.diff().context("a comparison takes two runs")?;
 
     let detail = if args.all { Detail::All } else { Detail::Brief };
     let text = match args.format {
@@ -101,9 +103,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     emit(&text, args.output.as_deref())?;
     // The text has the warnings in it, and a person at a terminal need not read them twice.
     if args.format != Format::Text || args.output.is_some() || !std::io::stdout().is_terminal() {
-        comparison.warnings.iter().for_each(warn);
+        warnings(diff).iter().for_each(warn);
     }
-    match &comparison.gate {
+    match &diff.comparison.gate {
         Gate::Failed if args.fail_on_regression => Ok(Exit::Failed),
         Gate::CannotJudge(why) if args.fail_on_regression => bail!("the gate cannot judge: {why}"),
         _ => Ok(Exit::Done),

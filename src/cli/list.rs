@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::output::{emit, warn};
-use super::select::Stored;
+use super::select::index;
 use super::{Exit, ResultsDir, run};
+use crate::config::Config;
 use crate::render::text::{json, terminal};
 use crate::suites;
 
@@ -40,14 +41,14 @@ pub fn execute(args: Args) -> Result<Exit> {
     if args.cases {
         return list_cases(&args);
     }
-    let stored = Stored::load(&args.results.path);
-    if stored.heads.is_empty() {
+    let stored = index(&args.results.path, &Config::default());
+    if stored.runs.is_empty() {
         warn(format_args!(
             "{} holds no runs: `hipsight run` makes one",
             args.results.path.display()
         ));
     }
-    let runs = stored.heads.iter().rev();
+    let runs = stored.heads().rev();
     let text = match args.format {
         Format::Text => terminal::list(runs),
         Format::Json => json::list(runs.map(|run| (run, stored.path(run))))?,

@@ -5,7 +5,7 @@ mod check;
 mod completions;
 mod diff;
 mod doctor;
-mod gate;
+
 mod import;
 mod list;
 mod output;

@@ -18,6 +18,7 @@ use crate::render::html::report::{Attachment, Report, png};
 use crate::render::text::plain;
 use crate::render::text::ticket::{self, Jira, Markdown, Markup};
 use crate::suites;
+use crate::wording::warnings::warnings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -109,7 +110,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         warn("the report is too large for `diff` and `import` to read back: name fewer runs");
     }
     write(&args.output, html.as_bytes())?;
-    outline.comparison.iter().flat_map(|comparison| &comparison.warnings).for_each(warn);
+    outline.diff().into_iter().flat_map(warnings).for_each(warn);
 
     let markup: &dyn Markup = match args.summary {
         Summary::Markdown => &Markdown,

@@ -42,7 +42,7 @@ struct Contents<'a> {
 #[derive(Serialize, Deserialize)]
 struct Entry<'a> {
     hash: u64,
-    doubt: Option<String>,
+    warning: Option<String>,
     head: String,
     headline: Vec<usize>,
     /// Each with the position of its metric in [`Contents::metrics`].
@@ -64,13 +64,13 @@ impl Cache {
         let metric = |json: &String| Some(catalogue.metric(&serde_json::from_str(json).ok()?));
         let metrics: Vec<Definition> =
             contents.metrics.iter().map(metric).collect::<Option<_>>()?;
-        let record = |Entry { hash, doubt, head, headline, results }| {
+        let record = |Entry { hash, warning, head, headline, results }| {
             let result = |(position, reading): (usize, Cow<Reading>)| {
                 Some((metrics.get(position)?.clone(), reading.into_owned()))
             };
             let results = results.into_iter().map(result).collect::<Option<_>>()?;
             let record = Record::from_parts(serde_json::from_str(&head).ok()?, results, headline);
-            Some((hash, (record, doubt)))
+            Some((hash, (record, warning)))
         };
         let records = contents.runs.into_iter().map(record).collect::<Option<_>>()?;
         Some(Self { records, catalogue })
@@ -101,11 +101,11 @@ fn encode<'a>(
 ) -> Result<Vec<u8>> {
     let mut metrics: IndexSet<&Definition> = IndexSet::new();
     let mut entries = Vec::new();
-    for (hash, record, doubt) in runs {
+    for (hash, record, warning) in runs {
         let results = record.results.iter();
         entries.push(Entry {
             hash,
-            doubt: doubt.clone(),
+            warning: warning.clone(),
             head: serde_json::to_string(&record.head)?,
             headline: record.headline.clone(),
             results: results

@@ -87,12 +87,13 @@ pub fn holds_run(results: &Path, is_wanted: impl Fn(&Path) -> bool) -> bool {
 /// A file that cannot be read is left out with a warning, as is a second file with the same id.
 pub fn load<T: Send>(results: &Path, keep: impl Fn(&Path, Bundle) -> T + Sync) -> Loaded<T> {
     let read = |path: &Path| {
-        read(path).map(|bundle| (bundle.id.clone(), bundle.doubt(), keep(path, bundle)))
+        read(path)
+            .map(|bundle| (bundle.id.clone(), bundle.implausible_samples(), keep(path, bundle)))
     };
     load_with(results, |_| true, read)
 }
 
-/// The same for a caller that reads the files itself. `read` gives a bundle's id, its doubt and
+/// The same for a caller that reads the files itself. `read` gives a bundle's id, its warning and
 /// what to keep of it.
 pub fn load_with<T: Send>(
     results: &Path,
@@ -106,9 +107,11 @@ pub fn load_with<T: Send>(
 
     let mut first_paths = HashMap::<String, &PathBuf>::new();
     for (path, outcome) in paths.iter().zip(outcomes) {
-        match outcome.map(|(id, doubt, kept)| (first_paths.entry(id), doubt, kept)) {
-            Ok((Entry::Vacant(entry), doubt, kept)) => {
-                loaded.warnings.extend(doubt.map(|doubt| format!("{}: {doubt}", path.display())));
+        match outcome.map(|(id, warning, kept)| (first_paths.entry(id), warning, kept)) {
+            Ok((Entry::Vacant(entry), warning, kept)) => {
+                loaded
+                    .warnings
+                    .extend(warning.map(|warning| format!("{}: {warning}", path.display())));
                 loaded.runs.push(kept);
                 entry.insert(path);
             }

@@ -33,12 +33,18 @@ pub struct SeriesKey {
 impl SeriesKey {
     /// Simulated and imported runs, and the variants of an experiment, are in no series.
     pub fn of(run: &Bundle) -> Option<Self> {
-        (run.source.kind == SourceKind::Measured && run.experiment.is_none()).then(|| Self {
+        let is_in_series = run.source.kind == SourceKind::Measured && run.experiment.is_none();
+        is_in_series.then(|| Self::subject_of(run))
+    }
+
+    /// What was measured and where, whether or not the run is in a series.
+    pub fn subject_of(run: &Bundle) -> Self {
+        Self {
             host: run.host.clone(),
             device: DeviceIdentity::of(&run.device),
             pci_address: run.device.pci_address.clone(),
             program: run.run.program.clone(),
-        })
+        }
     }
 }
 

@@ -263,6 +263,17 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// The user's command, if that was measured in place of the suites.
+pub fn program(run: &Bundle) -> Option<String> {
+    (!run.run.program.is_empty()).then(|| crate::bundle::command::line(&run.run.program))
+}
+
+/// What a reader must know of a run: why it may not stand for its side, and its own notes.
+pub fn notes(run: &Bundle) -> Vec<String> {
+    let doubts = run.doubts.iter().map(|doubt| format!("This run is in doubt: {doubt}."));
+    doubts.chain(run.notes.iter().cloned()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

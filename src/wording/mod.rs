@@ -1,5 +1,13 @@
 //! What `analysis` decided, as English. The terminal, the pages, the feed and the ticket all take
 //! their sentences from here, so they say the same.
 
+mod answer;
+pub mod comparison;
 pub mod findings;
+pub mod gate;
 pub mod label;
+pub mod related;
+pub mod sides;
+pub mod warnings;
+
+pub use answer::Answer;

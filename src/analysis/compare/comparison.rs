@@ -5,23 +5,48 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::facts::Difference;
+use super::Row;
 use super::gate::Gate;
-use super::row::Row;
+use crate::bundle::facts::Difference;
 use crate::bundle::summary::metric_of;
+use crate::bundle::{Bundle, Doubt};
 use crate::stats::Verdict;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
-    pub headline: String,
     /// In the natural order of their ids; see [`Self::ranked`].
     pub rows: Vec<Row>,
     pub environment: Vec<Difference>,
-    pub warnings: Vec<String>,
+    /// The factor by which intervals were widened for drift between the runs; at least 1.
+    pub drift: f64,
     pub gate: Gate,
-    /// The alternating run that would settle the suspects, as a line for a shell.
-    pub settling_command: Option<String>,
+    /// The runs that were measured with the candidate, and fail the gate.
+    pub failing_elsewhere: Vec<FailingRun>,
     pub smallest_change: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FailingRun {
+    pub run: Bundle,
+    /// Its baseline and their comparison, unless it is the first run of its series.
+    pub compared: Option<(Bundle, Comparison)>,
+    /// Those that fail the gate.
+    pub rows: Vec<Row>,
+}
+
+/// Two runs and their comparison.
+#[derive(Clone, Copy)]
+pub struct Diff<'a> {
+    pub baseline: &'a Bundle,
+    pub candidate: &'a Bundle,
+    pub comparison: &'a Comparison,
+}
+
+impl<'a> Diff<'a> {
+    /// Why either run may not stand for its side.
+    pub fn doubts(self) -> impl Iterator<Item = &'a Doubt> {
+        self.baseline.doubts.iter().chain(&self.candidate.doubts)
+    }
 }
 
 /// By verdict. Within a verdict come suspects, then medians before the noisier p99s, and the

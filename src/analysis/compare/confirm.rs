@@ -7,8 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::Row;
 use super::judge::judge;
-use super::row::Row;
 use crate::bundle::Bundle;
 use crate::bundle::summary::{Summary, suite_of};
 use crate::catalog;
@@ -26,21 +26,21 @@ pub(super) const STILL_PROMISING: [f64; LOOKS.len() - 1] = [1.8, 2.2, 2.5, 2.7, 
 
 /// The next confirming rounds to take.
 #[derive(Debug, PartialEq)]
-pub struct Step {
+pub struct Batch {
     pub ids: Vec<String>,
     /// In every variant.
     pub rounds: usize,
 }
 
 /// What an alternating run should measure next. The first variant is the baseline.
-pub fn next_step(variants: &[Bundle], smallest_change: f64) -> Option<Step> {
+pub fn next_step(variants: &[Bundle], smallest_change: f64) -> Option<Batch> {
     let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
     next_step_of(&variants, smallest_change, STILL_PROMISING)
 }
 
 /// The same where the user has said that something got worse. Until that is found, a result is
 /// dropped only once little speaks for it.
-pub fn next_step_for_known_change(variants: &[Bundle], smallest_change: f64) -> Option<Step> {
+pub fn next_step_for_known_change(variants: &[Bundle], smallest_change: f64) -> Option<Batch> {
     let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
     let (baseline, others) = variants.split_first()?;
     let mut rows =
@@ -53,7 +53,7 @@ pub(super) fn next_step_of(
     variants: &[Vec<Summary>],
     smallest_change: f64,
     least_promise: [f64; LOOKS.len() - 1],
-) -> Option<Step> {
+) -> Option<Batch> {
     let (baseline, others) = variants.split_first()?;
     let taken = baseline.iter().map(|result| result.confirming_medians.len()).max()?;
     let look = LOOKS.iter().position(|&(pairs, _)| pairs > taken)?;
@@ -73,7 +73,7 @@ pub(super) fn next_step_of(
             open.iter().filter(goes_on).map(|result| result.row.id.clone()).unique().collect()
         }
     };
-    (!ids.is_empty()).then(|| Step { ids, rounds: LOOKS[look].0 - taken })
+    (!ids.is_empty()).then(|| Batch { ids, rounds: LOOKS[look].0 - taken })
 }
 
 /// An inconclusive row that more rounds could settle.

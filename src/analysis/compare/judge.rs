@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::row::{Row, Statistic};
-use super::suspects;
+use super::{Reason, Row, Statistic, suspects};
 use crate::analysis::order;
 use crate::bundle::Status;
 use crate::bundle::summary::Summary;
@@ -14,9 +13,6 @@ use crate::stats::thresholds::{MIN_ROUNDS, SUSPECT_THRESHOLD};
 use crate::stats::unpaired::{Estimate, Judge, Judgement};
 use crate::stats::{Verdict, median};
 use crate::units;
-
-/// The reason of a row whose two results have different revisions.
-pub const METHOD_CHANGED: &str = "hipsight changed how this is measured between the two runs";
 
 /// The judged rows of two runs.
 pub struct Judged {
@@ -192,7 +188,9 @@ fn draft(a: Option<&Summary>, b: Option<&Summary>, statistic: Statistic) -> Row 
         candidate: value(b),
         baseline_unit: a.and_then(|a| a.unit.clone()).filter(|own| Some(own) != unit.as_ref()),
         unit,
-        reason: newest_first().filter(|side| !is_ok(side)).find_map(|side| side.reason.clone()),
+        reason: newest_first()
+            .filter(|side| !is_ok(side))
+            .find_map(|side| side.reason.clone().map(Reason::Stated)),
         is_new_failure: matches!(verdict, Verdict::Added | Verdict::Skipped)
             && has_status(b, Status::Failed),
         is_lost: matches!(verdict, Verdict::Removed | Verdict::Skipped)
@@ -227,24 +225,26 @@ fn compare_rounds<'a>(
     b: &'a Summary,
     margin: f64,
 ) -> Result<Comparable<'a>, Box<Row>> {
-    let refuse = |row: Row, reason: &str| Err(Box::new(Row { reason: Some(reason.into()), ..row }));
+    let refuse = |row: Row, reason| Err(Box::new(Row { reason: Some(reason), ..row }));
     let Some(factor) = units::conversion(a.unit.as_deref(), b.unit.as_deref()) else {
-        let [a, b] = [a, b].map(|side| side.unit.as_deref().unwrap_or("none"));
-        return refuse(row, &format!("the units differ: {a} and {b}"));
+        return refuse(row, Reason::UnitsDiffer([a, b].map(|side| side.unit.clone())));
     };
     let baseline = if a.unit == b.unit { Cow::Borrowed(a) } else { Cow::Owned(a.scaled(factor)) };
     row.baseline = row.baseline.map(|value| value * factor);
     row.baseline_unit = None;
     if a.revision != b.revision {
-        return refuse(row, METHOD_CHANGED);
+        return refuse(row, Reason::MethodChanged);
     }
     row.change = change(&row);
-    if a.better != b.better || a.better.is_none() {
-        return refuse(row, "the runs do not say, or do not agree, which way is better");
+    if a.better != b.better {
+        return refuse(row, Reason::DirectionsDiffer);
+    }
+    if a.better.is_none() {
+        return refuse(row, Reason::NoDirection);
     }
     let [before, after] = [&*baseline, b].map(|side| row.statistic.rounds(side));
     if before.len().min(after.len()) < MIN_ROUNDS {
-        return refuse(Row { rounds_needed: Some(MIN_ROUNDS), ..row }, "too few rounds");
+        return refuse(Row { rounds_needed: Some(MIN_ROUNDS), ..row }, Reason::TooFewRounds);
     }
     if let Some(estimate) =
         Estimate::new(before, after, row.sign()).filter(|_| row.change.is_some())
@@ -253,7 +253,7 @@ fn compare_rounds<'a>(
     }
     match verdict_with_zeros(before, after, row.sign(), margin) {
         Some(verdict) => Err(Box::new(Row { verdict, ..row })),
-        None => refuse(row, "a round is zero, negative or out of range"),
+        None => refuse(row, Reason::OutOfRange),
     }
 }
 

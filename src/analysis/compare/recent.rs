@@ -3,28 +3,27 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::confirm::Step;
+use super::confirm::Batch;
 use super::judge::judge;
-use super::related::Related;
-use super::row::{Row, Statistic};
-use super::settle;
+use super::{Row, Statistic, settle};
 use crate::bundle::Bundle;
 use crate::bundle::summary::Summary;
 use crate::stats::{Verdict, median};
 use crate::wording::label;
+use crate::wording::related::Related;
 
 pub const RECENT_RUNS: usize = 5;
 const MOST_SUSPECTS: usize = 10;
 const FRESH_ROUNDS: usize = 7;
 
 /// The fresh rounds that a single run should take. `recent` is oldest first.
-pub fn next_step_in_series(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Option<Step> {
+pub fn next_step_in_series(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Option<Batch> {
     if run.results.iter().any(|result| !result.confirming_rounds.is_empty()) {
         return None;
     }
     let slower = slower_than_most(&Summary::all(run), recent, smallest_change);
     let ids: Vec<String> = slower.into_iter().take(MOST_SUSPECTS).map(|row| row.id).collect();
-    (!ids.is_empty()).then_some(Step { ids, rounds: FRESH_ROUNDS })
+    (!ids.is_empty()).then_some(Batch { ids, rounds: FRESH_ROUNDS })
 }
 
 /// What to tell of a single run's slow results, with the command that finds their cause.
@@ -72,7 +71,7 @@ pub fn series_note(run: &Bundle, recent: &[Bundle], smallest_change: f64) -> Opt
     let command = settle::command(recent.last()?, run, &lasting);
     Some(
         text + &command
-            .map(|command| format!(" {}", settle::sentence(&command)))
+            .map(|command| format!(" {}", format!("To settle it: {command}")))
             .unwrap_or_default(),
     )
 }

@@ -31,6 +31,21 @@ impl Statistic {
     }
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    /// What the run itself says of a case that failed or was skipped.
+    Stated(String),
+    UnitsDiffer([Option<String>; 2]),
+    /// The two results have different revisions.
+    MethodChanged,
+    /// Neither run says which way is better.
+    NoDirection,
+    DirectionsDiffer,
+    TooFewRounds,
+    /// A round is zero or negative, or too large or small to compute with.
+    OutOfRange,
+}
+
 /// Serialises as a row of `diff --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Row {
@@ -48,7 +63,7 @@ pub struct Row {
     /// The rounds in each run that would settle an inconclusive row.
     pub rounds_needed: Option<usize>,
     /// Why it failed, was skipped or cannot be judged.
-    pub reason: Option<String>,
+    pub reason: Option<Reason>,
     /// It is inconclusive, but looks more like a slowdown than rows of identical runs usually do.
     pub suspect: bool,
     /// How many pairs of confirming rounds decided it. Its figures then come from those alone.

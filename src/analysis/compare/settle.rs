@@ -4,9 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::facts::differences;
-use super::row::Row;
+use super::Row;
 use crate::analysis::reproduce;
+use crate::bundle::facts::differences;
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, RunInfo, Settings, Side, SourceKind, command};
 use crate::store::series;
@@ -39,12 +39,8 @@ pub fn command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<S
     Some(reproduce::line(candidate, &command::words(&run, &sides(baseline, candidate))))
 }
 
-/// The command comes last, so that it can be pasted.
-pub fn sentence(command: &str) -> String {
-    let has_placeholders = PLACEHOLDERS.iter().all(|word| command.contains(word));
-    let legend =
-        if has_placeholders { "Put the folders of the two runtimes for OLD and NEW. " } else { "" };
-    format!("{legend}To settle it: {command}")
+pub fn has_placeholders(command: &str) -> bool {
+    PLACEHOLDERS.iter().all(|word| command.contains(word))
 }
 
 fn filters(rows: &[&Row]) -> Vec<String> {
@@ -123,6 +119,6 @@ mod tests {
             flags([&[("env.B", "0")], &[("env.A", "1"), ("env.B", "2")]], None),
             "--wrap|env -uA 'B=0'|--wrap|env 'A=1' 'B=2'"
         );
-        assert!(sentence(&flags([&[], &[]], None)).starts_with("Put the folders"));
+        assert!(has_placeholders(&flags([&[], &[]], None)));
     }
 }

@@ -11,8 +11,8 @@ use super::events::Event;
 use super::timeline::History;
 use crate::analysis::group::group_by;
 use crate::config::{Config, Note};
-use crate::store::Record;
 use crate::store::series::{self, SeriesKey};
+use crate::store::{Index, Record, Stored};
 use crate::wording::label;
 
 /// An event is recent for this long after it.
@@ -57,16 +57,15 @@ pub struct Series<'a> {
 }
 
 impl<'a> Archive<'a> {
-    /// `records` are oldest first, and have distinct ids.
-    pub fn new(records: impl IntoIterator<Item = &'a Record>, config: &'a Config) -> Self {
-        let run = |record| ArchivedRun {
-            record,
-            excluded: None,
+    pub fn new(index: &'a Index, config: &'a Config) -> Self {
+        let run = |stored: &'a Stored| ArchivedRun {
+            record: &stored.record,
+            excluded: stored.excluded.as_deref(),
             notes: Vec::new(),
             baseline: None,
             series: None,
         };
-        let runs: Vec<ArchivedRun> = records.into_iter().map(run).collect();
+        let runs: Vec<ArchivedRun> = index.runs.iter().map(run).collect();
         let mut archive = Self {
             config,
             positions: runs.iter().map(|run| run.record.head.id.as_str()).zip(0..).collect(),
@@ -135,11 +134,6 @@ impl<'a> Archive<'a> {
     }
 
     fn annotate(&mut self) {
-        for exclusion in &self.config.exclusions {
-            if let Some(position) = self.named(&exclusion.run) {
-                self.runs[position].excluded = Some(&exclusion.reason);
-            }
-        }
         for note in &self.config.notes {
             if let Some(position) = self.named(&note.run) {
                 self.runs[position].notes.push(note);
@@ -251,7 +245,7 @@ impl<'a> Series<'a> {
 
     /// The command that was run in place of the suites.
     pub fn program(&self) -> Option<String> {
-        (!self.key.program.is_empty()).then(|| shell_words::join(&self.key.program))
+        label::program(&self.latest.head)
     }
 }
 

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::steps::Step;
 use super::track::{Track, Tracks};
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
+use crate::analysis::compare::{Reason, Row, Statistic, Verdict, worst_first};
 use crate::bundle::Status;
+use crate::bundle::facts::{Difference, differences};
 use crate::store::Record;
 
 /// A step of doubtful place moves to a run that has this many times the steps of its own run.
@@ -134,7 +135,7 @@ fn breakages<'a>(tracks: &[Track], runs: &[&'a Record]) -> Vec<(usize, Change<'a
         if let Some((_, broken)) = breakages.last_mut().filter(|_| verdict == Verdict::Fixed) {
             broken.undone_by = Some(runs[run]);
         }
-        let row = Row { reason: is.reason.clone(), ..row(track, verdict) };
+        let row = Row { reason: is.reason.clone().map(Reason::Stated), ..row(track, verdict) };
         let alternatives = (last + 1..run).collect();
         breakages.push((run, Change { row, is_tentative: false, undone_by: None, alternatives }));
     }

@@ -6,8 +6,9 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::steps::Step;
-use crate::analysis::compare::{compare, differences};
+use crate::analysis::compare::compare;
 use crate::bundle::Bundle;
+use crate::bundle::facts::differences;
 
 /// The steps between runs that differ in one factor only, each change once. `None` where the runs
 /// are a plain sequence, or such pairs do not link them all.

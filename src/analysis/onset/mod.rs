@@ -10,13 +10,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 pub use self::steps::{Step, steps};
-use super::compare::headline::{change, further, other_differences, slower_control, suspicion};
-use super::compare::{Related, Row, Sides, compare, settle, worst_first};
+use super::compare::{Row, compare, worst_first};
 use super::group::group_by;
 use crate::bundle::summary::{Summary, metric_of};
 use crate::bundle::{Bundle, Status};
 use crate::store::series;
-use crate::wording::label;
+use crate::wording::comparison::{change, further, other_differences, slower_control, suspicion};
+use crate::wording::related::Related;
+use crate::wording::sides::Sides;
+use crate::wording::{Answer, label};
 
 /// How many other causes a headline names.
 const NAMED_CAUSES: usize = 3;
@@ -132,7 +134,7 @@ fn ranked<'a>(onsets: &'a [Onset]) -> Vec<&'a Step> {
 
 /// The answer for a series: what changed, where, whether it was fixed, and what else changed along
 /// the way. `None` where no step was found.
-pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<String> {
+pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<Answer> {
     let ranked = ranked(onsets);
     let lead = *ranked.first()?;
     let name = |at: usize| &onsets[at - 1].name;
@@ -180,9 +182,11 @@ pub fn headline(runs: &[&Bundle], onsets: &[Onset]) -> Option<String> {
         true => other_differences(&sides, before, after),
         false => other_causes(runs, onsets),
     });
-    let command = lead.row.suspect.then(|| settle::command(before, after, &group.rows)).flatten();
-    sentences.extend(command.map(|command| settle::sentence(&command)));
-    Some(sentences.join(" "))
+    let mut answer = Answer { sentences, command: None };
+    if lead.row.suspect {
+        crate::wording::comparison::offer_to_confirm(&mut answer, [before, after], &group.rows);
+    }
+    Some(answer)
 }
 
 /// What changes from any run to the next, besides what the runs are named by.

@@ -6,12 +6,13 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use crate::analysis::compare::suspects::by_suite;
-use crate::analysis::compare::{Related, Row, Statistic, Verdict};
+use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::bundle::Status;
 use crate::bundle::summary::Summary;
 use crate::stats::log_rounds::LogRounds;
 use crate::stats::mean;
 use crate::stats::thresholds::RUN_ERROR;
+use crate::wording::related::Related;
 
 /// A place is ruled out if its chi-square is worse than the best one's by more than this.
 const RULED_OUT: f64 = 4.0;

@@ -21,7 +21,7 @@ fn timed(values: &[f64]) -> Vec<Bundle> {
 }
 
 fn answer(runs: &[Bundle]) -> String {
-    headline(&runs.iter().collect_vec(), &onsets(runs, 0.02)).unwrap_or_default()
+    headline(&runs.iter().collect_vec(), &onsets(runs, 0.02)).unwrap_or_default().to_string()
 }
 
 #[track_caller]

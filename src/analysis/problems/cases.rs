@@ -22,8 +22,6 @@ type Entry<'a> = (usize, &'a Definition, &'a Reading);
 const RECENT_RUNS: usize = 10;
 /// until it has passed this many times in a row.
 const PASSES_TO_MEND: usize = 5;
-/// The flags that add cases to the one run that they are given to.
-const ADDING_FLAGS: [&str; 2] = ["--size", "--graph"];
 
 /// One result over the runs of a series.
 struct Case<'a, 'b> {
@@ -151,10 +149,14 @@ impl<'a> Case<'a, '_> {
 /// Whether `run` was asked for every case of `earlier`, which had the same mode.
 fn repeats(run: &RunInfo, earlier: &RunInfo) -> bool {
     if run.filtered || earlier.filtered {
-        return earlier.filtered && !run.command.is_empty() && run.command == earlier.command;
+        return earlier.filtered
+            && !run.command.is_empty()
+            && run.settings.has_same_cases(&earlier.settings);
     }
-    let is_kept = |flag| earlier.values_of(flag).all(|value| run.values_of(flag).contains(&value));
-    ADDING_FLAGS.into_iter().all(is_kept)
+    // These two add cases to the one run that they are given to.
+    let [now, then] = [&run.settings, &earlier.settings];
+    then.sizes.iter().all(|size| now.sizes.contains(size))
+        && then.graphs.iter().all(|graph| now.graphs.contains(graph))
 }
 
 /// A figure of zero counts, although it is in no history.

@@ -10,7 +10,7 @@ use super::builds::flags_for;
 use super::journal::{Evidence, State};
 use super::search::{Action, Mark};
 use super::symptoms::{Symptoms, regressions, undecided};
-use crate::analysis::compare::confirm::{Step, next_step_for_known_change};
+use crate::analysis::compare::confirm::{Batch, next_step_for_known_change};
 use crate::analysis::compare::{Comparison, Verdict, compare};
 use crate::bundle::{BisectPlace, Bundle, Status};
 use crate::cli::output::warn;
@@ -134,7 +134,12 @@ impl Steps<'_> {
                 [&first.notes, &second.notes].into_iter().flatten().unique().cloned().collect();
         }
         state.evidence = Some(Evidence {
-            headline: comparison.headline.clone(),
+            headline: crate::wording::comparison::headline(crate::analysis::compare::Diff {
+                baseline: &first,
+                candidate: &second,
+                comparison: &comparison,
+            })
+            .to_string(),
             worse: regressions(&comparison).iter().map(|row| row.id.clone()).collect(),
             has_improvement: comparison
                 .rows
@@ -145,7 +150,7 @@ impl Steps<'_> {
         Ok(Some(comparison))
     }
 
-    fn next_confirming_step(&self, runs: &[Bundle]) -> Option<Step> {
+    fn next_confirming_step(&self, runs: &[Bundle]) -> Option<Batch> {
         // Each round costs a whole start of a command, and one result that is worse is enough.
         if self.request.program.is_some()
             && !regressions(&self.comparison(&runs[0], &runs[1])).is_empty()

@@ -68,9 +68,10 @@ impl Symptoms {
     /// From the `regressions` in the comparison of the ends.
     pub fn new(regressions: &[&Row]) -> Self {
         let with = |verdict| regressions.iter().filter(move |row| row.verdict == verdict);
-        let broken = with(Verdict::Broken)
-            .take(MOST_FOLLOWED)
-            .map(|row| Broken { id: row.id.clone(), kind: kind_of_failure(row.reason.as_deref()) });
+        let broken = with(Verdict::Broken).take(MOST_FOLLOWED).map(|row| Broken {
+            id: row.id.clone(),
+            kind: kind_of_failure(row.reason.as_ref().map(ToString::to_string).as_deref()),
+        });
         let has_median = with(Verdict::Regressed).any(|row| row.statistic == Statistic::Median);
         let slowdowns = with(Verdict::Regressed)
             .filter(|row| row.statistic == Statistic::Median || !has_median)

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::analysis::compare::confirm::Step;
+use crate::analysis::compare::confirm::Batch;
 use crate::analysis::precision::rounds_needed;
 use crate::bundle::Bundle;
 use crate::cli::output::warn;
@@ -51,7 +51,7 @@ pub fn reach_precision(
 /// Gives fresh rounds to the results that `next_step` names, until it names none or time is up.
 pub fn confirm(
     runner: &mut Runner,
-    next_step: impl Fn(&[Bundle]) -> Option<Step>,
+    next_step: impl Fn(&[Bundle]) -> Option<Batch>,
     deadline: Option<Instant>,
 ) -> Result<()> {
     let start = Instant::now();

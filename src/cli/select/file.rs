@@ -45,7 +45,7 @@ fn pick(file: &str, mut runs: Vec<Run>, position: &str) -> Result<Run> {
 
 fn runs(name: &str) -> Result<Vec<Run>> {
     let runs = parse(name).with_context(|| format!("cannot read {name}"))?;
-    for doubt in runs.iter().filter_map(|run| run.bundle().doubt()) {
+    for doubt in runs.iter().filter_map(|run| run.bundle().implausible_samples()) {
         warn(format_args!("{name}: {doubt}"));
     }
     Ok(runs)

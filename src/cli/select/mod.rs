@@ -1,11 +1,7 @@
 //! Turns a RUN on the command line into a bundle. `docs/comparing.md` lists the forms.
 
-mod companions;
-mod doubt;
 mod file;
-mod query;
 mod run;
-mod stored;
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -13,11 +9,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::output::warn;
-use crate::bundle::Bundle;
+use crate::analysis::compare::Obstacle;
+use crate::analysis::gate::Companion;
+use crate::bundle::{self, Bundle, Document};
 use crate::config::Config;
-pub use query::answers;
+use crate::render::html::site;
+use crate::store::Index;
+use crate::wording::label;
 pub use run::{Run, unpack};
-pub use stored::Stored;
 
 /// For the help of every command that takes one.
 pub const RUN_HELP: &str = "\
@@ -25,17 +24,23 @@ A RUN is a bundle's path; an id or its unique start; an experiment's id; a label
 `latest`; `latest~N` (N before it, in its series); a query such as `host=node7,rocm=7.2`; a report
 (`FILE#2` is its second run); or any file that `import` reads (`-` is standard input).";
 
-pub struct Companion {
-    /// Absent for the first run of a series.
-    pub baseline: Option<Bundle>,
-    pub candidate: Bundle,
+/// The runs in `results`, with a warning for each file that has a fault.
+pub fn index(results: &Path, config: &Config) -> Index {
+    let index = quiet_index(results, config);
+    index.warnings.iter().for_each(warn);
+    index
+}
+
+/// The same for a command that leaves faulty files for `site` and `check` to report.
+pub fn quiet_index(results: &Path, config: &Config) -> Index {
+    Index::load(results, None, config, |path| !site::is_copy(path, results))
 }
 
 /// Reads the results folder only when a RUN needs it, and only once.
 pub struct Selector<'a> {
     results: &'a Path,
     config: &'a Config,
-    stored: OnceCell<Stored>,
+    stored: OnceCell<Index>,
 }
 
 impl<'a> Selector<'a> {
@@ -51,7 +56,7 @@ impl<'a> Selector<'a> {
         let stored = self.stored();
         match stored.experiment(name) {
             Some(variant) => self.open_variants_of(variant),
-            None => Ok(vec![stored.open(stored.find(name)?)?]),
+            None => Ok(vec![self.open(self.find(name)?)?]),
         }
     }
 
@@ -71,11 +76,7 @@ impl<'a> Selector<'a> {
     }
 
     fn open_variants_of(&self, variant: &Bundle) -> Result<Vec<Run>> {
-        self.stored()
-            .variants_of(variant)
-            .into_iter()
-            .map(|head| self.stored().open(head))
-            .collect()
+        self.stored().variants_of(variant).into_iter().map(|head| self.open(head)).collect()
     }
 
     /// Of a file's several runs, the last: in a report, that is the one complained of.
@@ -98,7 +99,7 @@ impl<'a> Selector<'a> {
     /// The run that `candidate` is compared with when no baseline is named.
     pub fn baseline_of(&self, candidate: &Bundle) -> Result<Run> {
         match self.stored().before(candidate) {
-            Some(head) => self.stored().open(head),
+            Some(head) => self.open(head),
             None => bail!(
                 "no run in {} comes before {} in its series: name a baseline too",
                 self.results.display(),
@@ -107,15 +108,25 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Why `name` may not stand for the run that the user means, if that is so.
-    pub fn doubt(&self, name: &str, chosen: &Bundle) -> Option<String> {
-        self.is_relative(name).then(|| doubt::about(self.stored(), name, chosen))?
-    }
-
-    /// A run that was measured with `baseline`, on a GPU that the command of `candidate` left out.
-    pub fn lost_gpu(&self, name: &str, baseline: &Bundle, candidate: &Bundle) -> Option<&Bundle> {
-        self.is_relative(name)
-            .then(|| companions::lost_gpu(self.stored(), name, baseline, candidate))?
+    /// Why the `names` may not have found all that the user means. They are the baseline's, if it
+    /// was named, and the candidate's.
+    pub fn obstacles(
+        &self,
+        names: &[String],
+        baseline: &Bundle,
+        candidate: &Bundle,
+    ) -> Vec<Obstacle> {
+        let named = names
+            .iter()
+            .rev()
+            .zip([candidate, baseline])
+            .filter(|(name, _)| self.is_relative(name));
+        let ambiguous = named.filter_map(|(name, run)| {
+            Some(Obstacle::Ambiguous(name.clone(), Box::new(self.stored().ambiguity(name, run)?)))
+        });
+        let name = names.last().filter(|name| self.is_relative(name));
+        let lost = name.and_then(|name| self.stored().lost_gpu(name, baseline, candidate));
+        ambiguous.chain(lost.map(|run| Obstacle::LostGpu(Box::new(run.clone())))).collect()
     }
 
     /// The pairs of baseline and candidate that were measured together with this one, and that `name`
@@ -132,18 +143,39 @@ impl<'a> Selector<'a> {
             return Ok(Vec::new());
         }
         let stored = self.stored();
-        let open = |head| stored.open(head).map(|run| run.document.bundle);
+        let open = |head| self.open(head).map(|run| run.document.bundle);
         let pair = |(baseline, candidate): (Option<_>, _)| {
             Ok(Companion { baseline: baseline.map(open).transpose()?, candidate: open(candidate)? })
         };
-        companions::of(stored, name, baseline, candidate).into_iter().map(pair).collect()
+        stored.companions(name, baseline, candidate).into_iter().map(pair).collect()
+    }
+
+    /// Whoever has just made a quick run would otherwise read an older one's figures as its own.
+    fn find(&self, name: &str) -> Result<&Bundle> {
+        let found = self.stored().find(name)?;
+        let newest = self.stored().newest_measured();
+        if let Some(newest) = newest.filter(|newest| name == "latest" && newest.id != found.id) {
+            let why = match newest.experiment {
+                Some(_) => "a variant".into(),
+                None => format!("a {} run", label::caveats(newest).join(", ")),
+            };
+            warn(format_args!("`latest` is {}, since the newer {} is {why}", found.id, newest.id));
+        }
+        Ok(found)
+    }
+
+    fn open(&self, head: &Bundle) -> Result<Run> {
+        let path = self.stored().path(head);
+        let document = bundle::read_text(path).and_then(Document::parse);
+        let document = document.with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Run { document, path: Some(path.into()) })
     }
 
     fn is_relative(&self, name: &str) -> bool {
         !file::is_named(name) && self.stored().is_relative(name)
     }
 
-    fn stored(&self) -> &Stored {
-        self.stored.get_or_init(|| Stored::load(self.results).excluding(&self.config.exclusions))
+    fn stored(&self) -> &Index {
+        self.stored.get_or_init(|| index(self.results, self.config))
     }
 }

@@ -6,10 +6,11 @@ use itertools::Itertools;
 use super::card::{self, Card};
 use super::grid::Grid;
 use super::words;
-use crate::analysis::compare::facts;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Assessment, Incident, Node, Occurrence, Outcome};
+use crate::analysis::reproduce;
+use crate::bundle::facts::facts;
 use crate::config::Config;
 use crate::render::html::parts::{self, Cell, Table, Tone};
 use crate::wording::label;
@@ -113,7 +114,7 @@ fn faulty_gpu(problems: &[&Occurrence], rows: usize) -> Card {
     let run = &series.newest().head;
     let known = facts(run);
     let own = CARD_FACTS.iter().filter_map(|&(key, title)| Some((title, known.get(key)?.clone())));
-    let command = shell_words::join(&run.run.command);
+    let command = reproduce::line(run, &run.run.command);
     let runtime = label::runtime(&run.runtime).unwrap_or_default();
     let own =
         own.chain([("Runtime", runtime), ("Latest run", run.id.clone()), ("Command", command)]);

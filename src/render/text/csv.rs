@@ -3,19 +3,18 @@
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::diff::Diff;
 use super::plain::plain;
-use crate::analysis::compare::{Row, Statistic, Verdict};
+use crate::analysis::compare::{Diff, Reason, Row, Statistic, Verdict};
 use crate::analysis::derived::Distribution;
-use crate::bundle::{Better, Bundle, Measurement, SourceKind, Status, summary};
+use crate::bundle::{Better, Bundle, Doubt, Measurement, SourceKind, Status, summary};
 
 /// A cell that a spreadsheet will not take for a formula.
-struct Text<'a>(&'a str);
+struct Text<T>(T);
 
-impl Serialize for Text<'_> {
+impl<T: ToString> Serialize for Text<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         const FORMULA: [char; 4] = ['=', '+', '-', '@'];
-        let mut text = plain(self.0);
+        let mut text = plain(&self.0.to_string());
         // Where the list separator is a semicolon, a cell starts after each one.
         if text.contains(';') {
             for start in FORMULA {
@@ -31,9 +30,9 @@ impl Serialize for Text<'_> {
 
 #[derive(Serialize)]
 struct RowLine<'a> {
-    id: Text<'a>,
+    id: Text<&'a str>,
     statistic: Statistic,
-    unit: Option<Text<'a>>,
+    unit: Option<Text<&'a str>>,
     better: Option<Better>,
     baseline: Option<f64>,
     candidate: Option<f64>,
@@ -42,12 +41,13 @@ struct RowLine<'a> {
     interval_high: Option<f64>,
     verdict: Verdict,
     rounds_needed: Option<usize>,
-    reason: Option<Text<'a>>,
+    reason: Option<Text<&'a Reason>>,
     baseline_source: SourceKind,
     candidate_source: SourceKind,
     suspect: bool,
     confirming_rounds: Option<usize>,
-    baseline_unit: Option<Text<'a>>,
+    baseline_unit: Option<Text<&'a str>>,
+    doubt: Option<Text<&'a Doubt>>,
 }
 
 pub fn comparison<'a>(diff: Diff<'a>) -> Result<String> {
@@ -63,20 +63,21 @@ pub fn comparison<'a>(diff: Diff<'a>) -> Result<String> {
         interval_high: row.interval.map(|[_, high]| high),
         verdict: row.verdict,
         rounds_needed: row.rounds_needed,
-        reason: row.reason.as_deref().map(Text),
+        reason: row.reason.as_ref().map(Text),
         baseline_source: diff.baseline.source.kind,
         candidate_source: diff.candidate.source.kind,
         suspect: row.suspect,
         confirming_rounds: row.confirming_rounds,
         baseline_unit: row.baseline_unit.as_deref().map(Text),
+        doubt: diff.doubts().next().map(Text),
     };
     write(diff.comparison.ranked().into_iter().map(line))
 }
 
 #[derive(Serialize)]
 struct ResultLine<'a> {
-    id: Text<'a>,
-    unit: Option<Text<'a>>,
+    id: Text<&'a str>,
+    unit: Option<Text<&'a str>>,
     better: Option<Better>,
     status: Status,
     median: Option<f64>,
@@ -88,8 +89,8 @@ struct ResultLine<'a> {
     round_count: usize,
     ceiling: Option<f64>,
     target: Option<f64>,
-    aggregate: Option<Text<'a>>,
-    reason: Option<Text<'a>>,
+    aggregate: Option<Text<&'a str>>,
+    reason: Option<Text<&'a str>>,
     source: SourceKind,
 }
 

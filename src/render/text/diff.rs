@@ -1,17 +1,9 @@
-//! A comparison as the text formats take it, and the rows that they list.
+//! The rows of a comparison that the text formats list.
 
-use crate::analysis::compare::{Comparison, Row, Verdict};
+use crate::analysis::compare::{Diff, Row, Verdict};
 use crate::analysis::outline;
-use crate::bundle::Bundle;
-use crate::wording::label;
 
-/// Two runs and their comparison.
-#[derive(Clone, Copy)]
-pub struct Diff<'a> {
-    pub baseline: &'a Bundle,
-    pub candidate: &'a Bundle,
-    pub comparison: &'a Comparison,
-}
+use crate::wording::label;
 
 /// How many rows a format for people lists.
 #[derive(Clone, Copy, PartialEq, Eq)]

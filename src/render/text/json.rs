@@ -5,23 +5,27 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Map;
 
-use super::diff::Diff;
-use crate::analysis::compare::{Difference, Gate, Row};
-use crate::bundle::{Bundle, Source};
+use crate::analysis::compare::{Diff, Gate, Row};
+use crate::bundle::facts::Difference;
+use crate::bundle::{Bundle, Doubt, Source};
+use crate::wording::Answer;
+use crate::wording::comparison::{headline, offer_to_confirm};
+use crate::wording::warnings::warnings;
 
 #[derive(Serialize)]
 struct Document<'a> {
-    headline: &'a str,
+    headline: String,
     gate: &'static str,
     baseline: Run<'a>,
     candidate: Run<'a>,
     smallest_change: f64,
     rows: Vec<&'a Row>,
     environment: &'a [Difference],
-    warnings: &'a [String],
+    warnings: Vec<String>,
     /// Why the gate cannot judge.
-    gate_reason: Option<&'a str>,
-    settling_command: Option<&'a str>,
+    gate_reason: Option<String>,
+    settling_command: Option<String>,
+    doubts: Vec<&'a Doubt>,
 }
 
 #[derive(Serialize)]
@@ -32,8 +36,14 @@ struct Run<'a> {
 
 pub fn comparison<'a>(diff: Diff<'a>) -> serde_json::Result<String> {
     let run = |run: &'a Bundle| Run { id: &run.id, source: &run.source };
+    let mut confirmation = Answer::default();
+    offer_to_confirm(
+        &mut confirmation,
+        [diff.baseline, diff.candidate],
+        &diff.comparison.suspects(),
+    );
     let document = Document {
-        headline: &diff.comparison.headline,
+        headline: headline(diff).to_string(),
         gate: match diff.comparison.gate {
             Gate::Passed => "passed",
             Gate::Failed => "failed",
@@ -44,12 +54,13 @@ pub fn comparison<'a>(diff: Diff<'a>) -> serde_json::Result<String> {
         smallest_change: diff.comparison.smallest_change,
         rows: diff.comparison.ranked(),
         environment: &diff.comparison.environment,
-        warnings: &diff.comparison.warnings,
+        warnings: warnings(diff),
         gate_reason: match &diff.comparison.gate {
-            Gate::CannotJudge(why) => Some(why),
+            Gate::CannotJudge(why) => Some(why.to_string()),
             Gate::Passed | Gate::Failed => None,
         },
-        settling_command: diff.comparison.settling_command.as_deref(),
+        settling_command: confirmation.command,
+        doubts: diff.doubts().collect(),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }

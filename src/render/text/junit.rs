@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::cells::{Cells, standing};
-use super::diff::Diff;
 use super::plain::plain;
-use crate::analysis::compare::{Row, Verdict};
+use crate::analysis::compare::{Diff, Row, Verdict};
+use crate::wording::comparison::headline;
+use crate::wording::warnings::warnings;
 
 #[derive(Template)]
 #[template(path = "junit.xml")]
@@ -33,20 +34,27 @@ enum Outcome {
 }
 
 pub fn comparison(diff: Diff) -> askama::Result<String> {
-    let cases: Vec<Case> = diff.comparison.ranked().into_iter().map(case).collect();
+    let elsewhere = diff.comparison.failing_elsewhere.iter().flat_map(|other| {
+        other
+            .rows
+            .iter()
+            .map(|row| case(&Row { id: format!("{} in {}", row.id, other.run.id), ..row.clone() }))
+    });
+    let cases: Vec<Case> =
+        elsewhere.chain(diff.comparison.ranked().into_iter().map(case)).collect();
     let count = |outcome| cases.iter().filter(|case| case.outcome == outcome).count();
     let sides = diff.sides().map(|(side, run)| (side.to_lowercase(), plain(&run)));
     let differences = diff.comparison.environment.iter().map(|difference| {
         let [a, b] = difference.values();
         (plain(&difference.key), plain(&format!("{a} → {b}")))
     });
-    let output = [&diff.comparison.headline].into_iter().chain(&diff.comparison.warnings);
+    let output = [headline(diff).to_string()].into_iter().chain(warnings(diff));
     let document = Document {
         properties: sides.into_iter().chain(differences).collect(),
         failures: count(Outcome::Failed),
         skipped: count(Outcome::Skipped),
         cases,
-        output: output.map(|line| plain(line)).collect(),
+        output: output.map(|line| plain(&line)).collect(),
     };
     Ok(document.render()? + "\n")
 }

@@ -15,5 +15,5 @@ pub mod terminal;
 pub mod ticket;
 
 pub use cells::{Cells, better};
-pub use diff::{Detail, Diff};
+pub use diff::Detail;
 pub use plain::plain;

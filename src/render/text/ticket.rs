@@ -5,18 +5,21 @@ use std::cell::Cell;
 use itertools::Itertools;
 
 use super::cells::{Cells, better, standing, tally};
-use super::diff::{Detail, Diff};
+use super::diff::Detail;
 pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
-use crate::analysis::compare::{Difference, Row};
+use crate::analysis::compare::{Diff, Row};
 use crate::analysis::onset::Step;
-use crate::analysis::outline::{Highlights, Outline, pair_answer, split_command, steps};
+use crate::analysis::outline::{Highlights, Outline, steps};
+use crate::bundle::facts::Difference;
 use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
 use crate::suites::findings;
 use crate::units;
-use crate::wording::label;
+use crate::wording::comparison::answer;
+use crate::wording::warnings::warnings;
+use crate::wording::{Answer, label};
 
 /// The most lines in any one list of a report's summary.
 const SHORT: usize = 12;
@@ -47,7 +50,7 @@ struct Writer<'a> {
 pub fn comparison(diff: Diff, detail: Detail, markup: &dyn Markup) -> String {
     let sections = diff.sections(detail);
     let rows = sections.iter().flat_map(|section| section.shown.iter().copied()).collect_vec();
-    let answer = pair_answer(diff.comparison);
+    let answer = answer(diff);
     let blocks = |writer: &Writer| {
         let headline = writer.headline(&answer);
         [vec![headline], writer.comparison(diff, &rows, "hipsight diff --all lists the rest")]
@@ -85,12 +88,12 @@ pub fn summary(
         blocks.extend(header.note.iter().map(|note| writer.text(note)));
         match &compared {
             Some((diff, _)) if !steps.is_empty() => {
-                blocks.extend(writer.series(outline.runs, &steps, &diff.comparison.warnings))
+                blocks.extend(writer.series(outline.runs, &steps, &warnings(*diff)))
             }
             Some((diff, rows)) => {
                 blocks.extend(writer.comparison(*diff, rows, "the report has the rest"))
             }
-            None => blocks.push(writer.run(outline.first(), &answer)),
+            None => blocks.push(writer.run(outline.first(), &answer.text())),
         }
         let mut ending =
             format!("The charts and every sample are in {}.", writer.code(header.file_name()));
@@ -166,10 +169,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The command that it may end in is set as code.
-    fn headline(&self, text: &str) -> String {
-        let (sentences, command) = split_command(text);
-        let ending = command.map(|command| format!("\n\nTo settle it: {}", self.command(command)));
-        self.markup.strong(&self.text(sentences)) + &ending.unwrap_or_default()
+    fn headline(&self, answer: &Answer) -> String {
+        let ending = answer
+            .command
+            .as_ref()
+            .map(|line| format!("\n\n{} {}", Answer::LEAD_IN, self.command(line)));
+        self.markup.strong(&self.text(&answer.text())) + &ending.unwrap_or_default()
     }
 
     /// A sentence on the lines that a list of `total` has no room for.
@@ -206,7 +211,7 @@ impl<'a> Writer<'a> {
     fn comparison(&self, diff: Diff, rows: &[&Row], rest: &str) -> Vec<String> {
         let comparison = diff.comparison;
         let sides = diff.sides().map(|(side, run)| format!("{side}: {run}"));
-        let warnings = comparison.warnings.iter().map(|warning| format!("Warning: {warning}"));
+        let warnings = warnings(diff).into_iter().map(|warning| format!("Warning: {warning}"));
         let lines = sides.into_iter().chain(warnings).collect_vec();
         let rows = &rows[..rows.len().min(self.most_lines)];
         let mut totals = format!(

@@ -1,5 +1,7 @@
 //! Every threshold by which hipsight judges, each with its reason.
 
+mod gate;
 mod two_runs;
 
+pub use gate::*;
 pub use two_runs::*;

@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::percentage;
 use crate::analysis::compare::recent::{next_step_in_series, series_note};
-use crate::analysis::compare::{Comparison, Gate, Verdict, compare};
+use crate::analysis::compare::{Comparison, Diff, Gate, Verdict, compare};
 use crate::bundle::summary::result_of;
 use crate::bundle::{Better, Bundle};
 use crate::stats::DEFAULT_SMALLEST_CHANGE;
+use crate::wording::comparison::headline;
 
 /// A line is `host,run,id,unit,better` and seven round medians. Nothing changed between a host's runs.
 const RUNS: &str = include_str!("../../../../tests/data/noise/runs.csv");
@@ -44,6 +45,11 @@ fn diffs(runs: &[Bundle], change: fn(&Bundle) -> Bundle) -> Vec<Comparison> {
         .collect()
 }
 
+fn is_named(baseline: &Bundle, candidate: &Bundle) -> bool {
+    let comparison = &compare(baseline, candidate, DEFAULT_SMALLEST_CHANGE);
+    headline(Diff { baseline, candidate, comparison }).text().contains("Graph launch (")
+}
+
 #[test]
 fn a_planted_slowdown_is_named_and_identical_runs_are_mostly_quiet() {
     let mut all = [const { Vec::new() }; 3];
@@ -53,7 +59,7 @@ fn a_planted_slowdown_is_named_and_identical_runs_are_mostly_quiet() {
         let outcomes: [Vec<bool>; 3] = [
             identical.iter().map(|diff| diff.gate == Gate::Failed).collect(),
             identical.iter().map(|diff| !diff.suspects().is_empty()).collect(),
-            slowed.iter().map(|diff| diff.headline.contains("Graph launch (")).collect(),
+            runs.iter().permutations(2).map(|pair| is_named(pair[0], &planted(pair[1]))).collect(),
         ];
         let sure = percentage(slowed.iter().map(|diff| diff.gate == Gate::Failed));
         let rows = identical.iter().flat_map(|diff| &diff.rows);

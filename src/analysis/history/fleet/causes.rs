@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::link::leading_number;
 use super::yardstick::Yardstick;
-use crate::analysis::compare::compared_facts;
+use crate::bundle::facts::compared_facts;
 use crate::bundle::{Better, Bundle, FlagKind};
 use crate::store::{Reading, Record};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::analysis::compare::compared_facts;
 use crate::analysis::group::group_by;
+use crate::bundle::facts::compared_facts;
 use crate::store::Record;
 
 /// The starts of the facts that could change a figure and are no part of a runtime.

@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::chain::{Chain, Sample, is_setup};
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict, differences, worst_first};
+use crate::analysis::compare::{Row, Statistic, Verdict, worst_first};
 use crate::analysis::history::pool::pool;
 use crate::analysis::onset::{self, Step};
 use crate::bundle::Status;
+use crate::bundle::facts::{Difference, differences};
 use crate::bundle::summary::Summary;
 use crate::stats::median;
 use crate::store::Record;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::terms::{LONGEST_FACT, MOST_NAMED};
-use crate::analysis::compare::{Difference, differences};
 use crate::analysis::history::Event;
 use crate::analysis::history::versions::CARD_NAMES;
 use crate::analysis::problems::{Kind, Occurrence};
 use crate::bundle::Bundle;
+use crate::bundle::facts::{Difference, differences};
 use crate::wording::label;
 
 /// What else changed when a problem began, where that can have a bearing on it.

@@ -4,11 +4,12 @@ use itertools::Itertools;
 
 use super::causes::facts;
 use super::terms::{LONGEST_FACT, MOST_NAMED};
-use crate::analysis::compare::{Row, Statistic, Verdict, differences};
+use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Evidence, Occurrence, Problem};
+use crate::bundle::facts::differences;
 use crate::store::Record;
 use crate::units;
 use crate::wording::label;
@@ -134,7 +135,10 @@ pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
     match (row.verdict, row.baseline.zip(row.candidate)) {
         (Verdict::Fixed, _) => format!("{name} works again{place}."),
         (Verdict::Broken, _) | (_, None) => {
-            format!("{name} broke{place}{}.", because(row.reason.as_deref()))
+            format!(
+                "{name} broke{place}{}.",
+                because(row.reason.as_ref().map(ToString::to_string).as_deref())
+            )
         }
         (_, Some(figures)) => {
             let unit = row.unit.as_deref().unwrap_or_default();

@@ -5,10 +5,11 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use super::changes::tally;
-use crate::analysis::compare::{Comparison, Gate, Row, Verdict};
+use crate::analysis::compare::{Diff, Gate, Row, Verdict};
 use crate::analysis::onset::Onset;
 use crate::analysis::outline;
 use crate::table::{Tag, Tone};
+use crate::wording::{self, warnings::warnings};
 
 #[derive(Template)]
 #[template(path = "partials/answer.html")]
@@ -25,22 +26,20 @@ pub struct Answer {
 impl HtmlSafe for Answer {}
 
 impl Answer {
-    pub fn new(text: &str, tone: Tone) -> Self {
-        let (first, rest) = text.split_at(text.find(". ").map_or(text.len(), |dot| dot + 1));
+    pub fn failure(first_sentence: String) -> Self {
         Self {
-            tone,
-            first_sentence: first.into(),
-            rest: rest.trim().into(),
+            tone: Tone::Bad,
+            first_sentence,
+            rest: String::new(),
             command: None,
             counts: Vec::new(),
             warnings: Vec::new(),
         }
     }
 
-    /// A command in `text` is set apart, to be copied. A series with steps is counted by those,
-    /// since its first and last runs may be alike.
-    pub fn about(comparison: &Comparison, text: &str, onsets: &[Onset]) -> Self {
-        let (text, command) = outline::split_command(text);
+    /// A series with changes is counted by those, since its first and last runs may be alike.
+    pub fn new(diff: Diff, answer: wording::Answer, onsets: &[Onset]) -> Self {
+        let comparison = diff.comparison;
         let mut rows = outline::steps(onsets).into_iter().map(|(_, step)| &step.row).collect_vec();
         if rows.is_empty() {
             rows.extend(&comparison.rows);
@@ -53,11 +52,14 @@ impl Answer {
             counts
                 .insert(after_inconclusive, Tone::Warn.tag(format!("{suspects} of them suspect")));
         }
+        let mut sentences = answer.sentences.into_iter();
         Self {
-            command: command.map(String::from),
+            tone: tone(&rows, &comparison.gate),
+            first_sentence: sentences.next().unwrap_or_default(),
+            rest: sentences.join(" "),
+            command: answer.command,
             counts,
-            warnings: comparison.warnings.clone(),
-            ..Self::new(text, tone(&rows, &comparison.gate))
+            warnings: warnings(diff),
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::analysis::compare::{Difference, Row, Statistic, Verdict};
+use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::analysis::outline;
 use crate::bundle::Measurement;
+use crate::bundle::facts::Difference;
 use crate::bundle::summary::result_of;
 use crate::render::text::Cells;
 use crate::table::{Cell, Table, Tag, Tone};

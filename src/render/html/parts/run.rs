@@ -11,21 +11,21 @@ use super::chart_block::ChartBlock;
 use super::key_figures::KeyFigure;
 use super::results;
 use crate::analysis::group::group_by;
-use crate::analysis::{compare, outline, reproduce};
+use crate::analysis::reproduce;
 use crate::bundle::figure::headline_figures;
 use crate::bundle::{Bundle, Measurement, READING_PREFIX, SourceKind, Status};
 use crate::chart::plan::{Overlay, names};
 use crate::config::is_web_link;
 use crate::suites::{self, findings};
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Table};
 use crate::wording::findings::Finding;
-use crate::wording::label;
+use crate::wording::{comparison, label};
 
 /// With these, a page stays under 2 MB whatever its run holds. The CSV has every result.
 const MOST_ROWS: usize = 3000;
 const MOST_CHARTS: usize = 120;
 const MOST_SUITES: usize = 200;
-/// Of the failures and of the doubts. Each suite's tables have them all.
+/// Of the failures and of the flagged results. Each suite's tables have them all.
 const MOST_PROBLEMS: usize = 8;
 
 /// A page gives the run's name, and places the blocks of this template itself.
@@ -38,7 +38,7 @@ pub struct RunBody<'a> {
     tally: String,
     findings: Vec<(String, Vec<Finding>)>,
     key_figures: Vec<KeyFigure>,
-    doubts: Table,
+    flagged: Table,
     suites: Vec<Suite<'a>>,
     /// Whether the suites are in view, so that the findings can link to them.
     has_links: bool,
@@ -65,12 +65,12 @@ impl<'a> RunBody<'a> {
         };
         Self {
             run,
-            failure: outline::failure(run).map(|sentence| Answer::new(&sentence, Tone::Bad)),
+            failure: comparison::failure(run).map(Answer::failure),
             failures: problems(|result| result.status == Status::Failed),
             tally: tally(run),
             findings: findings_by_suite(run),
             key_figures: key_figures(run),
-            doubts: problems(|result| results::is_in_doubt(result)),
+            flagged: problems(|result| results::is_in_doubt(result)),
             suites: suites.into_iter().take(MOST_SUITES).map(suite).collect(),
             has_links: true,
         }
@@ -184,7 +184,7 @@ pub fn facts(run: &Bundle) -> Table {
     let own = own.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?)));
     let readings = run.environment.iter().filter(|(key, _)| key.starts_with(READING_PREFIX));
     let facts = own
-        .chain(compare::facts(run))
+        .chain(crate::bundle::facts::facts(run))
         .chain(readings.map(|(key, value)| (key.clone(), value.clone())));
     let rows = facts.map(|(key, value)| vec![Cell::new(key), Cell::new(value)]);
     Table::default().text(["Fact", "Value"]).rows(rows).at_most(MOST_ROWS / 3)

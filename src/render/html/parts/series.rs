@@ -9,11 +9,12 @@ use itertools::Itertools;
 
 use super::changes::{difference_table, row_table, verdict_tag};
 use super::chart_block::ChartBlock;
-use crate::analysis::compare::{Comparison, Row, Statistic, differences};
+use crate::analysis::compare::{Comparison, Row, Statistic};
 use crate::analysis::group::group_by;
 use crate::analysis::onset::Onset;
 use crate::analysis::outline;
 use crate::bundle::Bundle;
+use crate::bundle::facts::differences;
 use crate::bundle::figure::Figure;
 use crate::bundle::summary::metric_of;
 use crate::chart::Chart;

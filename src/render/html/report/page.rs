@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::machine;
 use super::reproducer::Reproducer;
-use crate::analysis::compare::{Comparison, Row, Verdict};
+use crate::analysis::compare::{Comparison, Diff, Row, Verdict};
 use crate::analysis::outline::{self, Outline};
 use crate::analysis::reproduce;
 use crate::bundle::figure::headline_figures;
@@ -179,7 +179,11 @@ impl<'a> Report<'a> {
         let row = |(index, run): (usize, &Bundle)| {
             let link = run.source.url.clone().filter(|url| is_web_link(url));
             vec![
-                Cell::new(&run.id).note(format!("{} {}", label::run(run), run.notes.join(" "))),
+                Cell::new(&run.id).note(format!(
+                    "{} {}",
+                    label::run(run),
+                    label::notes(run).join(" ")
+                )),
                 Cell::new(self.file(&format!("#{}", index + 1))),
                 Cell::new(label::source(run.source.kind))
                     .link(link)
@@ -205,7 +209,8 @@ impl Compared {
         let proof = if is_series { Vec::new() } else { evidence.proof(&changes, LEADING_CHARTS) };
         let distributions = evidence.distributions(&changes).take(MOST_DISTRIBUTIONS);
         let charts = evidence.overlaid(&changes).into_iter().take(MOST_CHARTS);
-        let answer = Answer::about(comparison, &outline.answer(), &outline.onsets);
+        let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
+        let answer = Answer::new(diff, outline.answer(), &outline.onsets);
         Self {
             overall: ComparisonBody::new(comparison, answer, proof, ROOM),
             series: is_series.then(|| SeriesBody::new(runs, &outline.onsets, comparison, picture)),

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use crate::analysis::history::Archive;
 use crate::analysis::problems::{Assessment, Criteria};
 use crate::config::Config;
-use crate::store;
+use crate::store::Index;
 pub use guard::is_copy;
 use jobs::{Contents, Job};
 use model::Site;
@@ -47,13 +47,13 @@ pub fn build(results: &Path, out: &Path, config: &Config, options: Options) -> R
     // Bundles are read under the lock, so the last of several builds sees all that the others saw.
     let mut output = Output::lock(out)?;
     let own_copies = guard::own_copies(results, out);
-    let loaded = store::load(results, Some(out), |path| {
+    let loaded = Index::load(results, Some(out), config, |path| {
         !is_copy(path, results) && !own_copies.iter().any(|own| path.starts_with(own))
     });
     let prefix = format!("{}", results.join("").display());
     let published = |message: &String| message.replace(&prefix, "");
     let unreadable = loaded.unreadable.iter().map(|file| published(&file.message)).collect();
-    let archive = Archive::new(loaded.runs.iter().map(|run| &run.record), config);
+    let archive = Archive::new(&loaded, config);
     let assessment = Assessment::new(&archive, unreadable, Criteria::default(), |_| true);
     let faults = loaded.warnings.iter().map(published).collect();
     let site = Site::new(&loaded.runs, &archive, &assessment, options.keep_pages, faults);

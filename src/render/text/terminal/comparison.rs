@@ -3,24 +3,25 @@
 use anstyle::Style;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
-use crate::analysis::compare::{Row, Verdict};
+use crate::analysis::compare::{Diff, Row, Verdict};
 use crate::analysis::onset::{self, onsets};
-use crate::analysis::outline::pair_answer;
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
 use crate::render::text::cells::{Cells, standing, tally};
-use crate::render::text::diff::{Detail, Diff};
+use crate::render::text::diff::Detail;
 use crate::units;
+use crate::wording::comparison::answer;
 use crate::wording::label;
+use crate::wording::warnings::warnings;
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
-    page.headline(&pair_answer(diff.comparison));
+    page.headline(&answer(diff));
     page.blank_line();
     for (side, run) in diff.sides() {
         page.paragraph(&format!("{side:<11}"), &run, PLAIN);
     }
-    for warning in &diff.comparison.warnings {
+    for warning in &warnings(diff) {
         page.paragraph("Warning    ", warning, DOUBTFUL);
     }
     for section in diff.sections(detail).iter().filter(|section| !section.shown.is_empty()) {

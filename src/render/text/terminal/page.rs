@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::{Word, display_width};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use crate::analysis::outline::split_command;
 use crate::render::text::plain::plain;
+use crate::wording::Answer;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -77,11 +77,10 @@ impl Page {
     }
 
     /// A headline. The command that it may end in gets a line that is never wrapped, to be copied.
-    pub fn headline(&mut self, text: &str) {
-        let (sentences, command) = split_command(text);
-        self.paragraph("", sentences, STRONG);
-        if let Some(command) = command {
-            let _ = writeln!(self.text, "To settle it: {}", plain(command));
+    pub fn headline(&mut self, answer: &Answer) {
+        self.paragraph("", &answer.text(), STRONG);
+        if let Some(command) = &answer.command {
+            let _ = writeln!(self.text, "{} {}", Answer::LEAD_IN, plain(command));
         }
     }
 

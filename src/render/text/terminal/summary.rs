@@ -18,7 +18,7 @@ pub fn summary(run: &Bundle, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
     page.paragraph("", &label::run(run), STRONG);
     page.paragraph("", &format!("{}: {}", run.id, label::outcome(run)), FAINT);
-    for note in &run.notes {
+    for note in &label::notes(run) {
         page.paragraph("Note: ", note, DOUBTFUL);
     }
     by_reason(&mut page, run, Status::Failed, detail);

@@ -5,9 +5,9 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
-use crate::analysis::compare::{compare, compare_summaries};
+use crate::analysis::compare::{Diff, compare, compare_summaries};
 use crate::analysis::onset;
-use crate::analysis::outline::{deciding_rounds, news, pair_answer, series_answer};
+use crate::analysis::outline::{deciding_rounds, news, series_answer};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
     Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
@@ -16,6 +16,7 @@ use crate::render::html::site::address::COMPARE;
 use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
 use crate::store::Record;
+use crate::wording::comparison::answer;
 use crate::wording::label;
 
 /// A site has a diff for every run, so each lists little more than its news. Compare has the rest.
@@ -58,7 +59,7 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
     let news = news(&comparison);
     let mut charts = Vec::new();
     if news.iter().any(|row| row.change.is_some() && !row.suspect) {
-        let before = flagged.map_or_else(|| baseline.stored.read(), Ok)?;
+        let before = flagged.clone().map_or_else(|| baseline.stored.read(), Ok)?;
         let [before, after] = [&before, bundle].map(|run| deciding_rounds(run, &comparison));
         charts = Evidence::new(&[&before, &after]).proof(&news, MOST_CHARTS);
     }
@@ -66,7 +67,12 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         |role, run: &Run| Side { link: links.run(&run.stored.record), ..Side::new(role, run.head) };
     let names = label::run_names(&[baseline.head, bundle]);
     let title = format!("{} against {}", names[1], names[0]);
-    let answer = Answer::about(&comparison, &pair_answer(&comparison), &[]);
+    let diff = Diff {
+        baseline: flagged.as_ref().unwrap_or(baseline.head),
+        candidate: bundle,
+        comparison: &comparison,
+    };
+    let answer = Answer::new(diff, answer(diff), &[]);
     let page = DiffPage {
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
@@ -84,7 +90,8 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let runs = bundles.iter().collect_vec();
     let onsets = onset::onsets(&bundles, site.smallest_change);
     let overall = compare(runs[0], runs[runs.len() - 1], site.smallest_change);
-    let answer = Answer::about(&overall, &series_answer(&runs, &onsets, &overall), &onsets);
+    let diff = Diff { baseline: runs[0], candidate: runs[runs.len() - 1], comparison: &overall };
+    let answer = Answer::new(diff, series_answer(&runs, &onsets, &overall), &onsets);
     let chart =
         onset::leading(&onsets).and_then(|step| Evidence::new(&runs).series(&step.row, &onsets));
     let variant = |(run, name): (&&Record, String)| {

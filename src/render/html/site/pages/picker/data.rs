@@ -10,8 +10,8 @@ use flate2::write::DeflateEncoder;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::compare::{compared_facts, run_warnings};
 use crate::analysis::{order, reproduce};
+use crate::bundle::facts::compared_facts;
 use crate::bundle::summary::Summary;
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::chart::Plot;
@@ -22,6 +22,7 @@ use crate::render::html::site::model::{Run, Site};
 use crate::stats::{median, thresholds};
 use crate::store::Record;
 use crate::wording::label;
+use crate::wording::warnings::run_warnings;
 use crate::{catalog, suites};
 
 pub const NAMES: &str = "assets/names.js";

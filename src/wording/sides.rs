@@ -1,7 +1,7 @@
 //! How a sentence tells two runs apart.
 
-use super::facts::{Difference, differences};
 use crate::bundle::Bundle;
+use crate::bundle::facts::{Difference, differences};
 use crate::store::series;
 use crate::wording::label;
 

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::comparison::Comparison;
+use super::Answer;
+use super::gate::run_name;
 use super::related::Related;
-use super::row::{Row, Statistic};
 use super::sides::Sides;
-use super::{gate, settle};
-use crate::bundle::Bundle;
+use crate::analysis::compare::{Comparison, Diff, Gate, Row, Statistic, lost, settle};
 use crate::bundle::summary::{metric_of, result_of};
+use crate::bundle::{Bundle, Status};
+use crate::stats::thresholds::NOTABLE_CONTROL;
 use crate::stats::{Verdict, median};
 use crate::store::series;
 use crate::wording::label;
@@ -16,14 +17,57 @@ use crate::{catalog, units};
 
 /// More differences than this are counted, not named.
 const NAMED_DIFFERENCES: usize = 3;
-/// Identical runs on a quiet host differ by less than this in the control.
-const NOTABLE_CONTROL: f64 = 0.07;
 /// How many further groups of rows a sentence names.
 const NAMED_GROUPS: usize = 3;
 
+/// The finding of two runs. An all-clear is preceded by any reason not to trust it.
+pub fn answer(diff: Diff) -> Answer {
+    let comparison = diff.comparison;
+    let has_news = comparison.rows.iter().any(|row| row.verdict.is_change() || row.suspect);
+    let mut answer = with_failures_first(comparison, headline(diff));
+    if let Gate::CannotJudge(why) = &comparison.gate
+        && comparison.is_judged()
+        && !has_news
+    {
+        answer.sentences.insert(0, format!("This is no all-clear: {why}."));
+    }
+    answer
+}
+
+/// `answer`, after a sentence on the cases that fail in both runs unless it opens with a failure.
+pub fn with_failures_first(comparison: &Comparison, mut answer: Answer) -> Answer {
+    let rows = || comparison.rows.iter();
+    let opens_with_failure = rows().any(|row| row.verdict == Verdict::Broken || row.is_new_failure);
+    let failing = Related::groups(rows().filter(|row| row.verdict == Verdict::Failing));
+    if let Some(first) = failing.first().filter(|_| !opens_with_failure) {
+        let more = and_more(comparison.count(Verdict::Failing) - first.rows.len());
+        answer.sentences.insert(0, format!("{} fails in both runs{more}.", first.subject()));
+    }
+    answer
+}
+
+/// Adds the alternating run of `rows` to `answer`, if the two sides can take turns.
+pub fn offer_to_confirm(answer: &mut Answer, [baseline, candidate]: [&Bundle; 2], rows: &[&Row]) {
+    answer.command = settle::command(baseline, candidate, rows).filter(|_| !rows.is_empty());
+    if answer.command.as_deref().is_some_and(settle::has_placeholders) {
+        answer.sentences.push("Put the folders of the two runtimes for OLD and NEW.".into());
+    }
+}
+
+/// A run that is not shown comes first if it alone fails the gate.
+pub fn headline(diff: Diff) -> Answer {
+    let mut answer = of_shown_runs(diff);
+    let fails_here = diff.comparison.rows.iter().any(Row::fails_gate);
+    if let Some(other) = diff.comparison.failing_elsewhere.first().filter(|_| !fails_here) {
+        let opening = format!("{} fails the gate.", run_name(&other.run));
+        answer.sentences.splice(..0, [opening, "In the two runs that are shown:".into()]);
+    }
+    answer
+}
+
 /// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
 /// differs."
-pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) -> String {
+fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     let sides = Sides::of(baseline, candidate);
     let changes = Related::groups(comparison.changes());
     let suspects = Related::groups(comparison.suspects());
@@ -57,15 +101,15 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
         _ if !sentences.is_empty() => {}
         _ => match without_verdict(comparison) {
             // It names neither run, so "nothing else differs" would hide what does.
-            Some(why) => return why.into(),
-            None => sentences.push(no_change(comparison, &sides)),
+            Some(why) => return Answer::of(why),
+            None => sentences.extend(no_change(comparison, &sides)),
         },
     }
     let has_bad_news = changes.first().is_some_and(is_bad_news) || !suspects.is_empty();
     if has_bad_news {
         sentences.extend(slower_control(&comparison.rows, baseline, candidate));
     }
-    let lost = gate::lost(&comparison.rows, baseline, candidate).len();
+    let lost = lost(&comparison.rows, baseline, candidate).len();
     if lost > 0 {
         sentences.push(format!(
             "{} did not run {}.",
@@ -74,11 +118,11 @@ pub fn headline(comparison: &Comparison, baseline: &Bundle, candidate: &Bundle) 
         ));
     }
     sentences.extend(other_differences(&sides, baseline, candidate));
+    let mut answer = Answer { sentences, command: None };
     if !changes.first().is_some_and(is_bad_news) {
-        sentences
-            .extend(comparison.settling_command.as_ref().map(|command| settle::sentence(command)));
+        offer_to_confirm(&mut answer, [baseline, candidate], &comparison.suspects());
     }
-    sentences.join(" ")
+    answer
 }
 
 pub fn change(group: &Related, Sides { baseline, candidate, .. }: &Sides) -> String {
@@ -168,7 +212,7 @@ fn without_verdict(comparison: &Comparison) -> Option<&'static str> {
     })
 }
 
-fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides) -> String {
+fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides) -> Vec<String> {
     let margin = units::percent(comparison.smallest_change);
     let start = format!("No result is found to be better or worse {candidate} than {baseline}");
     let text = match [Verdict::Unchanged, Verdict::Inconclusive]
@@ -195,7 +239,7 @@ fn no_change(comparison: &Comparison, Sides { baseline, candidate, .. }: &Sides)
         .into_iter()
         .chain(could_have_missed(&comparison.rows, comparison.smallest_change))
         .chain(unjudged)
-        .join(" ")
+        .collect()
 }
 
 /// How large a change for the worse the intervals of the inconclusive medians leave room for.
@@ -221,4 +265,19 @@ pub fn could_have_missed(rows: &[Row], smallest_change: f64) -> Option<String> {
         "It could have missed a slowdown of {} in a typical inconclusive row, and of {most}.",
         units::percent(typical)
     ))
+}
+
+/// A sentence on the cases that one run fails.
+pub fn failure(run: &Bundle) -> Option<String> {
+    let mut failed = run.results.iter().filter(|result| result.status == Status::Failed);
+    let first = label::result(failed.next()?);
+    Some(format!("{first} fails{}.", and_more(failed.count())))
+}
+
+fn and_more(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        1 => ", and so does 1 more case".into(),
+        _ => format!(", and so do {}", label::count(count, "more case")),
+    }
 }

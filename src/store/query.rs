@@ -1,7 +1,7 @@
 //! Queries such as `host=node7,rocm=7.2`.
 
-use crate::analysis::compare::facts;
 use crate::bundle::Bundle;
+use crate::bundle::facts::facts;
 use crate::wording::label;
 
 /// Whether `query` is `KEY=VALUE,...` and `run` meets every term of it.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::row::{Row, Statistic};
+use crate::analysis::compare::{Row, Statistic};
 use crate::analysis::group::group_by;
 use crate::bundle::Measurement;
 use crate::bundle::summary::{metric_of, result_of};

@@ -1,14 +1,17 @@
 //! What the reader of a comparison must be told.
 
-use super::judge::METHOD_CHANGED;
-use super::row::{Row, Statistic};
+use super::comparison::headline;
+use super::gate::run_name;
+use crate::analysis::compare::{Comparison, Diff, FailingRun, Reason, Row, Statistic};
+use crate::bundle::summary::result_of;
 use crate::bundle::{Bundle, Mode, SourceKind};
 use crate::stats::thresholds::NOTABLE_DRIFT;
 use crate::store::series::DeviceIdentity;
 use crate::units;
 use crate::wording::label;
 
-pub fn warnings(baseline: &Bundle, candidate: &Bundle, rows: &[Row], drift: f64) -> Vec<String> {
+pub fn warnings(Diff { baseline, candidate, comparison }: Diff) -> Vec<String> {
+    let Comparison { rows, drift, failing_elsewhere, .. } = comparison;
     let mut warnings = Vec::new();
     if matches!((&baseline.host, &candidate.host), (Some(a), Some(b)) if a != b) {
         warnings.push("The runs come from different hosts.".into());
@@ -22,14 +25,25 @@ pub fn warnings(baseline: &Bundle, candidate: &Bundle, rows: &[Row], drift: f64)
     warnings.extend(control_warning(rows));
     warnings.extend(failure_warning(rows));
     warnings.extend(method_warning(rows));
-    if drift >= NOTABLE_DRIFT {
+    if *drift >= NOTABLE_DRIFT {
         warnings.push(format!(
             "Most rows moved by more than their rounds explain, as they do when a machine drifts, \
              so intervals are {drift:.1} times as wide. Variants of one run alternate and need no \
              such allowance."
         ));
     }
+    warnings.extend(failing_elsewhere.iter().map(failing_run));
     warnings
+}
+
+fn failing_run(FailingRun { run, compared, rows }: &FailingRun) -> String {
+    let finding = match compared {
+        Some((baseline, comparison)) => {
+            headline(Diff { baseline, candidate: run, comparison }).text()
+        }
+        None => format!("{} fails.", label::result(&result_of(&rows[0].id))),
+    };
+    format!("{} was measured with the candidate, and fails the gate. {finding}", run_name(run))
 }
 
 /// What one run does not know is no difference: an imported log may give only a name.
@@ -58,12 +72,13 @@ pub fn run_warnings(side: &str, run: &Bundle) -> Vec<String> {
         (flagged > 0, &flags),
     ];
     let warnings = warnings.into_iter().filter(|(applies, _)| *applies);
-    warnings.map(|(_, what)| format!("The {side} {what}.")).collect()
+    let doubts = run.doubts.iter().map(|doubt| format!("The {side} is in doubt: {doubt}."));
+    doubts.chain(warnings.map(|(_, what)| format!("The {side} {what}."))).collect()
 }
 
 fn method_warning(rows: &[Row]) -> Option<String> {
     let is_revised = |row: &&Row| {
-        row.statistic == Statistic::Median && row.reason.as_deref() == Some(METHOD_CHANGED)
+        row.statistic == Statistic::Median && row.reason == Some(Reason::MethodChanged)
     };
     let revised: Vec<&Row> = rows.iter().filter(is_revised).collect();
     Some(format!(
