@@ -10,9 +10,9 @@ mod environment;
 mod gpu;
 mod harness;
 mod import;
-
 mod render;
 mod runner;
+mod search;
 mod stats;
 mod store;
 mod suites;

@@ -1,5 +1,6 @@
 //! Estimators and tests on plain numbers, and every threshold. Nothing here knows a bundle.
 
+pub mod bisection;
 mod descriptive;
 pub mod log_rounds;
 pub mod paired;

@@ -16,7 +16,7 @@ pub struct PairedEstimate {
     pub error: f64,
     /// The change of the medians, which is shown. The interval always holds it.
     shown: f64,
-    freedom: usize,
+    pub freedom: usize,
     pub pairs: usize,
 }
 

@@ -2,6 +2,7 @@
 //! their sentences from here, so they say the same.
 
 mod answer;
+pub mod bisect;
 pub mod comparison;
 pub mod findings;
 pub mod gate;

@@ -1,6 +1,7 @@
 //! `bisect`.
 
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use predicates::prelude::*;
@@ -8,7 +9,7 @@ use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::fixture::{RunFixture, double, wait_until};
+use crate::fixture::{Run, RunFixture, double, wait_until};
 
 const COPY: &str = "pcie/h2d_async[bytes=4096]";
 const SLOW: &str = "DOUBLE_COPY_NS=1100";
@@ -245,4 +246,129 @@ fn a_step_that_is_only_part_of_the_slowdown_says_so() {
     let two_steps = warnings("echo t=$((V > 4 ? 200 : V > 1 ? 130 : 100))");
     assert!(two_steps.contains("only about 70% of the difference"), "{two_steps}");
     assert_eq!(warnings("echo t=$((V > 4 ? 200 : 100))"), "[]");
+}
+
+/// A line of shell that counts the starts of all builds, in `$N`.
+const COUNT: &str = "echo >>starts; N=$(wc -l <starts)";
+
+/// Bisects a script over `V=1` to `V=8`, with further flags.
+fn bisect_eight(fixture: &RunFixture, flags: &str, body: &str) -> Assert {
+    let list = r"--vary V=1,2,3,4,5,6,7,8 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
+    bisect(fixture, &format!("{list} {flags} -- {}", fixture.script("bench", body)))
+}
+
+fn states(builds: &Value) -> Vec<&str> {
+    builds.as_array().unwrap().iter().map(|build| build["state"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn equal_builds_of_a_flaky_command_have_no_culprit() {
+    // The third and fourth start are the last build's, which then fails twice in a row.
+    for fails in ["$((N % 20)) = 1", "$N = 3 -o $N = 4 -o $((N % 20)) = 0"] {
+        let body = format!("{COUNT}; [ {fails} ] && exit 1; echo t=100");
+        let answer = answer(&bisect_eight(&RunFixture::new(), "", &body).code(2));
+        assert_eq!(contract(&answer), json!([null, null, []]), "{fails}");
+        assert!(answer["summary"].as_str().unwrap().contains("the command is flaky"), "{answer}");
+        assert!(answer["flaky"]["failed"].as_u64().unwrap() >= 3);
+    }
+}
+
+#[test]
+fn a_failed_start_discards_no_build() {
+    for offset in [1, 17] {
+        let body =
+            format!("{COUNT}; [ $((N % 20)) = {offset} ] && exit 1; echo t=$((V < 4 ? 100 : 150))");
+        let answer = answer(&bisect_eight(&RunFixture::new(), "", &body).success());
+        assert_eq!(contract(&answer), json!(["V=3", "V=4", []]), "start {offset} of 20 fails");
+        assert!(answer["warnings"].to_string().contains("the command is flaky"));
+    }
+}
+
+#[test]
+fn the_build_from_which_on_a_command_fails_now_and_then_is_found_and_reported_as_broken() {
+    let fixture = RunFixture::new();
+    let body =
+        "echo >>starts$V; [ $V -gt 4 -a $(($(wc -l <starts$V) % 3)) = 0 ] && exit 1; echo t=100";
+    let answer = answer(&bisect_eight(&fixture, "", body).success());
+    assert_eq!(contract(&answer), json!(["V=4", "V=5", []]));
+    assert!(answer["summary"].as_str().unwrap().contains("fails now and then"));
+    fixture.run("diff latest").stdout(contains("broken"));
+}
+
+#[test]
+fn a_first_step_that_overstates_the_slowdown_calls_no_bad_build_good() {
+    let fixture = RunFixture::new();
+    let body = format!("{COUNT}; echo t=$((V < 3 ? 100 : N <= 14 ? 137 : 115))");
+    let ended = bisect_eight(&fixture, "", &body).success();
+    let answer = answer(&ended);
+    assert_eq!(contract(&answer), json!(["V=2", "V=3", []]));
+    assert_eq!(answer["warnings"], json!([]), "the step is the whole change");
+    assert!(!states(&answer["builds"])[2..].iter().any(|state| state.contains("good")));
+    ended.stderr(predicate::str::is_match(r"V=[3-8] \(. of 8\) is good").unwrap().not());
+}
+
+#[test]
+fn unsure_ends_are_measured_until_they_differ() {
+    // Each build goes through 11 values from 70 to 130, and is 10% slower from the sixth on.
+    let body = "echo >>starts$V; N=$(wc -l <starts$V)
+        echo t=$(((70 + (N * (V + 2)) % 11 * 6) * (V < 6 ? 100 : 110)))";
+    let ended = bisect_eight(&RunFixture::new(), "--budget 1h", body).success();
+    assert_eq!(contract(&answer(&ended)), json!(["V=5", "V=6", []]));
+    ended.stderr(contains("Step 3: V=8 (8 of 8) may still be worse"));
+}
+
+#[test]
+fn ends_that_stay_unsure_get_the_whole_budget() {
+    let body = "echo >>starts$V; echo t=$((1 << ($(wc -l <starts$V) * (V + 2)) % 11))";
+    let start = Instant::now();
+    let ended = bisect_eight(&RunFixture::new(), "--budget 2s", body).code(2);
+    assert!(start.elapsed() >= Duration::from_secs(2));
+    assert!(answer(&ended)["summary"].as_str().unwrap().contains("The budget is spent"));
+}
+
+#[test]
+fn a_build_that_times_out_is_bad_where_the_last_is_only_slow() {
+    let body = "[ $V = 2 ] && sleep 600; echo t=$((V < 3 ? 100 : 150))";
+    let fixture = RunFixture::new();
+    let flags = r"--vary V=1,2,3 --timeout 2 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
+    let ended =
+        bisect(&fixture, &format!("{flags} -- {}", fixture.script("bench", body))).success();
+    assert_eq!(contract(&answer(&ended)), json!(["V=1", "V=2", []]));
+}
+
+#[test]
+fn every_step_stores_the_bisection_and_a_build_that_exits_with_125_as_skipped() {
+    let fixture = RunFixture::new();
+    let body = "[ $V = 4 ] && exit 125; echo t=$((V < 7 ? 100 : 150))";
+    let answer = answer(&bisect_eight(&fixture, "", body).success());
+    let mut runs = fixture.bundles();
+    let stored = |run: &Run| run.json["experiment"]["bisection"].clone();
+    runs.sort_by_key(|run| stored(run)["step"].as_u64());
+    assert!(runs.iter().all(|run| stored(run)["id"] == answer["id"]));
+
+    let declined = runs.iter().find(|run| stored(run)["position"] == 4).unwrap();
+    declined.assert_only("skipped", "125", |_| true);
+    let [earlier @ .., _, last] = &runs[..] else { panic!("too few runs") };
+    assert!(earlier.iter().all(|run| stored(run)["outcome"].is_null()));
+    let last = stored(last);
+    assert_eq!(last["outcome"], json!({"kind": "found", "last_good": 6, "first_bad": 7}));
+    assert_eq!(last["builds"], answer["builds"]);
+    let states = states(&last["builds"]);
+    assert_eq!(
+        [0, 1, 3, 5, 6, 7].map(|at| states[at]),
+        ["good", "untested", "skipped", "good", "bad", "bad"]
+    );
+}
+
+#[test]
+fn the_earliest_of_two_changes_is_named_and_the_other_is_listed() {
+    let fixture = RunFixture::new();
+    let body = "echo t=$((V < 6 ? 100 : 300)) u=$((V < 3 ? 100 : 110))";
+    let answer = answer(&bisect_eight(
+        &fixture,
+        r"--metric 'u:ms:lower=u=(\d+)' --filter 'program/u*'",
+        body,
+    ));
+    assert_eq!(contract(&answer), json!(["V=2", "V=3", []]));
+    assert!(answer["unexplained"][0].as_str().unwrap().starts_with("program/t"));
 }

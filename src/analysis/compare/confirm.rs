@@ -22,7 +22,7 @@ const MOST_CHOSEN: usize = 10;
 const MOST_WITH_SUSPECTS: usize = 20;
 /// After each look, a result goes on only while all its rounds together still put it this many
 /// standard errors beyond the smallest change. Dropping a result cannot cause a false alarm.
-pub(super) const STILL_PROMISING: [f64; LOOKS.len() - 1] = [1.8, 2.2, 2.5, 2.7, 2.8, 3.0];
+const STILL_PROMISING: [f64; LOOKS.len() - 1] = [1.8, 2.2, 2.5, 2.7, 2.8, 3.0];
 
 /// The next confirming rounds to take.
 #[derive(Debug, PartialEq)]
@@ -35,25 +35,10 @@ pub struct Batch {
 /// What an alternating run should measure next. The first variant is the baseline.
 pub fn next_step(variants: &[Bundle], smallest_change: f64) -> Option<Batch> {
     let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
-    next_step_of(&variants, smallest_change, STILL_PROMISING)
+    next_step_of(&variants, smallest_change)
 }
 
-/// The same where the user has said that something got worse. Until that is found, a result is
-/// dropped only once little speaks for it.
-pub fn next_step_for_known_change(variants: &[Bundle], smallest_change: f64) -> Option<Batch> {
-    let variants: Vec<Vec<Summary>> = variants.iter().map(Summary::all).collect();
-    let (baseline, others) = variants.split_first()?;
-    let mut rows =
-        others.iter().flat_map(|other| judge(baseline, other, smallest_change, true).rows);
-    let is_found = rows.any(|row| row.fails_gate() && !row.is_control());
-    next_step_of(&variants, smallest_change, if is_found { STILL_PROMISING } else { [0.5; _] })
-}
-
-pub(super) fn next_step_of(
-    variants: &[Vec<Summary>],
-    smallest_change: f64,
-    least_promise: [f64; LOOKS.len() - 1],
-) -> Option<Batch> {
+pub(super) fn next_step_of(variants: &[Vec<Summary>], smallest_change: f64) -> Option<Batch> {
     let (baseline, others) = variants.split_first()?;
     let taken = baseline.iter().map(|result| result.confirming_medians.len()).max()?;
     let look = LOOKS.iter().position(|&(pairs, _)| pairs > taken)?;
@@ -68,7 +53,7 @@ pub(super) fn next_step_of(
         _ => {
             let goes_on = |result: &&Undecided| {
                 result.row.confirming_rounds == Some(taken)
-                    && result.promise(margin).is_some_and(|t| t > least_promise[look - 1])
+                    && result.promise(margin).is_some_and(|t| t > STILL_PROMISING[look - 1])
             };
             open.iter().filter(goes_on).map(|result| result.row.id.clone()).unique().collect()
         }

@@ -1,31 +1,22 @@
 //! `hipsight bisect`.
 
-mod answer;
 mod builds;
-mod journal;
-mod search;
-mod steps;
-mod symptoms;
-
-use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use self::answer::Answer;
-use self::journal::{Journal, State};
-use self::search::{Action, Search};
-use self::steps::{Steps, say};
-use self::symptoms::Symptoms;
-use super::output::{emit, warn};
+use super::output::{emit, say, warn};
 use super::run::keep;
 use super::run::options::Options;
 use super::run::progress::Progress;
 use super::{Exit, site};
+use crate::bundle::bisection::{BuildState, Outcome};
 use crate::bundle::{Mode, secrets};
 use crate::config::Config;
 use crate::environment::machine;
+use crate::render::text::bisect as render;
 use crate::runner::{Request, interrupt};
-use crate::wording::label::count;
+use crate::search::bisect::{Action, Journal, Search, Settings, take_step};
+use crate::wording::bisect as wording;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +32,7 @@ const SMOKE_ROUNDS: usize = 5;
 #[command(after_help = EXAMPLES, mut_arg("trace", |flag| flag.hide(true)), mut_arg("rounds", |flag| flag.help(
     "The first rounds of the two ends and of the last pair [default: 7; 5 with --quick or --smoke]"
 )), mut_arg("budget", |flag| flag.help(
-    "The time that further rounds may take in each step, such as 90s or 10m [default: 5m]"
+    "The time that further rounds may take, for the two ends and in each later step, such as 90s or 10m [default: 5m]"
 )))]
 pub struct Args {
     /// ROCm installs or libraries in order, the first good and the last bad. The variant flags can
@@ -70,61 +61,76 @@ enum Format {
 pub fn execute(args: Args) -> Result<Exit> {
     let options = &args.options;
     let results = &options.results.path;
-    let steps = Steps {
-        options,
-        request: args.request()?,
-        device: args.device.unwrap_or(0).into(),
+    let request = args.request()?;
+    let settings = Settings {
+        builds: request.variants.iter().map(|build| build.name.clone()).collect(),
+        is_command: request.program.is_some(),
+        rounds: request.rounds,
         smallest_change: Config::load(results)?.smallest_change(),
-        progress: Progress::default(),
+        budget: options.budget(),
+        is_budget_chosen: request.settings.budget_seconds.is_some(),
     };
-    let builds = &steps.request.variants;
     keep::ensure_room(results)?;
     interrupt::catch()?;
 
-    let journal = Journal::new(results, &args.question(), builds);
-    let resumed = journal.read().filter(|_| !args.restart).inspect(|state| {
-        say(&format!("Going on after {}. --restart begins anew.", count(state.steps, "step")));
-    });
-    let mut state = resumed.unwrap_or_else(|| State {
-        search: Search::new(builds.len()),
-        symptoms: Symptoms::default(),
-        steps: 0,
-        skip_reasons: BTreeMap::new(),
-        warnings: Vec::new(),
-        evidence: None,
-    });
-    let conclusion = loop {
-        state.steps += 1;
-        match state.search.next() {
-            Action::CompareEnds(ends) => steps.compare_ends(ends, &mut state)?,
-            Action::Test(pair) => steps.test(pair, &mut state)?,
-            Action::Confirm(pair) => steps.confirm(pair, &mut state)?,
-            Action::Conclude(conclusion) => break conclusion,
-        }
-        if interrupt::is_requested() {
-            warn("interrupted; the same command goes on with this step");
-            return Ok(Exit::Interrupted);
-        }
-        journal.write(&state)?;
+    let journal = Journal::new(results, &args.question(), &request.variants);
+    let mut search = if args.restart { Search::new(settings) } else { journal.resume(settings) };
+    if search.steps_taken() > 0 {
+        say(&wording::resuming(search.steps_taken()));
+    }
+    let Some(outcome) = args.take_steps(&mut search, &request, &journal)? else {
+        warn(wording::INTERRUPTED);
+        return Ok(Exit::Interrupted);
     };
     interrupt::release();
 
-    let answer = Answer::new(conclusion, &state, builds);
+    let answer = search.answer(outcome);
     match args.format {
-        Format::Text => emit(&format!("\n{}", answer.text(results)), None)?,
-        Format::Json => emit(&(serde_json::to_string_pretty(&answer)? + "\n"), None)?,
+        Format::Text => emit(&format!("\n{}", render::text(&answer, results)), None)?,
+        Format::Json => emit(&format!("{:#}\n", render::json(&answer)), None)?,
     }
     journal.remove();
-    if !options.no_site && state.evidence.is_some() {
+    if !options.no_site && !answer.runs.is_empty() {
         match site::update(results, &options.out) {
             Ok(page) => say(&format!("Updated {}", page.display())),
             Err(error) => warn(format_args!("{error:#}")),
         }
     }
-    Ok(if answer.first_bad.is_some() { Exit::Done } else { Exit::Unable })
+    Ok(if answer.found().is_some() { Exit::Done } else { Exit::Unable })
 }
 
 impl Args {
+    /// `None` if the user interrupts.
+    fn take_steps(
+        &self,
+        search: &mut Search,
+        request: &Request,
+        journal: &Journal,
+    ) -> Result<Option<Outcome>> {
+        let progress = Progress::default();
+        let device = self.device.unwrap_or(0).into();
+        loop {
+            let plan = match search.next() {
+                Action::Measure(plan) => plan,
+                Action::Conclude(outcome) => return Ok(Some(outcome)),
+            };
+            say(&wording::question(search.steps_taken() + 1, &plan, &search.builds(None)));
+            for mut run in take_step(search, &plan, request, device, &progress)? {
+                keep::keep(&self.options.results.path, &mut run)?;
+            }
+            if interrupt::is_requested() {
+                return Ok(None);
+            }
+            journal.write(search)?;
+
+            let builds = search.builds(None);
+            match plan.pair.into_iter().find(|&build| builds[build].state == BuildState::Skipped) {
+                Some(at) => warn(wording::skipping(&builds, at, search.skip_reason(at).as_deref())),
+                None => wording::standing(&builds, plan.pair[1]).iter().for_each(|line| say(line)),
+            }
+        }
+    }
+
     fn request(&self) -> Result<Request> {
         let options = &self.options;
         let builds = builds::list(&self.builds, &options.variants)?;

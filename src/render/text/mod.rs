@@ -2,6 +2,7 @@
 //!
 //! Every format escapes the text that comes from a bundle or a flag, so that it is never markup.
 
+pub mod bisect;
 mod cells;
 pub mod csv;
 mod diff;

@@ -1,5 +1,6 @@
 //! Every threshold by which hipsight judges, each with its reason.
 
+pub mod bisect;
 mod gate;
 mod two_runs;
 

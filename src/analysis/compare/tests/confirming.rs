@@ -8,7 +8,7 @@ use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 
 use super::{percentage, summary};
-use crate::analysis::compare::confirm::{STILL_PROMISING, next_step_of};
+use crate::analysis::compare::confirm::next_step_of;
 use crate::analysis::compare::{Row, Verdict, judge};
 use crate::bundle::Better;
 use crate::bundle::summary::Summary;
@@ -44,8 +44,8 @@ fn replay(recorded: &Sides) -> Vec<Row> {
     let mut taken = recorded.clone();
     taken.iter_mut().flatten().for_each(|result| result.medians.truncate(FIRST_ROUNDS));
     let mut used = FIRST_ROUNDS;
-    while let Some(step) = next_step_of(&taken, DEFAULT_SMALLEST_CHANGE, STILL_PROMISING)
-        .filter(|step| used + step.rounds <= RECORDED)
+    while let Some(step) =
+        next_step_of(&taken, DEFAULT_SMALLEST_CHANGE).filter(|step| used + step.rounds <= RECORDED)
     {
         for (result, all) in taken.iter_mut().flatten().zip(recorded.iter().flatten()) {
             if step.ids.contains(&result.id) {

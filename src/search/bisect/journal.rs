@@ -1,41 +1,15 @@
-//! What a bisection has found so far, kept in a file so that the same command can go on with it.
+//! The steps of a bisection, kept in a file so that the same command can go on with it.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::search::Search;
-use super::symptoms::Symptoms;
+use super::{Search, Settings};
 use crate::bundle;
 use crate::gpu::install;
 use crate::runner::Variant;
-
-#[derive(Serialize, Deserialize)]
-pub struct State {
-    pub search: Search,
-    pub symptoms: Symptoms,
-    pub steps: usize,
-    /// Why each skipped build, by its position, could not be judged.
-    pub skip_reasons: BTreeMap<usize, String>,
-    /// What may have kept the builds from taking effect.
-    pub warnings: Vec<String>,
-    /// The comparison of the ends, and later that of the last pair.
-    pub evidence: Option<Evidence>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Evidence {
-    pub headline: String,
-    /// The ids of its two stored runs.
-    pub runs: Vec<String>,
-    /// The ids of the results that are worse in the second.
-    pub worse: Vec<String>,
-    pub has_improvement: bool,
-}
 
 pub struct Journal(PathBuf);
 
@@ -55,13 +29,18 @@ impl Journal {
         Self(results.join(format!(".bisect-{key:016x}")))
     }
 
-    pub fn read(&self) -> Option<State> {
-        serde_json::from_slice(&fs::read(&self.0).ok()?).ok()
+    /// The search where it was left, or a new one.
+    pub fn resume(&self, settings: Settings) -> Search {
+        match fs::read(&self.0).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+            Some((id, steps)) => Search { id, settings, steps },
+            None => Search::new(settings),
+        }
     }
 
-    pub fn write(&self, state: &State) -> Result<()> {
+    pub fn write(&self, search: &Search) -> Result<()> {
         let write = || -> Result<()> {
-            let file = bundle::staged(&self.0.with_file_name(""), &serde_json::to_vec(state)?)?;
+            let bytes = serde_json::to_vec(&(&search.id, &search.steps))?;
+            let file = bundle::staged(&self.0.with_file_name(""), &bytes)?;
             Ok(file.persist(&self.0).map(drop)?)
         };
         write().with_context(|| format!("cannot write {}", self.0.display()))

@@ -1,0 +1,51 @@
+//! The answer of `bisect`, as text and as JSON.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::plain;
+use crate::bundle::bisection::Outcome;
+use crate::bundle::command;
+use crate::search::bisect::Answer;
+use crate::wording::bisect as wording;
+
+/// `results` is the folder that holds the runs.
+pub fn text(answer: &Answer, results: &Path) -> String {
+    let mut lines = wording::lines(answer);
+    if matches!(answer.outcome, Outcome::Found { .. }) {
+        let folder = results.to_string_lossy();
+        let mut words = vec!["hipsight", "report"];
+        words.extend(answer.runs.iter().map(String::as_str));
+        words.extend(if folder == "results" { vec![] } else { vec!["--results", &folder] });
+        words.extend(["-o", "report.html"]);
+        lines.extend([String::new(), wording::report_hint(&command::line(words))]);
+    }
+    lines.iter().map(|line| plain(line) + "\n").collect()
+}
+
+pub fn json(answer: &Answer) -> Value {
+    let name = |build: usize| answer.builds[build].name.as_str();
+    let found = answer.found();
+    let between = found.iter().flat_map(|[good, bad]| good + 1..*bad);
+    let reasons = answer.skipped.values().map(|reason| wording::skip_reason(reason.as_deref()));
+    let flaky = answer.flakiness.as_ref().map(|it| {
+        json!({"id": it.id, "failed": it.tally.failed, "starts": it.tally.total(), "reason": it.reason})
+    });
+    json!({
+        "last_good": found.map(|[good, _]| name(good)),
+        "first_bad": found.map(|[_, bad]| name(bad)),
+        "skipped": Vec::from_iter(answer.skipped.keys().copied().map(name)),
+        "skip_reasons": Vec::from_iter(reasons),
+        "first_bad_position": found.map(|[_, bad]| bad + 1),
+        "also_possible": Vec::from_iter(between.map(name)),
+        "summary": wording::summary(answer),
+        "warnings": wording::warnings(answer),
+        "headline": answer.headline,
+        "runs": answer.runs,
+        "unexplained": answer.unexplained,
+        "flaky": flaky,
+        "id": answer.id,
+        "builds": answer.builds,
+    })
+}

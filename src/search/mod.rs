@@ -1,0 +1,3 @@
+//! Searches that drive the runner: each decides from its runs so far what is measured next.
+
+pub mod bisect;
