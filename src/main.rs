@@ -7,6 +7,7 @@ mod chart;
 mod cli;
 mod config;
 mod environment;
+mod figures;
 mod gpu;
 mod harness;
 mod import;

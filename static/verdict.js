@@ -13,6 +13,7 @@
  * @typedef {object} Summary One result of one run.
  * @property {string} id
  * @property {string} [unit]
+ * @property {{amount: string, per: ?string, scale: number}} [dimension] What the unit measures.
  * @property {"lower" | "higher"} [better]
  * @property {"ok" | "failed" | "skipped"} status
  * @property {string} [reason]
@@ -51,12 +52,6 @@
 
 const METHOD_CHANGED = "hipsight changed how this is measured between the two runs";
 
-/** The longest are tried first. */
-const PREFIXES = Object.entries({
-  ...{ "": 1, n: 1e-9, u: 1e-6, µ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12 },
-  ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
-}).reverse();
-
 /** @param {Row} row */
 const signOf = (row) => (row.better === "higher" ? -1 : 1);
 
@@ -64,17 +59,13 @@ const signOf = (row) => (row.better === "higher" ? -1 : 1);
 const isControl = (row) => controlSuites.includes(suiteOf(row.id));
 
 /**
- * The factor that turns a value in `from` into one in `to`, if they differ only by a prefix.
- * @type {(from?: string, to?: string) => number | undefined}
+ * The factor that turns a value of `from` into the unit of `to`, if the two measure the same thing.
+ * @type {(from: Summary, to: Summary) => number | undefined}
  */
 const conversion = (from, to) => {
-  if (from === to) return 1;
-  const [readings, others] = [from ?? "", to ?? ""].map((unit) =>
-    PREFIXES.filter(([prefix]) => unit.startsWith(prefix))
-      .map(([prefix, scale]) => ({ base: unit.slice(prefix.length), scale }))
-      .filter(({ base, scale }) => base !== "" && (scale >= 1 || /^s(\/|$)/.test(base))),
-  );
-  return readings.flatMap(({ base, scale }) => others.filter((it) => it.base === base).map((it) => scale / it.scale))[0];
+  if (from.unit === to.unit) return 1;
+  const [a, b] = [from.dimension, to.dimension];
+  return a && b && a.amount === b.amount && a.per === b.per ? a.scale / b.scale : undefined;
 };
 
 /** @type {(a?: Summary, b?: Summary) => string} */
@@ -132,7 +123,7 @@ const compareRounds = (row, a, b, margin) => {
     row.reason = reason;
     return [];
   };
-  const factor = conversion(a.unit, b.unit);
+  const factor = conversion(a, b);
   if (factor === undefined) return refuse(`the units differ: ${a.unit ?? "none"} and ${b.unit ?? "none"}`);
   row.baseline &&= row.baseline * factor;
   row.baseline_unit = undefined;

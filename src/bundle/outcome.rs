@@ -1,6 +1,16 @@
-//! How a command failed, and why a run may not have measured what was asked for.
+//! What a command answered or how it failed, and why a run may not have measured what was asked for.
 
 use serde::{Deserialize, Serialize};
+
+/// What `--same` found in a command's output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The first group of each match.
+    pub parts: Vec<String>,
+    /// A hash of the further parts, where there are too many to store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rest: Option<String>,
+}
 
 /// How a start of the user's command failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

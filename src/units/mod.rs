@@ -2,7 +2,7 @@
 
 mod conversion;
 
-pub use conversion::conversion;
+pub use conversion::{Dimension, Kind, conversion, is_positive};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

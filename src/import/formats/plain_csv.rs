@@ -123,7 +123,7 @@ fn unit<'a>(printed: &'a str, better: &str) -> Result<(Unit, &'a str)> {
             known.better = stated.unwrap_or(known.better);
             Ok((known, known.name))
         }
-        (None, Some(better)) => Ok((Unit::unknown(better), printed)),
+        (None, Some(better)) => Ok((Unit::named(printed, better), printed)),
         (None, None) => bail!("the unit {printed:?} needs a column better, with lower or higher"),
     }
 }

@@ -21,6 +21,7 @@ use crate::render::html::parts::Side;
 use crate::render::html::site::model::{Run, Site};
 use crate::stats::{median, thresholds};
 use crate::store::Record;
+use crate::units::Dimension;
 use crate::wording::label;
 use crate::wording::warnings::run_warnings;
 use crate::{catalog, suites};
@@ -53,6 +54,8 @@ struct ResultData<'a> {
     id: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     unit: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dimension: Option<Dimension>,
     #[serde(skip_serializing_if = "Option::is_none")]
     better: Option<Better>,
     status: Status,
@@ -149,6 +152,7 @@ impl<'a> ResultData<'a> {
         Self {
             id: &summary.id,
             unit: summary.unit.as_deref(),
+            dimension: summary.unit.as_deref().map(Dimension::of),
             better: summary.better,
             status: summary.status,
             reason: summary.reason.as_deref(),
