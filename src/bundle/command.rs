@@ -44,6 +44,13 @@ pub fn flags(mode: Mode, settings: &Settings, sides: &[Side]) -> Vec<String> {
         repeated("--precision", settings.precision.map(percent)),
         switch("--no-confirm", settings.no_confirm),
         repeated("--metric", &settings.metrics),
+        repeated("--serve", &settings.serve),
+        repeated("--ready", &settings.ready),
+        repeated("--same", &settings.same),
+        repeated("--tolerance", settings.tolerance),
+        repeated("--include", &settings.include),
+        repeated("--name", &settings.name),
+        repeated("--machine", &settings.machine),
         repeated("--budget", settings.budget_seconds.map(seconds)),
         repeated("--timeout", settings.timeout_seconds.map(seconds)),
         repeated("--backend", &settings.backend),
@@ -68,6 +75,7 @@ pub fn repeated<T: ToString>(flag: &str, values: impl IntoIterator<Item = T>) ->
 /// The flags that make exactly these sides, in this order.
 fn side_flags(sides: &[Side]) -> Vec<String> {
     let mut sides = sides.to_vec();
+    let tried = take_tried(&mut sides);
     let mut varied = Vec::new();
     while let Some(flag) = take_varied(&mut sides) {
         varied.insert(0, flag);
@@ -95,13 +103,34 @@ fn side_flags(sides: &[Side]) -> Vec<String> {
     [
         paired("--rocm", |side| side.rocm.clone()),
         paired("--hip-lib", |side| side.hip_lib.clone()),
+        paired("--env", |side| side.env.clone()),
+        paired("--image", |side| side.image.clone()),
+        paired("--git", |side| side.commit.clone()),
+        repeated("--build", sides.last().and_then(|side| side.build.as_ref())),
         match are_alike {
             true => repeated("--wrap", sides.iter().filter_map(wrap)),
             false => paired("--wrap", wrap),
         },
         repeated("--vary", varied),
+        repeated("--try", tried),
     ]
     .concat()
+}
+
+/// Undoes `--try`, where the side to which it was applied is there too, and gives its arguments.
+fn take_tried(sides: &mut Vec<Side>) -> Vec<String> {
+    let Some(last) = sides.iter().rposition(|side| side.tried.is_none()) else { return Vec::new() };
+    let is_of_last = |trial: &Side| {
+        let name = trial.tried.iter().flat_map(|setting| setting.split('=')).next().unwrap_or("");
+        let [mut trial, mut base] = [trial.clone(), sides[last].clone()];
+        trial.variables.remove(name);
+        base.variables.remove(name);
+        trial.is_same_as(&base)
+    };
+    match sides[last + 1..].iter().all(is_of_last) {
+        true => sides.drain(last + 1..).filter_map(|side| side.tried).collect(),
+        false => Vec::new(),
+    }
 }
 
 /// Undoes the last `--vary`, and gives its argument. That flag makes each side into a run of

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::{Bundle, Doubt, Failure, REDACTED, Settings, Side, Status};
+use super::{Bundle, Doubt, Failure, MetricPattern, REDACTED, Settings, Side, Status};
 
 /// The flags of those versions that have no value.
 const SWITCHES: [&str; 4] = ["--quick", "--smoke", "--trace", "--no-confirm"];
@@ -19,6 +19,7 @@ pub fn migrate(bundle: &mut Bundle) {
     }
     let flags = Flags::of(bundle.run.command.get(2..).unwrap_or_default());
     bundle.run.settings = settings(&flags);
+    bundle.environment.extend(bundle.run.settings.metrics.iter().map(MetricPattern::fact));
     bundle.side = Some(side(&flags, bundle));
 
     bundle.doubts.extend(bundle.notes.iter().filter_map(|note| doubt(note)));
@@ -82,6 +83,7 @@ fn settings(flags: &Flags) -> Settings {
         timeout_seconds: flags.number("--timeout", 's'),
         backend: flags.last("--backend"),
         device: flags.last("--device"),
+        ..Settings::default()
     }
 }
 

@@ -5,6 +5,7 @@ pub mod command;
 mod embedded;
 pub mod facts;
 pub mod figure;
+pub mod keys;
 mod limits;
 mod measurement;
 mod migrate;

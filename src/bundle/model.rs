@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::bisection::Bisection;
 use super::measurement::{Measurement, or_absent};
 use super::profile::Profile;
-use super::{Doubt, Failure, Settings, Side};
+use super::{Answer, Doubt, Failure, Settings, Side};
 use crate::units;
 
 pub const SCHEMA: u32 = 1;
@@ -58,6 +58,10 @@ pub struct Bundle {
     /// The totals of each profiled start. They take no part in any verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<Profile>,
+    /// Built-in cases that were measured on this side to reproduce a command's slow call. They take no
+    /// part in its verdicts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub call_cases: Vec<Measurement>,
     pub results: Vec<Measurement>,
 }
 
@@ -145,6 +149,12 @@ pub struct RunInfo {
     /// How the user's command failed, after which it was not started again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// What `--same` found in its latest round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// The text of each file of `--include`, by its path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -202,7 +212,7 @@ impl Bundle {
         let is_odd = |result: &&Measurement| {
             // A count or a difference may well be zero or negative, but no time or rate is.
             let unit = result.unit.as_deref().unwrap_or_default();
-            let is_positive = units::is_time(unit) || unit.ends_with("/s");
+            let is_positive = units::is_positive(unit);
             result.rounds.iter().flatten().any(|sample| match is_positive {
                 true => !PLAUSIBLE.contains(sample),
                 false => sample.abs() >= PLAUSIBLE.end,

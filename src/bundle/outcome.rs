@@ -23,6 +23,8 @@ pub enum Failure {
         signal: i32,
     },
     Timeout,
+    /// Its server ended, or was not ready in time.
+    Server,
     /// The worker that started it was lost, or a later version knows the kind.
     #[serde(other)]
     Other,
@@ -43,6 +45,15 @@ pub enum Doubt {
     OtherRuntime { chosen: String, loaded: String },
     #[error("the choice of {chosen} may have had no effect: the command was not seen to load HIP")]
     RuntimeNotSeen { chosen: String },
+    /// Such as the HIP of one ROCm on the HSA runtime of another, whose soname is the same.
+    #[error("the choice of {chosen} took effect only in part: the command also loaded {loaded}")]
+    MixedRuntime { chosen: String, loaded: String },
+    /// The command's time, which is all that was measured, leaves out their work.
+    #[error(
+        "the command ended before {processes}, which it had started and hipsight then killed: have it \
+         `wait`"
+    )]
+    LeftRunning { processes: String },
     #[error("a later version of hipsight doubts that this run measured what was asked for")]
     #[serde(other)]
     Other,

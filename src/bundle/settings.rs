@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Better;
+use super::keys::METRIC;
 
 /// Each member is a flag of `run`, and is absent where that flag was not given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,25 @@ pub struct Settings {
     pub simulator: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<MetricPattern>,
+    /// The command's identity, in place of its words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The machine's identity, which is then the bundle's `host` too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    /// The shell script of a server, and the address that answers once that is ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serve: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<String>,
+    /// The pattern of the command's answer, and the share by which a number in that may differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<f64>,
+    /// The paths of the files that the run holds for its reproducer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub include: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rounds: Option<usize>,
     /// A fraction: 0.03 for 3%.
@@ -85,6 +105,13 @@ impl FromStr for MetricPattern {
         };
         ensure!(!name.is_empty(), FORM);
         Ok(Self { name: name.into(), unit: unit.into(), better, pattern: pattern.into() })
+    }
+}
+
+impl MetricPattern {
+    /// A comparison lists it, since another pattern may find another figure under the same name.
+    pub fn fact(&self) -> (String, String) {
+        (format!("{METRIC}{}", self.name), self.pattern.clone())
     }
 }
 

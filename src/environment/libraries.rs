@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -19,32 +21,40 @@ pub type Libraries = BTreeMap<String, PathBuf>;
 pub const BUILD_KEY: &str = "runtime.build";
 
 pub const HIP: &str = "amdhip64";
-const HSA: &str = "hsa-runtime64";
+pub const HSA: &str = "hsa-runtime64";
+pub const CUDA: &str = "cuda";
+/// Stands for a `--hip-lib` that is none of `NAMES`.
+pub const OVERLAY: &str = "overlay";
 const SIMULATOR: &str = "rocjitsu";
 const NAMES: [&str; 10] =
-    [HIP, HSA, "hsakmt", "rocdxg", "rocm_kpack", "amd_comgr", "hiprtc", "cuda", "nvrtc", SIMULATOR];
+    [HIP, HSA, "hsakmt", "rocdxg", "rocm_kpack", "amd_comgr", "hiprtc", CUDA, "nvrtc", SIMULATOR];
 
-/// The libraries of another process. There are none if it has ended.
-pub fn mapped_by(pid: u32) -> Libraries {
-    mapped(&pid.to_string(), None)
+/// Each file from which a process runs code, with the part of it that holds that code. There are none
+/// if it has ended.
+pub fn code_files(process: impl std::fmt::Display) -> BTreeMap<PathBuf, Range<u64>> {
+    let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
+    let file = |line: &str| {
+        let (addresses, permissions, offset) = line.split(' ').next_tuple()?;
+        let path = &line[line.find('/').filter(|_| permissions.contains('x'))?..];
+        let (start, end) = addresses.split_once('-')?;
+        let [start, end, offset] = [start, end, offset].map(|it| u64::from_str_radix(it, 16).ok());
+        let is_file = !path.ends_with(" (deleted)") && !path.starts_with("/dev/");
+        is_file.then_some((PathBuf::from(path), offset?..offset? + end? - start?))
+    };
+    String::from_utf8_lossy(&maps).lines().filter_map(file).collect()
 }
 
-/// `process` is a folder of `/proc`. `overlay` is included whatever its file name.
-fn mapped(process: &str, overlay: Option<&Path>) -> Libraries {
-    let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let paths = maps.lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..])));
-    paths
-        .filter_map(|path| {
-            let is_overlay = Some(&*path) == overlay;
-            let name = library_name(&name(&path)).or(is_overlay.then_some("overlay"))?;
-            Some((name.to_owned(), path))
-        })
-        .collect()
+/// Those of this process. `overlay` is included whatever its file name.
+fn mapped(overlay: Option<&Path>) -> Libraries {
+    let named = |path: PathBuf| {
+        let is_overlay = Some(&*path) == overlay;
+        Some((runtime_name(&name(&path)).or(is_overlay.then_some(OVERLAY))?.to_owned(), path))
+    };
+    code_files("self").into_keys().filter_map(named).collect()
 }
 
 /// Which of `NAMES` a file is. A wheel's own copy has a hash added: `libamdhip64-1a2b3c.so.6`.
-fn library_name(file: &str) -> Option<&'static str> {
+pub fn runtime_name(file: &str) -> Option<&'static str> {
     let (stem, _) = file.strip_prefix("lib")?.split_once(".so")?;
     let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let stem = stem.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(stem, |(name, _)| name);
@@ -53,13 +63,13 @@ fn library_name(file: &str) -> Option<&'static str> {
 
 /// Whether rocjitsu is loaded. Its library is the only sign, as it reports a real GPU's properties.
 pub fn is_simulated() -> bool {
-    mapped("self", None).contains_key(SIMULATOR)
+    mapped(None).contains_key(SIMULATOR)
 }
 
 /// The facts of this process's libraries. One whose path is in `recorded` is not hashed again.
 pub fn facts(overlay: Option<&Path>, recorded: &Facts) -> Facts {
     let overlay = overlay.and_then(|path| fs::canonicalize(path).ok());
-    let mut libraries = mapped("self", overlay.as_deref());
+    let mut libraries = mapped(overlay.as_deref());
     let mut facts = build_facts(&libraries, overlay.as_deref());
     libraries.retain(|name, path| {
         recorded.get(&path_key(name)).is_none_or(|recorded| Path::new(recorded) != path)
@@ -97,7 +107,7 @@ fn path_key(name: &str) -> String {
     format!("lib.{name}.path")
 }
 
-fn sha256(path: &Path) -> Option<String> {
+pub fn sha256(path: &Path) -> Option<String> {
     let mut reader = BufReader::with_capacity(1 << 20, File::open(path).ok()?);
     let mut hash = Sha256::new();
     while let block @ [_, ..] = reader.fill_buf().ok()? {
@@ -114,9 +124,9 @@ mod tests {
 
     #[test]
     fn a_library_is_known_under_a_wheel_s_name_too() {
-        assert_eq!(library_name("libamdhip64-1a2b3c.so.6"), Some(HIP));
-        assert_eq!(library_name("libhsa-runtime64.so.1.18.0"), Some(HSA));
-        assert_eq!(library_name("libnvrtc-builtins.so.13"), None);
-        assert_eq!(library_name("libcudart.so.12"), None);
+        assert_eq!(runtime_name("libamdhip64-1a2b3c.so.6"), Some(HIP));
+        assert_eq!(runtime_name("libhsa-runtime64.so.1.18.0"), Some(HSA));
+        assert_eq!(runtime_name("libnvrtc-builtins.so.13"), None);
+        assert_eq!(runtime_name("libcudart.so.12"), None);
     }
 }

@@ -26,12 +26,6 @@ impl FromStr for AnswerPattern {
     }
 }
 
-impl AnswerPattern {
-    pub fn as_str(&self) -> &str {
-        self.0.as_str()
-    }
-}
-
 /// The first group of each match so far.
 #[derive(Default)]
 pub(super) struct Parts {

@@ -55,6 +55,15 @@ impl Pattern {
     pub fn result(&self) -> Measurement {
         Measurement::new(SUITE, &self.stored.name).with_unit(&self.stored.unit, self.stored.better)
     }
+
+    /// Fails its `result` if nothing matched. `explained` may add to the sentence that says so.
+    pub fn require_match(&self, result: &mut Measurement, explained: impl Fn(String) -> String) {
+        if result.status == Status::Ok && result.rounds.is_empty() {
+            let sentence = format!("`{}` matches nothing in the output", self.stored.pattern);
+            result.status = Status::Failed;
+            result.reason = Some(explained(sentence));
+        }
+    }
 }
 
 /// What a pattern has matched in the texts of one round.

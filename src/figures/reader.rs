@@ -10,7 +10,7 @@ use super::answer::{AnswerPattern, Parts};
 use super::notation::Notation;
 use super::pattern::{Matches, Pattern};
 use super::scan::scan;
-use crate::bundle::{Answer, Measurement, Status};
+use crate::bundle::{Answer, Measurement};
 
 /// How each figure's numbers have been written so far in a run, by its name.
 pub type Notations = BTreeMap<String, Notation>;
@@ -49,32 +49,24 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A result for each pattern, with its samples as one round, or why it has none. `nothing` makes
-    /// a reason of the sentence that a pattern matched nothing.
-    pub fn finish(
-        mut self,
-        nothing: impl Fn(String) -> String,
-    ) -> Result<(Vec<Measurement>, Answer, Notations)> {
-        let mut results = Vec::new();
-        let mut notations = Notations::new();
-        for (pattern, matches) in self.patterns.iter().zip(&mut self.matches) {
-            let mut result = matches.finish()?;
-            if result.status == Status::Ok && result.rounds.is_empty() {
-                result.status = Status::Failed;
-                let sentence =
-                    format!("`{}` matches nothing in the output", pattern.stored.pattern);
-                result.reason = Some(nothing(sentence));
-            }
-            notations.insert(result.name.clone(), matches.notation.clone());
-            results.push(result);
-        }
+    /// A result for each pattern, with its samples as one round or with why it failed. One that
+    /// matched nothing has neither.
+    pub fn finish(mut self) -> Result<(Vec<Measurement>, Answer, Notations)> {
+        let results: Vec<Measurement> =
+            self.matches.iter_mut().map(Matches::finish).try_collect()?;
+        let names = results.iter().map(|result| result.name.clone());
+        let notations = names.zip(self.matches.into_iter().map(|it| it.notation)).collect();
         Ok((results, self.answer.finish(), notations))
     }
 }
 
-/// The same for one text, which always gives the same samples.
+/// A result for each pattern in one text, which always gives the same samples.
 pub fn read_text(patterns: &[Pattern], text: &str) -> Result<Vec<Measurement>> {
     let mut reader = Reader::new(patterns, None, &Notations::new(), &Notation::printed(true), 0);
     reader.read(text.as_bytes())?;
-    Ok(reader.finish(|sentence| sentence)?.0)
+    let (mut results, ..) = reader.finish()?;
+    for (pattern, result) in patterns.iter().zip(&mut results) {
+        pattern.require_match(result, |sentence| sentence);
+    }
+    Ok(results)
 }

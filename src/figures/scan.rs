@@ -79,11 +79,15 @@ pub fn excerpt(text: &[u8], position: usize) -> String {
     shortened(&secrets::mask_text(String::from_utf8_lossy(&text[start..][..length]).trim()))
 }
 
-/// A line that is fit for a message. Its secrets must be masked first: half of one is not recognised.
+/// A line that is fit for a message. It is cut between words where it can be, since half of a secret
+/// would no longer be recognised.
 pub fn shortened(line: &str) -> String {
     let mut printable = line.chars().map(|c| if c.is_control() { ' ' } else { c });
     let start: String = printable.by_ref().take(LONGEST_EXCERPT).collect();
-    if printable.next().is_some() { start + "..." } else { start }
+    match printable.next() {
+        Some(_) => format!("{}...", start.rsplit_once(' ').map_or(&*start, |(words, _)| words)),
+        None => start,
+    }
 }
 
 #[cfg(test)]

@@ -82,6 +82,17 @@ pub fn hip_under(prefix: &Path) -> Result<PathBuf> {
     })
 }
 
+/// The folders of an install's libraries, given the one that holds HIP. TheRock's wheels keep rocBLAS,
+/// hipBLASLt and RCCL in a package of their own for each family of GPUs.
+pub fn library_folders(hip_folder: &Path) -> Vec<PathBuf> {
+    let is_core_wheel = |package: &&Path| {
+        package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("_rocm_sdk_core"))
+    };
+    let packages = hip_folder.parent().filter(is_core_wheel).and_then(Path::parent);
+    let others = packages.into_iter().flat_map(|it| newest_first(it, "_rocm_sdk_libraries"));
+    iter::once(hip_folder.into()).chain(others.map(|package| package.join("lib"))).collect()
+}
+
 /// Every HIP library. The first is the one that is used without `--rocm`.
 pub fn hip_libraries() -> Vec<PathBuf> {
     let prefixes = paths_from(&["ROCM_PATH"])

@@ -9,10 +9,10 @@ use super::executor::Executor;
 use super::probe::Survey;
 use super::request::Request;
 use super::variant::Variant;
-use crate::bundle::secrets::{self, Secrets};
+use crate::bundle::keys::{COMMAND, SERVER};
 use crate::bundle::{
-    self, Bundle, Device, Experiment, Measurement, READING_PREFIX, RunInfo, Runtime, SCHEMA,
-    Source, SourceKind, command,
+    self, Bundle, Device, Experiment, Measurement, MetricPattern, READING_PREFIX, RunInfo, Runtime,
+    SCHEMA, Source, SourceKind, command,
 };
 use crate::environment::{Facts, libraries};
 
@@ -25,7 +25,7 @@ pub struct Finished {
 }
 
 /// One variant, with what runs its rounds and what they have given.
-pub struct Side<'a> {
+pub struct Participant<'a> {
     pub variant: &'a Variant,
     pub executor: Box<dyn Executor + 'a>,
     pub collector: RoundCollector<'a>,
@@ -45,51 +45,46 @@ impl Header {
     }
 }
 
-/// The run of each variant that has measured anything, without the secrets that it was given.
-pub fn finish(request: &Request, header: &Header, sides: Vec<Side>) -> Vec<Finished> {
+/// The run of each variant that has measured anything.
+pub fn finish(request: &Request, header: &Header, sides: Vec<Participant>) -> Vec<Finished> {
     let bundles = bundles(request, header, &sides);
-    let finish = |(mut bundle, side): (Bundle, Side)| {
-        let secrets =
-            Secrets::known_to(&[&side.variant.launcher.wrap, request.program_words()].concat());
-        let mut attachments = side.collector.attachments;
-        let reasons = bundle.results.iter_mut().filter_map(|result| result.reason.as_mut());
-        for text in reasons.chain(attachments.values_mut()).chain(bundle.environment.values_mut()) {
-            *text = secrets.remove_from(text);
-        }
-        Finished { bundle, attachments }
+    let finish = |(bundle, side): (Bundle, Participant)| Finished {
+        bundle,
+        attachments: side.collector.attachments,
     };
     let all = bundles.into_iter().zip(sides).map(finish);
     all.filter(|finished| !finished.bundle.results.is_empty()).collect()
 }
 
-pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle> {
-    let host = |side: &Side| request.host.clone().or_else(|| side.executor.survey().host.clone());
+pub fn bundles(request: &Request, header: &Header, sides: &[Participant]) -> Vec<Bundle> {
+    let named = request.settings.machine.as_ref().or(request.host.as_ref());
+    let host = |side: &Participant| named.cloned().or_else(|| side.executor.survey().host.clone());
     let first_host = sides.first().and_then(host);
     let distinct = format!("{first_host:?} {} {:?}", std::process::id(), header.started);
     let started = Some(header.started.trunc_subsecs(3));
     let experiment =
         (sides.len() > 1).then(|| bundle::new_id(started, "experiment", distinct.as_bytes()));
-    let mut run = RunInfo {
+    let run = RunInfo {
+        command: request.command(header.device),
         mode: request.plan.mode,
         filtered: request.selection.is_narrowed(),
         partial: header.is_partial,
         seconds: Some((Utc::now() - header.started).num_milliseconds() as f64 / 1e3),
         invocation: request.invocation.clone(),
-        program: secrets::mask_words(request.program_words()),
+        program: request.program_words().to_vec(),
+        files: request.program.as_ref().map(|program| program.files.clone()).unwrap_or_default(),
         settings: request.settings_on(header.device),
         ..RunInfo::default()
     };
-    let chosen: Vec<_> = request.variants.iter().map(Variant::side).collect();
-    run.command = command::words(&run, &chosen);
 
-    let bundle = |(index, side): (usize, &Side)| {
+    let bundle = |(index, side): (usize, &Participant)| {
         let survey = side.executor.survey();
         let device = device(survey, header.device);
         let subject = device.name.as_deref().unwrap_or("host");
         let kind = if survey.is_simulated() { SourceKind::Simulated } else { SourceKind::Measured };
         let variant = side.variant.name.clone();
         let mut environment = environment(side);
-        environment.extend(request.meta.clone());
+        environment.extend(asked(request));
         Bundle {
             schema: SCHEMA,
             id: bundle::new_id(started, subject, format!("{distinct} {index}").as_bytes()),
@@ -105,16 +100,20 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Side]) -> Vec<Bundle
                 build: environment.remove(libraries::BUILD_KEY),
                 ..side.executor.runtime()
             },
-            run: RunInfo { failure: side.executor.failure(), ..run.clone() },
-            side: Some(chosen[index].clone()),
-            doubts: Vec::from_iter(side.executor.doubt().map(|doubt| doubt.stored)),
+            run: RunInfo {
+                failure: side.executor.failure(),
+                answer: side.executor.answer(),
+                ..run.clone()
+            },
+            side: Some(side.variant.side()),
+            doubts: side.executor.doubts(),
             experiment: experiment.clone().map(|id| Experiment {
                 id,
                 index,
                 variant,
                 ..Experiment::default()
             }),
-            notes: header.notes.clone(),
+            notes: [side.executor.notes(), header.notes.clone()].concat(),
             environment,
             results: results(side),
             device,
@@ -136,17 +135,29 @@ fn device(survey: &Survey, index: usize) -> Device {
     }
 }
 
-fn environment(side: &Side) -> Facts {
+fn environment(side: &Participant) -> Facts {
     let mut facts = side.executor.survey().facts.clone();
-    facts.values_mut().for_each(|value| *value = secrets::mask_text(value));
+    facts.extend(side.variant.facts());
     let wrap = &side.variant.launcher.wrap;
     if !wrap.is_empty() {
-        facts.insert("run.wrap".into(), command::line(secrets::mask_words(wrap)));
+        facts.insert("run.wrap".into(), command::line(wrap));
     }
     facts
 }
 
-fn results(side: &Side) -> Vec<Measurement> {
+/// The facts that come from the flags, and that a comparison should list where they differ.
+fn asked(request: &Request) -> Facts {
+    let settings = &request.settings;
+    let mut facts = request.meta.clone();
+    facts.extend(settings.metrics.iter().map(MetricPattern::fact));
+    if settings.name.is_some() {
+        facts.insert(COMMAND.into(), command::line(request.program_words()));
+        facts.extend(settings.serve.clone().map(|script| (SERVER.into(), script)));
+    }
+    facts
+}
+
+fn results(side: &Participant) -> Vec<Measurement> {
     let with_ceiling = |result: &Measurement| Measurement {
         ceiling: side.executor.ceiling(&result.id()).or(result.ceiling),
         ..result.clone()
@@ -155,10 +166,13 @@ fn results(side: &Side) -> Vec<Measurement> {
 }
 
 /// Pairs of variants in which nothing differs: the same library contents, variables and wrapper.
-pub fn identical_variants<'a>(sides: &'a [Side]) -> Vec<(&'a str, &'a str)> {
-    let settings = |side: &Side| {
+pub fn identical_variants<'a>(sides: &'a [Participant]) -> Vec<(&'a str, &'a str)> {
+    let settings = |side: &Participant| {
         let mut facts = environment(side);
         facts.retain(|key, _| !key.starts_with(READING_PREFIX) && !key.ends_with(".path"));
+        facts.extend(
+            side.variant.place.env.iter().map(|env| ("env".into(), env.display().to_string())),
+        );
         facts
     };
     let all: Vec<Facts> = sides.iter().map(settings).collect();

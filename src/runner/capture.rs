@@ -1,4 +1,4 @@
-//! What a process prints.
+//! What a worker prints, and the last lines of any output.
 
 use std::collections::VecDeque;
 use std::io::Read;
@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::bundle;
+use crate::bundle::secrets;
+use crate::figures::{shortened, without_escapes};
 
 /// Of a longer output, only the end is kept.
 const MOST_BYTES: usize = 64 << 20;
@@ -17,7 +18,8 @@ const GRACE: Duration = Duration::from_secs(1);
 /// Separates the cause of a failure from what the process printed last.
 pub const LAST_OUTPUT: &str = ". Last output: ";
 const LAST_LINES: usize = 3;
-const LONGEST_LINE: usize = 200;
+/// They are looked for in this much of the end.
+const END_BYTES: usize = 64 << 10;
 
 /// Reads a pipe in the background, so that its writer never blocks.
 pub struct Capture(Receiver<Vec<u8>>);
@@ -38,25 +40,20 @@ impl Capture {
     }
 
     pub fn text(self) -> String {
-        bundle::decode(&self.0.recv_timeout(GRACE).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&self.0.recv_timeout(GRACE).unwrap_or_default()).into_owned()
     }
 }
 
 /// `message`, followed by the last lines of each output.
-pub fn with_last_lines(message: &str, outputs: &[&str]) -> String {
-    let last = outputs.iter().flat_map(|output| {
-        let lines = output.rsplit(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
-        lines.take(LAST_LINES).collect_vec().into_iter().rev()
+pub fn with_last_lines(message: &str, outputs: &[impl AsRef<str>]) -> String {
+    let last = outputs.iter().map(AsRef::as_ref).flat_map(|output| {
+        let end = without_escapes(&output.as_bytes()[output.len().saturating_sub(END_BYTES)..]);
+        let end = secrets::mask_text(&String::from_utf8_lossy(&end));
+        let lines = end.rsplit(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+        lines.take(LAST_LINES).map(shortened).collect_vec().into_iter().rev()
     });
-    match last.map(shortened).join(" | ") {
+    match last.collect_vec().join(" | ") {
         lines if lines.is_empty() => message.into(),
         lines => format!("{message}{LAST_OUTPUT}{lines}"),
     }
-}
-
-/// Cuts between words where it can, since half of a secret would no longer be recognised.
-fn shortened(line: &str) -> String {
-    let line = anstream::adapter::strip_str(line).to_string();
-    let Some((end, _)) = line.char_indices().nth(LONGEST_LINE) else { return line };
-    format!("{}...", &line[..line[..end].rfind(' ').unwrap_or(end)])
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -30,6 +31,28 @@ pub struct Launcher {
     /// The words before our own program.
     pub wrap: Vec<String>,
     pub variables: Variables,
+}
+
+/// A process group that a worker has started.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Group {
+    id: u32,
+    /// The machine and the namespace in which the id means this group.
+    scope: Option<(String, PathBuf)>,
+}
+
+impl Group {
+    pub fn here(id: u32) -> Self {
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
+        Self { id, scope: boot.zip(fs::read_link("/proc/self/ns/pid").ok()) }
+    }
+
+    /// A worker does this itself, unless it was killed.
+    fn kill(&self) {
+        if self.scope.is_some() && self.scope == Self::here(self.id).scope {
+            let _ = Pid::from_raw(self.id as i32).map(|id| kill_process_group(id, Signal::KILL));
+        }
+    }
 }
 
 pub enum Ending {
@@ -103,6 +126,7 @@ impl Launcher {
         let mut line_for_restart = Some(line);
         let mut last_heard = Instant::now();
         let mut exited = None::<Instant>;
+        let mut groups = Vec::new();
         let ending = loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Finished) => break Some(Ending::Finished),
@@ -111,6 +135,7 @@ impl Launcher {
                     Some(line) => drop(input.send(line)),
                     None => break Some(Ending::Refused("it cannot set its variables".into())),
                 },
+                Ok(Event::Group(group)) => groups.push(group),
                 Ok(event) => {
                     on_event(event);
                     last_heard = Instant::now();
@@ -142,6 +167,9 @@ impl Launcher {
         if matches!(ending, Some(Ending::Interrupted)) {
             // The cases that ended just before the signal may not have been heard yet.
             iter::from_fn(|| events.recv_timeout(GRACE).ok()).for_each(on_event);
+        }
+        if matches!(ending, None | Some(Ending::Hung)) {
+            groups.iter().for_each(Group::kill);
         }
         let log = log.text();
         // A scheduler signals the worker as well as the runner.

@@ -11,7 +11,7 @@ use super::program::Program;
 use super::selection::Selection;
 use super::simulator::Simulator;
 use super::variant::Variant;
-use crate::bundle::{Mode, Settings};
+use crate::bundle::{Mode, RunInfo, Settings, command};
 use crate::gpu::Backend;
 use crate::harness::Plan;
 
@@ -42,9 +42,6 @@ pub struct Request {
     pub host: Option<String>,
     /// Ties together the bundles of several GPUs or nodes.
     pub invocation: Option<String>,
-    /// The flags that say what is measured, but not on which device. They hold no secret.
-    #[expect(dead_code)]
-    pub flags: Vec<String>,
 }
 
 impl Request {
@@ -82,8 +79,19 @@ impl Request {
         }
     }
 
+    /// The words of the command that repeats the run.
+    pub fn command(&self, device: usize) -> Vec<String> {
+        let run = RunInfo {
+            mode: self.plan.mode,
+            program: self.program_words().to_vec(),
+            settings: self.settings_on(device),
+            ..RunInfo::default()
+        };
+        command::words(&run, &Vec::from_iter(self.variants.iter().map(Variant::side)))
+    }
+
     /// None for a run of the suites.
-    pub(super) fn program_words(&self) -> &[String] {
+    pub fn program_words(&self) -> &[String] {
         self.program.as_ref().map_or(&[], |program| &program.words)
     }
 }

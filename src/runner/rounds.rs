@@ -7,14 +7,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::assemble::{self, Finished, Header, Side};
+use super::assemble::{self, Finished, Header, Participant};
 use super::collector::RoundCollector;
 use super::executor::VariantFailed;
 use super::observer::{Notice, Observer, Stage};
-use super::protocol::Outcome;
 use super::request::Request;
-use super::{executor, interrupt, lock, schedule};
-use crate::bundle::{Bundle, Measurement};
+use super::{executor, first_round, interrupt, lock, schedule};
+use crate::bundle::Bundle;
 use crate::environment::Card;
 
 /// A run in progress. Its caller decides which rounds are taken.
@@ -22,7 +21,7 @@ pub struct Runner<'a> {
     request: &'a Request,
     observer: &'a dyn Observer,
     header: Header,
-    sides: Vec<Side<'a>>,
+    sides: Vec<Participant<'a>>,
     /// The rounds begun so far, without the confirming ones.
     rounds: usize,
     confirming_rounds: usize,
@@ -35,8 +34,8 @@ impl<'a> Runner<'a> {
     /// Prepares every variant, and waits until no other run uses the GPUs.
     pub fn new(request: &'a Request, device: usize, observer: &'a dyn Observer) -> Result<Self> {
         let executors = executor::prepare(request, device, observer)?;
-        let sides: Vec<Side> = (request.variants.iter().zip(executors))
-            .map(|(variant, executor)| Side {
+        let sides: Vec<Participant> = (request.variants.iter().zip(executors))
+            .map(|(variant, executor)| Participant {
                 variant,
                 collector: RoundCollector::new(executor.planned(), observer),
                 executor,
@@ -143,51 +142,13 @@ impl<'a> Runner<'a> {
             let paired = self.pair_confirming_rounds();
             outcome?;
             if stage == Stage::First && round == 0 && !interrupt::is_requested() {
-                self.check_first_round()?;
+                first_round::check(self.request, &mut self.sides, self.observer)?;
             }
             if stage == Stage::Confirming && paired == paired_before {
                 return Ok(round - rounds.start);
             }
         }
         Ok(rounds.len())
-    }
-
-    /// A command's libraries and figures are known only once it has run.
-    fn check_first_round(&mut self) -> Result<()> {
-        for doubt in self.sides.iter().filter_map(|side| side.executor.doubt()) {
-            if doubt.is_certain && self.request.needs_chosen_runtime {
-                return Err(doubt.into());
-            }
-            self.observer.notice(Notice::Warning(doubt.text));
-        }
-        for (first, second) in assemble::identical_variants(&self.sides) {
-            let warning = format!("the variants `{first}` and `{second}` turn out to be the same");
-            self.observer.notice(Notice::Warning(warning));
-        }
-        let Some(program) = &self.request.program else { return Ok(()) };
-        self.fail_dropped_results();
-        program.reader.check_first_round(&self.bundles())
-    }
-
-    /// Fails the results that the baseline's output has and another variant's lacks. A variant that
-    /// gives other results in their place has only changed the command's parameters.
-    fn fail_dropped_results(&mut self) {
-        let ids =
-            |side: &Side| side.collector.results().map(Measurement::id).collect::<HashSet<_>>();
-        let Some((baseline, others)) = self.sides.split_first_mut() else { return };
-        let baseline_ids = ids(baseline);
-        for side in others {
-            let own = ids(side);
-            if !own.is_subset(&baseline_ids) {
-                continue;
-            }
-            let failure = side.collector.results().find_map(|result| result.reason.clone());
-            let reason = failure.unwrap_or_else(|| "the command's output lacks it".into());
-            for result in baseline.collector.results().filter(|it| !own.contains(&it.id())) {
-                side.collector.add(result.clone());
-                side.collector.end(&result.id(), Outcome::Failed(reason.clone()));
-            }
-        }
     }
 
     /// One round of every variant, in balanced order.
@@ -199,7 +160,7 @@ impl<'a> Runner<'a> {
         is_wanted: &dyn Fn(&str) -> bool,
     ) -> Result<()> {
         for index in schedule::order(self.sides.len(), round) {
-            let Side { variant, executor, collector } = &mut self.sides[index];
+            let Participant { variant, executor, collector } = &mut self.sides[index];
             let mut ids: Vec<_> =
                 collector.working_ids().filter(|id| is_wanted(id)).cloned().collect();
             if ids.is_empty() || interrupt::is_requested() {
@@ -242,7 +203,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn announce(request: &Request, sides: &[Side], device: usize, observer: &dyn Observer) {
+fn announce(request: &Request, sides: &[Participant], device: usize, observer: &dyn Observer) {
     for side in sides {
         let name = side.executor.survey().properties(device).name;
         let gpu = name.as_deref().map(|name| (device, name));
@@ -252,7 +213,7 @@ fn announce(request: &Request, sides: &[Side], device: usize, observer: &dyn Obs
 }
 
 /// Locks in the order of the addresses, so that two runs cannot each hold what the other waits for.
-fn lock_devices(sides: &[Side], observer: &dyn Observer) -> Result<Vec<File>> {
+fn lock_devices(sides: &[Participant], observer: &dyn Observer) -> Result<Vec<File>> {
     let mut packages = BTreeSet::new();
     for side in sides.iter().filter(|side| !side.executor.survey().is_simulated()) {
         let gpus = &side.executor.survey().devices;

@@ -1,6 +1,7 @@
 //! Numbers as people read them.
 
 mod conversion;
+pub mod typed;
 
 pub use conversion::{Dimension, Kind, conversion, is_positive};
 

@@ -97,6 +97,7 @@ impl RunFixture {
             .args(shlex::split(line).unwrap())
             .env("HIPSIGHT_SYSROOT", self.path("machine"))
             .env("HIPSIGHT_LOCK_DIR", self.folder.path())
+            .env("HIPSIGHT_CACHE_DIR", self.path(".cache"))
             .env("TMPDIR", self.folder.path())
             .env("DOUBLE_LOG", self.path("double.log"))
             // Hides any real GPU.
@@ -108,6 +109,11 @@ impl RunFixture {
 
     pub fn run(&self, line: &str) -> Assert {
         self.command(line).assert()
+    }
+
+    /// What a command that succeeds prints.
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_slice(&self.run(line).success().get_output().stdout).unwrap()
     }
 
     /// A smoke run on the double.
@@ -207,6 +213,10 @@ impl Run {
             );
             assert!(!is_affected(id) || said.contains(reason), "{id}: {said}");
         }
+    }
+
+    pub fn named(&self, name: &str) -> &Value {
+        self.results.values().find(|result| result["name"] == name).unwrap()
     }
 
     pub fn rounds(&self, id: &str) -> usize {

@@ -2,18 +2,15 @@
 
 use std::fs;
 
+use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::fixture::{Run, RunFixture, double, is_gone, wait_until};
 
 const RATE: &str = r"--metric 'rate:tok/s:higher=rate (\S+)'";
-
-fn named<'a>(run: &'a Run, name: &str) -> &'a Value {
-    run.results.values().find(|result| result["name"] == name).unwrap()
-}
 
 #[test]
 fn a_commands_figures_get_alternating_rounds_a_verdict_and_a_report() {
@@ -25,9 +22,9 @@ fn a_commands_figures_get_alternating_rounds_a_verdict_and_a_report() {
     assert!(fixture.read("order").starts_with("123456\n100000\n100000\n123456\n"));
 
     let [baseline, candidate] = &fixture.bundles()[..] else { panic!("two variants") };
-    assert_eq!(named(baseline, "rate")["rounds"], json!(vec![[123456.0, 123456.5]; 7]));
-    assert_eq!(named(candidate, "wall_time")["rounds"].as_array().unwrap().len(), 7);
-    assert_eq!(candidate.results.len(), 2);
+    assert_eq!(baseline.named("rate")["rounds"], json!(vec![[123456.0, 123456.5]; 7]));
+    assert_eq!(candidate.named("wall_time")["rounds"].as_array().unwrap().len(), 7);
+    assert_eq!(candidate.results.len(), 3);
     assert_eq!(candidate.json["run"]["program"], json!([bench, "--flag"]));
     assert!(candidate.json["device"].is_null() && candidate.json["runtime"].is_null());
     fixture.run(&format!("diff {} --fail-on-regression", candidate.id())).code(1);
@@ -41,13 +38,13 @@ fn an_importer_reads_the_output_where_no_metric_is_given() {
     fixture.write("out.txt", include_str!("../import/fixtures/babelstream.txt"));
     fixture.run("run --no-site --rounds 2 -- sh -c 'echo loading >&2; cat out.txt'").success();
     let run = fixture.bundle();
-    assert!(run.results.len() > 2);
+    assert!(run.results.len() > 3);
     assert!(run.results.keys().all(|id| id.contains("command=sh-") && run.rounds(id) == 2));
 
     let run = fixture.run("run --no-site --rounds 1 -- sleep 0.05").success();
     run.stderr(contains("only the wall time is measured"));
-    let slept = fixture.bundles().into_iter().find(|run| run.results.len() == 1).unwrap();
-    assert!(named(&slept, "wall_time")["rounds"][0][0].as_f64().unwrap() >= 0.05);
+    let slept = fixture.bundles().into_iter().find(|run| run.results.len() == 2).unwrap();
+    assert!(slept.named("wall_time")["rounds"][0][0].as_f64().unwrap() >= 0.05);
     assert!(slept.results.keys().all(|id| id.contains("command=sleep-")));
 }
 
@@ -68,7 +65,7 @@ fn a_command_that_fails_is_a_failed_case_with_its_last_output() {
     let bench = fixture.script("bench", body);
     let run =
         fixture.run(&format!("run --no-site --vary BAD=0,1 {RATE} -- {bench} --api-key swordfish"));
-    run.code(1).stdout(contains("broken")).stderr(contains("seems to hold a secret"));
+    run.code(1).stdout(contains("broken")).stderr(contains("swordfish").not());
     let broken = &fixture.bundles()[1];
     broken.assert_only(
         "failed",
@@ -95,13 +92,17 @@ fn hanging(fixture: &RunFixture) -> String {
 #[test]
 fn a_command_that_hangs_is_stopped_with_all_that_it_started() {
     let fixture = RunFixture::new();
-    fixture.run(&format!("run --no-site --timeout 1s -- {}", hanging(&fixture))).code(1);
-    fixture.bundle().assert_only(
-        "failed",
-        "--timeout of 1 s. Last output: loading weights",
-        |_| true,
-    );
-    assert!(is_gone(fixture.read("child").trim().parse().unwrap()));
+    // On a busy machine, the command may not have begun within a short time.
+    for seconds in [1, 4, 16, 64] {
+        let _ = fs::remove_dir_all(fixture.path("results"));
+        fixture.run(&format!("run --no-site --timeout {seconds} -- {}", hanging(&fixture))).code(1);
+        let Ok(child) = fixture.read("child").trim().parse() else { continue };
+        let reason = format!("--timeout of {seconds} s. Last output: loading weights");
+        fixture.bundle().assert_only("failed", &reason, |_| true);
+        assert_eq!(fixture.bundle().json["run"]["failure"]["kind"], "timeout");
+        return assert!(is_gone(child));
+    }
+    panic!("the command never began");
 }
 
 #[test]
@@ -117,35 +118,100 @@ fn no_part_of_a_command_outlives_a_run_that_is_interrupted_or_killed() {
     }
 }
 
+/// A program that opens these libraries, prints which file gave it HIP, and ends only once hipsight has
+/// read its maps again, so that no speed of the machine can hide them.
+const OPENER: &str = r#"
+import ctypes, os, sys, time
+
+for name in sys.argv[1:]:
+    ctypes.CDLL(name)
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "hip" in line.split("/")[-1]},
+      file=open("opened", "w"), flush=True)
+
+def bytes_read() -> int:
+    return int(open(f"/proc/{os.getppid()}/io").readline().split()[1])
+
+size = len(open("/proc/self/maps").read())
+start = bytes_read()
+while bytes_read() < start + 2 * size:
+    time.sleep(0.01)
+"#;
+
+/// Runs `OPENER` for one round.
+fn opening(fixture: &RunFixture, flags: &str, libraries: &str) -> (Assert, Run) {
+    fixture.write("open.py", OPENER);
+    let _ = fs::remove_dir_all(fixture.path("results"));
+    let line = format!("run --no-site --rounds 1 {flags} -- python3 open.py {libraries}");
+    (fixture.run(&line).success(), fixture.bundle())
+}
+
+/// A copy of the double.
+fn library(fixture: &RunFixture, name: &str) -> String {
+    fixture.write(name, fs::read(double() + "/lib/libamdhip64.so.7").unwrap());
+    fixture.path(name).display().to_string()
+}
+
 #[test]
 fn the_runtime_that_a_command_really_loads_is_recorded() {
     let fixture = RunFixture::new();
-    let own = fixture.path("own/libamdhip64.so.7");
-    fixture.write("own/libamdhip64.so.7", fs::read(double() + "/lib/libamdhip64.so.7").unwrap());
-    let run = |preload: &str, label: &str| {
-        let line = format!("run --no-site --rounds 1 --label {label} --rocm '{}'", double());
-        let said = fixture.run(&format!("{line} -- sh -c 'LD_PRELOAD={preload} sleep 0.5; true'"));
-        (said.success(), fixture.bundles().into_iter().find(|run| run.json["label"] == label))
-    };
-
-    let (said, stored) = run("libamdhip64.so.7", "follows");
+    let rocm = format!("--rocm '{}'", double());
+    let (said, stored) = opening(&fixture, &rocm, "libamdhip64.so.7");
     said.stderr(contains("effect").not());
-    let stored = stored.unwrap();
     assert!(stored.fact("lib.amdhip64.path").unwrap().ends_with("double/lib/libamdhip64.so.7"));
     assert_eq!(stored.json["runtime"], json!({"platform": "rocm", "version": "7.2.53211"}));
     assert_eq!(stored.json["device"]["name"], "Test Double");
 
-    let (said, stored) = run(own.to_str().unwrap(), "own");
-    said.stderr(contains(format!("did not take effect: the command loaded {}", own.display())));
-    let stored = stored.unwrap();
-    assert_eq!(stored.fact("lib.amdhip64.path"), own.to_str());
+    let own = library(&fixture, "own/libamdhip64.so.7");
+    let (said, stored) = opening(&fixture, &rocm, &own);
+    said.stderr(contains(format!("did not take effect: the command loaded {own}")));
+    assert_eq!(stored.fact("lib.amdhip64.path"), Some(&*own));
     assert_eq!(stored.json["runtime"], json!({"platform": "rocm"}));
     let doubt = json!({"kind": "other_runtime", "chosen": double(), "loaded": own});
     assert_eq!(stored.json["doubts"], json!([doubt]));
 
-    let (said, stored) = run("", "none");
+    let (said, stored) = opening(&fixture, &rocm, "");
     said.stderr(contains("was not seen to load HIP"));
-    assert_eq!(stored.unwrap().fact("lib.amdhip64.path"), None);
+    assert_eq!(stored.fact("lib.amdhip64.path"), None);
+}
+
+#[test]
+fn a_program_that_opens_hip_by_name_gets_the_local_build() {
+    let fixture = RunFixture::new();
+    let installed = library(&fixture, "rocm/lib/libamdhip64.so");
+    let local = library(&fixture, "build/libamdhip64.so.7.2");
+    let flags = format!("--rocm rocm --hip-lib {local}");
+    let (_, stored) = opening(&fixture, &flags, "libamdhip64.so");
+    assert_eq!(fixture.read("opened").trim(), local);
+    assert_eq!(stored.fact("lib.amdhip64.path"), Some(&*local));
+    assert!(stored.json["doubts"].is_null() && stored.json["runtime"]["local_build"] == true);
+
+    // By its path it gets a second copy, and the run does not pass for one of the local build.
+    let (_, stored) = opening(&fixture, &flags, &installed);
+    assert_eq!(stored.fact("lib.amdhip64.path"), Some(&*installed));
+    assert!(
+        stored.json["doubts"][0]["loaded"] == installed
+            && stored.json["runtime"]["local_build"].is_null()
+    );
+}
+
+#[test]
+fn another_hip_on_the_chosen_hsa_runtime_is_a_mixed_stack() {
+    let fixture = RunFixture::new();
+    library(&fixture, "7/lib/libamdhip64.so.7");
+    library(&fixture, "7/lib/libhsa-runtime64.so.1");
+    let old = library(&fixture, "6/lib/libamdhip64.so.6");
+    let (said, _) = opening(&fixture, "--rocm 7", &format!("{old} libhsa-runtime64.so.1"));
+    said.stderr(contains(format!("took effect only in part: the command also loaded {old}")));
+}
+
+#[test]
+fn the_libraries_of_rocm_s_wheels_are_found() {
+    let fixture = RunFixture::new();
+    let packages = "venv/lib/python3.12/site-packages";
+    library(&fixture, &format!("{packages}/_rocm_sdk_core/lib/libamdhip64.so.7"));
+    library(&fixture, &format!("{packages}/_rocm_sdk_libraries_gfx94X_dcgpu/lib/librocblas.so.5"));
+    let (_, stored) = opening(&fixture, "--rocm venv", "libamdhip64.so.7 librocblas.so.5");
+    assert!(stored.json["doubts"].is_null());
 }
 
 #[test]
@@ -172,7 +238,7 @@ fn an_imported_figure_that_a_variant_drops_fails_there() {
     fixture.write("out.txt", include_str!("../import/fixtures/babelstream.txt"));
     let line = "run --no-site --rounds 2 --vary V=1,2 -- sh -c '[ $V = 1 ] && cat out.txt; true'";
     fixture.run(line).code(1).stdout(contains("broken"));
-    fixture.bundles()[1].assert_only("failed", "output lacks it", |id| !id.contains("wall_time"));
+    fixture.bundles()[1].assert_only("failed", "output lacks it", |id| !id.starts_with("program/"));
 }
 
 #[test]

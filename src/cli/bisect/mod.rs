@@ -1,7 +1,5 @@
 //! `hipsight bisect`.
 
-mod builds;
-
 use anyhow::{Result, ensure};
 
 use super::output::{emit, say, warn};
@@ -22,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   hipsight bisect /nightlies/rocm-2026* --filter 'graph/launch_call*'
   hipsight bisect /nightlies/rocm-2026* -- llama-bench -m model.gguf
+  hipsight bisect --git v1.2..HEAD --build 'make -j' -- ./bench
   hipsight bisect --vary GPU_MAX_HW_QUEUES=1,2,4,8,16 --suite graph --format json";
 
 /// A comparison needs more than the one round of `--smoke`.
@@ -35,7 +34,7 @@ const SMOKE_ROUNDS: usize = 5;
     "The time that further rounds may take, for the two ends and in each later step, such as 90s or 10m [default: 5m]"
 )))]
 pub struct Args {
-    /// ROCm installs or libraries in order, the first good and the last bad. The variant flags can
+    /// ROCm installs, libraries or environments in order, the first good and the last bad. The variant flags can
     /// give the list instead
     #[arg(value_name = "BUILD")]
     builds: Vec<String>,
@@ -73,7 +72,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     keep::ensure_room(results)?;
     interrupt::catch()?;
 
-    let journal = Journal::new(results, &args.question(), &request.variants);
+    let journal = Journal::new(results, &args.question(&request), &request.variants);
     let mut search = if args.restart { Search::new(settings) } else { journal.resume(settings) };
     if search.steps_taken() > 0 {
         say(&wording::resuming(search.steps_taken()));
@@ -133,7 +132,7 @@ impl Args {
 
     fn request(&self) -> Result<Request> {
         let options = &self.options;
-        let builds = builds::list(&self.builds, &options.variants)?;
+        let builds = options.variants.choices().builds(&self.builds, options.command.program())?;
         let mut request = options.request(builds, self.device.is_some())?;
         ensure!(request.plan.mode != Mode::Trace, "a traced run has no figures to bisect by");
         if options.cases.is_smoke() {
@@ -144,22 +143,9 @@ impl Args {
     }
 
     /// All that decides what is measured, and where.
-    fn question(&self) -> Vec<String> {
-        let options = &self.options;
-        let place = format!(
-            "{:?} {:?} {:?}",
-            machine::host_name(),
-            std::env::current_dir().ok(),
-            self.device
-        );
-        [
-            vec![place, format!("{:?}", options.rounds)],
-            self.builds.clone(),
-            options.variants.public_flags(),
-            options.cases.flags(&[]),
-            options.method_flags(),
-            secrets::mask_words(&options.command),
-        ]
-        .concat()
+    fn question(&self, request: &Request) -> Vec<String> {
+        let place = format!("{:?} {:?}", machine::host_name(), std::env::current_dir().ok());
+        let command = request.command(self.device.unwrap_or(0).into());
+        [vec![place], secrets::mask_words(&command)].concat()
     }
 }

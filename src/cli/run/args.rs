@@ -10,7 +10,7 @@ use super::options::Options;
 use crate::bundle::command::{self, repeated};
 use crate::bundle::{self, Mode};
 use crate::environment::machine;
-use crate::runner::Request;
+use crate::runner::{Request, Variant};
 use crate::suites::graph::user;
 use crate::units;
 
@@ -44,7 +44,13 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = devices, help_heading = "Where")]
     device: Option<Devices>,
     /// Run on every node through `srun`, with these options
-    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Where")]
+    #[arg(
+        long,
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        conflicts_with = "machine",
+        help_heading = "Where"
+    )]
     pub slurm: Option<String>,
 
     /// Be one node's part of the `--slurm` run that has this id
@@ -86,8 +92,8 @@ impl Args {
         if let Some(word) = self.stray.first() {
             bail!("unexpected argument `{word}`: to measure a command, put `--` before it");
         }
-        let variants = &self.options.variants;
-        let mut request = self.options.request(variants.variants()?, self.device.is_some())?;
+        let variants = self.options.variants.choices().variants(self.options.command.program())?;
+        let mut request = self.options.request(variants, self.device.is_some())?;
         ensure!(
             self.precision.is_none() || request.rounds >= 3,
             "--precision needs at least 3 rounds to see a spread"
@@ -110,6 +116,7 @@ impl Args {
     /// The arguments with which each node of a `--slurm` run does its part of `request`.
     pub fn for_nodes(&self, request: &Request, smallest_change: f64) -> Result<Vec<String>> {
         let results = std::path::absolute(&self.options.results.path)?;
+        let sides = request.variants.iter().map(Variant::side).collect_vec();
         let words = [
             vec!["run".into()],
             repeated("--as-node", &request.invocation),
@@ -119,10 +126,9 @@ impl Args {
             self.options.label.iter().map(|label| format!("--label={label}")).collect(),
             self.options.meta.flags().collect(),
             repeated("--graph-part", user::to_arguments(&request.plan.graphs)),
-            command::flags(request.plan.mode, &request.settings, &[]),
-            self.options.variants.flags(),
+            command::flags(request.plan.mode, &request.settings, &sides),
             vec!["--".into()],
-            self.options.command.clone(),
+            request.program_words().to_vec(),
         ];
         Ok(words.concat())
     }

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use super::quantities::size;
-pub use crate::bundle::command::repeated;
 use crate::bundle::{Mode, Settings};
 use crate::harness::Plan;
 use crate::runner::Selection;
 use crate::suites;
 use crate::suites::graph::user;
+use crate::units::typed::size;
 
 #[derive(clap::Args)]
 pub struct Cases {
@@ -91,19 +90,5 @@ impl Cases {
             simulator: self.simulator.as_ref().map(text),
             ..Settings::default()
         }
-    }
-
-    /// These flags again, with `filters` in place of the user's if there are any.
-    pub fn flags(&self, filters: &[String]) -> Vec<String> {
-        let switches = [("--quick", self.quick), ("--smoke", self.smoke), ("--trace", self.trace)];
-        [
-            switches.iter().filter(|(_, is_set)| *is_set).map(|&(flag, _)| flag.into()).collect(),
-            repeated("--suite", &self.suite),
-            repeated("--filter", if filters.is_empty() { &self.filter } else { filters }),
-            repeated("--size", &self.size),
-            repeated("--graph", self.graph.iter().map(|path| path.display())),
-            repeated("--simulator", self.simulator.as_ref().map(|path| path.display())),
-        ]
-        .concat()
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use crate::bundle::secrets;
-use crate::environment::variables::looks_secret;
+use crate::runner::assignment;
 
 #[derive(clap::Args)]
 pub struct Meta {
@@ -26,13 +25,9 @@ impl Meta {
 }
 
 fn entry(text: &str) -> Result<(String, String)> {
-    let (key, value) = text.split_once('=').context("write it as KEY=VALUE")?;
+    let (key, value) = assignment(text, "KEY=VALUE")?;
     let key = key.trim();
     ensure!(!key.is_empty(), "write it as KEY=VALUE");
     ensure!(!key.contains(','), "a key with a comma could not be used in a query");
-    ensure!(
-        !looks_secret(key, value) && secrets::mask_text(value) == value,
-        "it looks like a secret, and bundles would store it"
-    );
     Ok((key.into(), value.trim().into()))
 }

@@ -2,13 +2,13 @@
 
 mod args;
 pub mod cases;
-mod figures;
+mod command;
 pub mod keep;
 mod meta;
 pub mod options;
 pub mod progress;
-mod quantities;
 mod recent;
+mod sides;
 pub mod stages;
 
 use std::collections::VecDeque;
@@ -23,7 +23,7 @@ pub use self::cases::Cases;
 pub use self::meta::Meta;
 use self::progress::Progress;
 use self::recent::RecentRuns;
-use super::output::{complain, emit, warn};
+use super::output::{complain, emit, say, warn};
 use super::{Exit, site};
 use crate::analysis::compare::recent::{next_step_in_series, series_note};
 use crate::analysis::compare::{Diff, compare, confirm};
@@ -48,7 +48,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     // The summary of a single run says the same among its findings.
     if request.variants.len() > 1 || args.slurm.is_some() {
         for graph in &request.plan.graphs {
-            anstream::eprintln!("{}", plain(&user::description(graph)));
+            say(&user::description(graph));
         }
     }
 
@@ -137,7 +137,8 @@ impl Run<'_> {
         let failed = slurm::run(options, &arguments, |mut run| {
             let stored = store.keep(&mut run).unwrap_or_default();
             let line = format!("{}: {}.", label::run(&run.bundle), label::outcome(&run.bundle));
-            anstream::print!("{} {stored}{}", plain(&line), self.series_note(&run.bundle));
+            let text = format!("{} {stored}{}", plain(&line), self.series_note(&run.bundle));
+            emit(&text, None).unwrap_or_else(|error| store.fail(&error));
         })?;
         for (node, reason) in failed {
             store.fail(&anyhow::anyhow!("{node} failed: {reason}"));

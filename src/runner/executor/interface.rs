@@ -2,18 +2,9 @@
 
 use anyhow::Result;
 
-use crate::bundle::{self, Failure, Measurement, Runtime};
+use crate::bundle::{Answer, Doubt, Failure, Measurement, Runtime};
 use crate::runner::collector::RoundCollector;
 use crate::runner::probe::Survey;
-
-/// Why rounds may not have measured the variant that was asked for.
-#[derive(Debug, thiserror::Error)]
-#[error("{text}")]
-pub struct Doubt {
-    pub text: String,
-    pub is_certain: bool,
-    pub stored: bundle::Doubt,
-}
 
 /// Runs the rounds of one variant on one device.
 pub trait Executor {
@@ -42,7 +33,23 @@ pub trait Executor {
         None
     }
 
-    fn doubt(&self) -> Option<Doubt> {
+    /// Whether the pattern of this `--metric` has matched, though perhaps no valid figure.
+    fn has_matched(&self, _metric: &str) -> bool {
+        false
+    }
+
+    /// What `--same` found in the latest round.
+    fn answer(&self) -> Option<Answer> {
         None
+    }
+
+    /// Why the rounds may not have measured the variant that was asked for.
+    fn doubts(&self) -> Vec<Doubt> {
+        Vec::new()
+    }
+
+    /// Sentences for the reader.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
     }
 }

@@ -2,15 +2,19 @@
 
 mod interface;
 mod program;
+mod software;
 mod suites;
+
+use std::rc::Rc;
 
 use anyhow::Result;
 
-pub use self::interface::{Doubt, Executor};
+pub use self::interface::Executor;
 use self::program::ProgramExecutor;
 use self::suites::{Needs, SuiteExecutor};
 use super::observer::Observer;
 use super::request::Request;
+use super::stack::BuildFailed;
 use super::variant::Variant;
 
 /// The context of an error that one of several variants caused.
@@ -18,6 +22,8 @@ use super::variant::Variant;
 #[error("{name}")]
 pub struct VariantFailed {
     pub index: usize,
+    /// It will never run, however often it is tried, and that says nothing of its speed.
+    pub is_untestable: bool,
     name: String,
 }
 
@@ -25,7 +31,10 @@ impl VariantFailed {
     pub fn mark(request: &Request, index: usize, error: anyhow::Error) -> anyhow::Error {
         match &request.variants[..] {
             [_] => error,
-            variants => error.context(Self { index, name: variants[index].name.clone() }),
+            variants => {
+                let is_untestable = error.is::<BuildFailed>();
+                error.context(Self { index, is_untestable, name: variants[index].name.clone() })
+            }
         }
     }
 }
@@ -37,12 +46,15 @@ pub fn prepare<'a>(
     observer: &'a dyn Observer,
 ) -> Result<Vec<Box<dyn Executor + 'a>>> {
     match &request.program {
-        Some(program) => for_each_variant(request, |variant| {
-            ProgramExecutor::prepare(request, program, variant, device)
-        }),
+        Some(program) => {
+            let common = Rc::default();
+            for_each_variant(request, observer, |variant| {
+                ProgramExecutor::prepare(request, program, variant, device, Rc::clone(&common))
+            })
+        }
         None => {
             let needs = Needs::of(request, observer)?;
-            for_each_variant(request, |variant| {
+            for_each_variant(request, observer, |variant| {
                 SuiteExecutor::prepare(request, variant, device, &needs, observer)
             })
         }
@@ -51,11 +63,14 @@ pub fn prepare<'a>(
 
 fn for_each_variant<'a, E: Executor + 'a>(
     request: &'a Request,
+    observer: &dyn Observer,
     prepare: impl Fn(&'a Variant) -> Result<E>,
 ) -> Result<Vec<Box<dyn Executor + 'a>>> {
     let executors = request.variants.iter().enumerate().map(|(index, variant)| {
-        let executor =
-            prepare(variant).map_err(|error| VariantFailed::mark(request, index, error))?;
+        let executor = variant
+            .ready(request, observer)
+            .and_then(&prepare)
+            .map_err(|error| VariantFailed::mark(request, index, error))?;
         Ok(Box::new(executor) as Box<dyn Executor>)
     });
     executors.collect()

@@ -1,18 +1,17 @@
 //! What the runner and a worker say to each other: one job in, and a line for each event out.
 
+mod command;
 mod round;
-
-use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::command::{Build, Ended, Mapped, Output, Place, Server, Stack, Start};
 pub use self::round::{Outcome, Round};
-use super::program::Output;
-use crate::bundle::{Failure, FlagKind};
+use super::process::Group;
+use crate::bundle::FlagKind;
 use crate::environment::Facts;
-use crate::gpu::{Backend, Choice, Properties};
+use crate::gpu::{Choice, Properties};
 use crate::harness::{Code, KernelSource};
 
 /// Starts each of our lines, since a wrapper may print its own on the same output.
@@ -60,27 +59,8 @@ pub enum Task {
         sources: Vec<KernelSource>,
     },
     Measure(Box<Round>),
-    Start(Start),
-}
-
-/// One start of a user's command.
-#[derive(Serialize, Deserialize)]
-pub struct Start {
-    pub words: Vec<String>,
-    pub timeout: Duration,
-    /// The one GPU that it is to see.
-    pub only_device: Option<usize>,
-    pub looks_for_libraries: bool,
-}
-
-/// The runtime that a user's command has loaded.
-#[derive(Serialize, Deserialize)]
-pub struct Mapped {
-    pub backend: Backend,
-    pub library: PathBuf,
-    pub release: Option<String>,
-    /// `--rocm` or `--hip-lib` named this library, or they named none.
-    pub is_as_chosen: bool,
+    Start(Box<Start>),
+    Build(Build),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,9 +89,10 @@ pub enum Event {
     Disturbed(Vec<usize>, FlagKind, String),
     /// A file's name and text.
     Attachment(String, String),
-    Mapped(Mapped),
-    /// With what it printed, or why it failed.
-    CommandEnded(Result<Output, (Failure, String)>),
+    /// The worker has started a process group, which must not outlive it.
+    Group(Group),
+    Stack(Box<Stack>),
+    CommandEnded(Box<Ended>),
     /// The job cannot be done; with the cause and the cure.
     Refused(String),
     Finished,

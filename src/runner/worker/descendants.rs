@@ -45,3 +45,10 @@ pub fn kill_all() {
         while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
     }
 }
+
+/// `None` for a process that has ended, even if nobody has asked for its exit status yet.
+pub fn name_if_running(pid: u32) -> Option<String> {
+    let status = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
+    (!rest.starts_with(['Z', 'X'])).then(|| name.into())
+}

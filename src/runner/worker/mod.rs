@@ -1,9 +1,11 @@
 //! The worker's side: the same binary, doing one job in a process of its own.
 
+mod build;
 mod channel;
 mod command;
 mod descendants;
 mod measure;
+mod place;
 mod probe;
 
 use std::io::{self, Write};
@@ -61,7 +63,8 @@ pub fn serve() -> Result<()> {
             Ok(())
         }
         Task::Measure(round) => measure::measure(&channel, choice, *round),
-        Task::Start(start) => command::start(&channel, choice, start),
+        Task::Start(start) => command::start(&channel, choice, *start),
+        Task::Build(build) => build::run(build),
     };
     channel
         .send(done.map_or_else(|error| Event::Refused(format!("{error:#}")), |()| Event::Finished));

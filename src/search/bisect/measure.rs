@@ -10,10 +10,8 @@ use super::plan::{Action, Plan};
 use super::step::{Obstacle, Step};
 use crate::analysis::compare::compare;
 use crate::bundle::bisection::{Bisection, Outcome, Purpose};
-use crate::bundle::{BisectPlace, Bundle, FlagKind, Status};
-use crate::runner::{
-    Doubt, Finished, Observer, Request, Runner, Selection, VariantFailed, interrupt,
-};
+use crate::bundle::{BisectPlace, Bundle, Doubt, FlagKind, Status};
+use crate::runner::{Finished, Observer, Request, Runner, Selection, VariantFailed, interrupt};
 
 /// Adds the step to the search, unless the user interrupts it, and returns the runs to be stored.
 ///
@@ -87,7 +85,8 @@ fn failed_step(plan: &Plan, error: anyhow::Error) -> Result<Step> {
         step.no_effect = Some(format!("{error}."));
     } else if let Some(failed) = error.downcast_ref::<VariantFailed>() {
         let reason = error.chain().skip(1).join(": ");
-        step.obstacles[failed.index] = Some(Obstacle { reason, failures: Some(1) });
+        step.obstacles[failed.index] =
+            Some(Obstacle { reason, failures: (!failed.is_untestable).then_some(1) });
     } else {
         return Err(error);
     }

@@ -1,4 +1,4 @@
-//! Times and sizes on the command line.
+//! Times and sizes as people type them, on the command line or in `hipsight.toml`.
 
 use std::time::Duration;
 
@@ -29,6 +29,14 @@ pub fn size(text: &str) -> Result<usize> {
     let bytes = units.parse_size(format!("0{}", text.trim().trim_start_matches('+'))).ok();
     let bytes = bytes.filter(|bytes| (1..10u64.pow(15)).contains(bytes));
     bytes.map(|bytes| bytes as usize).context("give a size such as 2459136, 64KiB, 10MiB or 1GB")
+}
+
+/// `0.01` or `1%`.
+pub fn share(text: &str) -> Result<f64> {
+    let share = super::parse_percent(text).ok().or(text.trim().parse().ok());
+    share
+        .filter(|share: &f64| share.is_finite() && *share >= 0.0)
+        .context("give a share such as 1e-4 or 1%")
 }
 
 #[cfg(test)]

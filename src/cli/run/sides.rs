@@ -1,0 +1,48 @@
+//! The flags that choose a run's sides.
+
+use crate::runner::{SideChoices, Vary};
+
+#[derive(clap::Args)]
+pub struct SideFlags {
+    /// The ROCm install to use, or a Python environment with its wheels. Repeat it to compare several
+    #[arg(long, value_name = "DIR")]
+    rocm: Vec<String>,
+    /// A locally built library to lay over the install. Repeat it to compare; '' is none
+    #[arg(long, value_name = "FILE")]
+    hip_lib: Vec<String>,
+    /// A virtual or conda environment, or any folder with a `bin`. Repeat it to compare
+    #[arg(long, value_name = "DIR")]
+    env: Vec<String>,
+    /// A container image, for Docker, Podman or Apptainer. Repeat it to compare
+    #[arg(long, value_name = "NAME")]
+    image: Vec<String>,
+    /// A commit of this folder's repository, in a checkout of its own. Repeat it to compare, or give
+    /// `bisect` GOOD..BAD
+    #[arg(long, value_name = "REV")]
+    git: Vec<String>,
+    /// A script that builds or fetches a side when it is first needed, untimed. What it installs into
+    /// $HIPSIGHT_PREFIX is that side's environment or ROCm
+    #[arg(long, value_name = "SHELL")]
+    build: Option<String>,
+    /// A command to start each worker through, such as 'numactl -N 1'. Repeat it to compare
+    #[arg(long, value_name = "COMMAND")]
+    wrap: Vec<String>,
+    /// Compare values of an environment variable. An empty value unsets it; \, is a comma
+    #[arg(long, value_name = "NAME=A,B")]
+    vary: Vec<Vary>,
+}
+
+impl SideFlags {
+    pub fn choices(&self) -> SideChoices {
+        SideChoices {
+            rocm: self.rocm.clone(),
+            hip_lib: self.hip_lib.clone(),
+            env: self.env.clone(),
+            image: self.image.clone(),
+            git: self.git.clone(),
+            build: self.build.clone(),
+            wrap: self.wrap.clone(),
+            vary: self.vary.clone(),
+        }
+    }
+}

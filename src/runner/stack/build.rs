@@ -1,0 +1,147 @@
+//! `--build`: runs once for each side, and is kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use walkdir::WalkDir;
+
+use crate::environment::libraries::sha256;
+use crate::runner::process::Ending;
+use crate::runner::protocol::{Build, Job, Place, Task};
+use crate::runner::variant::Variant;
+use crate::runner::with_last_lines;
+
+/// How many files of the working folder are looked at, to see what a build wrote.
+const MOST_WATCHED: usize = 50_000;
+const WATCHED_DEPTH: usize = 6;
+const LOG_END: u64 = 8 << 10;
+
+/// The folder of each build that this process has made outside a checkout, with its side's name and the
+/// programs that it wrote.
+static BUILT: Mutex<BTreeMap<PathBuf, (String, BTreeSet<PathBuf>)>> = Mutex::new(BTreeMap::new());
+
+/// The side cannot be tested, which says nothing of whether it is good or bad.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BuildFailed(String);
+
+/// A commit is built once for all runs. Any other build may read files that have changed since, so it
+/// runs once in each run of hipsight, and finds its prefix as it left it.
+pub fn run(
+    variant: &Variant,
+    script: &str,
+    folder: &Path,
+    command: &[String],
+    remark: impl Fn(String),
+) -> Result<()> {
+    let done = folder.join("built");
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    if variant.commit.is_some() && done.exists() || built.contains_key(folder) {
+        return Ok(());
+    }
+    let log = folder.join("build.log");
+    let name = if variant.name.is_empty() { "it" } else { &variant.name };
+    remark(format!("Building {name}, with its output in {}.", log.display()));
+    let prefix = folder.join("prefix");
+    if !done.exists() && prefix.exists() {
+        // Half an install would pass for a whole one.
+        fs::remove_dir_all(&prefix)
+            .with_context(|| format!("cannot remove {}", prefix.display()))?;
+    }
+    fs::create_dir_all(&prefix)?;
+    let _ = fs::remove_file(&done);
+
+    let shares_folder = variant.commit.is_none();
+    let env = variant.place.env.as_deref().map(std::path::absolute).transpose()?;
+    // The build may be what makes the environment.
+    let env = env.filter(|env| variant.image.is_some() || env.join("bin").is_dir());
+    let watch = || programs(shares_folder, env.as_deref(), command);
+    let before = watch();
+    let began = Instant::now();
+    let place = Place { env: env.clone(), ..variant.place.clone() };
+    let task = Task::Build(Build { place, script: script.into(), log: log.clone() });
+    let launcher = variant.without_trial().launcher;
+    let (ending, _) = launcher.run(&Job { runtime: None, task }, Duration::MAX, drop)?;
+    if matches!(ending, Ending::Interrupted) {
+        return Ok(());
+    }
+    if let Some(cause) = ending.failure(Duration::MAX) {
+        let failure = format!("its build failed ({cause}), as {} shows", log.display());
+        return Err(BuildFailed(with_last_lines(&failure, &[end_of(&log)])).into());
+    }
+
+    let written = watch().into_iter().filter(|(file, time)| before.get(file) != Some(time));
+    let written: BTreeSet<PathBuf> = written.map(|(file, _)| file).collect();
+    for (other, files) in built.values() {
+        if let Some(file) = files.intersection(&written).next() {
+            bail!(
+                "the builds of {other} and {name} both write {}, so both sides would run the later \
+                 one: build into $HIPSIGHT_PREFIX",
+                file.display()
+            );
+        }
+    }
+    built.insert(folder.into(), (name.into(), written));
+    remark(format!("Built in {:.0} s.", began.elapsed().as_secs_f64()));
+    Ok(fs::write(&done, "")?)
+}
+
+/// When each program, library or package that sides could share was last written.
+fn programs(
+    in_working_folder: bool,
+    env: Option<&Path>,
+    command: &[String],
+) -> BTreeMap<PathBuf, (i64, i64)> {
+    let cache = super::cache().unwrap_or_default();
+    let working = std::env::current_dir().ok().filter(|_| in_working_folder);
+    let roots = working.iter().map(PathBuf::as_path).chain(env);
+    let walk = |root| {
+        let entries = WalkDir::new(root).max_depth(WATCHED_DEPTH).into_iter();
+        entries
+            .filter_entry(|entry| entry.path() != cache && entry.file_name() != ".git")
+            .flatten()
+            .take(MOST_WATCHED)
+    };
+    let program = |entry: walkdir::DirEntry| {
+        let metadata = fs::symlink_metadata(entry.path()).ok().filter(|it| !it.is_dir())?;
+        let name = entry.file_name().to_string_lossy();
+        let is_named = command
+            .iter()
+            .any(|word| entry.path().ends_with(word.trim_start_matches("./")) && !word.is_empty());
+        let is_code = metadata.mode() & 0o111 != 0
+            || name.ends_with(".py")
+            || name.ends_with(".so")
+            || name.contains(".so.");
+        (is_code || is_named)
+            .then(|| (entry.path().to_owned(), (metadata.ctime(), metadata.ctime_nsec())))
+    };
+    roots.flat_map(walk).filter_map(program).collect()
+}
+
+/// The hashes of the scripts outside the checkout that a build's line names, which no commit fixes.
+pub fn scripts_named_by(script: &str) -> Vec<String> {
+    let is_script = |path: &&Path| {
+        let mut start = [0; 2];
+        let has_mark = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *b"#!";
+        has_mark || path.extension().is_some_and(|ending| ending == "sh" || ending == "py")
+    };
+    let words = shlex::split(script).unwrap_or_default();
+    let files = words.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
+    files.filter(is_script).filter_map(sha256).collect()
+}
+
+fn end_of(log: &Path) -> String {
+    let mut bytes = Vec::new();
+    let _ = File::open(log).and_then(|mut file| {
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_END)))?;
+        file.read_to_end(&mut bytes)
+    });
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,74 @@
+//! Makes a process start in a side's folder and environment.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+
+use crate::runner::protocol::Place;
+
+/// Names the side's own folder, for its build and its command.
+pub const PREFIX_VARIABLE: &str = "HIPSIGHT_PREFIX";
+
+/// What is added to the worker's own environment. `None` unsets.
+#[derive(Default)]
+pub struct Additions(pub Vec<(String, Option<OsString>)>);
+
+impl Additions {
+    pub fn of(place: &Place) -> Result<Self> {
+        let mut additions = Self::default();
+        if let Some(env) = &place.env {
+            let bin = env.join("bin");
+            ensure!(bin.is_dir(), "--env {} has no `bin` folder", env.display());
+            additions.prepend("PATH", bin.as_os_str());
+            // As its activation script would, so that no other environment shows through.
+            let marks = [("VIRTUAL_ENV", "pyvenv.cfg"), ("CONDA_PREFIX", "conda-meta")];
+            for (name, mark) in marks {
+                additions.0.push((name.into(), env.join(mark).exists().then(|| env.into())));
+            }
+            additions.0.push(("PYTHONHOME".into(), None));
+        }
+        if let Some(prefix) = &place.prefix {
+            additions.set(PREFIX_VARIABLE, prefix);
+        }
+        Ok(additions)
+    }
+
+    /// The value that the process will have.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        match self.0.iter().rfind(|(own, _)| own == name) {
+            Some((_, value)) => value.clone(),
+            None => env::var_os(name),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.0.push((name.into(), Some(value.into())));
+    }
+
+    /// Puts `entry` in front of a list such as `PATH`.
+    pub fn prepend(&mut self, name: &str, entry: &OsStr) {
+        let mut value = OsString::from(entry);
+        if let Some(rest) = self.get(name).filter(|rest| !rest.is_empty()) {
+            value.extend([OsStr::new(":"), &rest]);
+        }
+        self.set(name, value);
+    }
+
+    /// With these variables, in that place, and with no input.
+    pub fn command(&self, program: &str, place: &Place) -> Command {
+        let mut command = Command::new(program);
+        command.stdin(Stdio::null());
+        for (name, value) in &self.0 {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(folder) = &place.folder {
+            command.current_dir(folder).env("PWD", folder);
+        }
+        command
+    }
+}
