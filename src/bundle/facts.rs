@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::bundle::{Bundle, READING_PREFIX};
+use crate::bundle::{Bundle, READING_PREFIX, SourceKind};
 
 /// Starts the keys of what a card's link could do.
 const LINK_CAPABILITY: &str = "link.max_";
@@ -34,6 +34,7 @@ impl Difference {
 pub fn facts(run: &Bundle) -> BTreeMap<String, String> {
     let head = [
         ("host", run.host.clone()),
+        ("tool", run.source.tool.clone().filter(|_| run.source.kind == SourceKind::Imported)),
         ("device.name", run.device.name.clone()),
         ("device.arch", run.device.arch.clone()),
         ("device.compute_units", run.device.compute_units.map(|count| count.to_string())),

@@ -1,27 +1,24 @@
 //! `hipsight import`.
 
-use std::collections::{HashMap, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
 
 use super::output::{complain, emit, warn};
 use super::run::Meta;
 use super::{Exit, ResultsDir};
 use crate::bundle::{self, Bundle, Document, Runtime};
-use crate::import::{self, Contents, Facts};
+use crate::import::{self, Contents, Facts, Folder, Rounds, STANDARD_INPUT};
 use crate::render::text::plain;
 use crate::wording::label::count;
 
 /// Stores other tools' output as bundles
 ///
-/// Formats are recognised by content: rocm-bandwidth-test, TransferBench, nvbandwidth, BabelStream,
-/// rccl-tests and nccl-tests, OSU, llama-bench, rocprof's stats, hipblaslt-bench and rocblas-bench,
-/// Google Benchmark, nvbench, hyperfine, pytest-benchmark, hip-tests, the five reference programs, a
-/// plain CSV (name, value, unit), and hipsight's own bundles and reports. A file's own device,
-/// version and date are kept; the options give what it does not say.
+/// Formats are recognised by content: the output of llama.cpp, ollama, vLLM, SGLang, GROMACS, LAMMPS,
+/// rccl-tests, OSU, TransferBench, hipblaslt-bench and many more, a plain CSV (name, value, unit), and
+/// hipsight's own bundles and reports. A file's own device, version and date are kept; the options
+/// give what it does not say.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -66,23 +63,33 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut exit = Exit::Done;
     for file in &args.files {
         let name = name(file);
-        let imported = read(file, &name, &facts).and_then(|contents| match contents {
-            Contents::Own(_) if args.merge => bail!("hipsight's own bundles are never merged"),
-            Contents::Own(documents) => documents.iter().try_for_each(|own| folder.put(&name, own)),
-            Contents::Foreign(bundles) if args.merge => rounds.add(&name, bundles),
-            Contents::Foreign(bundles) => bundles.into_iter().try_for_each(|bundle| {
-                folder.put(&name, &Document::parse(bundle::to_json(&bundle)?)?)
-            }),
+        let imported = read(file, &name, &facts).and_then(|contents| {
+            let documents = match contents {
+                Contents::Foreign(bundles) if args.merge => {
+                    if !rounds.add(bundles)? {
+                        warn(format_args!(
+                            "{name}: An earlier file has the same figures; they count once."
+                        ));
+                    }
+                    return Ok(());
+                }
+                _ if args.merge => bail!("hipsight's own bundles are never merged"),
+                Contents::Foreign(bundles) => {
+                    bundles.iter().map(as_stored).collect::<Result<_>>()?
+                }
+                Contents::Bundle(document) => vec![*document],
+                Contents::Embedded(documents) => documents,
+            };
+            documents.iter().try_for_each(|document| put(&mut folder, &name, document))
         });
         if let Err(error) = imported {
             complain(&error.context(format!("cannot import {name}")));
             exit = Exit::Unable;
         }
     }
-    if !rounds.bundles.is_empty() {
-        let name = format!("{} merged", count(rounds.bundles.len(), "file"));
-        folder
-            .put(&name, &Document::parse(bundle::to_json(&import::as_rounds(rounds.bundles)?)?)?)?;
+    if rounds.count() > 0 {
+        let name = format!("{} merged", count(rounds.count(), "file"));
+        put(&mut folder, &name, &as_stored(&rounds.into_run()?)?)?;
     }
     Ok(exit)
 }
@@ -104,90 +111,37 @@ impl Args {
 }
 
 fn name(file: &Path) -> String {
-    if file == "-" { "standard input".into() } else { plain(&file.to_string_lossy()) }
+    if file == STANDARD_INPUT { "standard input".into() } else { plain(&file.to_string_lossy()) }
 }
 
 /// The file's contents with the user's facts filled in, after warning of what it lacks.
 fn read(file: &Path, name: &str, facts: &Facts) -> Result<Contents> {
-    let text =
-        if file == "-" { bundle::read_limited(io::stdin()) } else { bundle::read_text(file) };
-    let mut contents = import::contents(&text?)?;
+    let mut contents = import::read(file)?;
     let warn = |sentence: &str| warn(format_args!("{name}: {sentence}"));
     match &mut contents {
-        Contents::Own(_) if *facts == Facts::default() => {}
-        Contents::Own(_) => {
-            warn("hipsight's own bundles are stored unchanged, without the options.")
-        }
         Contents::Foreign(bundles) => {
             for bundle in bundles {
                 let contradictions = facts.fill(bundle);
                 bundle.notes.iter().chain(&contradictions).for_each(|sentence| warn(sentence));
             }
         }
+        _ if *facts == Facts::default() => {}
+        _ => warn("hipsight's own bundles are stored unchanged, without the options."),
     }
     Ok(contents)
 }
 
-/// The runs that `--merge` has gathered.
-#[derive(Default)]
-struct Rounds {
-    bundles: Vec<Bundle>,
-    ids: HashSet<String>,
+/// The options too may hold a secret.
+fn as_stored(bundle: &Bundle) -> Result<Document> {
+    let json = bundle::to_json(bundle)?;
+    Ok(Document { bundle: serde_json::from_str(&json)?, json })
 }
 
-impl Rounds {
-    fn add(&mut self, name: &str, mut bundles: Vec<Bundle>) -> Result<()> {
-        ensure!(bundles.len() == 1, "it holds runs of several devices, versions or settings");
-        if self.ids.insert(bundles[0].id.clone()) {
-            self.bundles.append(&mut bundles);
-        } else {
-            // A copy would look like a round with no noise, and make any change look certain.
-            warn(format_args!("{name}: An earlier file has the same figures; they count once."));
-        }
-        Ok(())
-    }
-}
-
-/// The results folder, and where each id in it is stored.
-struct Folder<'a> {
-    results: &'a Path,
-    paths: HashMap<String, PathBuf>,
-}
-
-impl<'a> Folder<'a> {
-    fn open(results: &'a Path) -> Self {
-        let stored =
-            crate::store::load_bundles(results, |path, bundle| (bundle.id, path.to_path_buf()));
-        Self { results, paths: stored.runs.into_iter().collect() }
-    }
-
-    fn put(&mut self, name: &str, document: &Document) -> Result<()> {
-        let bundle = &document.bundle;
-        let (verb, path) = match self.paths.get(&bundle.id) {
-            Some(path) => ("already stored as", path.clone()),
-            None => self.store(document)?,
-        };
-        let shown = plain(&path.to_string_lossy());
-        if bundle::read(&path)? != *bundle {
-            bail!("{shown} has the same id, {}, but other contents", plain(&bundle.id));
-        }
-        emit(&format!("{name}: {verb} {shown} ({})\n", plain(&describe(bundle))), None)?;
-        self.paths.insert(bundle.id.clone(), path);
-        Ok(())
-    }
-
-    fn store(&self, document: &Document) -> Result<(&'static str, PathBuf)> {
-        // What is stored must be readable, so an import obeys the limits of a bundle.
-        bundle::parse(&document.json).context("its bundle would be too large")?;
-        match bundle::store_document(self.results, document) {
-            Ok(path) => Ok(("stored as", path)),
-            // Another import of the same file may have come first.
-            Err(error) => match Self::open(self.results).paths.remove(&document.bundle.id) {
-                Some(path) => Ok(("already stored as", path)),
-                None => Err(error),
-            },
-        }
-    }
+fn put(folder: &mut Folder, name: &str, document: &Document) -> Result<()> {
+    let place = folder.put(document)?;
+    let verb = if place.is_new { "stored as" } else { "already stored as" };
+    let line = format!("{name}: {verb} {} ({})", place.path.display(), describe(&document.bundle));
+    emit(&(plain(&line) + "\n"), None)
 }
 
 /// `BabelStream 5.0, AMD Instinct MI300A, 5 results, 3 rounds`.

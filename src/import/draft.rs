@@ -4,22 +4,26 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::command::Options;
 use super::date::{self, Date};
+use super::heading::Headings;
 use super::json::Object;
 use super::limits;
 use super::line::{Line, excerpt};
 use super::number::Unit;
 use super::text::Text;
-use crate::bundle::{Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
+use crate::bundle::{Better, Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
 /// A damaged file can have a fault on every line, and the first few are enough.
 const MAX_NOTES: usize = 20;
 const MAX_FACTS: usize = 1000;
+
+pub const TOKENS_PER_S: Unit = Unit::new("tokens/s", Better::Higher);
 
 pub struct Draft {
     /// The tool's name, without its version.
     pub tool: &'static str,
     /// The MPI rank or host that printed it.
     pub rank: Option<String>,
+    pub headings: Headings,
     /// An id may come more than once in `results`: `merge` makes rounds of those.
     pub bundle: Bundle,
     /// The options of its command that may change its figures. If a reader sets none, all do.
@@ -97,7 +101,15 @@ impl Draft {
         let source =
             Source { kind: SourceKind::Imported, tool: Some(tool.into()), ..Source::default() };
         let bundle = Bundle { schema: SCHEMA, source, ..Bundle::default() };
-        Self { tool, rank: None, bundle, options: None, places: HashMap::new(), round: 0 }
+        Self {
+            tool,
+            rank: None,
+            headings: Headings::default(),
+            bundle,
+            options: None,
+            places: HashMap::new(),
+            round: 0,
+        }
     }
 
     pub fn add(&mut self, result: Measurement) {
@@ -184,6 +196,20 @@ impl Draft {
         }
     }
 
+    /// One of the tool's own settings. `merge` lists the tools that have any.
+    pub fn set_setting(&mut self, name: &str, value: &str) {
+        self.set_fact(&format!("{}.{name}", self.tool.to_lowercase()), value);
+    }
+
+    /// The kernel that a library chose for `case`. A slowdown often comes with another one.
+    pub fn set_solution(&mut self, case: &Measurement, solution: &str) {
+        let id = case.id();
+        self.set_fact(
+            &format!("solution.{}", id.split_once('/').map_or(&*id, |(_, rest)| rest)),
+            solution,
+        );
+    }
+
     pub fn note(&mut self, sentence: String) {
         add_note(&mut self.bundle, sentence);
     }
@@ -217,6 +243,7 @@ impl Draft {
     /// Takes what the log around the output says: who printed it, when, and why it stopped.
     pub fn add_context(&mut self, text: &Text) {
         self.rank.clone_from(&text.rank);
+        self.headings.clone_from(&text.headings);
         self.options.get_or_insert_with(|| text.options.clone());
         if let Some(date) =
             text.started.filter(|_| self.bundle.started.is_none() && self.has_measurement())

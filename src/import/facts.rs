@@ -1,6 +1,7 @@
 //! What the user says about a file's run, and the id that follows from a bundle's contents.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
@@ -37,7 +38,9 @@ impl Facts {
             fill("--date", started, &self.date),
         ];
         device.partition.clone_from(&self.partition);
-        bundle.label.clone_from(&self.label);
+        if let Some(heading) = self.label.clone().and_then(|label| bundle.label.replace(label)) {
+            bundle.environment.insert("meta.heading".into(), heading);
+        }
         bundle.source.url.clone_from(&self.source);
         bundle.environment.extend(self.meta.clone());
         name(bundle);
@@ -65,17 +68,34 @@ pub fn parse_runtime(text: &str) -> Result<Runtime> {
     Ok(Runtime { platform, version: known(version), ..Runtime::default() })
 }
 
+/// Labels the runs of a file that are named by no heading: `new.log`, `rocm7/bench.log` or `log#2`.
+/// A pipe has no name to give.
+pub fn label_by_file(bundles: &mut [Bundle], file: &Path) {
+    if !file.is_file() || file.starts_with("/dev") {
+        return;
+    }
+    let folders = if file.is_absolute() { 0 } else { 1 };
+    let parts = file.iter().filter(|part| *part != "." && *part != "..").collect::<Vec<_>>();
+    let short: PathBuf = parts[parts.len().saturating_sub(folders + 1)..].iter().collect();
+    let is_alone = bundles.len() == 1;
+    for (bundle, number) in bundles.iter_mut().zip(1..).filter(|(it, _)| it.label.is_none()) {
+        let place = if is_alone { String::new() } else { format!("#{number}") };
+        bundle.label = Some(format!("{}{place}", short.display()));
+        name(bundle);
+    }
+}
+
 /// Gives `bundle` an id made from its contents, so that a second import is seen to be the first.
 pub fn name(bundle: &mut Bundle) {
     bundle.id.clear();
-    let digest = digest(bundle);
+    let hash = content_hash(bundle);
     let subject = bundle.device.name.as_ref().or(bundle.source.tool.as_ref());
-    let id = bundle::new_id(bundle.started, subject.map_or("", String::as_str), &digest);
+    let id = bundle::new_id(bundle.started, subject.map_or("", String::as_str), &hash);
     // Most files have no date to keep their ids apart, so the hash is longer than a run's.
-    bundle.id = format!("{id}{:02x}{:02x}", digest[0], digest[1]);
+    bundle.id = format!("{id}{:02x}{:02x}", hash[0], hash[1]);
 }
 
-pub fn digest(bundle: &Bundle) -> [u8; 32] {
+pub fn content_hash(bundle: &Bundle) -> [u8; 32] {
     Sha256::digest(serde_json::to_vec(bundle).expect("a bundle's keys are strings")).into()
 }
 

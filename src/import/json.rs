@@ -4,9 +4,9 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::limits;
 use super::line::Line;
 use super::number::figure;
+use super::{formats, limits};
 
 pub struct Object {
     pub value: Value,
@@ -45,6 +45,11 @@ pub fn objects(lines: &[Line]) -> Result<Vec<Object>> {
     }
     scanner.break_off();
     Ok(scanner.objects)
+}
+
+fn is_nested(object: &Value) -> bool {
+    let mut members = object.as_object().into_iter().flat_map(|members| members.values());
+    members.any(|member| member.is_object() || member.is_array())
 }
 
 #[derive(Default)]
@@ -133,11 +138,11 @@ impl Scanner {
     }
 
     fn emit(&mut self, is_cut: bool) {
-        // Only an object with objects or lists in it can be a tool's results.
-        if let Ok(Value::Object(members)) = serde_json::from_str(&self.json)
-            && members.values().any(|member| member.is_object() || member.is_array())
+        // A log may hold millions of flat objects, and few of those are a tool's results.
+        if let Ok(value @ Value::Object(_)) = serde_json::from_str(&self.json)
+            && (is_nested(&value) || formats::is_known(&value))
         {
-            self.objects.push(Object { value: members.into(), is_cut, line: self.first_line });
+            self.objects.push(Object { value, is_cut, line: self.first_line });
         }
         self.json.clear();
         self.closers.clear();

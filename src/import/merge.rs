@@ -9,19 +9,61 @@ use itertools::Itertools;
 
 use super::command::{Options, PLAIN_WORDS};
 use super::draft::{Draft, add_note};
-use super::{facts, limits};
+use super::parts::Parts;
+use super::{facts, heading, limits};
 use crate::bundle::{Bundle, Measurement, Status};
 
 /// The facts that change what a case measures, by the start of their keys.
-const SETTINGS: [&str; 6] =
-    ["env.", "driver.", "option.", "babelstream.", "llama-bench.", "transferbench."];
+const SETTINGS: [&str; 13] = [
+    "env.",
+    "driver.",
+    "option.",
+    "version.",
+    "solution.",
+    "babelstream.",
+    "collectives.",
+    "gromacs.",
+    "llama-batched-bench.",
+    "llama-bench.",
+    "sglang.",
+    "transferbench.",
+    "vllm.",
+];
 
 type Settings = BTreeMap<String, String>;
 
-/// The runs in one file, as a bundle for each machine and each choice of settings.
+/// The runs in one file, as a bundle for each side that its headings name, each machine and each
+/// choice of settings.
 pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
+    let parts = Parts::of(&drafts);
+    limits::MACHINES.check(parts.names.len())?;
     tell_ranks_apart(&mut drafts);
     tell_commands_apart(&mut drafts);
+    let mut by_part = parts.of_draft.into_iter().zip(drafts).into_group_map();
+    let mut bundles = Vec::new();
+    for (part, name) in parts.names.iter().enumerate() {
+        let mut machines = machines(by_part.remove(&part).unwrap_or_default())?;
+        machines.iter_mut().for_each(|bundle| name_after(bundle, name.as_deref()));
+        bundles.append(&mut machines);
+        limits::MACHINES.check(bundles.len())?;
+    }
+    Ok(bundles)
+}
+
+/// What the log itself says of its runtime wins over its heading.
+fn name_after(bundle: &mut Bundle, heading: Option<&str>) {
+    bundle.label = heading.map(String::from);
+    let stated = &mut bundle.runtime;
+    if let Some(named) = heading.and_then(heading::runtime)
+        && stated.version.is_none()
+        && (stated.platform.is_none() || stated.platform == named.platform)
+    {
+        stated.platform = named.platform;
+        stated.version = named.version;
+    }
+}
+
+fn machines(drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     let mut machines: Vec<Merged> = Vec::new();
     let mut failed = Vec::new();
     let mut seen = HashSet::new();
@@ -32,7 +74,7 @@ pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
             continue;
         }
         // The same output pasted twice would look like two rounds with no noise.
-        if !seen.insert(facts::digest(&draft.bundle)) {
+        if !seen.insert(facts::content_hash(&draft.bundle)) {
             continue;
         }
         let fits = |merged: &&mut Merged| merged.difference(&draft.bundle).is_none();
@@ -136,6 +178,7 @@ fn machine_difference(a: &Bundle, b: &Bundle) -> Option<String> {
         ("platforms", &a.runtime.platform, &b.runtime.platform),
         ("runtime versions", &a.runtime.version, &b.runtime.version),
         ("hosts", &a.host, &b.host),
+        ("headings", &a.label, &b.label),
     ];
     facts.into_iter().find_map(|(what, a, b)| {
         let (a, b) = a.as_ref().zip(b.as_ref())?;
@@ -146,7 +189,9 @@ fn machine_difference(a: &Bundle, b: &Bundle) -> Option<String> {
 fn settings(run: &Bundle) -> Rc<Settings> {
     let is_setting = |key: &str| SETTINGS.iter().any(|start| key.starts_with(start));
     let facts = run.environment.iter().filter(|(key, _)| is_setting(key));
-    Rc::new(facts.map(|(key, value)| (key.clone(), value.clone())).collect())
+    let facts = facts.map(|(key, value)| (key.clone(), value.clone()));
+    let version = run.source.tool.clone().filter(|tool| tool.contains(char::is_numeric));
+    Rc::new(facts.chain(version.map(|tool| ("their tools' versions".into(), tool))).collect())
 }
 
 struct Merged {
@@ -171,7 +216,7 @@ impl Merged {
         machine_difference(&self.bundle, run).or_else(|| {
             let (_, earlier) =
                 run.results.iter().find_map(|result| self.places.get(&result.id()))?;
-            run.environment.iter().find_map(|(key, value)| {
+            settings(run).iter().find_map(|(key, value)| {
                 let first = earlier.get(key).filter(|first| *first != value)?;
                 Some(format!("they differ in {key} ({first:?} and {value:?})"))
             })
@@ -184,6 +229,8 @@ impl Merged {
         bundle.started = bundle.started.into_iter().chain(run.started).min();
         bundle.host = bundle.host.take().or(run.host);
         bundle.run.partial |= run.run.partial;
+        bundle.label = bundle.label.take().or(run.label);
+        bundle.profiles.extend(run.profiles);
         if bundle.device.name.is_none() && run.device.name.is_some() {
             bundle.device = run.device;
         }

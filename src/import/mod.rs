@@ -15,9 +15,11 @@ macro_rules! pattern {
 
 mod command;
 mod date;
+mod destination;
 mod draft;
 mod facts;
 mod formats;
+mod heading;
 mod json;
 mod limits;
 mod line;
@@ -25,6 +27,7 @@ mod matrix;
 mod merge;
 mod notation;
 mod number;
+mod parts;
 mod prefix;
 mod program;
 #[cfg(test)]
@@ -33,42 +36,72 @@ mod refusal;
 mod table;
 mod text;
 mod unread;
+mod versions;
+
+use std::io;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::bundle::{self, Bundle, Document};
 use draft::{Draft, add_note};
+use formats::Reader;
+use heading::Headings;
 use text::Text;
 
 pub use date::parse as parse_date;
-pub use facts::{Facts, parse_runtime};
-pub use merge::as_rounds;
+pub use destination::{Folder, Rounds};
+pub use facts::{Facts, label_by_file, parse_runtime};
 pub use notation::parse_number;
 pub use program::results;
 
-/// What a file turned out to hold.
+pub const STANDARD_INPUT: &str = "-";
+
+/// What a file turned out to hold. What hipsight wrote is never changed.
 pub enum Contents {
-    /// Bundles that hipsight wrote, which are never changed.
-    Own(Vec<Document>),
-    /// Other tools' figures: one bundle, or one for each device, version or setting in it.
+    Bundle(Box<Document>),
+    /// The bundles of a report, or those pasted into a log.
+    Embedded(Vec<Document>),
+    /// Other tools' figures: one bundle, or one for each heading, device, version or setting in it.
     Foreign(Vec<Bundle>),
 }
 
 /// Reads a file of any format that `hipsight import` knows, and stores nothing. A foreign bundle's
 /// `notes` say what the file lacks, and should be shown as warnings.
-pub fn contents(file: &str) -> Result<Contents> {
-    if let Ok(bundle) = bundle::parse(file) {
-        return Ok(Contents::Own(vec![Document { bundle, json: file.into() }]));
-    }
+pub fn read(path: &Path) -> Result<Contents> {
+    let text = match path == STANDARD_INPUT {
+        true => bundle::read_limited(io::stdin().lock())?,
+        false => bundle::read_text(path)?,
+    };
+    contents(&text)
+}
+
+fn contents(file: &str) -> Result<Contents> {
+    let refusal = match bundle::parse(file) {
+        Ok(bundle) => {
+            return Ok(Contents::Bundle(Box::new(Document { bundle, json: file.into() })));
+        }
+        Err(refusal) => refusal,
+    };
     if let Some(documents) = bundle::embedded(file) {
-        return documents.map(Contents::Own);
+        return documents.map(Contents::Embedded);
     }
+    // A faulty bundle gets its reader's own message, not a guess at some other format.
+    let is_braced = file.trim_start().starts_with('{') && file.trim_end().ends_with('}');
+    let is_bundle = is_braced && pattern!(r#""schema"\s*:\s*-?\d"#).is_match(file);
+    foreign_contents(file).map_err(|error| if is_bundle { refusal } else { error })
+}
+
+fn foreign_contents(file: &str) -> Result<Contents> {
     let streams = text::streams(file)?;
     let own = pasted_bundles(&streams)?;
     if !own.is_empty() {
-        return Ok(Contents::Own(own));
+        return Ok(Contents::Embedded(own));
     }
-    let drafts = read_streams(&streams)?;
+    let mut drafts = read_sections(file, &streams, &formats::READERS)?;
+    if drafts.is_empty() {
+        drafts = read_sections(file, &streams, &formats::LAST_RESORTS)?;
+    }
     if !drafts.iter().any(Draft::has_measurement) {
         bail!(refusal::explain(file, &drafts));
     }
@@ -77,8 +110,17 @@ pub fn contents(file: &str) -> Result<Contents> {
     if let Some(last) = bundles.last_mut() {
         unread.into_iter().for_each(|sentence| add_note(last, sentence));
     }
-    bundles.iter_mut().for_each(facts::name);
-    Ok(Contents::Foreign(bundles))
+    foreign(bundles)
+}
+
+/// An id is a hash of the contents, and must not depend on a secret.
+fn foreign(bundles: Vec<Bundle>) -> Result<Contents> {
+    let as_stored = |bundle: Bundle| {
+        let mut masked = serde_json::from_str(&bundle::to_json(&bundle)?)?;
+        facts::name(&mut masked);
+        Ok(masked)
+    };
+    bundles.into_iter().map(as_stored).collect::<Result<_>>().map(Contents::Foreign)
 }
 
 /// hipsight's own bundles inside a fence, a quote or a log.
@@ -96,17 +138,39 @@ fn pasted_bundles(streams: &[Text]) -> Result<Vec<Document>> {
         .collect()
 }
 
+/// Reads under each heading apart, unless that loses a figure: then a heading was a line of a tool's
+/// own output.
+fn read_sections(file: &str, streams: &[Text], readers: &[Reader]) -> Result<Vec<Draft>> {
+    let whole = read_with(readers, streams)?;
+    let sections = text::sections(file).unwrap_or_default();
+    if sections.iter().all(|section| section.headings == Headings::default()) {
+        return Ok(whole);
+    }
+    let figures = |drafts: &[Draft]| -> usize {
+        let results = drafts.iter().flat_map(|draft| &draft.bundle.results);
+        results.map(|result| result.rounds.iter().map(Vec::len).sum::<usize>().max(1)).sum()
+    };
+    let apart = read_with(readers, &sections).ok().filter(|it| figures(it) >= figures(&whole));
+    Ok(apart.unwrap_or(whole))
+}
+
 fn read_streams(streams: &[Text]) -> Result<Vec<Draft>> {
+    read_with(&formats::READERS, streams)
+}
+
+fn read_with(readers: &[Reader], streams: &[Text]) -> Result<Vec<Draft>> {
     let mut drafts = Vec::new();
     let mut results = 0;
     for stream in streams {
+        let first = drafts.len();
         let mut found = |mut draft: Draft| {
             results += draft.bundle.results.len();
             draft.add_context(stream);
             drafts.push(draft);
             limits::RESULTS.check(results).and(limits::RUNS.check(drafts.len()))
         };
-        formats::READERS.iter().try_for_each(|read| read(stream, &mut found))?;
+        readers.iter().try_for_each(|read| read(stream, &mut found))?;
+        versions::add(&stream.lines, &mut drafts[first..]);
     }
     Ok(drafts)
 }

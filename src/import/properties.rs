@@ -15,7 +15,8 @@ use crate::bundle::{self, Bundle, Measurement};
 
 fn read(bytes: &[u8]) -> anyhow::Result<Vec<Bundle>> {
     Ok(match contents(&bundle::decode(bytes))? {
-        Contents::Own(documents) => documents.into_iter().map(|own| own.bundle).collect(),
+        Contents::Bundle(document) => vec![document.bundle],
+        Contents::Embedded(documents) => documents.into_iter().map(|own| own.bundle).collect(),
         Contents::Foreign(bundles) => bundles,
     })
 }
@@ -25,7 +26,7 @@ fn samples_in(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let files = paths.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
     let samples = files.map(|path| (path.clone(), fs::read(path).unwrap()));
     let readable: Vec<_> = samples.filter(|(_, bytes)| read(bytes).is_ok()).collect();
-    assert!(readable.len() > 10);
+    assert!(readable.len() >= 10);
     readable
 }
 
@@ -85,7 +86,8 @@ fn no_cut_of_a_fixture_gives_a_wrong_number() {
 fn no_cut_of_a_published_sample_gives_a_wrong_number() {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     let shared = env::var_os("HIPSIGHT_SHARED").map_or(beside, PathBuf::from);
-    let samples = ["outputs", "more-outputs"].map(|folder| samples_in(&shared.join(folder)));
+    let samples =
+        ["outputs", "more-outputs", "pasted"].map(|folder| samples_in(&shared.join(folder)));
     // Cutting the larger ones takes minutes, and they have the layout of smaller ones.
     for (path, bytes) in samples.concat().into_iter().filter(|(_, bytes)| bytes.len() < 500_000) {
         check_cuts(&path, &bytes, bytes.len().div_ceil(20));

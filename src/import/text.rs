@@ -1,15 +1,17 @@
-//! The one place that undoes how people save text: line ends, colour codes, odd spaces, and
-//! whatever a log, a launcher or Markdown put before each line.
+//! The one place that undoes how people save text: line ends, colour codes, odd spaces, the
+//! composition of accents, and whatever a log, a launcher or Markdown put before each line.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::command::{Options, Session};
 use super::date::{self, Date};
+use super::heading::Headings;
 use super::json::{self, Object};
 use super::limits;
 use super::line::{Line, excerpt};
@@ -22,6 +24,7 @@ pub struct Text {
     pub rank: Option<String>,
     /// Those of the command, if the file shows it.
     pub options: Options,
+    pub headings: Headings,
     /// From the output of `date` on the first line of the process.
     pub started: Option<Date>,
     pub lines: Vec<Line>,
@@ -35,6 +38,23 @@ impl Text {
     /// The lines, divided before each one that matches `banner`.
     pub fn runs<'a>(&'a self, banner: &'a Regex) -> impl Iterator<Item = &'a [Line]> {
         self.lines.chunk_by(|_, next| !next.is(banner))
+    }
+
+    /// The runs that have a line which `is_result`, for a tool that prints several lines which
+    /// may each be its first. The first of them to follow a result starts the next run.
+    pub fn runs_with(
+        &self,
+        is_result: impl Fn(&Line) -> bool + Copy,
+        may_start: impl Fn(&Line) -> bool,
+    ) -> impl Iterator<Item = &[Line]> {
+        let mut has_result = false;
+        let runs = self.lines.chunk_by(move |line, next| {
+            has_result |= is_result(line);
+            let starts = has_result && may_start(next);
+            has_result &= !starts;
+            !starts
+        });
+        runs.filter(move |run| run.iter().any(is_result))
     }
 
     pub fn objects_of(&self, is_wanted: fn(&Value) -> bool) -> impl Iterator<Item = &Object> {
@@ -53,6 +73,15 @@ impl Text {
 
 /// A file's lines, apart for each command and for each rank that wrote to it.
 pub fn streams(file: &str) -> Result<Vec<Text>> {
+    divide(file, false)
+}
+
+/// The same, and apart under each heading.
+pub fn sections(file: &str) -> Result<Vec<Text>> {
+    divide(file, true)
+}
+
+fn divide(file: &str, at_headings: bool) -> Result<Vec<Text>> {
     let pieces: Vec<_> = pieces(file).take(limits::LINES.most + 1).collect();
     limits::LINES.check(pieces.len())?;
     let mut prefixes = Prefixes::of(pieces.iter().map(|piece| piece.text.as_ref()));
@@ -63,6 +92,8 @@ pub fn streams(file: &str) -> Result<Vec<Text>> {
     let mut session = Session::default();
     let mut options = Options::new();
     let mut previous = (0, None);
+    let mut headings = Headings::default();
+    let above_fences = lines_above_fences(file);
     for &Piece { number, ref text, is_open } in &pieces {
         let (rank, text) = prefixes.strip(text);
         // A launcher labels a line once, however often it is rewritten.
@@ -80,10 +111,15 @@ pub fn streams(file: &str) -> Result<Vec<Text>> {
             places.retain(|other, _| rank.is_some() && *other != rank);
             continue;
         }
+        if at_headings && rank.is_none() && headings.update(text, above_fences.contains(&number)) {
+            places.clear();
+        }
         let started = *dates.entry(rank).or_insert_with(|| date::from_date_command(&flat));
         let place = *places.entry(rank).or_insert_with(|| {
             let rank = rank.map(String::from);
-            streams.push(Text { rank, options: options.clone(), started, ..Text::default() });
+            let options = options.clone();
+            let headings = headings.clone();
+            streams.push(Text { rank, options, headings, started, ..Text::default() });
             streams.len() - 1
         });
         limits::STREAMS.check(place)?;
@@ -92,6 +128,23 @@ pub fn streams(file: &str) -> Result<Vec<Text>> {
     }
     streams.iter_mut().try_for_each(Text::finish)?;
     Ok(streams)
+}
+
+/// The number of the last line of prose before each fenced block.
+fn lines_above_fences(file: &str) -> HashSet<usize> {
+    let mut above = HashSet::new();
+    let mut prose = None;
+    let mut is_inside = false;
+    for (line, number) in file.lines().map(str::trim).zip(1..) {
+        let is_fence = |mark: &&str| line.starts_with(mark) || is_inside && line.ends_with(mark);
+        if ["```", "{code", "{code}", "{noformat}"].iter().any(is_fence) {
+            above.extend(prose.take());
+            is_inside = !is_inside;
+        } else if !is_inside && !line.is_empty() {
+            prose = Some(number);
+        }
+    }
+    above
 }
 
 /// What stands between two line ends or carriage returns.
@@ -138,7 +191,8 @@ fn without_terminal_codes(line: &str) -> Cow<'_, str> {
     // Pagers, syslog and browsers spell out the escape character or lose it.
     let spelled = pattern!(r"(?:\^\[|\\e|\\033|#033|\\x1b|[␛�])\[[0-9;]*[mK]");
     let plain = spelled.replace_all(&plain, "");
-    plain.replace(['\u{feff}', '\u{200b}'], "").replace(['\u{a0}', '\u{202f}'], " ").into()
+    let plain = plain.replace(['\u{feff}', '\u{200b}'], "").replace(['\u{a0}', '\u{202f}'], " ");
+    if plain.is_ascii() { plain.into() } else { plain.nfc().collect() }
 }
 
 fn flatten(text: &str) -> String {

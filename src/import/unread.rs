@@ -29,7 +29,7 @@ pub fn parts(streams: &[Text], bundles: &[Bundle]) -> Vec<String> {
         |value: f64| (0..=4).any(|step| stored.contains(&digits(value * 1024f64.powi(step))));
 
     let mut sentences = Vec::new();
-    for text in streams {
+    for text in streams.iter().filter(|text| !text.lines.iter().any(formats::is_of_simulation)) {
         for table in tables(&text.lines) {
             // The line above may sum the table up, as TransferBench does with its iterations.
             let start = text.lines.partition_point(|line| line.number < table[0].number);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Answer;
 use super::gate::run_name;
+use super::logs;
 use super::related::Related;
 use super::sides::Sides;
 use crate::analysis::compare::{Comparison, Diff, Gate, Row, Statistic, lost, settle};
@@ -68,7 +69,9 @@ pub fn headline(diff: Diff) -> Answer {
 /// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
 /// differs."
 fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
-    let sides = Sides::of(baseline, candidate);
+    let mut sides = Sides::of(baseline, candidate);
+    let settings = logs::settings(&comparison.environment, &mut sides);
+    let from_logs = logs::figures_shown(Diff { baseline, candidate, comparison }, &sides);
     let changes = Related::groups(comparison.changes());
     let suspects = Related::groups(comparison.suspects());
     let new_failures = Related::groups(comparison.rows.iter().filter(|row| row.is_new_failure));
@@ -98,13 +101,15 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
             sentences.extend(further("Also suspect", others));
             sentences.extend(counts(comparison, 0));
         }
-        _ if !sentences.is_empty() => {}
+        _ if !sentences.is_empty() || from_logs.is_some() => {}
         _ => match without_verdict(comparison) {
             // It names neither run, so "nothing else differs" would hide what does.
             Some(why) => return Answer::of(why),
             None => sentences.extend(no_change(comparison, &sides)),
         },
     }
+    sentences.extend(from_logs.into_iter().flatten());
+    sentences.extend(settings);
     let has_bad_news = changes.first().is_some_and(is_bad_news) || !suspects.is_empty();
     if has_bad_news {
         sentences.extend(slower_control(&comparison.rows, baseline, candidate));
@@ -117,7 +122,10 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
             sides.candidate
         ));
     }
-    sentences.extend(other_differences(&sides, baseline, candidate));
+    // A log prints little of its machine, so it cannot show that nothing else differs.
+    if !comparison.is_of_logs || !sides.others.is_empty() {
+        sentences.extend(other_differences(&sides, baseline, candidate));
+    }
     let mut answer = Answer { sentences, command: None };
     if !changes.first().is_some_and(is_bad_news) {
         offer_to_confirm(&mut answer, [baseline, candidate], &comparison.suspects());

@@ -7,6 +7,7 @@ pub mod comparison;
 pub mod findings;
 pub mod gate;
 pub mod label;
+pub mod logs;
 pub mod related;
 pub mod sides;
 pub mod warnings;

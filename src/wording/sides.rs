@@ -1,7 +1,7 @@
 //! How a sentence tells two runs apart.
 
-use crate::bundle::Bundle;
 use crate::bundle::facts::{Difference, differences};
+use crate::bundle::{Bundle, SourceKind};
 use crate::store::series;
 use crate::wording::label;
 
@@ -37,11 +37,25 @@ impl Sides {
             [only] => Some(named(setting(only)?, &|_| true)),
             _ => None,
         };
+        // A log's label is its heading or its file.
+        let by_log = || {
+            let of_log = |run: &Bundle| {
+                run.label.clone().filter(|_| run.source.kind == SourceKind::Imported)
+            };
+            let (baseline, candidate) = of_log(a).zip(of_log(b)).filter(|(a, b)| a != b)?;
+            Some(named([baseline, candidate].map(|name| format!("in {name}")), &|_| false))
+        };
         on(&["device.", "gpu."], &|run| run.device.name.clone())
             .or_else(|| on(&["runtime.", "lib."], &|run| label::runtime(&run.runtime)))
             .or_else(by_variant)
             .or_else(by_setting)
             .or_else(|| on(&["host"], &|run| run.host.clone()))
+            .or_else(by_log)
+            .or_else(|| {
+                on(&["tool"], &|run| {
+                    run.source.tool.clone().filter(|_| run.source.kind == SourceKind::Imported)
+                })
+            })
             .unwrap_or_else(|| {
                 named(["in the baseline".into(), "in the candidate".into()], &|_| false)
             })

@@ -278,3 +278,55 @@ fn the_imported_results_link_to_their_sources() {
         assert!(json["device"]["name"].is_string(), "{}", json["id"]);
     }
 }
+
+/// For each file of `pasted/`, by the start of its name: the factor from the unit that its value in
+/// `SOURCES.tsv` is quoted in, and the start of the result's id.
+const PASTED_SPOTS: [(&str, f64, &str); 7] = [
+    ("llama-bench_rocm", 1.0, "llama-bench/pp512["),
+    ("llama-bench_ubatch", 1.0, "llama-bench/pp2048[fa=1,mmap=0,"),
+    ("llama-cli", 1.0, "llama-cli/eval"),
+    ("llama-batched", 1.0, "llama-batched-bench/prompt[batch=1,"),
+    ("vllm_serve", 1.0, "vllm/output_throughput"),
+    ("vllm_throughput", 1.0, "vllm/offline_total_throughput"),
+    ("miopendriver", 1e3, "miopen/forward_conv["),
+];
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn every_pasted_sample_gives_its_listed_value_however_it_is_saved() {
+    let sources = fs::read_to_string(shared("pasted/SOURCES.tsv")).unwrap();
+    let rows: Vec<Vec<_>> = sources.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert_eq!(rows.len(), 10);
+    for row in rows {
+        let file = row[0];
+        let text = fs::read_to_string(shared("pasted").join(file)).unwrap();
+        let bundle = import(&text);
+        assert!(bundle.json["notes"].is_null(), "{file}: {}", bundle.notes());
+        let (_, factor, id) = PASTED_SPOTS.iter().find(|spot| file.starts_with(spot.0)).unwrap();
+        let listed: f64 = row[2].rsplit(' ').nth(1).unwrap().parse().unwrap();
+        let (_, result) = bundle.results.iter().find(|(found, _)| found.starts_with(id)).unwrap();
+        let found = result["rounds"][0][0].as_f64().unwrap() / factor;
+        assert!((found - listed).abs() < 0.005, "{file}: {found}");
+        assert_same_however_saved(file, &text, if file.ends_with(".txt") { &TEXT } else { &[] });
+    }
+}
+
+#[test]
+#[ignore = "needs the published samples, at $HIPSIGHT_SHARED or ../shared"]
+fn the_pasted_logs_of_one_reporter_are_paired() {
+    let pairs = [
+        (
+            "rocm-6.4.4.txt",
+            "rocm-7-nightlies.txt",
+            "from 1,780 tokens/s in llama-bench_rocm-6.4.4.txt to 817 tokens/s",
+        ),
+        ("rocm-6.4.4.txt", "rocm-7.2.txt", "to 548 tokens/s"),
+        ("ubatch-512.jsonl", "ubatch-1024.jsonl", "n_ubatch differs, 512 to 1024"),
+    ];
+    for (baseline, candidate, words) in pairs {
+        let files = [baseline, candidate].map(|name| shared(&format!("pasted/llama-bench_{name}")));
+        let folder = Folder::new();
+        let mut diff = folder.hipsight("diff");
+        diff.args(files).args(["--format", "json"]).assert().success().stdout(contains(words));
+    }
+}

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::Row;
 use super::gate::Gate;
+use super::{Reason, Row, Statistic};
 use crate::bundle::facts::Difference;
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, Doubt};
@@ -23,6 +23,8 @@ pub struct Comparison {
     /// The runs that were measured with the candidate, and fail the gate.
     pub failing_elsewhere: Vec<FailingRun>,
     pub smallest_change: f64,
+    /// Either run was imported from another tool's output.
+    pub is_of_logs: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +96,32 @@ impl Comparison {
     /// Whether there are figures to compare, and none had the rounds for it.
     pub fn lacks_rounds(&self) -> bool {
         !self.is_judged() && self.count(Verdict::Inconclusive) > 0
+    }
+
+    /// The figures of logs that have too few rounds for any verdict, which are still what their
+    /// reader came for. What moved comes first, the worse before the better, and then by size.
+    pub fn shown_by_logs(&self) -> Vec<&Row> {
+        if !self.is_of_logs || !self.lacks_rounds() {
+            return Vec::new();
+        }
+        let rows = self.rows.iter().filter(|row| {
+            row.reason == Some(Reason::TooFewRounds)
+                && row.statistic == Statistic::Median
+                && row.change.is_some()
+        });
+        let rank = |row: &&Row| {
+            (!self.looks_worse(row), !self.has_moved(row), Reverse(row.magnitude().to_bits()))
+        };
+        rows.sorted_by_cached_key(rank).collect()
+    }
+
+    /// Whether its two figures are further apart than the smallest change, however unsure that is.
+    pub fn has_moved(&self, row: &Row) -> bool {
+        row.change.is_some_and(|change| change.abs() > self.smallest_change)
+    }
+
+    pub fn looks_worse(&self, row: &Row) -> bool {
+        row.change.is_some_and(|change| row.sign() * change > self.smallest_change)
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {

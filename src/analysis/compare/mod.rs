@@ -4,6 +4,7 @@ mod comparison;
 pub mod confirm;
 mod gate;
 mod judge;
+pub mod pairing;
 pub mod recent;
 mod row;
 pub mod settle;
@@ -16,9 +17,9 @@ pub use gate::{Gate, Obstacle, lost};
 pub use judge::{Judged, judge};
 pub use row::{Reason, Row, Statistic};
 
-use crate::bundle::Bundle;
 use crate::bundle::facts::differences;
 use crate::bundle::summary::Summary;
+use crate::bundle::{Bundle, SourceKind};
 pub use crate::stats::Verdict;
 use crate::store::series;
 
@@ -43,6 +44,7 @@ pub fn compare_summaries(
         rows,
         drift,
         smallest_change,
+        is_of_logs: [baseline, candidate].iter().any(|run| run.source.kind == SourceKind::Imported),
     }
 }
 

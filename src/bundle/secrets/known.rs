@@ -43,8 +43,11 @@ impl KnownValues {
 
     pub fn searcher(&self) -> Searcher {
         let searched = self.0.iter().filter(|value| value.len() >= SHORTEST_SEARCHED);
+        if self.0.is_empty() {
+            return Searcher(None);
+        }
         let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(searched);
-        Searcher(built.expect("no text within the limit on size holds too many"))
+        Searcher(Some(built.expect("no text within the limit on size holds too many")))
     }
 }
 
@@ -64,11 +67,11 @@ pub enum PlainWords {
     Keep,
 }
 
-pub struct Searcher(AhoCorasick);
+pub struct Searcher(Option<AhoCorasick>);
 
 impl Searcher {
     pub fn places(&self, text: &str, plain_words: PlainWords) -> Vec<Range<usize>> {
-        let found = self.0.find_iter(text).map(|found| found.range());
+        let found = self.0.iter().flat_map(|any| any.find_iter(text)).map(|found| found.range());
         let is_secret = |place: &Range<usize>| {
             let is_in_word = text[..place.start].ends_with(char::is_alphanumeric)
                 || text[place.end..].starts_with(char::is_alphanumeric);

@@ -116,6 +116,8 @@ pub fn is_secret(certainty: Certainty, separator: Separator, value: &str) -> boo
         Certainty::Password => true,
         Certainty::Certain if is_number => value.len() >= 6,
         Certainty::Certain => !is_path || is_generated(value) && !value.contains('.'),
+        // A pattern of `--metric` has a group.
+        _ if value.contains('(') => false,
         _ if is_path || is_number && value.len() < 12 => false,
         Certainty::Likely if separator == Separator::Colon => {
             has_digit && value.len() >= 6 || is_generated(value)

@@ -90,6 +90,7 @@ fn what_only_resembles_a_secret_stays() {
         serve --max-tokens 128 --tokenizer ./vocab --eos-token foo --ms-per-token 12.5
         bench --sort-key name --key-size 128 --pass forward --auth none --author ada --key uint64_t
         env CACHE_KEY_TYPE=f16,q8 PWD=/tmp/a1b2c3d4e5f6g7 GOOGLE_APPLICATION_CREDENTIALS=/a/b.json
+        run --metric 'token:ms:lower=token: ([0-9.]+)' --metric 'a:ms:lower=ms/token=([0-9.]+)'
         pip install git+ssh://git@example.org/a https://example.org:8443/@ada
         echo 'PASS: test12' 'token: expected' 'write KEY=VALUE'"#;
     for command in commands.trim().lines() {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::cli::output::say;
 use crate::render::text::plain;
 use crate::runner::{Notice, Observer, Stage};
 use crate::wording::label::count;
@@ -88,7 +89,7 @@ impl State {
     }
 
     fn say(&self, text: &str) {
-        self.bar.suspend(|| anstream::eprintln!("{}", plain(text)));
+        self.bar.suspend(|| say(text));
     }
 }
 

@@ -5,12 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::run::Run;
-use crate::bundle::{self, Document};
+use crate::bundle::Document;
 use crate::cli::output::warn;
-use crate::import::{self, Contents};
+use crate::import::{self, Contents, STANDARD_INPUT};
 use crate::render::text::plain;
-
-const STANDARD_INPUT: &str = "-";
 
 /// `None` if `name` is neither a file nor `FILE#N`.
 pub fn read(name: &str) -> Option<Result<Vec<Run>>> {
@@ -52,22 +50,16 @@ fn runs(name: &str) -> Result<Vec<Run>> {
 }
 
 fn parse(name: &str) -> Result<Vec<Run>> {
-    let text = match name {
-        STANDARD_INPUT => bundle::read_limited(std::io::stdin().lock())?,
-        path => bundle::read_text(path.as_ref())?,
-    };
-    // A faulty bundle gets the reader's own message, not a guess at some other format.
-    let trimmed = text.trim();
-    let is_braced = trimmed.starts_with('{') && trimmed.ends_with('}');
-    if trimmed.is_empty() || (is_braced && trimmed.contains("\"schema\"")) {
-        return Ok(vec![Run { document: Document::parse(text)?, path: Some(name.into()) }]);
-    }
-    let documents = match import::contents(&text)? {
-        Contents::Own(documents) => documents,
-        Contents::Foreign(bundles) => {
+    let documents = match import::read(name.as_ref())? {
+        Contents::Bundle(document) => {
+            return Ok(vec![Run { document: *document, path: Some(name.into()) }]);
+        }
+        Contents::Embedded(documents) => documents,
+        Contents::Foreign(mut bundles) => {
             for note in bundles.iter().flat_map(|bundle| &bundle.notes) {
                 warn(format_args!("{name}: {note}"));
             }
+            import::label_by_file(&mut bundles, name.as_ref());
             bundles.into_iter().map(Document::new).collect::<Result<_>>()?
         }
     };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::analysis::compare::pairing;
 use crate::bundle::{Bundle, Document};
 
 pub struct Run {
@@ -16,7 +17,10 @@ impl Run {
     }
 }
 
-/// Each run's bundle, and the text that it came from.
+/// Each run's bundle, with the results of logs paired, and the text that it came from.
 pub fn unpack(runs: impl IntoIterator<Item = Run>) -> (Vec<Bundle>, Vec<String>) {
-    runs.into_iter().map(|run| (run.document.bundle, run.document.json)).unzip()
+    let (mut bundles, sources): (Vec<_>, _) =
+        runs.into_iter().map(|run| (run.document.bundle, run.document.json)).unzip();
+    pairing::pair(&mut bundles);
+    (bundles, sources)
 }

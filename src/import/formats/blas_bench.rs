@@ -5,9 +5,9 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::Found;
-use crate::bundle::Measurement;
+use crate::bundle::{Measurement, Status};
 use crate::catalog::Tool;
-use crate::import::draft::{Draft, Quantity};
+use crate::import::draft::{Draft, Quantity, without_figure};
 use crate::import::line::{Line, groups};
 use crate::import::number::Unit;
 use crate::import::table::{Row, Table, missing_line_end};
@@ -105,6 +105,18 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
         } else if !["", "0"].contains(&solution.as_str()) {
             case = case.with_param("solution", solution.as_str());
         }
+        let is_chosen = is_winner || ["", "0"].contains(&solution.as_str());
+        if let Some(kernel) = chosen_kernel(span, &table, row).filter(|_| is_chosen) {
+            draft.set_solution(&case, &kernel);
+        }
+        let is_wrong =
+            ["atol", "rtol"].iter().any(|name| table.cell(row, name).starts_with("fail"));
+        let reason =
+            format!("the check on the CPU gave an error of {}", table.cell(row, "norm_error"));
+        if is_wrong {
+            let check = Measurement { name: format!("{}_validation", case.name), ..case.clone() };
+            draft.add(without_figure(check, Status::Failed, &reason));
+        }
         let time = Measurement { name: format!("{}_time", case.name), ..case.clone() };
         let figures = [
             (Some(rate_column), case, rate_unit),
@@ -112,7 +124,10 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
         ];
         for (column, case, unit) in figures {
             let Some(column) = column else { continue };
-            if table.may_be_cut(row, &[column]) && !is_consistent(&table, row, rate_column, column)
+            if is_wrong {
+                draft.add(Quantity::new(case, unit).failed(&reason));
+            } else if table.may_be_cut(row, &[column])
+                && !is_consistent(&table, row, rate_column, column)
             {
                 draft.lacks(missing_line_end(row));
             } else {
@@ -125,6 +140,19 @@ fn read_table(span: &[Line], rate_column: &str, is_winner: bool, draft: &mut Dra
         }
     }
     Ok(())
+}
+
+/// `11 (Cijk_MT128x128x32)`, from the lines under `row` or from its own column.
+fn chosen_kernel(span: &[Line], table: &Table, row: &Row) -> Option<String> {
+    let below = &span[span.partition_point(|line| line.number <= row.line.number)..];
+    let details = below.iter().take_while(|line| line.flat.starts_with("--")).take(3);
+    let field = |pattern| details.clone().find_map(|line| line.whole_fields::<1>(pattern));
+    let in_column = Some(table.cell(row, "solution_index")).filter(|it| !["", "0"].contains(it));
+    let index = field(pattern!(r"^--Solution index: (\d+)")).map(|[index]| index).or(in_column)?;
+    Some(match field(pattern!(r"^--Solution name: (\S+)")) {
+        Some([name]) => format!("{index} ({name})"),
+        None => index.into(),
+    })
 }
 
 /// A pasted row often lacks its line end. Its time is whole if it fits the rate of a matrix product.
@@ -154,8 +182,14 @@ fn case(tool: &str, table: &Table, row: &Row, first_figure: usize) -> Measuremen
             "bias_type" => cell("bias_vector") == "0",
             "alpha" | "batch_count" | "incx" | "incy" => number == Some(1.0),
             name if DATA_TYPES.contains(&name) => true,
-            // Clocks are readings, and the count of iterations does not change the work.
-            name if pattern!("freq|clk|iters").is_match(name) => true,
+            // These are readings of the clocks and of the kernel's fit to the chip.
+            name if pattern!("freq|clk|efficiency|_gran$|^tiles_per_cu$|^num_cu$|^mem_")
+                .is_match(name) =>
+            {
+                true
+            }
+            // The count of iterations does not change the work.
+            name if name.contains("iters") => true,
             name if name.starts_with("ld") => number.is_some_and(|number| sizes.contains(&number)),
             name if name.starts_with("stride") => matches!(cell("batch_count"), "" | "1"),
             _ => ["", "0", "none"].contains(&value.as_str()),

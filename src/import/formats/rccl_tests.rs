@@ -36,7 +36,7 @@ pub fn read(text: &Text, found: Found) -> Result<()> {
 }
 
 fn is_banner(line: &Line) -> bool {
-    line.is(pattern!(r"^nThread \d+ nGpus |^nccl-tests version |^Collective test starting: "))
+    line.is(pattern!(r"^nThread \d+ nGpus |^[rn]ccl-tests version |^Collective test starting: "))
 }
 
 fn is_header(line: &Line) -> bool {
@@ -44,14 +44,18 @@ fn is_header(line: &Line) -> bool {
 }
 
 fn read_run(lines: &[Line], index: usize, text: &Text) -> Draft {
-    let is_rccl =
-        lines.iter().any(|line| line.is(pattern!(r"^rccl-tests: |^RCCL version|^Rank .*\] AMD ")));
+    let is_rccl = lines
+        .iter()
+        .any(|line| line.is(pattern!(r"^rccl-tests[: ]|^RCCL version|^Rank .*\] AMD ")));
     let mut draft = Draft::new(if is_rccl { "rccl-tests" } else { "nccl-tests" });
     let mut case = read_machine(lines, &mut draft);
     let Some(header) = lines.iter().position(is_header) else { return draft };
     let end = lines.iter().rposition(|line| line.is(pattern!("^Out of bounds values")));
     let end = end.filter(|end| *end > header);
-    let rows = read_rows(&lines[header..end.unwrap_or(lines.len())], &mut draft);
+    let is_in_place_only =
+        lines[..header].last().is_some_and(|line| line.is(pattern!("^in-place$")));
+    let mut rows = read_rows(&lines[header..end.unwrap_or(lines.len())], &mut draft);
+    rows.iter_mut().for_each(|row| row.is_in_place |= is_in_place_only);
 
     case.name = collective(lines, text, &rows).unwrap_or_else(|| {
         draft.note("The table does not name its collective. To name it, put the command above it, as in `$ all_gather_perf`.".into());
@@ -84,6 +88,12 @@ fn read_machine(lines: &[Line], draft: &mut Draft) -> Measurement {
         .inspect(|[version]| draft.set_version(version));
     let library = field(pattern!(r"^[RN]CCL version[ :]+([\d.]+)"));
     library.inspect(|[version]| draft.set_fact("collectives.version", version));
+    for (key, pattern) in [
+        ("collectives.library", pattern!(r"^[rn]ccl-tests version .*ccl-library=(\d+)")),
+        ("collectives.headers", pattern!(r"^[rn]ccl-tests version .*ccl-headers=(\d+)")),
+    ] {
+        field(pattern).inspect(|[version]| draft.set_fact(key, version));
+    }
     if let Some([version]) = field(pattern!(r"^ROCm version ?: (\d+\.\d+\.\d+)")) {
         draft.set_platform("rocm");
         draft.bundle.runtime.version = Some(version.into());
@@ -169,7 +179,7 @@ impl<'a> Row<'a> {
                 data_type: cell("type")?,
                 operation: cell("redop").filter(|operation| *operation != "none"),
                 root: cell("root").filter(|root| *root != "-1"),
-                is_in_place: Some(&start) == starts.last(),
+                is_in_place: Some(&start) != starts.first(),
                 time,
                 algorithm_rate,
                 bus_rate,

@@ -8,15 +8,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 
 use super::Found;
-use crate::bundle::{Better, Measurement};
+use crate::bundle::Measurement;
 use crate::catalog::Tool;
-use crate::import::draft::{Draft, Instances, Quantity};
-use crate::import::number::Unit;
+use crate::import::draft::{Draft, Instances, Quantity, TOKENS_PER_S};
 use crate::import::text::Text;
 pub use records::is_ours;
+pub use table::{is_banner, read_machine};
 
 const TOOL: &str = "llama-bench";
-const TOKENS_PER_S: Unit = Unit::new("tokens/s", Better::Higher);
 
 inventory::submit!(Tool { suite: TOOL, name: TOOL });
 
@@ -70,9 +69,33 @@ struct Test {
     tokens_per_second: f64,
 }
 
+impl Test {
+    /// `--load-mode` has replaced `--mmap` and `--direct-io`. The older spelling keeps ids the same.
+    fn respell_load_mode(&mut self) {
+        let older: &[&str] = match self.settings.get("lm").map(String::as_str) {
+            Some("none") => &["mmap=0"],
+            Some("dio") => &["mmap=0", "dio=1"],
+            _ => return,
+        };
+        self.settings.remove("lm");
+        let older = older.iter().filter_map(|setting| setting.split_once('='));
+        self.settings.extend(older.map(|(name, value)| (name.into(), value.into())));
+    }
+}
+
+/// A build is known by its number, and a fork or a branch by its commit.
+fn set_build(draft: &mut Draft, number: &str, commit: &str) {
+    draft.set_version(&format!("b{number}"));
+    if !commit.is_empty() {
+        draft.set_fact("version.llama.cpp", commit);
+    }
+}
+
 /// The table shows a setting only if it was changed, and JSON shows all. So a setting is a param
 /// where it is not at its default, or where it tells two rows apart, and otherwise a fact.
-fn add_tests(tests: &[Test], draft: &mut Draft) {
+fn add_tests(tests: &mut [Test], draft: &mut Draft) {
+    tests.iter_mut().for_each(Test::respell_load_mode);
+    let tests = &*tests;
     let is_usual = |name: &str, value: &str| {
         let known = SETTINGS.iter().find(|(_, short, _)| *short == name);
         known.is_some_and(|(.., defaults)| defaults.is_empty() || defaults.contains(&value))
@@ -89,13 +112,13 @@ fn add_tests(tests: &[Test], draft: &mut Draft) {
         let mut case = Measurement::new(TOOL, &test.name).with_param("model", test.model.as_str());
         for (name, value) in &test.settings {
             if is_usual(name, value) && usual_values[name.as_str()].len() == 1 {
-                draft.set_fact(&format!("llama-bench.{name}"), value);
+                draft.set_setting(name, value);
             } else {
                 case = case.with_param(name, value.as_str());
             }
         }
         if !test.backend.is_empty() {
-            draft.set_fact("llama-bench.backend", &test.backend);
+            draft.set_setting("backend", &test.backend);
         }
         if let Some(platform) = pattern!("rocm|cuda").find(&test.backend) {
             draft.set_platform(platform.as_str());

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{SETTINGS, TOOL, Test, add_tests};
+use super::{SETTINGS, TOOL, Test, add_tests, set_build};
 use crate::import::draft::Draft;
 use crate::import::json::{number, spelled};
 use crate::import::line::Line;
@@ -57,7 +57,12 @@ fn read_table(span: &[Line]) -> Result<Draft> {
     let table = Table::read(span, &CSV_COLUMNS, &mut draft)?;
     let rows: Vec<_> = table.rows.iter().filter(|row| table.number(row, "n_gen").is_ok()).collect();
     let Some(first) = rows.first() else { return Ok(draft) };
-    let mut run = Run::new(&|name| table.plain_cell(first, name).unwrap_or_default(), draft);
+    // A commit such as 12e4567 is no number.
+    let of_machine = |name: &str| match name {
+        "build_commit" => table.cell(first, name).into(),
+        _ => table.plain_cell(first, name).unwrap_or_default(),
+    };
+    let mut run = Run::new(&of_machine, draft);
     let names = SETTINGS.iter().map(|(long, ..)| *long).chain(CSV_COLUMNS).chain(["backends"]);
     for row in rows {
         let cells = names.clone().map(|name| Ok((name, table.plain_cell(row, name)?)));
@@ -80,7 +85,8 @@ impl Run {
     /// Takes the facts of the machine from the run's first record.
     fn new(field: Fields, mut draft: Draft) -> Self {
         let given = |name: &str| Some(field(name)).filter(|value| !value.is_empty());
-        given("build_number").inspect(|number| draft.set_version(&format!("b{number}")));
+        given("build_number")
+            .inspect(|number| set_build(&mut draft, number, &field("build_commit")));
         given("cpu_info").inspect(|cpu| draft.set_fact("cpu.model", cpu));
         given("gpu_info").inspect(|gpus| draft.set_gpus(&gpus.split(", ").collect::<Vec<_>>()));
         given("test_time").inspect(|printed| draft.set_printed_date(printed));
@@ -88,7 +94,7 @@ impl Run {
     }
 
     fn finish(mut self) -> Draft {
-        add_tests(&self.tests, &mut self.draft);
+        add_tests(&mut self.tests, &mut self.draft);
         self.draft
     }
 }

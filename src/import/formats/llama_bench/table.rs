@@ -1,6 +1,6 @@
 //! llama-bench's Markdown table, with the devices that it prints on standard error.
 
-use super::{TOOL, Test, add_tests};
+use super::{TOOL, Test, add_tests, set_build};
 use crate::import::draft::Draft;
 use crate::import::line::Line;
 use crate::import::number::figure;
@@ -41,13 +41,26 @@ fn read_run(lines: &[Line]) -> Option<Draft> {
             None => draft.leave_out(line),
         }
     }
-    add_tests(&tests, &mut draft);
+    add_tests(&mut tests, &mut draft);
     Some(draft)
 }
 
-fn read_machine(lines: &[Line], draft: &mut Draft) {
-    let build = lines.iter().find_map(|line| line.fields(pattern!(r"^build: \w+ \((\d+)\)")));
-    build.inspect(|[number]| draft.set_version(&format!("b{number}")));
+/// Whether it is among the first lines that llama.cpp's other programs print.
+pub fn is_banner(line: &Line) -> bool {
+    line.is(pattern!(r"^ggml_\w+: (?:found|GGML)|^build ?: b?\d"))
+}
+
+/// The build and the devices, as any of llama.cpp's programs prints them.
+pub fn read_machine(lines: &[Line], draft: &mut Draft) {
+    let build = |line: &Line| {
+        let commit_first = line.fields(pattern!(r"^build: (\w{7,}) \((\d+)\)"));
+        let number_first =
+            || line.whole_fields(pattern!(r"^build ?: b?(\d{1,6})(?: \(|-)(\w{7,})"));
+        let [number, commit] =
+            commit_first.map(|[commit, number]| [number, commit]).or_else(number_first)?;
+        Some([number, commit].map(String::from))
+    };
+    lines.iter().find_map(build).inspect(|[number, commit]| set_build(draft, number, commit));
     let device = pattern!(
         r"^Device \d+: (.+?), (?:(gfx[0-9a-f]+)\b|compute capability)|^ggml_vulkan: \d+ = (.+?) \("
     );
