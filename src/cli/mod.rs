@@ -8,6 +8,7 @@ mod doctor;
 
 mod import;
 mod list;
+mod manual;
 mod output;
 mod report;
 mod run;
@@ -51,6 +52,7 @@ enum Command {
     Import(import::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
+    Manual(manual::Args),
     /// Does one job for `run` or `doctor`
     #[command(hide = true)]
     Worker,
@@ -101,6 +103,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         Command::Run(args) => run::execute(*args),
         Command::Doctor(args) => doctor::execute(args),
         Command::Completions(args) => completions::execute(args),
+        Command::Manual(args) => manual::execute(args),
         Command::Worker => crate::runner::worker::serve().map(|()| Exit::Done),
         Command::Diff(args) => diff::execute(args),
         Command::Check(args) => check::execute(args),

@@ -106,3 +106,12 @@ fn a_file_that_is_replaced_keeps_its_mode_and_its_links() {
         assert!(folder.read("out").starts_with("id,") && path("link").is_symlink());
     }
 }
+
+#[test]
+fn each_command_has_a_manual_page() {
+    let folder = Folder::new();
+    folder.hipsight("manual").arg("man/man1").assert().success();
+    assert!(folder.read("man/man1/hipsight.1").contains("hipsight\\-diff(1)"));
+    assert!(folder.read("man/man1/hipsight-diff.1").contains("fail\\-on\\-regression"));
+    assert!(!folder.path().join("man/man1/hipsight-worker.1").exists());
+}
