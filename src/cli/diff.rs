@@ -68,7 +68,8 @@ enum Format {
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     refuse_input(args.output.as_deref(), &args.runs, &args.results.path)?;
-    let selector = Selector::new(&args.results.path, &config);
+    let selector =
+        Selector::new(&args.results.path, &config).with_patterns(&args.scope.figures.patterns);
     let (runs, between) = select(&args.runs, &selector)?;
     let attachments = if args.format == Format::Html { attachments(&runs) } else { Vec::new() };
     let (bundles, sources) = unpack(runs);

@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 
 use super::output::{complain, emit, warn};
 use super::run::Meta;
+use super::scope::Figures;
 use super::{Exit, ResultsDir};
 use crate::bundle::{self, Bundle, Document, Runtime};
 use crate::import::{self, Contents, Facts, Folder, Rounds, STANDARD_INPUT};
@@ -51,6 +52,8 @@ pub struct Args {
     #[arg(long, value_name = "URL")]
     source: Option<String>,
     #[command(flatten)]
+    figures: Figures,
+    #[command(flatten)]
     meta: Meta,
     #[command(flatten)]
     results: ResultsDir,
@@ -63,7 +66,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut exit = Exit::Done;
     for file in &args.files {
         let name = name(file);
-        let imported = read(file, &name, &facts).and_then(|contents| {
+        let imported = read(file, &name, &facts, &args.figures).and_then(|contents| {
             let documents = match contents {
                 Contents::Foreign(bundles) if args.merge => {
                     if !rounds.add(bundles)? {
@@ -115,8 +118,8 @@ fn name(file: &Path) -> String {
 }
 
 /// The file's contents with the user's facts filled in, after warning of what it lacks.
-fn read(file: &Path, name: &str, facts: &Facts) -> Result<Contents> {
-    let mut contents = import::read(file)?;
+fn read(file: &Path, name: &str, facts: &Facts, figures: &Figures) -> Result<Contents> {
+    let mut contents = import::read(file, &figures.patterns)?;
     let warn = |sentence: &str| warn(format_args!("{name}: {sentence}"));
     match &mut contents {
         Contents::Foreign(bundles) => {

@@ -81,7 +81,8 @@ enum Summary {
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     args.check_outputs()?;
-    let selector = Selector::new(&args.results.path, &config);
+    let selector =
+        Selector::new(&args.results.path, &config).with_patterns(&args.scope.figures.patterns);
     let mut runs = match &args.runs[..] {
         [only] => selector.comparison(only)?,
         names => names.iter().map(|name| selector.all(name)).flatten_ok().try_collect()?,

@@ -8,6 +8,7 @@ use wildmatch::WildMatch;
 use super::output::warn;
 use crate::bundle::Bundle;
 use crate::config::Config;
+use crate::figures::Pattern;
 use crate::units;
 
 #[derive(clap::Args)]
@@ -18,6 +19,17 @@ pub struct Scope {
     /// The smallest change that matters [default: that of hipsight.toml, or 2%]
     #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
     smallest_change: Option<f64>,
+    #[command(flatten)]
+    pub figures: Figures,
+}
+
+/// The flag of every command that reads other tools' output.
+#[derive(clap::Args)]
+pub struct Figures {
+    /// A figure in a log of any kind: the first group of each match. It may be repeated [default: what
+    /// an importer reads]
+    #[arg(long = "metric", value_name = "NAME:UNIT:higher|lower=REGEX")]
+    pub patterns: Vec<Pattern>,
 }
 
 impl Scope {

@@ -8,7 +8,7 @@ use super::heading::Headings;
 use super::json::Object;
 use super::limits;
 use super::line::{Line, excerpt};
-use super::number::Unit;
+use super::number::{Unit, is_valid};
 use super::text::Text;
 use crate::bundle::{Better, Bundle, Measurement, SCHEMA, Source, SourceKind, Status};
 
@@ -62,7 +62,7 @@ impl Quantity {
     /// With its one figure. A time or a bandwidth of zero means that the measurement failed.
     pub fn measured(self, printed: f64) -> Measurement {
         let value = self.unit.convert(printed);
-        if value.is_finite() && (value > 0.0 || self.unit.may_be_zero) {
+        if is_valid(value, !self.unit.may_be_zero) {
             Measurement { rounds: vec![vec![value]], ..self.case }
         } else {
             self.failed(&format!("the figure is {printed}"))

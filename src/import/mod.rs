@@ -25,8 +25,7 @@ mod limits;
 mod line;
 mod matrix;
 mod merge;
-mod notation;
-mod number;
+mod metric;
 mod parts;
 mod prefix;
 mod program;
@@ -44,6 +43,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use crate::bundle::{self, Bundle, Document};
+use crate::figures::{Pattern, notation, number};
 use draft::{Draft, add_note};
 use formats::Reader;
 use heading::Headings;
@@ -52,7 +52,6 @@ use text::Text;
 pub use date::parse as parse_date;
 pub use destination::{Folder, Rounds};
 pub use facts::{Facts, label_by_file, parse_runtime};
-pub use notation::parse_number;
 pub use program::results;
 
 pub const STANDARD_INPUT: &str = "-";
@@ -67,16 +66,17 @@ pub enum Contents {
 }
 
 /// Reads a file of any format that `hipsight import` knows, and stores nothing. A foreign bundle's
-/// `notes` say what the file lacks, and should be shown as warnings.
-pub fn read(path: &Path) -> Result<Contents> {
+/// `notes` say what the file lacks, and should be shown as warnings. With `patterns`, only their
+/// figures are taken from another tool's output.
+pub fn read(path: &Path, patterns: &[Pattern]) -> Result<Contents> {
     let text = match path == STANDARD_INPUT {
         true => bundle::read_limited(io::stdin().lock())?,
         false => bundle::read_text(path)?,
     };
-    contents(&text)
+    contents(&text, patterns)
 }
 
-fn contents(file: &str) -> Result<Contents> {
+fn contents(file: &str, patterns: &[Pattern]) -> Result<Contents> {
     let refusal = match bundle::parse(file) {
         Ok(bundle) => {
             return Ok(Contents::Bundle(Box::new(Document { bundle, json: file.into() })));
@@ -85,6 +85,9 @@ fn contents(file: &str) -> Result<Contents> {
     };
     if let Some(documents) = bundle::embedded(file) {
         return documents.map(Contents::Embedded);
+    }
+    if !patterns.is_empty() {
+        return foreign(merge::by_machine(metric::drafts(file, patterns)?)?);
     }
     // A faulty bundle gets its reader's own message, not a guess at some other format.
     let is_braced = file.trim_start().starts_with('{') && file.trim_end().ends_with('}');

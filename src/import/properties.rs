@@ -14,7 +14,7 @@ use super::{Contents, contents};
 use crate::bundle::{self, Bundle, Measurement};
 
 fn read(bytes: &[u8]) -> anyhow::Result<Vec<Bundle>> {
-    Ok(match contents(&bundle::decode(bytes))? {
+    Ok(match contents(&bundle::decode(bytes), &[])? {
         Contents::Bundle(document) => vec![document.bundle],
         Contents::Embedded(documents) => documents.into_iter().map(|own| own.bundle).collect(),
         Contents::Foreign(bundles) => bundles,

@@ -6,12 +6,15 @@ use super::draft::Draft;
 use super::formats::NAMES;
 use super::line::excerpt;
 
+const ANY_TEXT: &str = "To take a figure from any text, give a pattern such as \
+    --metric 'step:ms:lower=took ([0-9.]+) ms'.";
+
 pub fn explain(file: &str, drafts: &[Draft]) -> String {
     let what = match drafts.first() {
         Some(draft) => without_figures(draft),
         None => format!("it {}.", appearance(file)),
     };
-    format!("no measurement found: {what}\n  The formats read are {NAMES}.")
+    format!("no measurement found: {what}\n  {ANY_TEXT}\n  The formats read are {NAMES}.")
 }
 
 fn without_figures(draft: &Draft) -> String {

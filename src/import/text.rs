@@ -135,7 +135,7 @@ fn lines_above_fences(file: &str) -> HashSet<usize> {
     let mut above = HashSet::new();
     let mut prose = None;
     let mut is_inside = false;
-    for (line, number) in file.lines().map(str::trim).zip(1..) {
+    for (line, number) in lines(file).map(str::trim).zip(1..) {
         let is_fence = |mark: &&str| line.starts_with(mark) || is_inside && line.ends_with(mark);
         if ["```", "{code", "{code}", "{noformat}"].iter().any(is_fence) {
             above.extend(prose.take());
@@ -154,10 +154,13 @@ struct Piece<'a> {
     is_open: bool,
 }
 
+/// With their line ends.
+pub fn lines(file: &str) -> impl Iterator<Item = &str> {
+    file.split_inclusive(if file.contains('\n') { '\n' } else { '\r' })
+}
+
 fn pieces(file: &str) -> impl Iterator<Item = Piece<'_>> {
-    let line_end = if file.contains('\n') { '\n' } else { '\r' };
-    let lines = file.split_inclusive(line_end).zip(1..);
-    let pieces = lines.flat_map(|(line, number)| {
+    let pieces = lines(file).zip(1..).flat_map(|(line, number)| {
         // Thousands of "[12%]" or "[12/1000]" can rewrite one line. The first may carry its prefix.
         let is_progress = |piece: &str| pattern!(r"\[\d+(?:%|/\d+)\]\s*\r$").is_match(piece);
         let pieces = line.split_inclusive('\r').enumerate();

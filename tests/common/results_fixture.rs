@@ -47,7 +47,7 @@ impl ResultsFixture {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = cargo_bin_cmd!("hipsight");
-        command.current_dir(&self.0).env("COLUMNS", "80").args(shell_words::split(line).unwrap());
+        command.current_dir(&self.0).env("COLUMNS", "80").args(shlex::split(line).unwrap());
         command
     }
 

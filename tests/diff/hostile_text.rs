@@ -27,7 +27,7 @@ fn fixture() -> ResultsFixture {
 }
 
 fn report(runs: &str) -> String {
-    let text = shell_words::quote(HOSTILE);
+    let text = shlex::try_quote(HOSTILE).unwrap();
     format!("report {runs} -o r.html --chart c.png --title {text} --note {text} --ticket {text}")
 }
 

@@ -263,3 +263,39 @@ fn a_param_that_a_log_varies_is_never_set_aside() {
     let diff = diff(swept, "name,threads,value,unit\nhalo,4,5,us\n");
     assert_eq!(diff["rows"].as_array().unwrap().len(), 3);
 }
+
+const STEP: &str = "step:ms:lower=step took ([0-9.,]+) ms";
+
+#[test]
+fn a_pattern_takes_figures_from_any_text_and_a_refusal_says_so() {
+    let folder = Folder::new();
+    folder
+        .write("old.log", "step took 10 ms\nstep took 12 ms\n")
+        .write("new.log", "step took 33 ms\n");
+    folder.import(&["old.log"]).code(2).stderr(contains("--metric"));
+    let sides = "from 11.0 ms in old.log to 33.0 ms in new.log";
+    for (command, flags) in [("diff", ["--format", "json"]), ("report", ["-o", "r.html"])] {
+        let mut command = folder.hipsight(command);
+        command.args(["old.log", "new.log", "--metric", STEP]).args(flags);
+        command.assert().success().stdout(contains(sides));
+    }
+    folder.import(&["old.log", "--metric", STEP]).success();
+    assert_eq!(folder.bundle().rounds("program/step"), [[10.0, 12.0]]);
+    folder
+        .import(&["new.log", "--metric", "rate:it/s:higher=rate (\\d+)"])
+        .code(2)
+        .stderr(contains("rate: "));
+}
+
+#[test]
+fn a_pattern_is_read_under_each_heading_in_one_notation() {
+    let folder = Folder::new();
+    let text = "My logs.\n**Before**\nstep took 0,950 ms\n\n**After**\nstep took 1,050 ms\n";
+    folder.write("paste", text).import(&["paste", "--metric", STEP]).success();
+    let figure = |bundle: &crate::folder::Bundle| {
+        format!("{} {:?}", bundle.json["label"], bundle.rounds("program/step"))
+    };
+    let mut figures: Vec<String> = folder.bundles().iter().map(figure).collect();
+    figures.sort();
+    assert_eq!(figures, [r#""After" [[1.05]]"#, r#""Before" [[0.95]]"#]);
+}

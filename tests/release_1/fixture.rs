@@ -69,7 +69,7 @@ impl ReleaseFixture {
     /// `line` is split as a shell would, and `FIXTURES` is the folder of the importers' fixtures.
     pub fn run(&self, line: &str) -> Output {
         let fixtures = in_tests("import/fixtures").display().to_string();
-        let words = shell_words::split(line).unwrap();
+        let words = shlex::split(line).unwrap();
         Command::new(env::var_os(RECORD).unwrap_or(env!("CARGO_BIN_EXE_hipsight").into()))
             .current_dir(&self.0)
             .args(words.iter().map(|word| word.replace("FIXTURES", &fixtures)))

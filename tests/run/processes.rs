@@ -129,7 +129,7 @@ fn a_disk_that_takes_nothing_is_found_before_measuring() {
         fixture.script("limited", &format!("trap '' XFSZ; ulimit -f 8; exec '{hipsight}' \"$@\""));
     let mut command = assert_cmd::Command::new(limited);
     command.current_dir(fixture.path("")).env("DOUBLE_LOG", fixture.path("double.log"));
-    let run = command.args(shell_words::split(&smoke("")).unwrap()).assert();
+    let run = command.args(shlex::split(&smoke("")).unwrap()).assert();
     run.code(2).stderr(contains("cannot store runs in results"));
     assert!(fixture.logged("start").is_empty());
 }

@@ -51,7 +51,7 @@ const VENDORS: [&str; 6] = [
 
 /// How the members begin that say what was measured, and on what. A report is of no use without
 /// words such as `resnet50` in them.
-const SUBJECT: [&str; 21] = [
+const SUBJECT: [&str; 29] = [
     "/label",
     "/source/tool",
     "/device/",
@@ -64,15 +64,23 @@ const SUBJECT: [&str; 21] = [
     "/results/suite",
     "/results/name",
     "/results/params/",
+    "/trials/",
+    "/environment/conda_build.",
     "/environment/cpu.",
     "/environment/driver.",
     "/environment/git.",
     "/environment/gpu.",
+    "/environment/image.",
     "/environment/lib.",
+    "/environment/library.",
+    "/environment/metric.",
     "/environment/os.",
     "/environment/package.",
+    "/environment/program.",
     "/environment/run.",
     "/environment/runtime.",
+    "/environment/solution.",
+    "/environment/version.",
 ];
 
 const RUN_IDS: [&str; 3] = ["/id", "/experiment/id", "/run/invocation"];
@@ -245,7 +253,7 @@ impl Redactor {
 
     fn member(&self, path: &str, text: String) -> String {
         let is_name = names::kind_of_key(path).is_some() || (path == "/label");
-        let is_hash = (path.ends_with(".sha256") || path.ends_with(".commit"))
+        let is_hash = (path.ends_with("sha256") || path.ends_with("commit"))
             && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         match self.names.placeholder(&text).filter(|_| is_name) {
             Some(placeholder) => placeholder.into(),
@@ -284,7 +292,8 @@ fn learn(value: &Value, path: &str, names: &mut Names, texts: &mut Vec<String>) 
                 names.add(kind, &text);
             }
             // A version such as 10.0.0.1 is no address.
-            let is_version = path.contains("version") || path.contains("/package.");
+            let is_version =
+                ["version", "/package.", "/library."].iter().any(|it| path.contains(it));
             texts.extend((!is_version).then_some(text));
         }
     }

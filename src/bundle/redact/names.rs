@@ -56,7 +56,7 @@ static DOTTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[a-z0-9-]+(?:\.[a-z0
 static NAMING_KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (?:^|[^a-z]) (?:
-            (?<host> host | host_?name | nodename | nodelist | fqdn | (?:ip|master)_addr(?:ess)? | ip)
+            (?<host> host | machine | host_?name | nodename | nodelist | fqdn | (?:ip|master)_addr(?:ess)? | ip)
           | (?<domain> domain | domain_?name)
           | (?<user> user | user_?name | logname)
           | (?<id> serial | serial_?number | uuid | unique_?id | account)

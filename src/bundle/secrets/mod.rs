@@ -51,10 +51,6 @@ pub fn holds_secret(assignment: &str) -> bool {
     !find::in_words(&["env", assignment])[1].is_empty()
 }
 
-pub fn mask_command(text: &str) -> String {
-    mask_text(text)
-}
-
 /// A message, or what a program printed.
 pub fn mask_text(text: &str) -> String {
     mask_with(GIVEN.clone(), text)
@@ -208,16 +204,4 @@ fn replace(text: &str, mut places: Vec<Range<usize>>, placeholder: &str) -> Stri
         copied = copied.max(place.end);
     }
     result + &text[copied..]
-}
-
-pub struct Secrets;
-
-impl Secrets {
-    pub fn known_to(_: &[String]) -> Self {
-        Self
-    }
-
-    pub fn remove_from(&self, text: &str) -> String {
-        mask_text(text)
-    }
 }

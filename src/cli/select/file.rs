@@ -7,16 +7,17 @@ use anyhow::{Context, Result, bail};
 use super::run::Run;
 use crate::bundle::Document;
 use crate::cli::output::warn;
+use crate::figures::Pattern;
 use crate::import::{self, Contents, STANDARD_INPUT};
 use crate::render::text::plain;
 
 /// `None` if `name` is neither a file nor `FILE#N`.
-pub fn read(name: &str) -> Option<Result<Vec<Run>>> {
+pub fn read(name: &str, patterns: &[Pattern]) -> Option<Result<Vec<Run>>> {
     if is_file(name) {
-        return Some(runs(name));
+        return Some(runs(name, patterns));
     }
     let (file, position) = name.rsplit_once('#').filter(|(file, _)| is_file(file))?;
-    Some(runs(file).and_then(|runs| Ok(vec![pick(file, runs, position)?])))
+    Some(runs(file, patterns).and_then(|runs| Ok(vec![pick(file, runs, position)?])))
 }
 
 pub fn is_named(name: &str) -> bool {
@@ -41,16 +42,16 @@ fn pick(file: &str, mut runs: Vec<Run>, position: &str) -> Result<Run> {
     }
 }
 
-fn runs(name: &str) -> Result<Vec<Run>> {
-    let runs = parse(name).with_context(|| format!("cannot read {name}"))?;
+fn runs(name: &str, patterns: &[Pattern]) -> Result<Vec<Run>> {
+    let runs = parse(name, patterns).with_context(|| format!("cannot read {name}"))?;
     for doubt in runs.iter().filter_map(|run| run.bundle().implausible_samples()) {
         warn(format_args!("{name}: {doubt}"));
     }
     Ok(runs)
 }
 
-fn parse(name: &str) -> Result<Vec<Run>> {
-    let documents = match import::read(name.as_ref())? {
+fn parse(name: &str, patterns: &[Pattern]) -> Result<Vec<Run>> {
+    let documents = match import::read(name.as_ref(), patterns)? {
         Contents::Bundle(document) => {
             return Ok(vec![Run { document: *document, path: Some(name.into()) }]);
         }

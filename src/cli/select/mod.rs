@@ -13,6 +13,7 @@ use crate::analysis::compare::Obstacle;
 use crate::analysis::gate::Companion;
 use crate::bundle::{self, Bundle, Document};
 use crate::config::Config;
+use crate::figures::Pattern;
 use crate::render::html::site;
 use crate::store::Index;
 use crate::wording::label;
@@ -40,17 +41,23 @@ pub fn quiet_index(results: &Path, config: &Config) -> Index {
 pub struct Selector<'a> {
     results: &'a Path,
     config: &'a Config,
+    /// For the RUNs that are logs.
+    patterns: &'a [Pattern],
     stored: OnceCell<Index>,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(results: &'a Path, config: &'a Config) -> Self {
-        Self { results, config, stored: OnceCell::new() }
+        Self { results, config, patterns: &[], stored: OnceCell::new() }
+    }
+
+    pub fn with_patterns(self, patterns: &'a [Pattern]) -> Self {
+        Self { patterns, ..self }
     }
 
     /// Every run that `name` stands for: one, unless it is an experiment, or a file that holds more.
     pub fn all(&self, name: &str) -> Result<Vec<Run>> {
-        if let Some(runs) = file::read(name) {
+        if let Some(runs) = file::read(name, self.patterns) {
             return runs;
         }
         let stored = self.stored();
