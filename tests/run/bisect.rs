@@ -192,7 +192,11 @@ fn an_answer_without_a_culprit_says_what_may_be_wrong_with_the_question() {
 
     let fixture = RunFixture::new();
     let builds = builds(&fixture, &[SOUND, SLOW]);
-    let own = format!("echo >>starts; LD_PRELOAD={}/lib/libamdhip64.so.7 sleep 0.5", double());
+    // It lasts until the worker, its parent, has read more than its list of libraries.
+    let lasts = r#"count() { sed -n 's/^rchar: //p' /proc/$PPID/io; }
+        end=$(($(count) + 3 * $(wc -c </proc/$$/maps))); while [ $(count) -lt $end ]; do sleep 0.01; done"#;
+    let lasts = fixture.script("lasts", lasts);
+    let own = format!("echo >>starts; LD_PRELOAD={}/lib/libamdhip64.so.7 exec {lasts}", double());
     let ended = bisect(&fixture, &format!("{builds} -- {}", fixture.script("own", &own)));
     assert!(answer(&ended)["warnings"].to_string().contains("did not take effect"));
     assert!(summary(ended).contains("does not use the builds"));
@@ -371,4 +375,13 @@ fn the_earliest_of_two_changes_is_named_and_the_other_is_listed() {
     ));
     assert_eq!(contract(&answer), json!(["V=2", "V=3", []]));
     assert!(answer["unexplained"][0].as_str().unwrap().starts_with("program/t"));
+}
+
+#[test]
+fn a_slowdown_is_followed_before_an_earlier_growth_of_memory() {
+    let fixture = RunFixture::new();
+    let body = "[ $V -gt 2 ] && dd if=/dev/zero of=/dev/null bs=64M count=1; echo t=$((V < 6 ? 100 : 150))";
+    let answer = answer(&bisect_eight(&fixture, "--filter 'program/peak_memory*'", body).success());
+    assert_eq!(contract(&answer), json!(["V=5", "V=6", []]));
+    assert!(answer["unexplained"][0].as_str().unwrap().starts_with("program/peak_memory"));
 }

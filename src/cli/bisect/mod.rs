@@ -8,11 +8,11 @@ use super::run::options::Options;
 use super::run::progress::Progress;
 use super::{Exit, site};
 use crate::bundle::bisection::{BuildState, Outcome};
-use crate::bundle::{Mode, secrets};
+use crate::bundle::{Mode, Side, secrets};
 use crate::config::Config;
 use crate::environment::machine;
 use crate::render::text::bisect as render;
-use crate::runner::{Request, interrupt};
+use crate::runner::{Request, Variant, interrupt};
 use crate::search::bisect::{Action, Journal, Search, Settings, take_step};
 use crate::wording::bisect as wording;
 
@@ -84,9 +84,10 @@ pub fn execute(args: Args) -> Result<Exit> {
     interrupt::release();
 
     let answer = search.answer(outcome);
+    let sides: Vec<Side> = request.variants.iter().map(Variant::side).collect();
     match args.format {
         Format::Text => emit(&format!("\n{}", render::text(&answer, results)), None)?,
-        Format::Json => emit(&format!("{:#}\n", render::json(&answer)), None)?,
+        Format::Json => emit(&format!("{:#}\n", render::json(&answer, &sides)), None)?,
     }
     journal.remove();
     if !options.no_site && !answer.runs.is_empty() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::plain;
 use crate::bundle::bisection::Outcome;
-use crate::bundle::command;
+use crate::bundle::{Side, command};
 use crate::search::bisect::Answer;
 use crate::wording::bisect as wording;
 
@@ -24,8 +24,9 @@ pub fn text(answer: &Answer, results: &Path) -> String {
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
-pub fn json(answer: &Answer) -> Value {
-    let name = |build: usize| answer.builds[build].name.as_str();
+/// `sides` are the builds. A commit is given by its full hash.
+pub fn json(answer: &Answer, sides: &[Side]) -> Value {
+    let name = |build: usize| sides[build].commit.as_ref().unwrap_or(&sides[build].name);
     let found = answer.found();
     let between = found.iter().flat_map(|[good, bad]| good + 1..*bad);
     let reasons = answer.skipped.values().map(|reason| wording::skip_reason(reason.as_deref()));

@@ -20,6 +20,7 @@ impl Journal {
             [
                 build.rocm.as_deref().and_then(|it| install::hip_under(it).ok()),
                 build.overlay.clone(),
+                build.side().env.map(|env| Path::new(&env).join("bin")),
             ]
         });
         let times: Vec<_> =

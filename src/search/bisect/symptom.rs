@@ -10,6 +10,8 @@ use super::builds::total;
 use super::step::{Attempts, FailureKind, Step};
 use crate::analysis::compare::Statistic;
 use crate::bundle::bisection::Purpose;
+use crate::bundle::summary::result_of;
+use crate::figures::{PEAK_GPU_MEMORY, PEAK_MEMORY};
 use crate::stats::bisection::{Belief, PairShift, Shift, Tally};
 use crate::stats::thresholds::bisect::{ENDS_TAIL, MOST_FOLLOWED, NAMING_ERROR, SURE};
 
@@ -59,10 +61,12 @@ impl Search {
             let estimates = symptoms.into_iter().filter_map(|it| self.estimate(it, &running));
             estimates.filter(Estimate::is_standing).take(MOST_FOLLOWED).collect_vec()
         };
-        let mut slowdowns = followed(slowdowns);
-        if slowdowns.iter().any(|it| it.symptom.statistic == Some(Statistic::Median)) {
-            slowdowns.retain(|it| it.symptom.statistic == Some(Statistic::Median));
-        }
+        // A slower tail or more memory is followed only where no typical time or rate is worse.
+        let (tails, medians): (Vec<_>, Vec<_>) =
+            slowdowns.into_iter().partition(|it| it.statistic == Some(Statistic::P99));
+        let (memory, medians) = medians.into_iter().partition(|it| is_memory(&it.id));
+        let mut slowdowns = [medians, tails, memory].into_iter().map(followed);
+        let slowdowns = slowdowns.find(|it| !it.is_empty()).unwrap_or_default();
         followed(failures).into_iter().chain(slowdowns).collect()
     }
 
@@ -179,6 +183,10 @@ fn shift(step: &Step, symptom: &Symptom) -> Option<Shift> {
     let [good, other] = &step.results.get(&symptom.id)?.attempts;
     let times_out = other.tally.worked == 0 && other.given_up.as_ref()?.is_timeout();
     (times_out && good.tally.worked > 0).then_some(Shift::BEYOND_MEASURE)
+}
+
+fn is_memory(id: &str) -> bool {
+    [PEAK_MEMORY, PEAK_GPU_MEMORY].contains(&result_of(id).name.as_str())
 }
 
 fn fails_more_often(tallies: [Tally; 2]) -> bool {
