@@ -7,10 +7,12 @@ mod chart;
 mod cli;
 mod config;
 mod environment;
+#[macro_use]
 mod figures;
 mod gpu;
 mod harness;
 mod import;
+mod profile;
 mod render;
 mod runner;
 mod search;

@@ -2,7 +2,7 @@
 
 pub mod compare;
 pub mod derived;
-
+pub mod explain;
 pub mod gate;
 pub mod group;
 pub mod history;

@@ -21,6 +21,7 @@ mod sparkline;
 mod standalone;
 mod text;
 mod timeline;
+mod waterfall;
 
 pub use bars::{BarRow, Bars, SingleValue};
 pub use lines::{Line, Lines, Point, StepMark};
@@ -31,3 +32,4 @@ pub use ridges::{Ridge, Ridges};
 pub use scale::Scale;
 pub use sparkline::Sparkline;
 pub use timeline::Timeline;
+pub use waterfall::{Waterfall, WaterfallRow};

@@ -9,6 +9,7 @@ use super::parts::{Key, Tip};
 use super::ridges::Ridges;
 use super::text::WIDTH;
 use super::timeline::Timeline;
+use super::waterfall::Waterfall;
 
 #[derive(Clone, Debug)]
 pub struct Chart {
@@ -26,6 +27,7 @@ pub enum Plot {
     Ridges(Ridges),
     Heat(Heat),
     Dag(Dag),
+    Waterfall(Waterfall),
 }
 
 /// A chart's SVG elements, which `templates/partials/chart.html` puts into a figure.
@@ -44,7 +46,7 @@ impl Chart {
             Plot::Timeline(timeline) => timeline.legend(),
             Plot::Bars(bars) => bars.legend.clone(),
             Plot::Dag(dag) => dag.legend(),
-            Plot::Ridges(_) | Plot::Heat(_) => Vec::new(),
+            Plot::Ridges(_) | Plot::Heat(_) | Plot::Waterfall(_) => Vec::new(),
         }
     }
 
@@ -55,6 +57,7 @@ impl Chart {
             Plot::Ridges(ridges) => (WIDTH, ridges.height()),
             Plot::Heat(heat) => heat.size(),
             Plot::Dag(dag) => (WIDTH, dag.height()),
+            Plot::Waterfall(waterfall) => (WIDTH, waterfall.height()),
         };
         let (elements, tips) = canvas::draw((width, height), |area| match &self.plot {
             Plot::Lines(lines) => lines.draw(area),
@@ -63,6 +66,7 @@ impl Chart {
             Plot::Ridges(ridges) => ridges.draw(area).map(|()| Vec::new()),
             Plot::Heat(heat) => heat.draw(area).map(|()| Vec::new()),
             Plot::Dag(dag) => dag.draw(area).map(|()| Vec::new()),
+            Plot::Waterfall(waterfall) => waterfall.draw(area).map(|()| Vec::new()),
         });
         let line =
             |Tip { at: (x, y), text }| format!("{x} {y} {}\n", text.replace(char::is_control, " "));

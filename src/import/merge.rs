@@ -230,7 +230,7 @@ impl Merged {
         bundle.host = bundle.host.take().or(run.host);
         bundle.run.partial |= run.run.partial;
         bundle.label = bundle.label.take().or(run.label);
-        bundle.profiles.extend(run.profiles);
+        run.profiles.into_iter().for_each(|profile| profile.add_to(&mut bundle.profiles));
         if bundle.device.name.is_none() && run.device.name.is_some() {
             bundle.device = run.device;
         }

@@ -3,16 +3,6 @@
 //! `text` undoes how a file was saved. Each module of `formats` then reads the plain lines into
 //! drafts, one for each run of its tool, and `merge` joins the drafts that are of one machine.
 
-/// A regular expression that ignores letter case, compiled on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(concat!("(?i)", $source)).expect("the pattern is valid")
-        });
-        &*PATTERN
-    }};
-}
-
 mod command;
 mod date;
 mod destination;
@@ -37,13 +27,15 @@ mod text;
 mod unread;
 mod versions;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::bundle::{self, Bundle, Document};
 use crate::figures::{Pattern, notation, number};
+use crate::profile;
 use draft::{Draft, add_note};
 use formats::Reader;
 use heading::Headings;
@@ -69,10 +61,18 @@ pub enum Contents {
 /// `notes` say what the file lacks, and should be shown as warnings. With `patterns`, only their
 /// figures are taken from another tool's output.
 pub fn read(path: &Path, patterns: &[Pattern]) -> Result<Contents> {
-    let text = match path == STANDARD_INPUT {
-        true => bundle::read_limited(io::stdin().lock())?,
-        false => bundle::read_text(path)?,
-    };
+    let is_piped = path == STANDARD_INPUT;
+    let mut input: Box<dyn Read> =
+        if is_piped { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
+    let mut head = Vec::new();
+    input.by_ref().take(profile::HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let whole = head.chain(input);
+    if patterns.is_empty() && profile::is_trace(&head) {
+        return foreign(vec![profile::read(whole, (!is_piped).then_some(path))?]);
+    }
+    // A file's size is known beforehand, so one that is too large is refused at once.
+    let is_file = !is_piped && path.is_file();
+    let text = if is_file { bundle::read_text(path)? } else { bundle::read_limited(whole)? };
     contents(&text, patterns)
 }
 

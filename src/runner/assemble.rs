@@ -115,6 +115,7 @@ pub fn bundles(request: &Request, header: &Header, sides: &[Participant]) -> Vec
             }),
             notes: [side.executor.notes(), header.notes.clone()].concat(),
             environment,
+            profiles: side.executor.profiles(),
             results: results(side),
             device,
             ..Bundle::default()

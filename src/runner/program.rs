@@ -25,6 +25,8 @@ pub struct Program {
     pub words: Vec<String>,
     /// It is shown only the GPU under test. Otherwise it may use them all.
     pub is_confined: bool,
+    /// Each start runs under a profiler, so its figures are of no use.
+    pub is_profiled: bool,
     /// What `--same` holds a run without sides against: the answer of its series so far.
     pub expected_answer: Option<Answer>,
     pub(super) patterns: Vec<Pattern>,
@@ -54,6 +56,7 @@ impl Program {
         let server = |script| Server { script, ready: settings.ready.clone() };
         Ok(Self {
             is_confined,
+            is_profiled: false,
             expected_answer: None,
             patterns: settings.metrics.iter().cloned().map(Pattern::new).try_collect()?,
             server: settings.serve.clone().map(server),

@@ -2,6 +2,7 @@
 
 pub mod bisection;
 mod descriptive;
+pub mod growth;
 pub mod log_rounds;
 pub mod paired;
 mod student;

@@ -58,6 +58,7 @@ pub fn offer_to_confirm(answer: &mut Answer, [baseline, candidate]: [&Bundle; 2]
 /// A run that is not shown comes first if it alone fails the gate.
 pub fn headline(diff: Diff) -> Answer {
     let mut answer = of_shown_runs(diff);
+    super::explanation::add_to(&mut answer, diff);
     let fails_here = diff.comparison.rows.iter().any(Row::fails_gate);
     if let Some(other) = diff.comparison.failing_elsewhere.first().filter(|_| !fails_here) {
         let opening = format!("{} fails the gate.", run_name(&other.run));

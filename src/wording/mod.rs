@@ -4,8 +4,10 @@
 mod answer;
 pub mod bisect;
 pub mod comparison;
+pub mod explanation;
 pub mod findings;
 pub mod gate;
+pub mod kernel_names;
 pub mod label;
 pub mod logs;
 pub mod related;

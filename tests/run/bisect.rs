@@ -67,7 +67,7 @@ fn the_first_slow_build_is_named_and_its_pair_makes_a_report() {
     assert!(fixture.read("report.html").contains("b5/lib/libamdhip64.so.7"));
 
     let words = last.json["run"]["command"].as_array().unwrap()[1..].iter().flat_map(Value::as_str);
-    let again = fixture.run(&format!("{} --no-site", shell_words::join(words)));
+    let again = fixture.run(&format!("{} --no-site", shlex::try_join(words).unwrap()));
     again.success().stdout(contains("regressed"));
 }
 

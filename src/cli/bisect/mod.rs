@@ -68,6 +68,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         smallest_change: Config::load(results)?.smallest_change(),
         budget: options.budget(),
         is_budget_chosen: request.settings.budget_seconds.is_some(),
+        explain: options.explain.when(true),
     };
     keep::ensure_room(results)?;
     interrupt::catch()?;

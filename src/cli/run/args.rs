@@ -125,6 +125,7 @@ impl Args {
             repeated("--device", &self.device),
             self.options.label.iter().map(|label| format!("--label={label}")).collect(),
             self.options.meta.flags().collect(),
+            self.options.explain.flags(),
             repeated("--graph-part", user::to_arguments(&request.plan.graphs)),
             command::flags(request.plan.mode, &request.settings, &sides),
             vec!["--".into()],

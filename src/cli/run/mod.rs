@@ -3,6 +3,7 @@
 mod args;
 pub mod cases;
 mod command;
+mod explain;
 pub mod keep;
 mod meta;
 pub mod options;
@@ -32,6 +33,7 @@ use crate::config::Config;
 use crate::render::text::{Detail, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
+use crate::search::explain::Setup;
 use crate::suites::graph::user;
 use crate::wording::label;
 
@@ -166,7 +168,13 @@ impl Run<'_> {
                     is_one_of_several = !left.is_empty();
                 }
                 let measured = self.take_rounds(&mut runner);
-                let runs = runner.finish(measured.is_err());
+                let mut runs = runner.finish(measured.is_err());
+                if measured.is_ok() {
+                    let Self { request, smallest_change, args, .. } = self;
+                    let smallest_change = *smallest_change;
+                    let setup = Setup { request, device, observer: &progress, smallest_change };
+                    setup.explain(&mut runs, args.options.explain.when(args.confirms()));
+                }
                 if !runs.is_empty() {
                     deliver(runs)?;
                 }

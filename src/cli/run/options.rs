@@ -9,6 +9,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
 use super::cases::Cases;
 use super::command::CommandFlags;
+use super::explain::ExplainFlags;
 use super::meta::Meta;
 use super::sides::SideFlags;
 use crate::bundle::{Mode, Settings};
@@ -25,6 +26,8 @@ pub struct Options {
     pub cases: Cases,
     #[command(flatten, next_help_heading = "Your own command")]
     pub command: CommandFlags,
+    #[command(flatten, next_help_heading = "Your own command")]
+    pub explain: ExplainFlags,
 
     /// Fresh processes to measure in [default: 7; 5 with --quick; 3 with --simulator; 1 with --smoke]
     #[arg(long, value_name = "N", help_heading = "Rounds", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]

@@ -14,18 +14,21 @@ mod llama_bench;
 mod llama_cli;
 mod llm_serving;
 mod miopen_driver;
+mod nsys_stats;
 mod nvbandwidth;
 mod nvbench;
 mod ollama;
 mod osu;
 mod pcie_probe;
 mod plain_csv;
+mod profile_sums;
 mod pyfr_graph;
 mod pytest_benchmark;
 mod rccl_tests;
 mod rocm_bandwidth_test;
 mod rocprof;
 mod simulator_csv;
+mod torch_table;
 mod tqdm;
 mod transferbench;
 
@@ -43,7 +46,7 @@ pub type Reader = fn(&Text, Found) -> Result<()>;
 /// Takes each draft as it is finished, and fails once the file is over a limit.
 pub type Found<'a> = &'a mut dyn FnMut(Draft) -> Result<()>;
 
-pub const READERS: [Reader; 26] = [
+pub const READERS: [Reader; 29] = [
     pcie_probe::read,
     pyfr_graph::read,
     hip_tests::read,
@@ -65,6 +68,9 @@ pub const READERS: [Reader; 26] = [
     lammps::read,
     miopen_driver::read,
     rocprof::read,
+    nsys_stats::read,
+    torch_table::read,
+    profile_sums::read,
     blas_bench::read,
     nvbench::read,
     hyperfine::read,
@@ -77,7 +83,7 @@ pub const LAST_RESORTS: [Reader; 1] = [tqdm::read];
 
 pub const NAMES: &str = "rocm-bandwidth-test, TransferBench, nvbandwidth, BabelStream, rccl-tests, \
     nccl-tests, OSU, llama-bench, llama-batched-bench, llama-cli, ollama, the benchmarks of vLLM and \
-    SGLang, GROMACS, LAMMPS, tqdm's bars, MIOpenDriver, rocprof's stats, hipblaslt-bench, rocblas-bench, \
+    SGLang, GROMACS, LAMMPS, tqdm's bars, MIOpenDriver, the profiles of rocprof, nsys and PyTorch, hipblaslt-bench, rocblas-bench, \
     the JSON of Google Benchmark, nvbench, hyperfine and pytest-benchmark, hip-tests' performance \
     lines, pcie_probe, hipGraphPyFRCouette, hc_coherency, rocjitsu's scaling CSV, plain CSV (name, \
     value, unit), and hipsight's bundles and reports";

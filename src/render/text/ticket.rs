@@ -10,6 +10,7 @@ pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
 use crate::analysis::compare::{Diff, Row};
+use crate::analysis::explain::{Entry, Explanation, explain};
 use crate::analysis::onset::Step;
 use crate::analysis::outline::{Highlights, Outline, steps};
 use crate::bundle::facts::Difference;
@@ -19,7 +20,7 @@ use crate::suites::findings;
 use crate::units;
 use crate::wording::comparison::answer;
 use crate::wording::warnings::warnings;
-use crate::wording::{Answer, label};
+use crate::wording::{Answer, explanation, label};
 
 /// The most lines in any one list of a report's summary.
 const SHORT: usize = 12;
@@ -228,9 +229,28 @@ impl<'a> Writer<'a> {
             self.left_out(lines.len(), "warning"),
             self.table(&ROW_COLUMNS, rows.iter().map(|row| self.row_cells(row)).collect()),
             self.markup.text(&totals),
+            explain(diff).map(|it| self.explanation(&it)).unwrap_or_default(),
             self.difference_table(&comparison.environment),
             self.left_out(comparison.environment.len(), "difference"),
         ]
+    }
+
+    fn explanation(&self, found: &Explanation) -> String {
+        let columns = [
+            ("Cause", Align::Left),
+            ("Baseline", Align::Right),
+            ("Candidate", Align::Right),
+            ("Adds", Align::Right),
+            ("What changed", Align::Left),
+        ];
+        let line = |entry: &Entry| {
+            let [_, name] = explanation::names(entry);
+            let rest = explanation::figures(entry).into_iter().chain([explanation::remark(entry)]);
+            [name].into_iter().chain(rest).map(|cell| self.text(&cell)).collect()
+        };
+        let lines = found.entries.iter().take(explanation::MOST_LISTED).map(line).collect();
+        let blocks = [self.table(&columns, lines), self.text(&explanation::split(found))];
+        blocks.iter().filter(|block| !block.is_empty()).join("\n\n")
     }
 
     /// The runs, and a row for each of `steps` with the name of the run at which it shows.

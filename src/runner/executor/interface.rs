@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::bundle::profile::Profile;
 use crate::bundle::{Answer, Doubt, Failure, Measurement, Runtime};
 use crate::runner::collector::RoundCollector;
 use crate::runner::probe::Survey;
@@ -45,6 +46,11 @@ pub trait Executor {
 
     /// Why the rounds may not have measured the variant that was asked for.
     fn doubts(&self) -> Vec<Doubt> {
+        Vec::new()
+    }
+
+    /// One for each start of a command that is profiled.
+    fn profiles(&self) -> Vec<Profile> {
         Vec::new()
     }
 

@@ -10,6 +10,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::interface::Executor;
 use super::software::Software;
+use crate::bundle::profile::Profile;
 use crate::bundle::{Answer, Doubt, Failure, Measurement, Runtime, Status};
 use crate::environment::Facts;
 use crate::figures::{self, Notations, PEAK_GPU_MEMORY, PEAK_MEMORY, SAME_ANSWER, WALL_TIME};
@@ -52,6 +53,7 @@ pub struct ProgramExecutor<'a> {
     failure: Option<Failure>,
     answer: Option<Answer>,
     left_running: Vec<String>,
+    profiles: Vec<Profile>,
     /// Its output has given a figure, so that it is judged by more than its wall time.
     has_figure: bool,
     /// The names of the patterns that have matched.
@@ -93,6 +95,7 @@ impl<'a> ProgramExecutor<'a> {
             failure: None,
             answer: None,
             left_running: Vec::new(),
+            profiles: Vec::new(),
             has_figure: false,
             matched: HashSet::new(),
         })
@@ -108,6 +111,7 @@ impl<'a> ProgramExecutor<'a> {
             place: self.variant.place.clone(),
             words: self.program.words.clone(),
             server: self.program.server.clone(),
+            is_profiled: self.program.is_profiled,
             timeout: self.timeout(),
             only_device: self.program.is_confined.then_some(self.device),
             gpus: gpus.filter_map(|device| self.survey.properties(device).pci_address).collect(),
@@ -130,6 +134,7 @@ impl<'a> ProgramExecutor<'a> {
         let mut ended = None;
         let (ending, _) = self.variant.launcher.run(&job, timeout, |event| match event {
             Event::CommandEnded(how) => ended = Some(*how),
+            Event::Profiled(profile) => self.profiles.push(profile),
             Event::Stack(stack) => self.software.add(*stack, &mut self.survey.facts),
             event => self.survey.note(event),
         })?;
@@ -303,6 +308,10 @@ impl Executor for ProgramExecutor<'_> {
         let killed =
             has_killed_work.then(|| Doubt::LeftRunning { processes: self.left_running.join(", ") });
         self.runtime_doubt().into_iter().chain(killed).collect()
+    }
+
+    fn profiles(&self) -> Vec<Profile> {
+        self.profiles.clone()
     }
 
     fn notes(&self) -> Vec<String> {

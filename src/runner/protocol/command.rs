@@ -36,6 +36,7 @@ pub struct Start {
     pub place: Place,
     pub words: Vec<String>,
     pub server: Option<Server>,
+    pub is_profiled: bool,
     pub timeout: Duration,
     /// The one GPU that it is to see.
     pub only_device: Option<usize>,

@@ -10,6 +10,7 @@ pub use self::command::{Build, Ended, Mapped, Output, Place, Server, Stack, Star
 pub use self::round::{Outcome, Round};
 use super::process::Group;
 use crate::bundle::FlagKind;
+use crate::bundle::profile::Profile;
 use crate::environment::Facts;
 use crate::gpu::{Choice, Properties};
 use crate::harness::{Code, KernelSource};
@@ -92,6 +93,8 @@ pub enum Event {
     /// The worker has started a process group, which must not outlive it.
     Group(Group),
     Stack(Box<Stack>),
+    /// What the profiler recorded of a command that succeeded.
+    Profiled(Profile),
     CommandEnded(Box<Ended>),
     /// The job cannot be done; with the cause and the cure.
     Refused(String),

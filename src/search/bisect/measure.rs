@@ -12,6 +12,7 @@ use crate::analysis::compare::compare;
 use crate::bundle::bisection::{Bisection, Outcome, Purpose};
 use crate::bundle::{BisectPlace, Bundle, Doubt, FlagKind, Status};
 use crate::runner::{Finished, Observer, Request, Runner, Selection, VariantFailed, interrupt};
+use crate::search::explain::Setup;
 
 /// Adds the step to the search, unless the user interrupts it, and returns the runs to be stored.
 ///
@@ -36,6 +37,11 @@ pub fn take_step(
     if !interrupt::is_requested() {
         search.steps.push(Step { seconds: start.elapsed().as_secs_f64(), ..step }.masked()?);
         search.record_in(runs.iter_mut().map(|run| &mut run.bundle));
+    }
+    if runs.iter().flat_map(|run| &run.bundle.experiment).any(|it| it.bisect.is_some()) {
+        let smallest_change = search.settings.smallest_change;
+        let setup = Setup { request: &request, device, observer, smallest_change };
+        setup.explain(&mut runs, search.settings.explain);
     }
     Ok(runs)
 }

@@ -20,6 +20,7 @@ pub use self::journal::Journal;
 pub use self::measure::take_step;
 pub use self::plan::{Action, Plan};
 use self::step::Step;
+use super::explain::When;
 
 /// Builds are known by their positions in the user's list, from 0.
 pub struct Search {
@@ -40,6 +41,8 @@ pub struct Settings {
     pub budget: Duration,
     /// The user chose the budget, so all of it is spent on ends that may differ.
     pub is_budget_chosen: bool,
+    /// Whether the last good build and the first bad one are profiled.
+    pub explain: When,
 }
 
 impl Search {

@@ -9,9 +9,8 @@ use super::Search;
 use super::builds::total;
 use super::step::{Attempts, FailureKind, Step};
 use crate::analysis::compare::Statistic;
+use crate::analysis::explain::is_memory;
 use crate::bundle::bisection::Purpose;
-use crate::bundle::summary::result_of;
-use crate::figures::{PEAK_GPU_MEMORY, PEAK_MEMORY};
 use crate::stats::bisection::{Belief, PairShift, Shift, Tally};
 use crate::stats::thresholds::bisect::{ENDS_TAIL, MOST_FOLLOWED, NAMING_ERROR, SURE};
 
@@ -183,10 +182,6 @@ fn shift(step: &Step, symptom: &Symptom) -> Option<Shift> {
     let [good, other] = &step.results.get(&symptom.id)?.attempts;
     let times_out = other.tally.worked == 0 && other.given_up.as_ref()?.is_timeout();
     (times_out && good.tally.worked > 0).then_some(Shift::BEYOND_MEASURE)
-}
-
-fn is_memory(id: &str) -> bool {
-    [PEAK_MEMORY, PEAK_GPU_MEMORY].contains(&result_of(id).name.as_str())
 }
 
 fn fails_more_often(tallies: [Tally; 2]) -> bool {

@@ -10,6 +10,7 @@ use super::{Action, Plan, Search, Settings};
 use crate::analysis::compare::compare;
 use crate::bundle::bisection::Outcome;
 use crate::bundle::{Better, Bundle, Experiment, Flag, FlagKind, Measurement, Status};
+use crate::search::explain::When;
 
 /// Builds are written `g` (good), `b` (bad), `m` (midway), `x` (does not start) or `u` (untestable).
 struct World {
@@ -48,6 +49,7 @@ impl World {
             smallest_change: 0.02,
             budget: Duration::from_secs(300),
             is_budget_chosen: false,
+            explain: When::Never,
         });
         loop {
             assert!(search.steps.len() < 200, "the search does not end");

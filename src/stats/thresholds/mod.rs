@@ -1,6 +1,7 @@
 //! Every threshold by which hipsight judges, each with its reason.
 
 pub mod bisect;
+pub mod explain;
 mod gate;
 mod two_runs;
 

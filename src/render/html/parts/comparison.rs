@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::answer::Answer;
 use super::changes::{row_table, tally};
 use super::chart_block::ChartBlock;
+use super::explanation::ExplanationBlock;
 use crate::analysis::compare::{Comparison, Row};
+use crate::analysis::explain::Explanation;
 use crate::analysis::group::group_by;
 use crate::analysis::outline::Highlights;
 use crate::chart::Chart;
@@ -34,6 +36,7 @@ pub struct ComparisonBody {
     failures: Table,
     changes: Table,
     has_verdict: bool,
+    explanation: Option<ExplanationBlock>,
     charts: Vec<ChartBlock>,
     /// The rows that are in neither table, by suite, each with a count of its verdicts.
     others: Vec<(String, Table)>,
@@ -59,11 +62,16 @@ impl ComparisonBody {
             failures: row_table(&failures, room.failures),
             has_verdict: changes.iter().any(|row| row.verdict.is_change()),
             changes: Table { omitted, ..row_table(&changes, room.changes) },
+            explanation: None,
             charts: charts.into_iter().map(ChartBlock::new).collect(),
             others: suites.take(MOST_SUITES).map(folded).collect(),
             margin: percent(comparison.smallest_change),
             is_confirmed: comparison.rows.iter().any(|row| row.confirming_rounds.is_some()),
         }
+    }
+
+    pub fn explained(self, explanation: Option<&Explanation>) -> Self {
+        Self { explanation: explanation.map(ExplanationBlock::new), ..self }
     }
 
     pub fn finding_block(&self) -> Safe<impl Display> {

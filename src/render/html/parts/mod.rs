@@ -6,6 +6,7 @@ mod changes;
 mod chart_block;
 mod comparison;
 mod evidence;
+mod explanation;
 mod key_figures;
 mod results;
 mod run;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::machine;
 use super::reproducer::Reproducer;
 use crate::analysis::compare::{Comparison, Diff, Row, Verdict};
+use crate::analysis::explain::{self, explain};
 use crate::analysis::outline::{self, Outline};
 use crate::analysis::reproduce;
 use crate::bundle::figure::headline_figures;
@@ -96,7 +97,8 @@ impl<'a> Report<'a> {
         };
         // An unrelated reproducer is of use only where no result is the subject of the report.
         let wants_any = header.reproducer_name.is_some() && outline.changes().is_empty();
-        let reproducer = Reproducer::of_worst(outline, &runs)
+        let reproducer = reproducer_of_slow_call(outline)
+            .or_else(|| Reproducer::of_worst(outline, &runs))
             .or_else(|| wants_any.then(|| Reproducer::of_any(outline, &runs)).flatten());
         Self { outline, header, sources, attachments, body, reproducer, picture }
     }
@@ -118,6 +120,9 @@ impl<'a> Report<'a> {
                 Verdict::Regressed => "regressed",
                 Verdict::Fixed => "was fixed",
                 Verdict::Improved => "improved",
+                _ if worst.change.is_some_and(|change| worst.sign() * change < 0.0) => {
+                    "may have improved"
+                }
                 _ => "may have regressed",
             };
             let result = result_of(&worst.id);
@@ -206,19 +211,32 @@ impl Compared {
     ) -> Self {
         let changes = outline.changes();
         let is_series = runs.len() > 2;
-        let proof = if is_series { Vec::new() } else { evidence.proof(&changes, LEADING_CHARTS) };
+        let explanation = outline.diff().and_then(explain);
+        // An explanation takes the room of a row of charts.
+        let room = if explanation.is_some() { LEADING_CHARTS - 2 } else { LEADING_CHARTS };
+        let proof = if is_series { Vec::new() } else { evidence.proof(&changes, room) };
         let distributions = evidence.distributions(&changes).take(MOST_DISTRIBUTIONS);
         let charts = evidence.overlaid(&changes).into_iter().take(MOST_CHARTS);
         let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
         let answer = Answer::new(diff, outline.answer(), &outline.onsets);
         Self {
-            overall: ComparisonBody::new(comparison, answer, proof, ROOM),
+            overall: ComparisonBody::new(comparison, answer, proof, ROOM)
+                .explained(explanation.as_ref()),
             series: is_series.then(|| SeriesBody::new(runs, &outline.onsets, comparison, picture)),
             distributions: distributions.map(ChartBlock::new).collect(),
             charts: charts.map(ChartBlock::new).collect(),
             findings: parts::findings_by_suite(runs[runs.len() - 1]),
         }
     }
+}
+
+/// The small program of a built-in case that shows a command's slowdown too.
+fn reproducer_of_slow_call(outline: &Outline) -> Option<Reproducer> {
+    let diff = outline.diff()?;
+    explain(diff)?.case?;
+    let runs = [diff.baseline, diff.candidate].map(explain::cases_of);
+    let cases = Outline::new(&runs, diff.comparison.smallest_change, |_| Vec::new());
+    Reproducer::of_worst(&cases, &runs.each_ref())
 }
 
 /// The worst change, or else the first chart of the runs.

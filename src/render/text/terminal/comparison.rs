@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::compare::{Diff, Row, Verdict};
+use crate::analysis::explain::{self, Explanation, explain};
 use crate::analysis::onset::{self, onsets};
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
@@ -11,8 +12,8 @@ use crate::render::text::cells::{Cells, standing, tally};
 use crate::render::text::diff::Detail;
 use crate::units;
 use crate::wording::comparison::answer;
-use crate::wording::label;
 use crate::wording::warnings::warnings;
+use crate::wording::{explanation, label};
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
@@ -23,6 +24,9 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     }
     for warning in &warnings(diff) {
         page.paragraph("Warning    ", warning, DOUBTFUL);
+    }
+    if let Some(explanation) = explain(diff) {
+        where_the_time_went(&mut page, &explanation, detail);
     }
     for section in diff.sections(detail).iter().filter(|section| !section.shown.is_empty()) {
         page.heading(
@@ -53,6 +57,20 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         format!("{}. The smallest change that matters is {margin}.", tally(diff.comparison));
     page.heading(&totals, PLAIN);
     page.finish()
+}
+
+fn where_the_time_went(page: &mut Page, found: &Explanation, detail: Detail) {
+    page.heading(&explanation::TITLE.to_lowercase(), STRONG);
+    let entry = |entry: &explain::Entry| {
+        let [_, name] = explanation::names(entry);
+        let [before, after, added] = explanation::figures(entry);
+        let arrow = if before.is_empty() { "" } else { "→" };
+        let cells = vec![before, arrow.into(), after, added];
+        Entry { name, cells, remark: explanation::remark(entry), ..Entry::default() }
+    };
+    let most = if detail == Detail::All { usize::MAX } else { explanation::MOST_LISTED };
+    page.table(&found.entries.iter().take(most).map(entry).collect::<Vec<_>>());
+    page.paragraph("  ", &explanation::split(found), PLAIN);
 }
 
 /// For the variants of an experiment, baseline first: the first at which each metric changed.

@@ -24,9 +24,10 @@ use self::watch::{Stop, Watch};
 use super::channel::Channel;
 use super::descendants;
 use super::place::Additions;
-use crate::bundle::{Failure, READING_PREFIX};
+use crate::bundle::{Failure, READING_PREFIX, command};
 use crate::environment::{Facts, variables};
 use crate::gpu::Choice;
+use crate::profile::Recorder;
 use crate::runner::protocol::{Ended, Event, Output, Start};
 
 /// Linux counts the worker's own memory into the peak of a process that it starts, so a smaller peak
@@ -39,6 +40,8 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, mut start: Start) -> Re
     channel.send(Event::Facts(variables::facts_of_command()));
     channel.send(Event::Facts(readings(&additions)));
     chosen.add_links(&mut additions);
+    let recorder = start.is_profiled.then(|| add_profiler(choice, &mut start, &mut additions));
+    let recorder = recorder.transpose()?;
 
     descendants::adopt_orphans();
     let mut watch = Watch::new(start.known_files.is_some(), GpuMemory::before(choice, &start.gpus));
@@ -80,6 +83,9 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, mut start: Start) -> Re
 
     let output = match stop {
         Stop::Ended(status, time) if status.success() => {
+            if let Some(recorder) = recorder {
+                channel.send(Event::Profiled(recorder.finish()?));
+            }
             let (figures, answer, notations) = output::read(&mut outputs, &start, &additions)?;
             Ok(Output {
                 seconds: time.as_micros() as f64 / 1e6,
@@ -95,6 +101,24 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, mut start: Start) -> Re
     };
     channel.send(Event::CommandEnded(Box::new(Ended { output, tails })));
     Ok(())
+}
+
+/// Puts the command and its server under a profiler.
+fn add_profiler(
+    choice: Option<&Choice>,
+    start: &mut Start,
+    additions: &mut Additions,
+) -> Result<Recorder> {
+    let rocm = choice.and_then(|choice| choice.rocm.as_deref());
+    let path = additions.get("PATH").unwrap_or_default();
+    let recorder = Recorder::new(choice.map(|choice| choice.backend), rocm, &path)?;
+    start.words = recorder.words(&start.words);
+    if let Some(server) = &mut start.server {
+        let words = recorder.words(&["sh".into(), "-c".into(), server.script.clone()]);
+        server.script = format!("exec {}", command::line(words));
+    }
+    recorder.variables().into_iter().for_each(|(name, value)| additions.set(name, value));
+    Ok(recorder)
 }
 
 /// In a process group of its own, so that a signal to its group, such as the one that stops a reader

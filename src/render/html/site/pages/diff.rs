@@ -6,6 +6,7 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use crate::analysis::compare::{Diff, compare, compare_summaries};
+use crate::analysis::explain::explain;
 use crate::analysis::onset;
 use crate::analysis::outline::{deciding_rounds, news, series_answer};
 use crate::bundle::Bundle;
@@ -77,7 +78,8 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
         picker: links.picker(records[0], records[1]),
-        body: ComparisonBody::new(&comparison, answer, charts, ROOM),
+        body: ComparisonBody::new(&comparison, answer, charts, ROOM)
+            .explained(explain(diff).as_ref()),
         differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
     };
     links.page(COMPARE, &title, page)
