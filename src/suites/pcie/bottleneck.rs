@@ -22,7 +22,7 @@ pub const LEVEL_SHARE: f64 = 0.9;
 /// answers for the size that the reference application reads.
 pub fn findings(run: &Bundle, uploads: &Sweep) -> Vec<Finding> {
     let Some(peak) = uploads.peak() else { return Vec::new() };
-    let mut sizes: Vec<usize> = run.run.values_of("--size").flat_map(str::parse).unique().collect();
+    let mut sizes: Vec<usize> = run.run.settings.sizes.iter().copied().unique().collect();
     if sizes.is_empty() {
         sizes.push(SLAB);
     }
@@ -189,8 +189,7 @@ mod tests {
     #[test]
     fn each_size_of_the_user_gets_its_own_answer() {
         let mut run = on_sound_link(&[15.0, 46.0, 53.0, 20.0]);
-        let command = "hipsight run --size 65536 --size 16777216 --size 1073741824";
-        run.run.command = command.split(' ').map(String::from).collect();
+        run.run.settings.sizes = vec![65536, 16777216, 1073741824];
         let said = said(&run);
         let answers: Vec<&str> = said.lines().collect();
         assert_eq!(
