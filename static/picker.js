@@ -14,6 +14,8 @@
  * @property {string[]} caveats
  * @property {?string} experiment
  * @property {Record<string, string>} facts
+ * @property {?number} undisturbed
+ * @property {?number} clock In GHz.
  * @property {string[][]} warnings
  * @property {Summary[]} results
  * @property {Curves[]} charts

@@ -12,6 +12,7 @@
  * @property {number} shown The difference of the medians.
  * @property {number} spread
  * @property {number[]} rounds
+ * @property {number} addedError
  * @property {?{shift: number, spread: number}} nearest
  */
 
@@ -56,8 +57,8 @@ function winsorizedLogs(values) {
   return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
 }
 
-/** @type {(baseline: number[], candidate: number[], sign: number) => ?Estimate} */
-const estimateOf = (baseline, candidate, sign) => {
+/** @type {(baseline: number[], candidate: number[], sign: number, addedError: number) => ?Estimate} */
+const estimateOf = (baseline, candidate, sign, addedError) => {
   const logs = [baseline, candidate].map(winsorizedLogs);
   if (!logs[0] || !logs[1]) return null;
   const [a, b] = [logs[0], logs[1]].map(sorted);
@@ -74,12 +75,14 @@ const estimateOf = (baseline, candidate, sign) => {
     shown: sign * (Math.log(median(candidate)) - Math.log(median(baseline))),
     spread: Math.max(...spreads, MIN_SPREAD),
     rounds: [a.length, b.length],
+    addedError,
     nearest: Math.abs(distance) >= Math.log(FAR_APART) ? nearest : null,
   };
 };
 
 /** @type {(row: Estimate, spread?: number) => number} */
-const errorOf = (row, spread = row.spread) => spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]);
+const errorOf = (row, spread = row.spread) =>
+  Math.hypot(spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]), row.addedError);
 
 /** @param {Estimate} row */
 const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;

@@ -104,6 +104,33 @@ function answerTo(ranked) {
   return { sentences, tone: isInDoubt ? "warn" : news.length > 0 ? "good" : "" };
 }
 
+/** @type {(a: RunData, b: RunData) => ?string} */
+const coreWarning = (a, b) => {
+  if (a.undisturbed === null || b.undisturbed === null) return null;
+  if (Math.abs(a.undisturbed - b.undisturbed) < UNEQUAL_DISTURBANCE) return null;
+  const [before, after] = [a.undisturbed, b.undisturbed].map((share) => Math.round(100 * share));
+  const cause =
+    a.experiment !== null && a.experiment === b.experiment
+      ? "The sides took turns, so a thread of its own runtime is the likely cause, and would slow a program too."
+      : "Either its host was busier, or a thread of its own runtime spins.";
+  return (
+    `The ${after < before ? "candidate" : "baseline"} shared its core more: ${before}% of the baseline's blocks were ` +
+    `undisturbed, and ${after}% of the candidate's. ${cause}`
+  );
+};
+
+/** @type {(a: RunData, b: RunData) => ?string} */
+const clockWarning = (a, b) => {
+  if (a.clock === null || b.clock === null) return null;
+  const gap = Math.abs(Math.log(a.clock / b.clock));
+  if (gap < Math.log(NOTABLE_CLOCK_RATIO)) return null;
+  const effect =
+    gap <= MAX_CLOCK_GAP
+      ? "The results that it bounds are shown and compared at one clock."
+      : "That is more than turbo explains, so it counts as part of each change.";
+  return `The processor ran at ${a.clock.toFixed(2)} GHz in the baseline, and ${b.clock.toFixed(2)} GHz in the candidate. ${effect}`;
+};
+
 /**
  * @param {RunData} a
  * @param {RunData} b
@@ -124,6 +151,8 @@ function warningsOf(a, b, rows, drift) {
     (identity.some(differs) || isOtherCard) && "The runs come from different devices.",
     ...a.warnings[0],
     ...b.warnings[1],
+    coreWarning(a, b),
+    clockWarning(a, b),
     control &&
       `The host control moved (${control.id} by ${signedPercent(control.change ?? 0)}), so the machine itself changed speed.`,
     untried.length > 0 &&

@@ -5,6 +5,7 @@
 
 /* global Judge, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
 /* global median, pairedEstimateOf, scoresOf, suiteOf, suspicionOf, traceOf, weightsOf */
+/* global clockFitOf, decidingRounds */
 /* exported judge */
 
 /** @typedef {{median: number[], p99: number[], drawn?: Distribution}} Rounds A value for each round. */
@@ -21,6 +22,7 @@
  * @property {boolean} [headline]
  * @property {Rounds} first
  * @property {Rounds} [confirming]
+ * @property {Cores} [cores]
  */
 
 /**
@@ -115,9 +117,9 @@ const verdictWithZeros = (before, after, sign, margin) => {
 
 /**
  * Fills in the row's change. Where the rule does not apply, it finishes the row and gives nothing.
- * @type {(row: Row, a: Summary, b: Summary, margin: number) => Comparable[]}
+ * @type {(row: Row, a: Summary, b: Summary, margin: number, alternated: boolean) => Comparable[]}
  */
-const compareRounds = (row, a, b, margin) => {
+const compareRounds = (row, a, b, margin, alternated) => {
   /** @param {string} reason */
   const refuse = (reason) => {
     row.reason = reason;
@@ -130,17 +132,26 @@ const compareRounds = (row, a, b, margin) => {
   if (a.revision !== b.revision) return refuse(METHOD_CHANGED);
   row.change = changeOf(row);
   if (a.better !== b.better || !a.better) return refuse("the runs do not say, or do not agree, which way is better");
-  const [first, confirming] = /** @type {const} */ (["first", "confirming"]).map((kind) => [
-    (a[kind]?.[row.statistic] ?? []).map((value) => value * factor),
-    b[kind]?.[row.statistic] ?? [],
-  ]);
-  if (first.some((rounds) => rounds.length < MIN_ROUNDS)) {
+  if ([a, b].some((side) => side.first[row.statistic].length < MIN_ROUNDS)) {
     row.rounds_needed = MIN_ROUNDS;
     return refuse("too few rounds");
   }
-  const estimate = estimateOf(first[0], first[1], signOf(row));
+  const fit = clockFitOf([a, b], signOf(row));
+  const [first, confirming] = /** @type {const} */ (["first", "confirming"]).map((kind) =>
+    [a, b].map((side) => {
+      const clocks = side.cores?.[kind === "first" ? "clocks" : "confirming_clocks"] ?? [];
+      const rounds = (side[kind]?.[row.statistic] ?? []).map((value) => value * (side === b ? 1 : factor));
+      return fit ? rounds.map((value, round) => fit.apply(value, clocks[round])) : rounds;
+    }),
+  );
+  const { rounds, error } = decidingRounds([a, b], first, alternated);
+  if (a.cores || b.cores) {
+    [row.baseline, row.candidate] = rounds.map(median);
+    row.change = changeOf(row);
+  }
+  const estimate = estimateOf(rounds[0], rounds[1], signOf(row), Math.hypot(fit?.error ?? 0, error));
   if (estimate && row.change !== null) return [{ row, estimate, first, confirming }];
-  const verdict = verdictWithZeros(first[0], first[1], signOf(row), margin);
+  const verdict = verdictWithZeros(rounds[0], rounds[1], signOf(row), margin);
   if (!verdict) return refuse("a round is zero, negative or out of range");
   row.verdict = verdict;
   return [];
@@ -215,7 +226,7 @@ function judge(baseline, candidate, smallestChange, alternated) {
   });
   const comparable = rows.flatMap((row) => {
     const [a, b] = row.sides;
-    return a && b && row.verdict === "inconclusive" ? compareRounds(row, a, b, margin) : [];
+    return a && b && row.verdict === "inconclusive" ? compareRounds(row, a, b, margin, alternated) : [];
   });
   const rule = new Judge(comparable.map(({ estimate }) => estimate), margin, alternated);
   for (const { row, estimate } of comparable) {

@@ -1,6 +1,7 @@
 //! Pure functions over bundles: summaries, verdicts, steps in a history, findings.
 
 pub mod compare;
+pub mod cores;
 pub mod derived;
 pub mod explain;
 pub mod gate;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Param;
@@ -26,6 +27,9 @@ pub struct Measurement {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// It failed because it took longer than the timeout.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub timed_out: bool,
     /// The best value that physics allows: an upper bound on a rate, a lower bound on a time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ceiling: Option<f64>,
@@ -131,6 +135,26 @@ impl Measurement {
 
     pub fn is_check(&self) -> bool {
         self.unit.is_none()
+    }
+
+    /// The positions of the rounds in which another thread shared the processor's core.
+    pub fn disturbed_rounds(&self) -> Vec<usize> {
+        let flags = self.flags.iter().filter(|flag| flag.kind == FlagKind::Disturbed);
+        let rounds = flags.map(|flag| flag.round).filter(|&round| round < self.rounds.len());
+        rounds.sorted_unstable().dedup().collect()
+    }
+
+    /// Whether so many rounds were disturbed that its median may be one of them.
+    pub fn is_mostly_disturbed(&self) -> bool {
+        2 * self.disturbed_rounds().len() >= self.rounds.len().max(1)
+    }
+
+    /// The first flag that puts its figure in doubt. A few disturbed rounds do not.
+    pub fn doubtful_flag(&self) -> Option<FlagKind> {
+        let is_disturbed = self.is_mostly_disturbed();
+        let mut kinds = self.flags.iter().map(|flag| flag.kind);
+        let other = kinds.find(|&kind| kind != FlagKind::Disturbed);
+        other.or(is_disturbed.then_some(FlagKind::Disturbed))
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that a comparison needs of a result: a few numbers in place of its samples.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::stats::{median, percentile};
@@ -27,7 +27,37 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub confirming_p99s: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub cores: Option<Box<Cores>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
+}
+
+/// What the processor did in the rounds of a result that it bounds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cores {
+    /// In GHz, one a round.
+    pub clocks: Vec<f64>,
+    pub confirming_clocks: Vec<f64>,
+    /// The positions of the first rounds in which another thread shared the core.
+    pub disturbed: Vec<usize>,
+}
+
+impl Cores {
+    /// `None` unless every round has samples and a clock.
+    fn of(result: &Measurement) -> Option<Self> {
+        let agree = |rounds: &[Vec<f64>], clocks: &[f64]| {
+            rounds.len() == clocks.len()
+                && rounds.iter().zip(clocks).all(|(round, &clock)| !round.is_empty() && clock > 0.0)
+        };
+        let is_whole = !result.clocks.is_empty()
+            && agree(&result.rounds, &result.clocks)
+            && agree(&result.confirming_rounds, &result.confirming_clocks);
+        is_whole.then(|| Self {
+            clocks: result.clocks.clone(),
+            confirming_clocks: result.confirming_clocks.clone(),
+            disturbed: result.disturbed_rounds(),
+        })
+    }
 }
 
 impl Summary {
@@ -49,6 +79,7 @@ impl Summary {
             p99s: p99s(&measurement.rounds),
             confirming_medians: medians(&measurement.confirming_rounds),
             confirming_p99s: p99s(&measurement.confirming_rounds),
+            cores: Cores::of(measurement).map(Box::new),
             revision: measurement.revision,
         }
     }

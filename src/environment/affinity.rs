@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::thread;
 
-use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_setaffinity};
+use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::system::{entries, name};
 use super::{Card, Facts, System, Vendor, known};
@@ -131,6 +131,45 @@ fn set_affinity_of_all_threads(cpus: &CpuSet) {
         // The thread may have ended since it was listed.
         let _ = sched_setaffinity(Some(thread), cpus);
     }
+}
+
+/// Moves the calling thread from one of its processors to the next.
+pub struct Rotation {
+    allowed: Option<CpuSet>,
+    cpus: Vec<usize>,
+}
+
+impl Rotation {
+    /// Of a chip with cores of two kinds, it visits only the fast ones, if it may use any.
+    pub fn new() -> Self {
+        let allowed = sched_getaffinity(None).ok();
+        let is_allowed = |cpu: &usize| allowed.is_some_and(|allowed| allowed.is_set(*cpu));
+        let cpus: Cpus = (0..CpuSet::MAX_CPU).filter(is_allowed).collect();
+        Self { allowed, cpus: of_fastest_kind(&System::current(), cpus).into_iter().collect() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.cpus.len().max(1)
+    }
+
+    /// The thread gets its whole affinity back at once, for the threads that it starts. Linux leaves a
+    /// running thread where it is.
+    pub fn move_on(&self) -> bool {
+        let here = sched_getcpu();
+        let next = self.cpus.iter().find(|&&cpu| cpu > here).or(self.cpus.first());
+        let Some((&next, allowed)) = next.filter(|&&next| next != here).zip(self.allowed) else {
+            return false;
+        };
+        let mut only = CpuSet::new();
+        only.set(next);
+        sched_setaffinity(None, &only).is_ok() && sched_setaffinity(None, &allowed).is_ok()
+    }
+}
+
+/// Linux lists the performance cores of Intel's hybrid chips.
+pub(super) fn of_fastest_kind(system: &System, cpus: Cpus) -> Cpus {
+    let fast = system.read("sys/devices/cpu_core/cpus").map(|list| &parse_cpu_list(&list) & &cpus);
+    fast.filter(|fast| !fast.is_empty()).unwrap_or(cpus)
 }
 
 /// How many processors the workers of a stored run could use. A bundle without the count, which

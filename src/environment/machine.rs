@@ -3,6 +3,13 @@
 use super::system::{entries, name, number, read};
 use super::{Facts, System, known};
 
+/// The share of a run's timed blocks that had their core to themselves.
+pub const UNDISTURBED_KEY: &str = "reading.undisturbed";
+/// The mean clock of the processor while it was timed.
+pub const CLOCK_KEY: &str = "reading.processor_clock";
+/// The fewest cycles in which the run itself saw a turn of the loop that watches its cores.
+pub const LOOP_KEY: &str = "reading.loop_cycles";
+
 pub fn facts(system: &System) -> Facts {
     let chosen = |file| Some(system.read(file)?.split_once('[')?.1.split_once(']')?.0.to_owned());
     known([

@@ -22,6 +22,7 @@ mod error;
 mod graph;
 mod hip;
 pub mod host_cache;
+pub mod host_core;
 pub mod install;
 mod library;
 #[cfg(feature = "linked-hip")]

@@ -1,16 +1,18 @@
 //! What a case works with: the GPUs, kernels, buffers and ways to check their contents.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
 use super::buffer_pool::{BufferPool, Lease, Role};
 use super::contents::{self, Contents, Differences};
 use super::kernels::Modules;
-use super::sampling::{CASE_BUDGET, QUICK_CASE_BUDGET, wall_time};
-use super::{Code, KernelSource, Samples, first_touch};
+use super::sampling::{self, CASE_BUDGET, QUICK_CASE_BUDGET, wall_time, within_budget};
+use super::undisturbed::{Quota, Watch};
+use super::{Case, Code, KernelSource, Samples, first_touch};
 use crate::bundle::Mode;
 use crate::gpu::{Buffer, Gpu, Launch, Memory, Properties, Stream, Unavailable, host_cache};
 use crate::units::{KIB, MIB};
@@ -30,13 +32,35 @@ pub struct Bench {
     pub modules: Modules,
     pool: BufferPool,
     first_touch: OnceCell<Result<f64>>,
+    watch: RefCell<Option<Watch>>,
+    /// Whether the host's processor bounds the case that is being measured.
+    is_host_bound: Cell<bool>,
 }
 
 impl Bench {
     pub fn new(mut target: Option<Target>, mode: Mode) -> Self {
         let code = target.as_mut().map(|target| std::mem::take(&mut target.code));
         let modules = Modules::new(code.unwrap_or_default());
-        Self { target, mode, modules, pool: BufferPool::default(), first_touch: OnceCell::new() }
+        Self {
+            target,
+            mode,
+            modules,
+            pool: BufferPool::default(),
+            first_touch: OnceCell::new(),
+            watch: RefCell::new(None),
+            is_host_bound: Cell::new(false),
+        }
+    }
+
+    /// Watches the core in every case that the host's processor bounds.
+    pub fn with_watch(self, watch: Option<Watch>) -> Self {
+        Self { watch: RefCell::new(watch), ..self }
+    }
+
+    /// One round of a case.
+    pub fn measure(&self, case: &Case) -> Result<Samples> {
+        self.is_host_bound.set(case.is_host_bound);
+        (case.measure)(self)
     }
 
     /// The first call makes the process's first touch of the GPU, so that it can be timed whichever
@@ -119,20 +143,50 @@ impl Bench {
         count: RangeInclusive<usize>,
         work: impl Fn() -> Result<()>,
     ) -> Result<()> {
-        self.warm_up(1, || self.sample(count.clone(), || wall_time(&work)))
+        let is_met = self.within_budget(count);
+        let quota = || Quota { is_met: &is_met, least: 1 };
+        self.warm_up(1, || sampling::collect(None, quota(), || work().map(|()| Some([]))))
     }
 
-    /// See [`Samples::within_budget`].
+    fn within_budget(&self, count: RangeInclusive<usize>) -> impl Fn(usize, Duration) -> bool {
+        let budget = if self.mode == Mode::Quick { QUICK_CASE_BUDGET } else { CASE_BUDGET };
+        within_budget(self.times(*count.start())..=self.times(*count.end()), budget)
+    }
+
+    fn collect<const N: usize>(
+        &self,
+        quota: Quota,
+        take: impl FnMut() -> Result<Option<[f64; N]>>,
+    ) -> Result<[Samples; N]> {
+        let mut watch = self.watch.borrow_mut();
+        sampling::collect(watch.as_mut().filter(|_| self.is_host_bound.get()), quota, take)
+    }
+
+    /// As many samples as `count` allows in the time that a case may cost, and at least one.
     pub fn sample<T: Into<Option<f64>>>(
         &self,
         count: RangeInclusive<usize>,
         take: impl FnMut() -> Result<T>,
     ) -> Result<Samples> {
-        let budget = if self.mode == Mode::Quick { QUICK_CASE_BUDGET } else { CASE_BUDGET };
-        Samples::within_budget(self.times(*count.start())..=self.times(*count.end()), budget, take)
+        self.sample_until(Quota { is_met: &self.within_budget(count), least: 1 }, take)
     }
 
-    /// The same, after one sample that is left out.
+    /// At least this many, however long they take and even if some are disturbed, for a percentile.
+    pub fn sample_all(&self, count: usize, take: impl FnMut() -> Result<f64>) -> Result<Samples> {
+        let count = self.times(count);
+        self.sample_until(Quota { is_met: &|taken, _| taken >= count, least: count }, take)
+    }
+
+    pub fn sample_until<T: Into<Option<f64>>>(
+        &self,
+        quota: Quota,
+        mut take: impl FnMut() -> Result<T>,
+    ) -> Result<Samples> {
+        let [samples] = self.collect(quota, || Ok(take()?.into().map(|value| [value])))?;
+        Ok(samples)
+    }
+
+    /// Like [`Self::sample`], after one sample that is left out.
     pub fn sample_warm(
         &self,
         count: RangeInclusive<usize>,
@@ -149,13 +203,7 @@ impl Bench {
         mut take: impl FnMut() -> Result<[f64; 2]>,
     ) -> Result<[Samples; 2]> {
         self.warm_up(1, &mut take)?;
-        let mut seconds = Samples::default();
-        let firsts = self.sample(count, || {
-            let [first, second] = take()?;
-            seconds.values.push(second);
-            Ok(first)
-        })?;
-        Ok([firsts, seconds])
+        self.collect(Quota { is_met: &self.within_budget(count), least: 1 }, || take().map(Some))
     }
 
     /// A buffer that holds [`contents::pattern`]. It must not be written.

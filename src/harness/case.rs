@@ -74,6 +74,8 @@ pub struct Case {
     /// The kernel sources that it may use.
     pub sources: Vec<KernelSource>,
     pub gpus: Gpus,
+    /// Its samples are taken only while no other thread shares the processor's core.
+    pub is_host_bound: bool,
 }
 
 impl Case {
@@ -84,6 +86,7 @@ impl Case {
             ceiling: Box::new(|_| None),
             sources: Vec::new(),
             gpus: Gpus::UnderTest,
+            is_host_bound: false,
         }
     }
 

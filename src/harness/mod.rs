@@ -9,6 +9,7 @@ pub mod kernels;
 pub mod problem;
 pub mod sampling;
 pub mod threads;
+pub mod undisturbed;
 
 pub use bench::{Bench, Target};
 pub use case::{Case, Limits, Plan};

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::undisturbed::{CoreUse, Quota, Watch};
 use crate::gpu::{Event, Stream};
 
 /// A case that has its minimum number of samples takes more until it has used this much time.
@@ -24,11 +25,13 @@ pub struct Samples {
     pub values: Vec<f64>,
     /// How many were left out because the runtime's timer gave an impossible time.
     pub rejected: usize,
+    /// Absent unless the core was watched.
+    pub core: Option<CoreUse>,
 }
 
 impl Samples {
     pub fn one(value: f64) -> Self {
-        Self { values: vec![value], rejected: 0 }
+        Self { values: vec![value], ..Self::default() }
     }
 
     pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
@@ -45,47 +48,65 @@ impl Samples {
         self.map(|micros| micros / count as f64)
     }
 
-    /// As many as `count` allows within `budget`, and at least one.
-    pub fn within_budget<T: Into<Option<f64>>>(
-        count: RangeInclusive<usize>,
-        budget: Duration,
-        take: impl FnMut() -> Result<T>,
-    ) -> Result<Self> {
-        let start = Instant::now();
-        Self::until(take, |values| {
-            let taken = values.len();
-            let with_another = start.elapsed().mul_f64(1.0 + 1.0 / taken as f64);
-            let budget = if taken < *count.start() { budget } else { EXTRA_SAMPLES_BUDGET };
-            taken >= *count.end() || with_another > budget
-        })
-    }
-
+    /// For work that happens once, or that is no measurement. It does not watch the core.
     pub fn exactly<T: Into<Option<f64>>>(
         count: usize,
-        take: impl FnMut() -> Result<T>,
-    ) -> Result<Self> {
-        Self::until(take, |values| values.len() >= count)
-    }
-
-    fn until<T: Into<Option<f64>>>(
         mut take: impl FnMut() -> Result<T>,
-        enough: impl Fn(&[f64]) -> bool,
     ) -> Result<Self> {
-        let mut samples = Self { values: Vec::with_capacity(1024), rejected: 0 };
-        while samples.values.is_empty() || !enough(&samples.values) {
-            match take()?.into() {
-                Some(value) => samples.values.push(value),
-                None => samples.rejected += 1,
-            }
-            ensure!(
-                samples.rejected < samples.values.len() + 4,
-                "the runtime's event timer gave {} times that are negative or that the wall clock \
-                 contradicts",
-                samples.rejected
-            );
-        }
+        let quota = Quota { is_met: &|taken, _| taken >= count, least: count };
+        let [samples] = collect(None, quota, || Ok(take()?.into().map(|value| [value])))?;
         Ok(samples)
     }
+}
+
+/// The rule that takes as many samples as `count` allows within `budget`, and at least one.
+pub fn within_budget(
+    count: RangeInclusive<usize>,
+    budget: Duration,
+) -> impl Fn(usize, Duration) -> bool {
+    move |taken, spent| {
+        let with_another = spent.mul_f64(1.0 + 1.0 / taken as f64);
+        let budget = if taken < *count.start() { budget } else { EXTRA_SAMPLES_BUDGET };
+        taken >= *count.end() || with_another > budget
+    }
+}
+
+/// Samples work that gives `N` figures at a time, or none if its timer cannot be believed.
+pub fn collect<const N: usize>(
+    watch: Option<&mut Watch>,
+    quota: Quota,
+    mut take: impl FnMut() -> Result<Option<[f64; N]>>,
+) -> Result<[Samples; N]> {
+    let mut accepted = 0;
+    let mut rejected = 0;
+    let mut take_valid = || loop {
+        if let Some(figures) = take()? {
+            accepted += 1;
+            return Ok(figures);
+        }
+        rejected += 1;
+        ensure!(
+            rejected < accepted + 4,
+            "the runtime's event timer gave {rejected} times that are negative or that the wall \
+             clock contradicts"
+        );
+    };
+    let (rows, core) = match watch {
+        Some(watch) => watch.sample(quota, take_valid).map(|(rows, core)| (rows, Some(core)))?,
+        None => {
+            let mut rows = Vec::with_capacity(1024);
+            let start = Instant::now();
+            while rows.is_empty() || !(quota.is_met)(rows.len(), start.elapsed()) {
+                rows.push(take_valid()?);
+            }
+            (rows, None)
+        }
+    };
+    Ok(std::array::from_fn(|column| Samples {
+        values: rows.iter().map(|row| row[column]).collect(),
+        rejected,
+        core: core.clone(),
+    }))
 }
 
 /// The microseconds that `work` takes on the host's clock.
@@ -152,13 +173,9 @@ mod tests {
 
     #[test]
     fn slow_work_stops_at_the_budget_with_at_least_one_sample() {
-        let slow = || {
-            std::thread::sleep(QUICK_CASE_BUDGET);
-            Ok(1.0)
-        };
-        assert_eq!(Samples::within_budget(5..=10, QUICK_CASE_BUDGET, slow).unwrap().values, [1.0]);
-        let ample = Samples::within_budget(2..=10, Duration::MAX, slow).unwrap();
-        assert_eq!(ample.values.len(), 2);
+        assert!(within_budget(5..=10, QUICK_CASE_BUDGET)(1, QUICK_CASE_BUDGET));
+        let ample = within_budget(2..=10, Duration::MAX);
+        assert!(!ample(1, QUICK_CASE_BUDGET) && ample(2, 2 * QUICK_CASE_BUDGET));
     }
 
     #[test]

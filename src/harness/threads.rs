@@ -54,7 +54,7 @@ pub fn time(
     })?;
     match failure.into_inner() {
         Some(error) => Err(error),
-        None => Ok(Samples { values: times[1..].to_vec(), rejected: 0 }.per(repeats)),
+        None => Ok(Samples { values: times[1..].to_vec(), ..Samples::default() }.per(repeats)),
     }
 }
 

@@ -1,12 +1,15 @@
 //! Collects the rounds of one variant into its results.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
+use super::cores::CoreRecord;
 use super::observer::{Notice, Observer, Stage};
 use super::protocol::Outcome;
 use crate::bundle::{Flag, FlagKind, Measurement, Status};
+use crate::harness::Samples;
 
 pub struct RoundCollector<'a> {
     observer: &'a dyn Observer,
@@ -16,18 +19,32 @@ pub struct RoundCollector<'a> {
     entries: IndexMap<String, Entry>,
     /// File names and texts.
     pub attachments: BTreeMap<String, String>,
+    pub cores: CoreRecord,
+    /// When the present case began.
+    began: Option<Instant>,
 }
 
+#[derive(Default)]
 struct Entry {
     result: Measurement,
     has_ended: bool,
+    /// The loop's cycles in each round, if the core was watched.
+    cycles: Vec<f64>,
+    /// The time of its shortest round, less what was lost to a shared core. The first case of a process
+    /// also pays for what all share.
+    cost: Option<Duration>,
 }
 
 impl<'a> RoundCollector<'a> {
     pub fn new(results: Vec<Measurement>, observer: &'a dyn Observer) -> Self {
-        let entries = IndexMap::new();
-        let mut collector =
-            Self { observer, stage: Stage::First, entries, attachments: BTreeMap::new() };
+        let mut collector = Self {
+            observer,
+            stage: Stage::First,
+            entries: IndexMap::new(),
+            attachments: BTreeMap::new(),
+            cores: CoreRecord::default(),
+            began: None,
+        };
         results.into_iter().for_each(|result| collector.add(result));
         collector
     }
@@ -35,7 +52,7 @@ impl<'a> RoundCollector<'a> {
     /// Makes room for a result like this one, without its samples and status.
     pub fn add(&mut self, like: Measurement) {
         let result = Measurement { status: Status::Ok, reason: None, rounds: Vec::new(), ..like };
-        self.entries.entry(result.id()).or_insert(Entry { result, has_ended: false });
+        self.entries.entry(result.id()).or_insert(Entry { result, ..Entry::default() });
     }
 
     /// The ids that are worth another round. A case that has failed or was skipped is not tried
@@ -49,14 +66,35 @@ impl<'a> RoundCollector<'a> {
         self.entries.values().filter(|entry| entry.has_ended).map(|entry| &entry.result)
     }
 
-    pub fn begin(&self, id: &str) {
+    /// What a round of each working result takes, less what was lost to a shared core.
+    pub fn costs(&self) -> impl Iterator<Item = (&String, Duration)> {
+        self.working_ids().map(|id| (id, self.entries[id].cost.unwrap_or_default()))
+    }
+
+    pub fn begin(&mut self, id: &str) {
+        self.began = Some(Instant::now());
         self.observer.notice(Notice::CaseBegan(id));
     }
 
     pub fn end(&mut self, id: &str, outcome: Outcome) {
-        let Some(Entry { result, has_ended }) = self.entries.get_mut(id) else { return };
+        let Some(Entry { result, has_ended, cycles, cost }) = self.entries.get_mut(id) else {
+            return;
+        };
+        let mut time = self.began.take().map_or(Duration::ZERO, |began| began.elapsed());
         let had_ended = std::mem::replace(has_ended, true);
         self.observer.notice(Notice::CaseEnded);
+        if let Outcome::Measured(Samples { core: Some(core), .. }) = &outcome {
+            self.cores.add(core);
+            time = time.saturating_sub(core.lost);
+            let clock = (core.clock * 1e3).round() / 1e3;
+            if self.stage == Stage::Confirming {
+                result.confirming_clocks.push(clock);
+            } else {
+                result.clocks.push(clock);
+                cycles.push(core.cycles);
+            }
+        }
+        *cost = Some(cost.map_or(time, |least| least.min(time)));
         match outcome {
             Outcome::Measured(_) if result.is_check() => {}
             Outcome::Measured(samples) if self.stage == Stage::Confirming => {
@@ -90,6 +128,7 @@ impl<'a> RoundCollector<'a> {
             let entry = self.entries.get_mut(*id).filter(|it| it.result.status == Status::Failed);
             let Some(Entry { result, .. }) = entry else { return false };
             result.status = Status::Ok;
+            result.timed_out = false;
             let detail = result.reason.take().unwrap_or_default();
             result.flags.push(Flag { round: result.rounds.len(), kind: FlagKind::Retried, detail });
             true
@@ -106,9 +145,23 @@ impl<'a> RoundCollector<'a> {
         }
     }
 
-    /// The confirming rounds of a result that still works.
-    pub fn confirming_rounds(&mut self, id: &str) -> Option<&mut Vec<Vec<f64>>> {
+    /// Says of a case that has just failed that it took too long.
+    pub fn mark_timed_out(&mut self, id: &str) {
+        self.entries.get_mut(id).into_iter().for_each(|entry| entry.result.timed_out = true);
+    }
+
+    /// Judges every round anew by the machine's best loop.
+    pub fn flag_disturbed_rounds(&mut self, best: Option<f64>) {
+        self.cores.best = best;
+        for Entry { result, cycles, .. } in self.entries.values_mut() {
+            result.flags.retain(|flag| flag.kind != FlagKind::Disturbed);
+            result.flags.extend(self.cores.flags(cycles));
+        }
+    }
+
+    /// A result that still works.
+    pub fn working(&mut self, id: &str) -> Option<&mut Measurement> {
         let result = &mut self.entries.get_mut(id)?.result;
-        (result.status == Status::Ok).then_some(&mut result.confirming_rounds)
+        (result.status == Status::Ok).then_some(result)
     }
 }

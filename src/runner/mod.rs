@@ -8,6 +8,7 @@
 mod assemble;
 mod capture;
 mod collector;
+pub mod cores;
 mod executor;
 mod first_round;
 pub mod interrupt;

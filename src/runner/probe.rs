@@ -138,6 +138,7 @@ impl<'a> Prober<'a> {
             facts: survey.facts.clone(),
             only_measures: false,
             reads_link: true,
+            best_loop: None,
         };
         let job = Job { runtime: survey.choice.clone(), task: Task::Measure(Box::new(round)) };
         let mut loaded = Survey::default();

@@ -1,9 +1,9 @@
 //! Takes the rounds of all variants in turns, on one device.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -12,9 +12,11 @@ use super::collector::RoundCollector;
 use super::executor::VariantFailed;
 use super::observer::{Notice, Observer, Stage};
 use super::request::Request;
-use super::{executor, first_round, interrupt, lock, schedule};
+use super::{cores, executor, first_round, interrupt, lock, schedule};
 use crate::bundle::Bundle;
 use crate::environment::Card;
+use crate::gpu::host_core;
+use crate::harness::undisturbed::NO_LOOP;
 
 /// A run in progress. Its caller decides which rounds are taken.
 pub struct Runner<'a> {
@@ -45,7 +47,10 @@ impl<'a> Runner<'a> {
             announce(request, &sides, device, observer);
         }
         let _locks = lock_devices(&sides, observer)?;
-        let header = Header::new(device);
+        let mut header = Header::new(device);
+        if !host_core::HAS_LOOPS && request.program.is_none() {
+            header.notes.push(NO_LOOP.into());
+        }
         Ok(Self {
             request,
             observer,
@@ -65,7 +70,33 @@ impl<'a> Runner<'a> {
 
     /// The rounds that the request asks for, of every case.
     pub fn take_first_rounds(&mut self) -> Result<()> {
-        self.take(Stage::First, self.request.rounds, &|_, _| true, None).map(drop)
+        self.take_rounds_of_all(self.request.rounds)
+    }
+
+    /// The same with another count.
+    pub fn take_rounds_of_all(&mut self, count: usize) -> Result<()> {
+        self.take(Stage::First, count, &|_, _| true, None).map(drop)
+    }
+
+    /// Has every variant judge its cores by the best loop that any has seen, or by this one.
+    pub fn share_best_loop(&mut self, known: Option<f64>) {
+        let best =
+            self.sides.iter().map(|side| side.collector.cores.best).fold(known, cores::lower);
+        self.sides.iter_mut().for_each(|side| side.collector.flag_disturbed_rounds(best));
+    }
+
+    /// What a round of each working result takes, over all variants.
+    pub fn costs(&self) -> BTreeMap<String, Duration> {
+        let mut costs = BTreeMap::new();
+        for (id, cost) in self.sides.iter().flat_map(|side| side.collector.costs()) {
+            *costs.entry(id.clone()).or_default() += cost;
+        }
+        costs
+    }
+
+    /// The time that all variants have lost to a shared core.
+    pub fn lost_time(&self) -> Duration {
+        self.sides.iter().map(|side| side.collector.cores.lost).sum()
     }
 
     /// Up to `count` more rounds, each of the cases that `is_wanted` by their id and the round's
@@ -140,6 +171,7 @@ impl<'a> Runner<'a> {
             let paired_before = self.pair_confirming_rounds();
             let outcome = self.take_turns(stage, round, rounds.end, &|id| is_wanted(id, round));
             let paired = self.pair_confirming_rounds();
+            self.share_best_loop(None);
             outcome?;
             if stage == Stage::First && round == 0 && !interrupt::is_requested() {
                 first_round::check(self.request, &mut self.sides, self.observer)?;
@@ -193,10 +225,12 @@ impl<'a> Runner<'a> {
         let ids: BTreeSet<String> = ids.cloned().collect();
         let pair = |id: &String| {
             let sides = self.sides.iter_mut();
-            let all: Vec<_> =
-                sides.filter_map(|side| side.collector.confirming_rounds(id)).collect();
-            let fewest = all.iter().map(|rounds| rounds.len()).min().unwrap_or(0);
-            all.into_iter().for_each(|rounds| rounds.truncate(fewest));
+            let all: Vec<_> = sides.filter_map(|side| side.collector.working(id)).collect();
+            let fewest = all.iter().map(|result| result.confirming_rounds.len()).min().unwrap_or(0);
+            for result in all {
+                result.confirming_rounds.truncate(fewest);
+                result.confirming_clocks.truncate(fewest);
+            }
             fewest
         };
         ids.iter().map(pair).collect()

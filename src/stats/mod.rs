@@ -1,6 +1,7 @@
 //! Estimators and tests on plain numbers, and every threshold. Nothing here knows a bundle.
 
 pub mod bisection;
+pub mod clock;
 mod descriptive;
 pub mod growth;
 pub mod log_rounds;

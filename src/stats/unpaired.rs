@@ -27,6 +27,8 @@ pub struct Estimate {
     /// The standard deviation of a round.
     spread: f64,
     rounds: [usize; 2],
+    /// A standard error that no number of rounds reduces.
+    added_error: f64,
     nearest: Option<Nearest>,
 }
 
@@ -50,8 +52,13 @@ impl Estimate {
             // A run in a quiet spell understates what the machine can do; the other run shows it.
             spread: standard_deviation(&a)?.max(standard_deviation(&b)?).max(MIN_SPREAD),
             rounds: [a.len(), b.len()],
+            added_error: 0.0,
             nearest: nearest_round(&a, &b, sign),
         })
+    }
+
+    pub fn with_added_error(self, added_error: f64) -> Self {
+        Self { added_error, ..self }
     }
 
     fn error(&self) -> f64 {
@@ -59,7 +66,8 @@ impl Estimate {
     }
 
     fn error_of(&self, spread: f64) -> f64 {
-        spread * (1.0 / self.rounds[0] as f64 + 1.0 / self.rounds[1] as f64).sqrt()
+        let share = 1.0 / self.rounds[0] as f64 + 1.0 / self.rounds[1] as f64;
+        (spread * share.sqrt()).hypot(self.added_error)
     }
 
     /// Reaches `errors` standard errors to either side.
@@ -174,7 +182,8 @@ impl Judge {
 
     pub fn judge(&mut self, row: &Estimate) -> Judgement {
         let (verdict, interval) = self.verdict(row);
-        let rounds_needed = if verdict == Verdict::Inconclusive { self.settle(row) } else { None };
+        let rounds_needed =
+            if verdict == Verdict::Inconclusive { self.rounds_needed(row) } else { None };
         Judgement { verdict, interval, rounds_needed }
     }
 
@@ -185,7 +194,7 @@ impl Judge {
     }
 
     /// The fewest rounds a run that would give a verdict, were the shift and spread to stay.
-    fn settle(&mut self, row: &Estimate) -> Option<usize> {
+    fn rounds_needed(&mut self, row: &Estimate) -> Option<usize> {
         let fewest = row.rounds[0].min(row.rounds[1]);
         ROUND_COUNTS.into_iter().filter(|&rounds| rounds > fewest).find(|&rounds| {
             let longer = Estimate { rounds: [rounds; 2], shown: row.shift, ..*row };

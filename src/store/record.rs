@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::compare::{Comparison, Statistic, compare_summaries};
 use crate::bundle::figure::headline_figures;
-use crate::bundle::summary::Summary;
+use crate::bundle::summary::{Cores, Summary};
 use crate::bundle::{Better, Bundle, FlagKind, Measurement, Status};
 use crate::stats::median;
 
@@ -45,6 +45,7 @@ pub struct Reading {
     p99s: Vec<f64>,
     /// The medians and the p99s of the confirming rounds, which few results have.
     confirming: Option<Box<[Vec<f64>; 2]>>,
+    pub cores: Option<Box<Cores>>,
     pub reason: Option<String>,
     pub ceiling: Option<f64>,
     pub target: Option<f64>,
@@ -148,10 +149,11 @@ impl Reading {
             p99s: summary.p99s,
             confirming: is_confirmed
                 .then(|| Box::new([summary.confirming_medians, summary.confirming_p99s])),
+            cores: summary.cores,
             reason: summary.reason,
             ceiling: result.ceiling,
             target: result.target,
-            flag: result.flags.first().map(|flag| flag.kind),
+            flag: result.doubtful_flag(),
         }
     }
 
@@ -185,6 +187,7 @@ impl Reading {
             p99s: self.p99s.clone(),
             confirming_medians,
             confirming_p99s,
+            cores: self.cores.clone(),
         }
     }
 

@@ -37,7 +37,14 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
-    SUITES.iter().flat_map(|suite| (suite.cases)(plan)).collect()
+    let of = |suite: &'static Suite| {
+        (suite.cases)(plan).into_iter().map(|mut case| {
+            case.is_host_bound = (suite.is_host_bound)(&case.result);
+            case.result.revision = suite.present_revision(&case.result);
+            case
+        })
+    };
+    SUITES.iter().flat_map(of).collect()
 }
 
 /// The findings about the GPU, then those about the control, then the doubts about any result.
@@ -51,6 +58,7 @@ pub fn findings(run: &Bundle) -> Vec<Finding> {
     of(false)
         .chain(findings::weak_links(run))
         .chain(of(true))
+        .chain(findings::shared_cores(run))
         .chain(findings::doubts(run))
         .collect()
 }
@@ -72,7 +80,9 @@ pub fn tables(run: &Bundle, suite: &str) -> Vec<Table> {
 /// One HIP source file that measures `result` without hipsight, and prints its figure beside each
 /// named figure of `expected`. `None` if no case on a GPU gives that result.
 pub fn reproducer(result: &Measurement, expected: &[(String, f64)]) -> Option<String> {
-    (named(&result.suite)?.reproducer)(result)?.program(result, expected)
+    let suite = named(&result.suite)?;
+    let reproducer = (suite.reproducer)(result)?.with_revision(suite.present_revision(result));
+    reproducer.with_watch((suite.is_host_bound)(result)).program(result, expected)
 }
 
 fn named(name: &str) -> Option<&'static Suite> {

@@ -3,7 +3,7 @@
 use super::reproducer::Reproducer;
 use crate::bundle::figure::Figure;
 use crate::bundle::{Bundle, Measurement};
-use crate::catalog::SuiteInfo;
+use crate::catalog::{self, SuiteInfo};
 use crate::chart::plan::{Planned, Pool};
 use crate::harness::{Case, Plan};
 use crate::table::Table;
@@ -12,6 +12,10 @@ use crate::wording::findings::Finding;
 pub struct Suite {
     pub info: &'static SuiteInfo,
     pub cases: fn(&Plan) -> Vec<Case>,
+    /// Whether one thread of the host bounds a result, so that its core is watched while it is timed.
+    pub is_host_bound: fn(&Measurement) -> bool,
+    /// The revision of a result's own method, apart from that watch.
+    pub revision: fn(&Measurement) -> Option<u32>,
     /// Its questions, each answered in a sentence or two. A rule says nothing where the results
     /// that it needs are missing, skipped or failed.
     pub findings: fn(&Bundle) -> Vec<Finding>,
@@ -29,10 +33,18 @@ impl Suite {
         Self {
             info,
             cases,
+            is_host_bound: |_| false,
+            revision: |result| catalog::metric(&result.suite, &result.name)?.revision,
             findings: |_| Vec::new(),
             charts: |_| Vec::new(),
             tables: |_, _| Vec::new(),
             reproducer: |_| None,
         }
+    }
+
+    /// The revision that a result has when it is measured today. Watching the core added one.
+    pub fn present_revision(&self, result: &Measurement) -> Option<u32> {
+        let own = (self.revision)(result);
+        if (self.is_host_bound)(result) { Some(own.unwrap_or(1) + 1) } else { own }
     }
 }

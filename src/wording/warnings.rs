@@ -3,10 +3,11 @@
 use super::comparison::headline;
 use super::gate::run_name;
 use crate::analysis::compare::{Comparison, Diff, FailingRun, Reason, Row, Statistic};
+use crate::analysis::cores;
 use crate::bundle::summary::result_of;
 use crate::bundle::{Bundle, Mode, SourceKind};
 use crate::stats::thresholds::NOTABLE_DRIFT;
-use crate::store::series::DeviceIdentity;
+use crate::store::series::{self, DeviceIdentity};
 use crate::units;
 use crate::wording::label;
 
@@ -22,6 +23,8 @@ pub fn warnings(Diff { baseline, candidate, comparison }: Diff) -> Vec<String> {
     for (side, run) in [("baseline", baseline), ("candidate", candidate)] {
         warnings.extend(run_warnings(side, run));
     }
+    warnings.extend(core_warning(baseline, candidate));
+    warnings.extend(clock_warning(baseline, candidate));
     warnings.extend(control_warning(rows));
     warnings.extend(failure_warning(rows));
     warnings.extend(method_warning(rows));
@@ -61,7 +64,7 @@ fn devices_differ(a: &Bundle, b: &Bundle) -> bool {
 
 /// `side` is `baseline` or `candidate`.
 pub fn run_warnings(side: &str, run: &Bundle) -> Vec<String> {
-    let flagged = run.results.iter().filter(|result| !result.flags.is_empty()).count();
+    let flagged = run.results.iter().filter(|result| result.doubtful_flag().is_some()).count();
     let flags = format!("has flagged rounds in {}", label::count(flagged, "result"));
     let warnings = [
         (run.source.kind == SourceKind::Simulated, "is simulated: its times are not a real GPU's"),
@@ -74,6 +77,35 @@ pub fn run_warnings(side: &str, run: &Bundle) -> Vec<String> {
     let warnings = warnings.into_iter().filter(|(applies, _)| *applies);
     let doubts = run.doubts.iter().map(|doubt| format!("The {side} is in doubt: {doubt}."));
     doubts.chain(warnings.map(|(_, what)| format!("The {side} {what}."))).collect()
+}
+
+fn core_warning(baseline: &Bundle, candidate: &Bundle) -> Option<String> {
+    let shares = cores::unequal_disturbance(baseline, candidate)?;
+    let side = if shares[1] < shares[0] { "candidate" } else { "baseline" };
+    let [before, after] = shares.map(|share| (100.0 * share).round());
+    let cause = match series::alternated(baseline, candidate) {
+        true => {
+            "The sides took turns, so a thread of its own runtime is the likely cause, and would \
+                 slow a program too."
+        }
+        false => "Either its host was busier, or a thread of its own runtime spins.",
+    };
+    Some(format!(
+        "The {side} shared its core more: {before}% of the baseline's blocks were undisturbed, and \
+         {after}% of the candidate's. {cause}"
+    ))
+}
+
+fn clock_warning(baseline: &Bundle, candidate: &Bundle) -> Option<String> {
+    let ([before, after], are_near) = cores::unequal_clocks(baseline, candidate)?;
+    let effect = match are_near {
+        true => "The results that it bounds are shown and compared at one clock.",
+        false => "That is more than turbo explains, so it counts as part of each change.",
+    };
+    Some(format!(
+        "The processor ran at {before:.2} GHz in the baseline, and {after:.2} GHz in the candidate. \
+         {effect}"
+    ))
 }
 
 fn method_warning(rows: &[Row]) -> Option<String> {

@@ -18,6 +18,7 @@ const COVERED = [
   ..."added broken failing fixed improved inconclusive regressed removed skipped unchanged".split(" "),
   ...["suspect", "confirming round", "units differ", "too few rounds", "different hosts", "different devices"],
   ...["is simulated", "is a partial run", "flagged rounds", "control moved", "did not try", "different methods", "drifts"],
+  ...["at one clock", "more than turbo", "host was busier"],
 ];
 
 /**
@@ -37,6 +38,8 @@ function bundle(index) {
   const rounds = pick([2, 3, 4, 5, 7, 7, 7, 7, 20]);
   const drift = pick([0, 0, 0.01, 0.08]);
   const movers = pick([0.03, 0.3]);
+  const clock = [2.5, 2.5, 2.6, 2.5, 3.2][index % 5];
+  const busy = [0, 0.1, 0.6][index % 3];
 
   /** @param {number} n */
   const result = (n) => {
@@ -52,13 +55,19 @@ function bundle(index) {
       const middle = level * noise([0, 0.002, 0.01, 0.05][n % 4]) * (rarely(0.02, pick([0, 0.4, 3, 3])) ?? 1);
       return Array.from({ length: n === 2 ? 1000 : 1 + (n % 3) }, () => middle * noise(0.002));
     };
+    const confirming = n % 5 === 2 ? pick([4, 7, 12, 21]) : 0;
+    /** @param {number} length */
+    const clocks = (length) => Array.from({ length: n % 4 === 1 || n === 2 ? length : 0 }, () => clock + pick([0, 0, 0.1, 0.2]));
+    const shared = Array.from({ length: rounds }, (_, round) => ({ round, kind: "disturbed", detail: "slow" }));
     return {
       ...head,
       ...(n % 3 === 0 ? { unit: "GB/s", better: "higher" } : { unit: otherUnit ?? "us", better: "lower" }),
       revision: rarely(0.005, 2),
-      flags: rarely(0.005, [{ round: 0, kind: "throttled", detail: "hot" }]),
+      flags: rarely(0.005, [{ round: 0, kind: "throttled", detail: "hot" }]) ?? shared.filter(() => n % 4 === 1 && random() < busy),
       rounds: Array.from({ length: rounds }, round),
-      confirming_rounds: Array.from({ length: n % 5 === 2 ? pick([4, 7, 12, 21]) : 0 }, round),
+      confirming_rounds: Array.from({ length: confirming }, round),
+      clocks: clocks(rounds),
+      confirming_clocks: clocks(confirming),
     };
   };
   return {
@@ -68,7 +77,10 @@ function bundle(index) {
     source: { kind: rarely(0.1, "simulated") ?? "measured" },
     device: { name: rarely(0.1, "B") ?? "A", pci_address: rarely(0.1, "2") ?? "1" },
     run: { partial: random() < 0.1 },
-    environment: { "env.A": rarely(0.3, "1"), "run.wrap": rarely(0.1, "nice"), "env.PATH": `/a:/${index % 3}${":/usr/bin".repeat(9)}` },
+    environment: {
+      ...{ "env.A": rarely(0.3, "1"), "run.wrap": rarely(0.1, "nice"), "env.PATH": `/a:/${index % 3}${":/usr/bin".repeat(9)}` },
+      ...{ "reading.undisturbed": `${1 - busy}`, "reading.processor_clock": `${clock} GHz` },
+    },
     experiment: index % 4 < 2 ? { id: `pair-${index >> 2}`, index: index % 4, variant: `v${index}` } : undefined,
     results: Array.from({ length: count }, (_, n) => result(n)).filter(() => random() > 0.03),
   };

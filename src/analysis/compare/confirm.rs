@@ -3,11 +3,13 @@
 //! The choices here decide only what is measured. [`judge`] reads the verdicts from the stored
 //! rounds, and stays valid whatever was chosen, since it allows for every suspect and every look.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::Row;
+use super::clocks::at_one_clock;
 use super::judge::judge;
 use crate::bundle::Bundle;
 use crate::bundle::summary::{Summary, suite_of};
@@ -64,7 +66,7 @@ pub(super) fn next_step_of(variants: &[Vec<Summary>], smallest_change: f64) -> O
 /// An inconclusive row that more rounds could settle.
 struct Undecided<'a> {
     row: Row,
-    sides: [&'a Summary; 2],
+    sides: [Cow<'a, Summary>; 2],
     /// From the rounds that every result got.
     first: PairedEstimate,
 }
@@ -79,7 +81,8 @@ fn undecided<'a>(
     let has_gpu = baseline.iter().any(|result| !catalog::is_control(suite_of(&result.id)));
     let open = |row: Row| {
         let sides = [*by_id[0].get(&*row.id)?, *by_id[1].get(&*row.id)?];
-        let [a, b] = sides.map(|side| row.statistic.rounds(side));
+        let (sides, _) = at_one_clock(sides.map(Cow::Borrowed));
+        let [a, b] = sides.each_ref().map(|side| row.statistic.rounds(side));
         Some(Undecided { first: PairedEstimate::new(a, b, row.sign())?, sides, row })
     };
     let rows = judge(baseline, candidate, smallest_change, true).rows.into_iter();
@@ -109,6 +112,7 @@ impl Undecided<'_> {
         let statistic = self.row.statistic;
         let [a, b] = self
             .sides
+            .each_ref()
             .map(|side| [statistic.rounds(side), statistic.confirming_rounds(side)].concat());
         let all = PairedEstimate::new(&a, &b, self.row.sign())?;
         Some((all.shift * self.first.shift.signum() - margin) / all.error)

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::clocks::{at_one_clock, deciding_rounds};
 use super::{Reason, Row, Statistic, suspects};
 use crate::analysis::order;
 use crate::bundle::Status;
@@ -25,9 +26,9 @@ pub struct Judged {
 /// A row whose rounds can be compared.
 struct Comparable<'a> {
     row: Row,
-    /// In the candidate's unit.
+    /// Both are in the candidate's unit, and at one clock.
     baseline: Cow<'a, Summary>,
-    candidate: &'a Summary,
+    candidate: Cow<'a, Summary>,
     estimate: Estimate,
 }
 
@@ -48,7 +49,7 @@ pub fn judge(
         {
             let row = draft(a, b, statistic);
             match a.zip(b).filter(|_| row.verdict == Verdict::Inconclusive) {
-                Some((a, b)) => match compare_rounds(row, a, b, margin) {
+                Some((a, b)) => match compare_rounds(row, a, b, margin, alternated) {
                     Ok(open) => comparable.push(open),
                     Err(settled) => rows.push(*settled),
                 },
@@ -94,10 +95,11 @@ fn mark_suspects(comparable: &mut [Comparable], margin: f64, alternated: bool) {
         .filter_map(Comparable::log_rounds)
         .collect();
     let scores = suspects::scores(&rounds, margin);
-    for Comparable { row, baseline, candidate, .. } in
-        comparable.iter_mut().filter(|open| is_watched(open))
+    let score = |open: &Comparable| scores.get(&*open.row.id).copied().unwrap_or(f64::MIN);
+    let scores: Vec<f64> = comparable.iter().map(score).collect();
+    for (Comparable { row, baseline, candidate, .. }, first) in
+        comparable.iter_mut().zip(scores).filter(|(open, _)| is_watched(open))
     {
-        let first = scores.get(&*row.id).copied().unwrap_or(f64::MIN);
         let has_fresh_rounds = !alternated && candidate.confirming_medians.len() >= MIN_ROUNDS;
         let fresh = has_fresh_rounds
             .then(|| suspects::fresh_score(baseline, candidate, row.sign(), margin));
@@ -143,8 +145,8 @@ fn decide_by_confirming_rounds(comparable: &mut [Comparable], margin: f64) {
     }
 }
 
-impl<'a> Comparable<'a> {
-    fn log_rounds(&self) -> Option<(&'a str, LogRounds)> {
+impl Comparable<'_> {
+    fn log_rounds(&self) -> Option<(&str, LogRounds)> {
         let rounds = [&self.baseline.medians[..], &self.candidate.medians];
         Some((&self.candidate.id, LogRounds::new(rounds, self.row.sign())?))
     }
@@ -153,7 +155,7 @@ impl<'a> Comparable<'a> {
         let statistic = self.row.statistic;
         PairedEstimate::new(
             rounds(statistic, &self.baseline),
-            rounds(statistic, self.candidate),
+            rounds(statistic, &self.candidate),
             self.row.sign(),
         )
     }
@@ -224,6 +226,7 @@ fn compare_rounds<'a>(
     a: &'a Summary,
     b: &'a Summary,
     margin: f64,
+    alternated: bool,
 ) -> Result<Comparable<'a>, Box<Row>> {
     let refuse = |row: Row, reason| Err(Box::new(Row { reason: Some(reason), ..row }));
     let Some(factor) = units::conversion(a.unit.as_deref(), b.unit.as_deref()) else {
@@ -246,12 +249,20 @@ fn compare_rounds<'a>(
     if before.len().min(after.len()) < MIN_ROUNDS {
         return refuse(Row { rounds_needed: Some(MIN_ROUNDS), ..row }, Reason::TooFewRounds);
     }
-    if let Some(estimate) =
-        Estimate::new(before, after, row.sign()).filter(|_| row.change.is_some())
-    {
-        return Ok(Comparable { row, baseline, candidate: b, estimate });
+    let ([baseline, candidate], clock_error) = at_one_clock([baseline, Cow::Borrowed(b)]);
+    let runs = [&*baseline, &*candidate].map(|side| (side, row.statistic.rounds(side)));
+    let ([before, after], core_error) = deciding_rounds(runs, alternated);
+    if a.cores.is_some() || b.cores.is_some() {
+        (row.baseline, row.candidate) = (median(&before), median(&after));
+        row.change = change(&row);
     }
-    match verdict_with_zeros(before, after, row.sign(), margin) {
+    if let Some(estimate) =
+        Estimate::new(&before, &after, row.sign()).filter(|_| row.change.is_some())
+    {
+        let estimate = estimate.with_added_error(clock_error.hypot(core_error));
+        return Ok(Comparable { row, baseline, candidate, estimate });
+    }
+    match verdict_with_zeros(&before, &after, row.sign(), margin) {
         Some(verdict) => Err(Box::new(Row { verdict, ..row })),
         None => refuse(row, Reason::OutOfRange),
     }

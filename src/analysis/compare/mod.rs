@@ -1,5 +1,6 @@
 //! Compares two runs: a verdict for each result, and what else differs.
 
+pub mod clocks;
 mod comparison;
 pub mod confirm;
 mod gate;

@@ -1,6 +1,7 @@
 //! `hipsight doctor`.
 
 mod gpus;
+mod host;
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
@@ -45,7 +46,7 @@ struct Diagnosis {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let wrap = shell_words::split(&args.wrap).with_context(|| format!("--wrap {}", args.wrap))?;
+    let wrap = shlex::split(&args.wrap).with_context(|| format!("--wrap {}", args.wrap))?;
     let launcher = Launcher { wrap, variables: Vec::new() };
     // One source shows whether the compiler works.
     let sources = &[BASIC];
@@ -56,6 +57,7 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let surveys = diagnosis.runtimes(&prober, rocm.as_deref())?;
     diagnosis.gpus(&system, &surveys, &prober);
+    diagnosis.host();
     diagnosis.warnings.extend(advice::on_variables(&variables::facts(&[])));
 
     let mut exit = Exit::Done;

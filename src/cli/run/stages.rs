@@ -6,14 +6,43 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::analysis::compare::confirm::Batch;
-use crate::analysis::precision::rounds_needed;
+use crate::analysis::precision::{rounds_needed, worth_another_round};
 use crate::bundle::Bundle;
 use crate::cli::output::warn;
 use crate::render::text::plain;
 use crate::runner::{Runner, interrupt};
+use crate::stats::thresholds::{MOST_FURTHER_ROUNDS, ROUNDS_OF_ALL, SHARE_BESIDE_WATCH};
 use crate::wording::label::count;
 
 const MOST_ROUNDS: usize = 100;
+
+/// Takes a few rounds of every case, and spends the time of the rest of `rounds` on the cheap cases
+/// whose rounds differ.
+pub fn spread_rounds(runner: &mut Runner, rounds: usize) -> Result<()> {
+    // Time that is lost to a shared core has a limit of its own.
+    let start = Instant::now();
+    let spent = |runner: &Runner| start.elapsed().saturating_sub(runner.lost_time());
+    runner.take_rounds_of_all(ROUNDS_OF_ALL)?;
+    let whole_round = spent(runner) / ROUNDS_OF_ALL as u32;
+    let end = whole_round.mul_f64(rounds as f64 * SHARE_BESIDE_WATCH);
+    let costs = runner.costs();
+    // What a round takes beside its cases, such as starting the runtime.
+    let mut overhead = whole_round.saturating_sub(costs.values().sum()) / 2;
+
+    for rounds_left in (1..=MOST_FURTHER_ROUNDS as u32).rev() {
+        let before = spent(runner);
+        let left = end.saturating_sub(before);
+        let for_cases = (left / rounds_left).saturating_sub(overhead).max(overhead);
+        let ids = worth_another_round(&runner.bundles(), &costs, for_cases);
+        if ids.is_empty() || left < overhead || interrupt::is_requested() {
+            break;
+        }
+        runner.take_further_rounds(1, &|id, _| ids.contains(id), None)?;
+        let taken = spent(runner).saturating_sub(before);
+        overhead = taken.saturating_sub(ids.iter().map(|id| costs[id]).sum());
+    }
+    Ok(())
+}
 
 /// Gives the noisy cases more rounds than the `taken` that all have. Their number depends on the
 /// spread alone, never on a change that was seen, so it does not bias a verdict.

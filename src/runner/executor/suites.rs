@@ -111,7 +111,7 @@ impl<'a> SuiteExecutor<'a> {
         Ok(Self { request, variant, survey, device, plan, cases, indices, hangs_in_a_row: 0 })
     }
 
-    fn job(&self, cases: &[usize], stage: Stage) -> Job {
+    fn job(&self, cases: &[usize], collector: &RoundCollector) -> Job {
         let sources = kernel_sources(cases.iter().map(|index| &self.cases[index]));
         let code = self.survey.code.iter().filter(|(source, _)| sources.contains(source));
         let round = Round {
@@ -121,7 +121,8 @@ impl<'a> SuiteExecutor<'a> {
             properties: self.survey.properties(self.device),
             code: code.map(|(source, code)| (*source, code.clone())).collect(),
             facts: self.survey.facts.clone(),
-            only_measures: stage == Stage::Confirming,
+            best_loop: collector.cores.best,
+            only_measures: collector.stage == Stage::Confirming,
             reads_link: !self.survey.facts.contains_key("link.speed"),
         };
         Job { runtime: self.survey.choice.clone(), task: Task::Measure(Box::new(round)) }
@@ -135,7 +136,7 @@ impl<'a> SuiteExecutor<'a> {
         collector: &mut RoundCollector,
     ) -> Result<()> {
         let launcher = self.request.launcher(self.variant, simulator_threads)?;
-        let job = self.job(left, collector.stage);
+        let job = self.job(left, collector);
         let timeout = self.timeout();
         let count_before = left.len();
         let id = |index| self.cases.get(&index).map(|case| case.result.id()).unwrap_or_default();
@@ -182,6 +183,9 @@ impl<'a> SuiteExecutor<'a> {
         left.retain(|index| !failed.contains(index));
         for index in failed {
             collector.end(&id(index), Outcome::Failed(reason.clone()));
+            if matches!(ending, Ending::Hung) {
+                collector.mark_timed_out(&id(index));
+            }
         }
         Ok(())
     }
@@ -217,6 +221,7 @@ impl Executor for SuiteExecutor<'_> {
                 self.run_worker(threads.unwrap_or(1), &mut left, collector)?;
             }
         }
+        self.survey.facts.extend(collector.cores.facts());
         Ok(())
     }
 

@@ -22,6 +22,8 @@ pub struct Round {
     pub only_measures: bool,
     /// Puts load on the link after the cases, and reads its speed. Once a run is enough.
     pub reads_link: bool,
+    /// The fewest cycles in which this machine is known to run the loop that watches its cores.
+    pub best_loop: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,6 +10,7 @@ use super::probe::vendor;
 use crate::bundle::Mode;
 use crate::environment::{Card, Facts, System, affinity, libraries};
 use crate::gpu::{CallError, Choice, Runtime, Unavailable};
+use crate::harness::undisturbed::{OwnCore, Watch};
 use crate::harness::{Bench, Case, Target};
 use crate::runner::protocol::{Event, Outcome, Round};
 use crate::{catalog, suites};
@@ -18,8 +19,17 @@ use crate::{catalog, suites};
 const BETWEEN_CHECKS: Duration = Duration::from_millis(250);
 
 pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Result<()> {
-    let Round { plan, cases: chosen, device, properties, code, facts, only_measures, reads_link } =
-        round;
+    let Round {
+        plan,
+        cases: chosen,
+        device,
+        properties,
+        code,
+        facts,
+        only_measures,
+        reads_link,
+        best_loop,
+    } = round;
     let system = System::current();
     let address = properties.pci_address.as_deref().filter(|_| !libraries::is_simulated());
     let card =
@@ -40,7 +50,10 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         None => None,
     };
     dumps.iter().try_for_each(env::set_current_dir)?;
-    let bench = Bench::new(target, plan.mode);
+    // These times mean nothing, or are a simulator's.
+    let is_timed = matches!(plan.mode, Mode::Full | Mode::Quick) && !libraries::is_simulated();
+    let watch = OwnCore::new().filter(|_| is_timed).map(|core| Watch::new(core, best_loop));
+    let bench = Bench::new(target, plan.mode).with_watch(watch);
     let cases = suites::cases(&plan);
 
     // The cases that have run since the driver was last asked.
@@ -88,7 +101,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
 }
 
 fn outcome(bench: &Bench, case: &Case) -> Outcome {
-    match (case.measure)(bench) {
+    match bench.measure(case) {
         Ok(samples) => Outcome::Measured(samples),
         Err(error) => {
             let is_unsupported = CallError::code_of(&error) == Some(CallError::NOT_SUPPORTED);

@@ -34,6 +34,19 @@ shared_with_script! {
     /// The counts that are suggested for a further run.
     pub const ROUND_COUNTS: [usize; 12] = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
 
+    /// The power of the clock with which a result is taken to go until its own rounds show better, and
+    /// how far results differ from that. On recorded runs most lie between 0.3 and 1.
+    pub const USUAL_CLOCK_POWER: f64 = 0.7;
+    pub const USUAL_CLOCK_POWER_ERROR: f64 = 0.4;
+    /// The power is fitted to pairs of rounds, so only this many rounds of a run are used.
+    pub const CLOCK_FIT_ROUNDS: usize = 40;
+    /// Turbo alone does not set the mean clocks of two runs further apart than this logarithm. A new
+    /// governor or power limit does, and its effect must show.
+    pub const MAX_CLOCK_GAP: f64 = 0.15;
+    /// The error of a change from a run of undisturbed rounds to one of disturbed rounds. A shared core
+    /// makes a call up to 1.8 times as slow, which is four of these.
+    pub const DISTURBED_ERROR: f64 = 0.15;
+
     /// The counts of pairs at which a suspect is tested, each with its share of the suspect's error.
     pub const LOOKS: [(usize, f64); 7] =
         [(4, 0.05), (7, 0.15), (10, 0.2), (14, 0.2), (21, 0.3), (30, 0.05), (42, 0.05)];
@@ -62,4 +75,8 @@ shared_with_script! {
 
     /// From this factor up, drift costs enough power to be worth a warning.
     pub const NOTABLE_DRIFT: f64 = 1.5;
+    /// From this ratio of two runs' mean clocks, the reader is told that figures are at one clock.
+    pub const NOTABLE_CLOCK_RATIO: f64 = 1.02;
+    /// Two sides whose shares of undisturbed blocks are this far apart did not meet the same machine.
+    pub const UNEQUAL_DISTURBANCE: f64 = 0.2;
 }

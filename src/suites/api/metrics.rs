@@ -1,6 +1,6 @@
 //! The results of the `api` suite.
 
-use crate::bundle::Better;
+use crate::bundle::{Better, Measurement};
 use crate::catalog::{Headline, Metric, SuiteInfo};
 
 pub const SUITE: &str = "api";
@@ -109,6 +109,12 @@ pub const INFO: SuiteInfo = SuiteInfo {
     ],
     reference: |_| None,
 };
+
+/// All but what happens once in a process, a share of a core, and copies that the link bounds.
+pub fn is_host_bound(result: &Measurement) -> bool {
+    let others = [LIBRARY_LOAD, INIT, FIRST_TOUCH, IDLE_CPU, WAIT_CPU, COPY_OVERLAP, PEER_OVERLAP];
+    others.iter().all(|other| other.name != result.name)
+}
 
 /// Processor use below this percentage of one core is stored as this. Such small values differ by
 /// large factors between identical runs, and no difference between them matters.

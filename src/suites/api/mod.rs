@@ -10,6 +10,7 @@ mod reproducer;
 use super::suite::Suite;
 
 pub const SUITE: Suite = Suite {
+    is_host_bound: metrics::is_host_bound,
     findings: report::findings,
     charts: charts::charts,
     reproducer: reproducer::reproducer,

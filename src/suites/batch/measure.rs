@@ -9,7 +9,8 @@ use crate::gpu::Memory::{self, Device, Pageable, Pinned};
 use crate::gpu::{Batch, Gpu, Span, Stream};
 use crate::harness::case::Gpus;
 use crate::harness::contents::{array, pattern_word, scramble};
-use crate::harness::sampling::wall_time;
+use crate::harness::sampling::{micros, wall_time};
+use crate::harness::undisturbed::Quota;
 use crate::harness::{Bench, Case, Plan, Samples};
 use crate::units::{KIB, MIB};
 
@@ -145,23 +146,17 @@ impl Work {
                 once(&method.prepare(bench, gpu, &pairs[..self.first_copies()])?)
             })?;
         }
-        repeat_within(bench.times(MAX_REPEATS), self.budget_micros(), || wall_time(|| once(&all)))
+        let most = bench.times(MAX_REPEATS);
+        let is_met = |taken, spent| taken >= most || micros(spent) >= self.budget_micros();
+        let quota = Quota { is_met: &is_met, least: 1 };
+        Ok(without_warm_ups(bench.sample_until(quota, || wall_time(|| once(&all)))?))
     }
 }
 
-/// Takes times until there are `max` or they add up to the budget. The first half of them, or the
-/// first [`MAX_WARM_UPS`], are warm-ups and are left out.
-fn repeat_within(
-    max: usize,
-    budget: f64,
-    mut take: impl FnMut() -> Result<f64>,
-) -> Result<Samples> {
-    let mut times = Vec::with_capacity(max);
-    while times.len() < max && times.iter().sum::<f64>() < budget {
-        times.push(take()?);
-    }
-    let values = times.split_off((times.len() / 2).min(MAX_WARM_UPS));
-    Ok(Samples { values, ..Samples::default() })
+/// The first half of the times, or the first [`MAX_WARM_UPS`], are left out.
+fn without_warm_ups(mut samples: Samples) -> Samples {
+    samples.values.drain(..(samples.values.len() / 2).min(MAX_WARM_UPS));
+    samples
 }
 
 type Queue<'a> = Box<dyn Fn(&Stream) -> Result<()> + 'a>;
@@ -218,13 +213,13 @@ mod tests {
 
     #[test]
     fn the_first_times_are_warm_ups_however_fast_the_runtime_is() {
-        let kept = |budget| {
-            let mut times = (1..).map(f64::from);
-            repeat_within(MAX_REPEATS, budget, || Ok(times.next().unwrap())).unwrap().values
+        let kept = |count: u32| {
+            let values = (1..=count).map(f64::from).collect();
+            without_warm_ups(Samples { values, ..Samples::default() }).values
         };
-        assert_eq!(kept(0.5), [1.0]);
-        assert_eq!(kept(2.0), [2.0]);
-        assert_eq!(kept(15.0), [3.0, 4.0, 5.0]);
-        assert_eq!(kept(1e6), (6..=25).map(f64::from).collect::<Vec<_>>());
+        assert_eq!(kept(1), [1.0]);
+        assert_eq!(kept(2), [2.0]);
+        assert_eq!(kept(5), [3.0, 4.0, 5.0]);
+        assert_eq!(kept(25), (6..=25).map(f64::from).collect::<Vec<_>>());
     }
 }

@@ -42,6 +42,11 @@ pub const INFO: SuiteInfo = SuiteInfo {
     reference,
 };
 
+/// Even the gather kernel's time is mostly that of preparing and launching it.
+pub fn is_host_bound(result: &Measurement) -> bool {
+    result.name == COPY.name
+}
+
 fn reference(result: &Measurement) -> Option<String> {
     let direction = result.params.get("direction")?.as_str();
     let cases = ["D2D", "P2P", "H2D_Pageable", "H2D_Pinned", "D2H_Pageable", "D2H_Pinned"];

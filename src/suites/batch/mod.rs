@@ -11,6 +11,7 @@ mod tables;
 use super::suite::Suite;
 
 pub const SUITE: Suite = Suite {
+    is_host_bound: metrics::is_host_bound,
     findings: report::findings,
     charts: charts::charts,
     tables: tables::tables,

@@ -90,10 +90,8 @@ double measure() {
   };
 
   once($first_copies);
-  std::vector<double> times;
-  for (double spent = 0; times.size() < $max_repeats && spent < $budget; spent += times.back()) {
-    times.push_back(wall_time([&] { once(copies); }));
-  }
+  const std::vector<double> times =
+      samples_of($max_repeats, $budget, [&] { return wall_time([&] { once(copies); }); });
   const size_t warm_ups = std::min<size_t>(times.size() / 2, $max_warm_ups);
 
   verify(to, copies * bytes, [](size_t i) { return pattern(source_offset(i / bytes) + i % bytes); });

@@ -49,9 +49,6 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
         cases.extend(shape_cases(plan));
         cases.extend(stream_cases(plan));
     }
-    for case in &mut cases {
-        case.result.revision = metrics::revision(&case.result);
-    }
     cases.into_iter().map(|case| case.with_kernels(BASIC)).collect()
 }
 
@@ -216,9 +213,7 @@ fn launch_calls(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<S
     let graph = workload.graph()?;
     let executable = graph.instantiate()?;
     bench.warm_up(WARM_UPS, || launch_call(&executable, stream))?;
-    Samples::exactly(bench.times(launches(workload.topology())), || {
-        launch_call(&executable, stream)
-    })
+    bench.sample_all(launches(workload.topology()), || launch_call(&executable, stream))
 }
 
 /// Many launches share a pair of events, which would otherwise cost as much as a graph.
@@ -305,7 +300,7 @@ fn stream_cases(plan: &Plan) -> Vec<Case> {
                 streams.iter().try_for_each(Stream::synchronize)
             };
             bench.warm_up(WARM_UPS, once)?;
-            Samples::exactly(bench.times(stream_samples(count)), || wall_time(once))
+            bench.sample_all(stream_samples(count), || wall_time(once))
         })
     };
     plan.pick(&[1, 4, 16, 64][..], &[1, 16], &[1, 2]).iter().map(case).collect()
@@ -324,7 +319,8 @@ mod tests {
     #[test]
     fn exactly_the_results_that_launch_graph_7_as_a_graph_are_revised() {
         let results = cases(&Plan::default()).into_iter().map(|case| case.result);
-        let revised: Vec<_> = results.filter(|r| r.revision == Some(2)).map(|r| r.id()).collect();
+        let revised: Vec<_> =
+            results.filter(|r| metrics::revision(r).is_some()).map(|r| r.id()).collect();
         assert_eq!(
             revised,
             [

@@ -73,6 +73,11 @@ pub fn revision(result: &Measurement) -> Option<u32> {
     (has_graph_7 && !is("method", "stream")).then_some(2)
 }
 
+/// All but the GPU's own time, and what happens once in a process.
+pub fn is_host_bound(result: &Measurement) -> bool {
+    [DEVICE_TIME, PROCESS_FIRST_LAUNCH, TRACED_LAUNCH].iter().all(|other| other.name != result.name)
+}
+
 fn reference(result: &Measurement) -> Option<String> {
     let case = match result.name.as_str() {
         "rk4_launch" => "StepSimulation",

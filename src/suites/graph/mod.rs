@@ -16,6 +16,8 @@ mod workload;
 use super::suite::Suite;
 
 pub const SUITE: Suite = Suite {
+    is_host_bound: metrics::is_host_bound,
+    revision: metrics::revision,
     findings: report::findings,
     charts: charts::charts,
     tables: tables::tables,

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::limits::MAX_NODES;
 use super::measure::{self, BURSTS, NEW_GRAPHS, ROUND_TRIPS, STAGES, STEP_WARM_UPS, WARM_UPS};
 use super::shapes::{self, KERNEL_MICROS, PYFR};
+use super::user;
 use super::workload::{FILL_BYTE, Method};
-use super::{metrics, user};
 use crate::bundle::Measurement;
 use crate::harness::kernels::BASIC;
 use crate::suites::reproducer::{Reproducer, number, text, wrapped};
@@ -15,7 +15,6 @@ use crate::topology::{Topology, Work};
 pub fn reproducer(result: &Measurement) -> Option<Reproducer> {
     let reproducer = Reproducer::new(include_str!("reproducer.hip"))
         .with_kernels(BASIC)
-        .with_revision(metrics::revision(result))
         .with("warm_ups", WARM_UPS);
     let topologies: Vec<Topology> = match result.name.as_str() {
         "empty_kernels" => {

@@ -1,5 +1,6 @@
 //! The results of the `host` suite.
 
+use crate::bundle::Measurement;
 use crate::catalog::{Headline, Metric, SuiteInfo};
 use crate::harness::problem::Kind;
 
@@ -25,4 +26,9 @@ pub fn of(kind: Kind) -> Metric {
         Kind::Tiled => MATMUL_TILED,
         Kind::Matrix => MATMUL_MATRIX,
     }
+}
+
+/// The other cases' own threads may share cores, which is part of what they measure.
+pub fn is_host_bound(result: &Measurement) -> bool {
+    result.name == MEMCPY.name
 }

@@ -8,6 +8,7 @@ use super::suite::Suite;
 use super::thread_scaling;
 
 pub const SUITE: Suite = Suite {
+    is_host_bound: metrics::is_host_bound,
     findings: report::findings,
     charts: thread_scaling::charts,
     tables: thread_scaling::tables,

@@ -2,6 +2,7 @@
 
 use crate::bundle::Measurement;
 use crate::catalog::{Headline, Metric, SuiteInfo};
+use crate::units::KIB;
 
 pub const SUITE: &str = "pcie";
 
@@ -50,4 +51,11 @@ fn reference(result: &Measurement) -> Option<String> {
         if is_upload { "pcie_probe.hip" } else { "rocm-bandwidth-test, or nvbandwidth on CUDA" }
             .into(),
     )
+}
+
+/// A latency, a copy that the processor stages, and copies so small that their calls take longer.
+pub fn is_host_bound(result: &Measurement) -> bool {
+    let bytes = result.params.get("bytes").and_then(|bytes| bytes.as_number());
+    [LATENCY.name, H2D_PAGEABLE.name].contains(&&*result.name)
+        || bytes.is_some_and(|bytes| bytes <= (256 * KIB) as f64)
 }

@@ -21,7 +21,7 @@ use regex::Regex;
 use crate::bundle::{Better, Measurement, Status};
 use crate::catalog;
 use crate::gpu::Memory;
-use crate::harness::KernelSource;
+use crate::harness::{KernelSource, undisturbed};
 use crate::wording::label;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -76,7 +76,15 @@ impl Reproducer {
         self
     }
 
-    /// For a result whose present revision is not its metric's.
+    /// Has the program watch its core as hipsight does, if the host's processor bounds the result.
+    pub fn with_watch(self, is_host_bound: bool) -> Self {
+        self.with_flag("is_host_bound", is_host_bound)
+            .with("tolerance", undisturbed::TOLERANCE)
+            .with("block_micros", undisturbed::BLOCK.as_micros())
+            .with("cold_block_micros", undisturbed::COLD_BLOCK.as_micros())
+    }
+
+    /// The revision of the method that the program has.
     pub fn with_revision(self, revision: Option<u32>) -> Self {
         Self { revision, ..self }
     }
@@ -88,7 +96,7 @@ impl Reproducer {
             return None;
         }
         let mut header = INSTRUCTIONS.to_owned();
-        if !expected.is_empty() && result.revision != self.revision.or(metric.revision) {
+        if !expected.is_empty() && result.revision != self.revision {
             header +=
                 "//\n// The figures to expect were not taken by this version of the method.\n";
         }

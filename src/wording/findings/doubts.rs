@@ -41,7 +41,8 @@ fn impossible(run: &Bundle) -> impl Iterator<Item = Finding> {
 fn flagged(run: &Bundle) -> impl Iterator<Item = Finding> {
     let mut groups: BTreeMap<(&str, FlagKind), Vec<&Flag>> = BTreeMap::new();
     for result in &run.results {
-        for flag in &result.flags {
+        // One finding speaks of the shared cores of the whole run.
+        for flag in result.flags.iter().filter(|flag| flag.kind != FlagKind::Disturbed) {
             groups.entry((&result.suite, flag.kind)).or_default().push(flag);
         }
     }

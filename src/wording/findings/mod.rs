@@ -1,10 +1,12 @@
 //! What one run shows, in sentences. The rules here hold for any suite, and each suite adds its own.
 
+mod cores;
 mod doubts;
 mod links;
 #[cfg(test)]
 pub mod testing;
 
+pub use cores::finding as shared_cores;
 pub use doubts::findings as doubts;
 
 use crate::bundle::Bundle;

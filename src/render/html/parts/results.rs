@@ -71,7 +71,7 @@ pub fn states(results: &[&Measurement], most: usize) -> Table {
 
 /// Whether it worked, but should not be taken at face value.
 pub fn is_in_doubt(result: &Measurement) -> bool {
-    result.status != Status::Failed && (!result.flags.is_empty() || is_impossible(result))
+    result.status != Status::Failed && (result.doubtful_flag().is_some() || is_impossible(result))
 }
 
 fn name(result: &Measurement) -> Cell {

@@ -64,7 +64,7 @@ fn measure(bench: &Bench, allocator: Allocator, bytes: usize) -> Result<[Samples
     bench.sample_two(least..=30, || {
         let (mut buffer, allocating) = Buffer::allocate(gpu, allocator, bytes)?;
         // A new value each time, because the allocator may return the same memory.
-        byte += 1;
+        byte = byte % u8::MAX + 1;
         let end = buffer.span(bytes - CHECKED, CHECKED);
         Stream::null(gpu).fill(end, byte)?;
         let written = if allocator.memory() == Memory::Device {

@@ -55,7 +55,8 @@ double measure() {
     CHECK(allocate(&memory, bytes));
     //end
     char* end = (char*)memory + bytes - 256;
-    CHECK(hipMemsetAsync(end, ++byte, 256, nullptr));
+    byte = byte % 127 + 1;
+    CHECK(hipMemsetAsync(end, byte, 256, nullptr));
     //if malloc|free|malloc_async|free_async
     verify(end, 256, [&](size_t) { return byte; });
     //else

@@ -22,7 +22,7 @@ void add_one_to_each(u64* buffer, hipStream_t stream) {
 }
 
 void verify_passes(u64* buffer, int passes) {
-  verify((char*)buffer, bytes, [&](size_t offset) { return offset % sizeof(u64) ? 0 : passes; });
+  verify((char*)buffer, bytes, [&](size_t offset) { return u64(passes) >> offset % 8 * 8; });
 }
 //end
 //if prefetch
@@ -37,8 +37,9 @@ double measure() {
       CHECK(hipStreamSynchronize(stream));
     });
   };
-  const int samples = 5;
-  const double micros = warm_median_of(samples, [&] {
+  int passes = 0;
+  const double micros = warm_median_of(5, [&] {
+    passes++;
     //if direction=h2d
     const double time = prefetch(0);
     //else
@@ -53,7 +54,7 @@ double measure() {
     return prefetch(hipCpuDeviceId);
     //end
   });
-  verify_passes(buffer, 1 + samples);
+  verify_passes(buffer, passes);
   return bytes / micros / 1e3;
 }
 //end
@@ -81,13 +82,14 @@ double measure() {
   u64* buffer = new_words();
   hipStream_t stream = new_stream();
   const int launches = 4;
-  const int samples = 20;
+  int passes = 0;
   auto burst = [&] {
+    passes += launches;
     repeat(launches, [&] { add_one_to_each(buffer, stream); });
     CHECK(hipStreamSynchronize(stream));
   };
-  const double micros = warm_median_of(samples, [&] { return wall_time(burst); });
-  verify_passes(buffer, launches * (1 + samples));
+  const double micros = warm_median_of(20, [&] { return wall_time(burst); });
+  verify_passes(buffer, passes);
   return micros / launches;
 }
 //end

@@ -10,9 +10,10 @@ use flate2::write::DeflateEncoder;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::analysis::cores;
 use crate::analysis::{order, reproduce};
 use crate::bundle::facts::compared_facts;
-use crate::bundle::summary::Summary;
+use crate::bundle::summary::{Cores, Summary};
 use crate::bundle::{Better, Bundle, Measurement, Status};
 use crate::chart::Plot;
 use crate::chart::layers::{Curves, Distribution, RatioAxis};
@@ -41,6 +42,8 @@ struct RunData<'a> {
     caveats: Vec<&'static str>,
     experiment: Option<&'a str>,
     facts: BTreeMap<String, String>,
+    undisturbed: Option<f64>,
+    clock: Option<f64>,
     /// Those of the run as a baseline, and as a candidate.
     warnings: [Vec<String>; 2],
     /// In the natural order of their ids.
@@ -68,6 +71,8 @@ struct ResultData<'a> {
     first: Rounds<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     confirming: Option<Rounds<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cores: Option<&'a Cores>,
 }
 
 #[derive(Serialize)]
@@ -127,6 +132,8 @@ pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
         caveats: label::caveats(bundle),
         experiment: bundle.experiment.as_ref().map(|experiment| experiment.id.as_str()),
         facts: compared_facts(bundle),
+        undisturbed: cores::undisturbed_share(bundle),
+        clock: cores::clock(bundle),
         warnings: ["baseline", "candidate"].map(|side| run_warnings(side, bundle)),
         charts: charts(bundle, &results.iter().map(|result| result.id).zip(0..).collect()),
         results,
@@ -160,6 +167,7 @@ impl<'a> ResultData<'a> {
             headline,
             first: rounds(&summary.medians, &summary.p99s, samples.map(|result| &result.rounds)),
             confirming: (!summary.confirming_medians.is_empty()).then(confirming),
+            cores: summary.cores.as_deref(),
         }
     }
 }

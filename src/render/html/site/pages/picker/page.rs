@@ -22,9 +22,10 @@ macro_rules! scripts {
 }
 
 /// The path and the text of each of the page's scripts, in the order in which they load.
-pub const ASSETS: [(&str, &str); 9] = scripts!(
+pub const ASSETS: [(&str, &str); 10] = scripts!(
     "student.js",
     "rule.js",
+    "clock.js",
     "paired.js",
     "suspect.js",
     "verdict.js",
