@@ -2,9 +2,8 @@
 
 use regex::Regex;
 
+use crate::COMMANDS;
 use crate::fixture::{ReleaseFixture, assert_kept};
-
-const COMMANDS: &str = "run diff report site list show import doctor completions";
 
 /// What the help of `command` says of each flag and argument: its spellings, whether it takes a
 /// value, its choices and its default.

@@ -1,4 +1,4 @@
-//! A scratch folder with release 1's files in it, and the comparison with what was recorded.
+//! A scratch folder with a release's files in it, and the comparison with what was recorded.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,9 +9,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::runs;
+use crate::{FOLDER, runs};
 
-const RECORD: &str = "RECORD_RELEASE_1";
+const RECORD: &str = "RECORD_RELEASE";
 
 pub fn in_tests(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
@@ -29,7 +29,7 @@ pub fn files_in(folder: &Path) -> Vec<String> {
 /// Requires every line of `recorded/NAME` to be among the `observed` ones.
 #[track_caller]
 pub fn assert_kept(name: &str, observed: impl IntoIterator<Item = String>) {
-    let path = in_tests("release_1/recorded").join(name);
+    let path = in_tests(FOLDER).join("recorded").join(name);
     let observed = BTreeSet::from_iter(observed);
     if env::var_os(RECORD).is_some() {
         fs::write(&path, Vec::from_iter(observed.clone()).join("\n") + "\n").unwrap();
@@ -47,7 +47,7 @@ impl ReleaseFixture {
     pub fn new() -> Self {
         let fixture = Self(TempDir::new().unwrap());
         fs::create_dir(fixture.path("results")).unwrap();
-        let stored = in_tests("release_1/stored");
+        let stored = in_tests(FOLDER).join("stored");
         for file in files_in(&stored) {
             fs::copy(stored.join(&file), fixture.path(&file)).unwrap();
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::fixture::{ReleaseFixture, assert_kept, files_in};
 
 /// The path and type of each member. The keys of an environment depend on the machine.
-fn members(value: &Value, path: &str) -> Vec<String> {
+pub fn members(value: &Value, path: &str) -> Vec<String> {
     let kind = match value {
         Value::Object(_) if path.ends_with(".environment") => "object",
         Value::Object(object) => {

@@ -3,7 +3,7 @@
 //! Each test observes the binary as a set of lines, and requires every line of a file in
 //! `recorded/` to be among them. A later version may add lines, and may not lose one.
 //!
-//! The files were recorded from release 1 itself: with `RECORD_RELEASE_1=BINARY`, these tests run
+//! The files were recorded from release 1 itself: with `RECORD_RELEASE=BINARY`, these tests run
 //! that binary and write what they observe. `stored/` holds files that release 1 wrote or read.
 
 mod commands;
@@ -12,3 +12,6 @@ mod formats;
 mod runs;
 mod site;
 mod stored;
+
+const FOLDER: &str = "release_1";
+const COMMANDS: &str = "run diff report site list show import doctor completions";
