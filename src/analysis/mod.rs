@@ -1,5 +1,6 @@
-//! Pure functions over bundles: summaries, verdicts, steps in a history, findings.
+//! Pure functions over bundles: every decision, as typed values. `wording` says them in English.
 
+pub mod changes;
 pub mod compare;
 pub mod cores;
 pub mod derived;
@@ -9,7 +10,7 @@ pub mod group;
 pub mod history;
 
 pub mod matrix;
-pub mod onset;
+
 pub mod order;
 pub mod outline;
 pub mod precision;

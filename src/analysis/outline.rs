@@ -6,17 +6,14 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::changes::report::Changes;
 use super::compare::{Comparison, Diff, Row, Statistic, Verdict, compare, settle, worst_first};
-
 use super::group::group_by;
-use super::onset::{self, Onset, Step, onsets};
 use super::reproduce;
 use crate::bundle::facts::differences;
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, Measurement};
 use crate::store::series;
-use crate::wording::findings::Finding;
-use crate::wording::{Answer, comparison, label};
 
 /// A metric with at most this many rows is shown whole when one of them changed.
 const SMALL_METRIC: usize = 8;
@@ -27,24 +24,19 @@ pub struct Outline<'a> {
     /// Of the first run and the last, if they are two.
     pub comparison: Option<Comparison>,
     /// Of three or more runs; else empty.
-    pub onsets: Vec<Onset<'a>>,
-    /// Gives the findings of one run.
-    findings: fn(&Bundle) -> Vec<Finding>,
+    pub series: Changes,
     changes: OnceCell<Vec<Row>>,
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(
-        runs: &'a [Bundle],
-        smallest_change: f64,
-        findings: fn(&Bundle) -> Vec<Finding>,
-    ) -> Self {
+    pub fn new(runs: &'a [Bundle], smallest_change: f64) -> Self {
         let comparison = match runs {
             [first, .., last] => Some(compare(first, last, smallest_change)),
             _ => None,
         };
-        let onsets = if runs.len() > 2 { onsets(runs, smallest_change) } else { Vec::new() };
-        Self { runs, comparison, onsets, findings, changes: OnceCell::new() }
+        let series =
+            (runs.len() > 2).then(|| Changes::among(&runs.iter().collect_vec(), smallest_change));
+        Self { runs, comparison, series: series.unwrap_or_default(), changes: OnceCell::new() }
     }
 
     /// Narrows it to `parts`: the same runs, with fewer results. The verdicts stay those of the
@@ -56,9 +48,7 @@ impl<'a> Outline<'a> {
         self.runs = parts;
         self.changes.take();
         let shown = self.results();
-        for onset in &mut self.onsets {
-            onset.retain(|row| shown.contains_key(&row.id));
-        }
+        self.series.all.retain(|change| shown.contains_key(&change.row.id));
         if let Some(comparison) = &mut self.comparison {
             comparison.narrow(&parts[0], &parts[parts.len() - 1], |id| shown.contains_key(id));
         }
@@ -82,84 +72,41 @@ impl<'a> Outline<'a> {
         })
     }
 
-    /// The finding, in a few sentences. A failed check comes before any figure.
-    pub fn answer(&self) -> Answer {
-        let Some(comparison) = &self.comparison else {
-            let run = self.first();
-            let finding = || (self.findings)(run).into_iter().min_by_key(|found| !found.is_concern);
-            let text = comparison::failure(run).or_else(|| Some(finding()?.text));
-            let alone =
-                || format!("This run has {}, and is compared with no other.", label::outcome(run));
-            return Answer::of(text.unwrap_or_else(alone));
-        };
-        series_answer(&self.runs.iter().collect_vec(), &self.onsets, comparison)
-    }
-
-    /// Where two runs lie among the builds that `bisect` searched, if they are its last pair.
-    pub fn bisection(&self) -> Option<String> {
-        let [first, second] = self.runs else { return None };
-        let place = |run: &Bundle| run.experiment.as_ref()?.bisect;
-        let (a, b) =
-            place(first).zip(place(second)).filter(|_| series::alternated(first, second))?;
-        let skipped = a.position.abs_diff(b.position).checked_sub(1)?;
-        let mut text = format!(
-            "A bisection of {} led to these two, at places {} and {} of its list.",
-            label::count(a.builds, "build"),
-            a.position,
-            b.position
-        );
-        if skipped > 0 {
-            let builds = label::count(skipped, "build");
-            text += &format!(" {builds} between them could not be judged, and may be the cause.");
+    /// For each place at which results changed: the runs on both sides, and the command that has those
+    /// take turns. Separate runs of one command do not say what set them apart, so they need this.
+    pub fn alternating_commands(&self) -> Vec<([&'a Bundle; 2], String)> {
+        let worse = self.series.all.iter().filter(|change| change.row.is_worse());
+        let mut places =
+            group_by(worse.map(|change| (change.sides(), &change.row)), |&(sides, _)| sides);
+        if places.is_empty() {
+            let ends = [0, self.runs.len() - 1];
+            places.push((ends, self.changes().into_iter().map(|row| (ends, row)).collect()));
         }
-        Some(text)
-    }
-
-    /// The commands that measure it again, and a sentence on any placeholders in them. Separate runs
-    /// of one command do not say what set them apart, so they become one run that alternates.
-    pub fn commands(&self) -> (Vec<String>, Option<String>) {
-        let own = reproduce::commands(self.runs);
-        let step = onset::leading(&self.onsets);
-        let sides = step.map_or([0, self.runs.len() - 1], |step| [step.baseline, step.latest]);
-        let [before, after] = sides.map(|at| &self.runs[at]);
         let is_setting = |key: &str| {
             ["runtime.", "lib.", "env.", "run.wrap"].iter().any(|it| key.starts_with(it))
         };
-        let rows = self.changes();
-        let can_alternate = own.len() == 1
-            && !rows.is_empty()
-            && !series::alternated(before, after)
-            && (&before.host, &before.device.name) == (&after.host, &after.device.name)
-            && differences(before, after).iter().any(|fact| is_setting(&fact.key));
-        let Some(line) = can_alternate.then(|| settle::command(before, after, &rows)).flatten()
-        else {
-            return (own, None);
+        let command = |(sides, rows): ([usize; 2], Vec<(_, &Row)>)| {
+            let [before, after] = sides.map(|at| &self.runs[at]);
+            let can_alternate = !rows.is_empty()
+                && !series::alternated(before, after)
+                && differences(before, after).iter().any(|fact| is_setting(&fact.key));
+            let rows = rows.into_iter().map(|(_, row)| row).collect_vec();
+            Some((
+                [before, after],
+                settle::command(before, after, &rows).filter(|_| can_alternate)?,
+            ))
         };
-        let [old, new] =
-            [before, after].map(|run| label::runtime(&run.runtime).unwrap_or(run.id.clone()));
-        let has_placeholders = settle::has_placeholders(&line);
-        (
-            vec![line],
-            has_placeholders.then(|| format!("OLD is the folder of {old}, and NEW that of {new}.")),
-        )
+        let is_one_command = reproduce::commands(self.runs).len() == 1;
+        places.into_iter().filter(|_| is_one_command).filter_map(command).collect()
     }
 
     /// The rows that changed at some point or are suspects, the worst news first.
     pub fn changes(&self) -> Vec<&Row> {
-        self.changes.get_or_init(|| self.find_changes()).iter().collect()
-    }
-
-    fn find_changes(&self) -> Vec<Row> {
-        let leading = onset::leading(&self.onsets).map(|step| &step.row);
-        let overall = self.comparison.iter().flat_map(news);
-        let passing = self.onsets.iter().flat_map(|onset| &onset.rows);
-        let others = overall.chain(passing).sorted_by_key(|row| !row.verdict.is_regression());
-        leading
-            .into_iter()
-            .chain(others)
-            .unique_by(|row| (&row.id, row.statistic))
-            .cloned()
-            .collect()
+        let find = || match (&self.series.all[..], &self.comparison) {
+            ([], Some(comparison)) => news(comparison).into_iter().cloned().collect(),
+            _ => self.series.rows().unique_by(|row| (&row.id, row.statistic)).cloned().collect(),
+        };
+        self.changes.get_or_init(find).iter().collect()
     }
 
     /// Each result by id, from the last run that has it.
@@ -226,38 +173,10 @@ pub fn news(comparison: &Comparison) -> Vec<&Row> {
     let changes = comparison.rows.iter().filter(|row| row.verdict.is_change());
     let (worse, better): (Vec<_>, Vec<_>) =
         changes.sorted_by(|a, b| worst_first(a, b)).partition(|row| row.verdict.is_regression());
-    let mut rows = [worse, comparison.suspects(), better].concat();
+    let in_logs = comparison.shown_by_logs().into_iter().filter(|row| comparison.has_moved(row));
+    let mut rows = [worse, comparison.suspects(), in_logs.collect(), better].concat();
     rows.sort_by_key(|row| row.is_control());
     rows
-}
-
-/// Every step of a series with the name of its run: the leading one, then what got worse, then the rest.
-pub fn steps<'a>(onsets: &'a [Onset]) -> Vec<(&'a str, &'a Step)> {
-    let leading = onset::leading(onsets).map(|step| (step.at, metric_of(&step.row.id)));
-    let all = onsets.iter().flat_map(|onset| onset.steps.iter().map(|step| (&*onset.name, step)));
-    let rank = |(_, step): &(_, &Step)| {
-        (
-            Some((step.at, metric_of(&step.row.id))) != leading,
-            !step.row.is_worse(),
-            step.row.verdict,
-        )
-    };
-    all.sorted_by_key(rank).collect()
-}
-
-/// The finding of its steps, or that of the first run and the last where there are none.
-pub fn series_answer(runs: &[&Bundle], onsets: &[Onset], overall: &Comparison) -> Answer {
-    let headline = onset::headline(runs, onsets);
-    headline.map_or_else(
-        || {
-            comparison::answer(Diff {
-                baseline: runs[0],
-                candidate: runs[runs.len() - 1],
-                comparison: overall,
-            })
-        },
-        |headline| comparison::with_failures_first(overall, headline),
-    )
 }
 
 /// The run with the rounds that `comparison` took its figures from: the confirming ones, where those

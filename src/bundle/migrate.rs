@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::{Bundle, Doubt, Failure, MetricPattern, REDACTED, Settings, Side, Status};
+use super::{Bundle, Doubt, Failure, Measurement, MetricPattern, REDACTED, Settings, Side, Status};
 
 /// The flags of those versions that have no value.
 const SWITCHES: [&str; 4] = ["--quick", "--smoke", "--trace", "--no-confirm"];
@@ -13,6 +13,10 @@ const WRAPPER: &str = "run.wrap";
 
 pub fn migrate(bundle: &mut Bundle) {
     bundle.redacted |= bundle.host.as_deref().is_some_and(|host| host.starts_with(REDACTED));
+    if bundle.source.tool.as_deref().is_some_and(|tool| tool.starts_with("hipsight 0.1.")) {
+        // It left a copy's source in the processor's caches. 0.2 does not, and has the same revisions.
+        bundle.results.iter_mut().filter(|it| is_upload(it)).for_each(|it| it.revision = Some(0));
+    }
     let is_told = !bundle.run.command.is_empty() || bundle.environment.contains_key(WRAPPER);
     if bundle.side.is_some() || !is_told {
         return;
@@ -33,6 +37,12 @@ pub fn migrate(bundle: &mut Bundle) {
             }
         }
     }
+}
+
+fn is_upload(result: &Measurement) -> bool {
+    let direction = result.params.get("direction").map_or(result.name.as_str(), |it| it.as_str());
+    ["pcie", "batch"].contains(&&*result.suite)
+        && (direction.starts_with("h2d") || result.name == "bidirectional")
 }
 
 /// Each flag with its value, in order.

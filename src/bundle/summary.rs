@@ -89,12 +89,6 @@ impl Summary {
         if self.better == Some(Better::Higher) { -1.0 } else { 1.0 }
     }
 
-    /// Whether both have the same status, and measure in the same way and unit.
-    pub fn is_like(&self, other: &Self) -> bool {
-        (self.status, &self.unit, self.better, self.revision)
-            == (other.status, &other.unit, other.better, other.revision)
-    }
-
     /// The same with every round multiplied by `factor`.
     pub fn scaled(&self, factor: f64) -> Self {
         let mut scaled = self.clone();

@@ -11,7 +11,7 @@ use super::output::{emit, refuse_input, warn};
 use super::select::index;
 use super::{Exit, ResultsDir};
 use crate::analysis::history::{Archive, Series};
-use crate::analysis::problems::{Assessment, Criteria, Outcome};
+use crate::analysis::problems::{Assessment, Criteria, Obstacle, Outcome};
 use crate::config::Config;
 use crate::render::check::{html, json, junit, markdown, terminal};
 use crate::render::text::terminal::width;
@@ -75,15 +75,10 @@ pub fn execute(args: Args) -> Result<Exit> {
     let unreadable: Vec<String> = loaded.unreadable.iter().map(|it| it.message.clone()).collect();
 
     let mut assessment = Assessment::new(&archive, unreadable, criteria, is_wanted);
-    archive.idle_settings().iter().chain(&assessment.warnings).for_each(warn);
+    assessment.idle_settings.iter().for_each(warn);
     if assessment.series.is_empty() {
-        let folder = results.display();
-        assessment.obstacles.push(match &args.query {
-            Some(query) if !archive.series.is_empty() => {
-                format!("no series in {folder} matches `{query}`")
-            }
-            _ => format!("{folder} holds no run that was measured outside an experiment"),
-        });
+        let query = args.query.as_deref().filter(|_| !archive.series.is_empty());
+        assessment.obstacles.push(Obstacle::NoSeries(results, query));
     }
 
     let text = match args.format {

@@ -19,7 +19,6 @@ use crate::render::ReportHeader;
 use crate::render::html::report::Report;
 use crate::render::text::ticket::{self, Jira, Markdown};
 use crate::render::text::{Detail, csv, json, junit, terminal};
-use crate::suites;
 use crate::wording::warnings::warnings;
 
 const EXAMPLES: &str = "\
@@ -75,7 +74,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
     let smallest_change = args.scope.smallest_change(&config);
-    let mut outline = Outline::new(&bundles, smallest_change, suites::findings).about(&shown);
+    let mut outline = Outline::new(&bundles, smallest_change).about(&shown);
     if let (Some(comparison), [baseline, candidate]) = (&mut outline.comparison, &bundles[..]) {
         let idle =
             args.scope.idle_filters(&bundles).into_iter().map(|it| Obstacle::IdleFilter(it.into()));

@@ -17,7 +17,6 @@ use crate::render::ReportHeader;
 use crate::render::html::report::{Attachment, Report, png};
 use crate::render::text::plain;
 use crate::render::text::ticket::{self, Jira, Markdown, Markup};
-use crate::suites;
 use crate::wording::warnings::warnings;
 
 const EXAMPLES: &str = "\
@@ -103,8 +102,7 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
-    let outline =
-        Outline::new(&bundles, args.scope.smallest_change(&config), suites::findings).about(&shown);
+    let outline = Outline::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
     let report = Report::new(&outline, &header, &sources, &attachments);
     let html = report.render()?;
     if html.len() > bundle::MAX_BYTES {

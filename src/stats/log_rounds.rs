@@ -39,15 +39,11 @@ impl LogRounds {
         }
     }
 
-    pub fn has_shape_of(&self, other: &Self) -> bool {
-        self.lengths == other.lengths
-    }
-
     pub fn lengths(&self) -> &[usize] {
         &self.lengths
     }
 
-    pub fn runs(&self) -> impl Iterator<Item = &[f64]> {
+    fn runs(&self) -> impl Iterator<Item = &[f64]> {
         self.lengths.iter().scan(&self.values[..], |rest, &length| rest.split_off(..length))
     }
 
@@ -63,7 +59,7 @@ impl LogRounds {
     }
 
     /// Each round's distance from the mean of its run.
-    pub fn deviations(&self) -> Vec<f64> {
+    fn deviations(&self) -> Vec<f64> {
         let centred = |run: &[f64]| {
             let centre = mean(run).unwrap_or_default();
             run.iter().map(|value| value - centre).collect::<Vec<_>>()
@@ -71,9 +67,9 @@ impl LogRounds {
         self.runs().flat_map(centred).collect()
     }
 
-    /// By how many standard errors the second of two runs is more than `margin` worse.
-    pub fn excess(&self, margin: f64) -> f64 {
-        let (a, b) = self.values.split_at(self.lengths[0]);
+    /// By how many standard errors the runs from `at` on are more than `margin` worse than those before.
+    pub fn excess(&self, at: usize, margin: f64) -> f64 {
+        let (a, b) = self.values.split_at(self.lengths[..at].iter().sum());
         let spread = [a, b].into_iter().filter_map(standard_deviation).fold(0.0, f64::max);
         let error = spread * (1.0 / a.len() as f64 + 1.0 / b.len() as f64).sqrt();
         let shift = mean(b).unwrap_or_default() - mean(a).unwrap_or_default();

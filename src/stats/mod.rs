@@ -6,6 +6,7 @@ mod descriptive;
 pub mod growth;
 pub mod log_rounds;
 pub mod paired;
+pub mod shifts;
 mod student;
 pub mod thresholds;
 pub mod unpaired;

@@ -1,15 +1,12 @@
 //! The runs that a name such as `latest` stands for besides the one that it finds: the other
 //! variants of an experiment, the other GPUs of one command, and the rest of the same job.
 
-use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::series::{self, SeriesKey, chronological};
 use super::{Index, answers};
 use crate::bundle::{Bundle, SourceKind};
-
-/// The commands of one job, such as a night's or a pull request's, are measured within this time.
-const LONGEST_JOB: TimeDelta = TimeDelta::hours(12);
+use crate::stats::thresholds::LONGEST_JOB;
 
 impl Index {
     /// Each other run that was measured with `candidate` and that `name` stands for as well, after

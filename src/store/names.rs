@@ -37,16 +37,19 @@ impl Index {
         matches.unique_by(|run| id(run)).exactly_one().ok().filter(|_| !names_a_run)
     }
 
-    /// The runs of the series of `run` that come before it, oldest first.
-    pub fn series_before(&self, run: &Bundle) -> Vec<&Record> {
-        let series = SeriesKey::of(run);
-        let is_earlier = |other: &Bundle| {
-            series.is_some()
-                && other.host == run.host
+    /// The runs before `run` in its series that measured as it did, oldest first. A case can have
+    /// another figure alone than after other cases, so the filters must agree.
+    pub fn measured_alike(&self, run: &Bundle) -> Vec<&Record> {
+        let Some(series) = SeriesKey::of(run) else { return Vec::new() };
+        let is_alike = |other: &Bundle| {
+            other.host == run.host
+                && (other.run.mode, other.run.filtered, other.run.partial)
+                    == (run.run.mode, run.run.filtered, false)
+                && (!run.run.filtered || other.run.settings.has_same_cases(&run.run.settings))
                 && series::chronological(other, run).is_lt()
-                && SeriesKey::of(other) == series
+                && SeriesKey::of(other).as_ref() == Some(&series)
         };
-        self.records().filter(|other| is_earlier(&other.head)).collect()
+        self.records().filter(|other| is_alike(&other.head)).collect()
     }
 
     /// Whether `name` stands for the newest of some runs, so that its meaning changes as runs arrive.

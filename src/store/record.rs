@@ -12,6 +12,7 @@ use crate::bundle::figure::headline_figures;
 use crate::bundle::summary::{Cores, Summary};
 use crate::bundle::{Better, Bundle, FlagKind, Measurement, Status};
 use crate::stats::median;
+use crate::units;
 
 pub struct Record {
     /// The bundle without its results.
@@ -24,7 +25,7 @@ pub struct Record {
 }
 
 /// What a result measures, and by which method. Runs share one copy through a [`Catalogue`], and two
-/// metrics are equal if they are the same copy. Only figures of equal metrics can be compared.
+/// are equal if they are the same copy.
 #[derive(Clone, Debug)]
 pub struct Definition(Arc<Description>);
 
@@ -120,11 +121,6 @@ impl Record {
         self.headline.iter().map(|&position| &self.results[position])
     }
 
-    /// The result with this id, without its samples.
-    pub fn about(&self, id: &str) -> Option<&Measurement> {
-        self.find(id).map(|(metric, _)| &metric.about)
-    }
-
     pub fn summaries(&self) -> Vec<Summary> {
         self.results.iter().map(|(metric, reading)| reading.summary(metric)).collect()
     }
@@ -165,6 +161,13 @@ impl Reading {
         }
     }
 
+    pub fn confirming_rounds(&self, statistic: Statistic) -> &[f64] {
+        self.confirming.as_deref().map_or(&[], |[medians, p99s]| match statistic {
+            Statistic::Median => medians,
+            Statistic::P99 => p99s,
+        })
+    }
+
     /// The median over the rounds of this statistic, if the result worked and that is positive.
     pub fn figure(&self, statistic: Statistic) -> Option<f64> {
         match statistic {
@@ -202,6 +205,14 @@ fn usable_median(rounds: &[f64]) -> Option<f64> {
 }
 
 impl Definition {
+    /// Turns its figures into those of `other`, if both measure the same by the same method.
+    pub fn factor_to(&self, other: &Self) -> Option<f64> {
+        let [own, other] = [self, other]
+            .map(|it| (&it.id, it.about.better, it.about.revision, it.about.unit.as_deref()));
+        units::conversion(own.3, other.3)
+            .filter(|_| (own.0, own.1, own.2) == (other.0, other.1, other.2))
+    }
+
     /// 1 where a rise is for the worse, and -1 where it is for the better.
     pub fn sign(&self) -> f64 {
         if self.about.better == Some(Better::Higher) { -1.0 } else { 1.0 }

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::bundle::{Bundle, Device, SourceKind};
+use super::Record;
+use crate::bundle::{Bundle, Device, Mode, SourceKind};
+use crate::stats::thresholds::{ENOUGH_FULL_RUNS, LESSER_RUNS_TO_COUNT};
 
 /// What makes two devices the same model. One MI300A name gives 715 or 3,788 GB/s by partition.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,6 +92,32 @@ pub fn named<'a>(runs: impl IntoIterator<Item = &'a Bundle>, name: &str) -> Opti
 /// Whether the rounds of the two runs took turns, so that both saw the same drift.
 pub fn alternated(a: &Bundle, b: &Bundle) -> bool {
     matches!((&a.experiment, &b.experiment), (Some(a), Some(b)) if a.id == b.id)
+}
+
+/// A full run of the installed runtime.
+pub fn is_standard(run: &Bundle) -> bool {
+    run.is_full() && !run.runtime.local_build
+}
+
+/// The runs of one series whose figures can be compared: the standard ones. Quick, filtered and
+/// partial runs and those of a local build join them while they are few and outnumbered, and where
+/// several such runs have come since the last of them.
+pub fn comparable<'a>(runs: &[&'a Record]) -> Vec<&'a Record> {
+    let is_timed = |run: &&Record| matches!(run.head.run.mode, Mode::Full | Mode::Quick);
+    let timed: Vec<&Record> = runs.iter().copied().filter(is_timed).collect();
+    let mut standard: Vec<&Record> =
+        timed.iter().copied().filter(|run| is_standard(&run.head)).collect();
+    if timed.is_empty() {
+        return runs.to_vec();
+    }
+    if standard.len() < ENOUGH_FULL_RUNS.min(timed.len() - standard.len()) {
+        return timed;
+    }
+    let since = timed.rsplit(|run| is_standard(&run.head)).next().unwrap_or_default();
+    if since.len() >= LESSER_RUNS_TO_COUNT {
+        standard.extend(since);
+    }
+    standard
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 
 mod answer;
 pub mod bisect;
+pub mod change;
 pub mod comparison;
 pub mod explanation;
 pub mod findings;
@@ -10,8 +11,13 @@ pub mod gate;
 pub mod kernel_names;
 pub mod label;
 pub mod logs;
+pub mod problems;
 pub mod related;
+mod report;
+pub mod series;
 pub mod sides;
+pub mod single_run;
+pub mod versions;
 pub mod warnings;
 
 pub use answer::Answer;

@@ -56,12 +56,7 @@ impl<'a> Related<'a> {
     pub fn amount(&self) -> Option<String> {
         let first = self.rows[0];
         let has_risen = first.candidate? > first.baseline?;
-        let word = match (first.unit.as_deref().is_some_and(units::is_time), has_risen) {
-            (true, true) => "slower",
-            (true, false) => "faster",
-            (false, true) => "higher",
-            (false, false) => "lower",
-        };
+        let word = super::change::direction(first.unit.as_deref().unwrap_or_default(), has_risen);
         let sizes = self.rows.iter().filter_map(|row| Some(row.change?.abs()));
         let Some((least, most)) = sizes.minmax().into_option() else {
             let difference = (first.candidate? - first.baseline?).abs();

@@ -12,7 +12,8 @@ use crate::units;
 use crate::wording::label;
 
 pub fn warnings(Diff { baseline, candidate, comparison }: Diff) -> Vec<String> {
-    let Comparison { rows, drift, failing_elsewhere, .. } = comparison;
+    let Comparison { rows, hidden, drift, failing_elsewhere, .. } = comparison;
+    let rows = &[&rows[..], hidden].concat();
     let mut warnings = Vec::new();
     if matches!((&baseline.host, &candidate.host), (Some(a), Some(b)) if a != b) {
         warnings.push("The runs come from different hosts.".into());

@@ -181,8 +181,65 @@ fn every_variant_is_held_against_a_named_baseline() {
 fn one_suite_does_not_pass_the_gate_for_another() {
     let short = time("graph/x", 2.0).and(json!({"rounds": [[2.0], [2.0]]}));
     ResultsFixture::with([steady("a", 1), run("b", 2, [short, time("pcie/y", 1.0)])])
-        .refuses(NAMED, "no row of `graph`");
+        .refuses(NAMED, "such as graph/x (too few rounds)");
     let quick = steady("a", 1).and(json!({"run": {"mode": "quick"}}));
     ResultsFixture::with([quick, run("b", 2, [time("pcie/y", 1.0)])])
         .refuses(NAMED, "such as graph/x");
+}
+
+fn of_command(command: &str, run: Value) -> Value {
+    let id = format!("{command}-{}", run["id"].as_str().unwrap());
+    run.and(json!({"id": id, "run": {"program": [command]}}))
+}
+
+#[test]
+fn the_last_of_three_commands_does_not_pass_the_gate_for_the_second() {
+    for slowdown in [1.0, 1.61] {
+        let value =
+            |command: &str, is_new: bool| if command == "b" && is_new { slowdown } else { 1.0 };
+        let at = |day: u32, minute: usize| json!({"started": format!("2026-01-{day:02}T10:{minute:02}:00Z")});
+        let commands = || ["a", "b", "c"].into_iter().enumerate();
+        let nights = itertools::iproduct!([1, 2], commands()).map(|(day, (minute, command))| {
+            let result = time("program/wall_time", value(command, day == 2));
+            of_command(command, run(&day.to_string(), day, [result]).and(at(day, minute)))
+        });
+        let experiments =
+            itertools::iproduct!(commands(), [0, 1]).map(|((minute, command), index)| {
+                let mut run = of_command(
+                    command,
+                    variant(index, value(command, index == 1)).and(at(3, minute)),
+                );
+                run["experiment"]["id"] = json!(format!("e-{command}"));
+                run
+            });
+        for runs in [Vec::from_iter(nights), Vec::from_iter(experiments)] {
+            let outcome = ResultsFixture::with(runs).run(LATEST);
+            if slowdown == 1.0 {
+                outcome.code(0);
+            } else {
+                outcome.code(1).stdout(contains("61% slower"));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_figure_that_leaves_room_for_a_large_slowdown_is_not_judged() {
+    let side = |id, day, rounds: [f64; 5]| {
+        let figure = time("program/step", 1.0).and(json!({"rounds": rounds.map(|round| [round])}));
+        of_command("x", run(id, day, [figure, time("program/wall_time", 1.0)]))
+    };
+    let before = side("a", 1, [6.0, 8.0, 10.0, 13.0, 17.0]);
+    let fixture = ResultsFixture::with([before, side("b", 2, [8.0, 12.0, 15.2, 19.0, 26.0])]);
+    fixture.refuses(LATEST, "too noisy to rule out a large slowdown: program/step");
+}
+
+#[test]
+fn a_run_in_doubt_passes_no_gate_and_every_format_says_why() {
+    let doubt = json!({"doubts": [{"kind": "other_runtime", "chosen": "new", "loaded": "own.so"}]});
+    let fixture = ResultsFixture::with([steady("a", 1), steady("b", 2).and(doubt)]);
+    for format in ["text", "json", "markdown", "jira", "csv", "junit", "html"] {
+        fixture.run(&format!("{NAMED} --format {format}")).code(2).stdout(contains("own.so"));
+    }
+    fixture.run("check").code(2).stdout(contains("own.so"));
 }

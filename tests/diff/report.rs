@@ -84,7 +84,7 @@ fn a_series_opens_with_a_chart_that_marks_the_first_bad_run() {
         &[
             "<svg",
             ">first bad: ROCm 7.1<",
-            "1 metric first changes at ROCm 7.1",
+            "1 result first changes at ROCm 7.1",
             "No change is found at ROCm 7.2",
         ],
     );

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::reader::{assert_says, built, files, night, of_gpu, problems, upload, words};
+use crate::reader::{
+    assert_says, assert_sound, built, checked, files, night, of_gpu, problems, problems_of, rate,
+    upload, words,
+};
 use crate::results_fixture::{And, ResultsFixture, check, time};
 
 /// A node of eight GPUs, with the results and the facts that `gpu` gives for each.
@@ -31,7 +34,7 @@ fn among_a_thousand_gpus_the_outlier_is_named_with_its_cause() {
         of_gpu(index, night(0, [upload(value)])).and(json!({"environment": facts}))
     };
     let fixture = built((0..1000).map(gpu));
-    let answer = "is 26.0 GB/s on node12, GPU 3, against the fleet's 53.0 GB/s; its link is x8.";
+    let answer = "is 26.0 GB/s on node12, GPU 3, against the fleet's 53.0 GB/s; its link is x8, where x16 is normal.";
     let row = "node12 outlier 98 100 102 49! 100 102 98 100";
     assert_says(&words(&fixture, "fleet"), &["1 of 1,000 GPUs has a problem", answer, row]);
     assert!(files(&fixture.path("site")).values().all(|text| text.len() < 2_000_000));
@@ -108,9 +111,12 @@ fn a_cause_is_named_only_if_it_fits_the_symptom() {
     let [slow_copy, slow_kernel] = [[26.0, 400.0], [53.0, 250.0]];
     assert_eq!(
         cause_of(slow_kernel, "gpu.power_cap", "750 W", "400 W").unwrap(),
-        "its power cap is 400 W"
+        "its power cap is 400 W, where 750 W is normal"
     );
-    assert_eq!(cause_of(slow_copy, "os.iommu", "pt", "on").unwrap(), "its IOMMU mode is on");
+    assert_eq!(
+        cause_of(slow_copy, "os.iommu", "pt", "on").unwrap(),
+        "its IOMMU mode is on, where pt is normal"
+    );
     assert_eq!(cause_of(slow_kernel, "link.width", "x16", "x8"), None);
     assert_eq!(cause_of(slow_kernel, "gpu.power_cap", "750 W", "800 W"), None);
     assert_eq!(cause_of(slow_kernel, "cpu.governor", "performance", "powersave"), None);
@@ -191,4 +197,95 @@ fn a_model_whose_two_gpus_disagree_does_not_lead() {
     let runs = [("A", 55.0), ("A", 5.0), ("B", 30.0)].into_iter().enumerate();
     let fixture = built(runs.map(|(at, (name, value))| of_model(name, at, vec![upload(value)])));
     assert_says(&words(&fixture, "devices"), &["No device clearly leads"]);
+}
+
+#[test]
+fn a_narrow_link_is_one_problem_in_a_fleet_and_in_a_history() {
+    let results = |factor: f64| {
+        let copies = ["h2d_async", "h2d_sync", "d2h_async", "bidirectional", "h2d_pageable"];
+        let copies = copies
+            .map(|name| rate(&format!("pcie/{name}"), json!({"bytes": 1 << 28}), 52.0 * factor));
+        Vec::from_iter(copies.into_iter().chain([matmul(400.0)]))
+    };
+    let run = |at, is_narrow| {
+        let (factor, width) = if is_narrow { (0.5, "x8") } else { (1.0, "x16") };
+        night(at, results(factor)).and(json!({"environment": {"link.width": width}}))
+    };
+    let gpus = |nights: usize| {
+        (0..nights).flat_map(move |at| {
+            (0..8).map(move |gpu| of_gpu(gpu, run(at, gpu == 3 && at + 1 == nights)))
+        })
+    };
+    let lone = (0..6).map(|at| run(at, at > 3));
+    for runs in [Vec::from_iter(gpus(1)), gpus(4).collect(), lone.collect()] {
+        let report = checked(&ResultsFixture::with(runs), "");
+        let [problem] = &report["problems"].as_array().unwrap()[..] else { panic!("{report:#}") };
+        assert_eq!(problem["along"].as_array().unwrap().len(), 4);
+    }
+}
+
+#[test]
+fn two_gpus_that_are_slow_for_different_reasons_are_two_problems() {
+    let fixture = node(|index| {
+        let facts = json!({"link.width": if index == 1 { "x8" } else { "x16" }, "os.iommu": if index == 5 { "on" } else { "pt" }});
+        (
+            vec![upload(match index {
+                1 => 26.0,
+                5 => 35.0,
+                _ => 53.0,
+            })],
+            facts,
+        )
+    });
+    let report = checked(&fixture, "");
+    let summaries =
+        report["problems"].as_array().unwrap().iter().map(|it| it["summary"].as_str().unwrap());
+    let [link, iommu] = Vec::from_iter(summaries)[..] else { panic!("{report:#}") };
+    assert_says(link, &["GPU 1", "its link is x8, where x16 is normal."]);
+    assert_says(iommu, &["GPU 5", "its IOMMU mode is on, where pt is normal."]);
+}
+
+#[test]
+fn a_result_with_two_speeds_fails_no_node_but_a_third_speed_does() {
+    let gpu = |odd: f64| {
+        move |index: usize| {
+            let round = |round: usize| {
+                [if index == 9 {
+                    odd
+                } else if (index + round) % 7 < 3 {
+                    30.0
+                } else {
+                    53.0
+                }]
+            };
+            of_gpu(
+                index,
+                night(0, [upload(1.0).and(json!({"rounds": Vec::from_iter((0..7).map(round))}))]),
+            )
+        }
+    };
+    assert_sound((0..64).map(gpu(30.0)));
+    assert_eq!(problems_of((0..64).map(gpu(12.0))).len(), 1);
+}
+
+#[test]
+fn the_slot_of_a_missing_gpu_is_marked_and_no_sound_gpu_is() {
+    for is_renumbered in [false, true] {
+        let gpu = |index: usize| {
+            let mut run = of_gpu(index, night(0, [upload(53.0)]))
+                .and(json!({"environment": {"gpu.serial": format!("SN{index}")}}));
+            if is_renumbered && (3..8).contains(&index) {
+                run["device"]["index"] = json!(index - 1);
+            }
+            run
+        };
+        let fixture = ResultsFixture::with((0..16).filter(|&index| index != 2).map(gpu));
+        fixture.run("check --expect-gpus 8 --format html -o site/acceptance.html").code(1);
+        let page = words(&fixture, "acceptance");
+        assert_says(
+            &page,
+            &["it lacks GPU 2 (02:00.0)", "node0 missing 100 100 none! 100 100 100 100 100"],
+        );
+        assert!(!page.contains("SN0"), "{page}");
+    }
 }

@@ -95,7 +95,10 @@ fn a_problem_that_is_over_is_not_the_headline() {
         assert_says(&page, &["No problem is open", "since recovered"]);
     }
     let half_mended = nights(20, |night| [10.0, 10.0, 16.0, 13.0][night / 5]);
-    assert_says(&words(&built(half_mended), "index"), &["became 30% slower on node7"]);
+    assert_says(
+        &words(&built(half_mended), "index"),
+        &["became 60% slower on node7", "is still 30% slower"],
+    );
 }
 
 #[test]

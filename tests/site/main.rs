@@ -1,6 +1,7 @@
 //! `site` and `check`, through the real binary. What needs a browser is in `tests/browser`.
 
 mod agreement;
+mod changes;
 mod check;
 mod faults;
 mod fleet;
@@ -14,4 +15,5 @@ mod real;
 #[allow(dead_code, reason = "shared with the tests of other commands")]
 mod results_fixture;
 mod settings;
+mod shapes;
 mod versions;

@@ -77,7 +77,10 @@ fn an_experiment_names_the_variant_that_differs() {
         night(index, [time("s/a", value)]).and(json!({"experiment": experiment}))
     };
     let fixture = built([10.0, 10.0, 13.0].into_iter().enumerate().map(variant));
-    assert_says(&words(&fixture, "experiments/"), &["The change first shows at Q=2."]);
+    assert_says(
+        &words(&fixture, "experiments/"),
+        &["30% slower (29 to 31%) with Q=2 than with Q=0."],
+    );
     assert_says(&words(&fixture, "diffs/n002"), &["30% slower"]);
 }
 

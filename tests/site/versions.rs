@@ -95,7 +95,7 @@ fn the_version_that_fixed_a_regression_is_named() {
         &words(&fixture, "versions.html"),
         &["slower at ROCm 7.1", "It is fixed in ROCm 7.2."],
     );
-    let undone = "It was undone by 2026-01-09, with runtime.version from 7.1 to 7.2.";
+    let undone = "It is fixed on 2026-01-09, with runtime.version from 7.1 to 7.2.";
     assert_says(&words(&fixture, "history/"), &[undone]);
 }
 

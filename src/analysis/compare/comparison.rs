@@ -16,6 +16,8 @@ use crate::stats::Verdict;
 pub struct Comparison {
     /// In the natural order of their ids; see [`Self::ranked`].
     pub rows: Vec<Row>,
+    /// The rows that a filter left out. A warning may still be about them.
+    pub hidden: Vec<Row>,
     pub environment: Vec<Difference>,
     /// The factor by which intervals were widened for drift between the runs; at least 1.
     pub drift: f64,

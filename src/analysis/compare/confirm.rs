@@ -16,15 +16,7 @@ use crate::bundle::summary::{Summary, suite_of};
 use crate::catalog;
 use crate::stats::Verdict;
 use crate::stats::paired::{self, PairedEstimate};
-use crate::stats::thresholds::LOOKS;
-
-/// How many results are confirmed for their suspicion alone.
-const MOST_CHOSEN: usize = 10;
-/// Rows that are marked as suspects join those, up to this many in all.
-const MOST_WITH_SUSPECTS: usize = 20;
-/// After each look, a result goes on only while all its rounds together still put it this many
-/// standard errors beyond the smallest change. Dropping a result cannot cause a false alarm.
-const STILL_PROMISING: [f64; LOOKS.len() - 1] = [1.8, 2.2, 2.5, 2.7, 2.8, 3.0];
+use crate::stats::thresholds::{LOOKS, MOST_CHOSEN, MOST_WITH_SUSPECTS, STILL_PROMISING};
 
 /// The next confirming rounds to take.
 #[derive(Debug, PartialEq)]

@@ -94,7 +94,7 @@ fn mark_suspects(comparable: &mut [Comparable], margin: f64, alternated: bool) {
         .filter(|open| is_watched(open))
         .filter_map(Comparable::log_rounds)
         .collect();
-    let scores = suspects::scores(&rounds, margin);
+    let scores = suspects::scores(&rounds, 1, margin);
     let score = |open: &Comparable| scores.get(&*open.row.id).copied().unwrap_or(f64::MIN);
     let scores: Vec<f64> = comparable.iter().map(score).collect();
     for (Comparable { row, baseline, candidate, .. }, first) in

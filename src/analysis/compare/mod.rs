@@ -6,7 +6,6 @@ pub mod confirm;
 mod gate;
 mod judge;
 pub mod pairing;
-pub mod recent;
 mod row;
 pub mod settle;
 pub(super) mod suspects;
@@ -42,6 +41,7 @@ pub fn compare_summaries(
         environment: differences(baseline, candidate),
         gate: Gate::of(&rows, baseline, candidate),
         failing_elsewhere: Vec::new(),
+        hidden: Vec::new(),
         rows,
         drift,
         smallest_change,
@@ -52,7 +52,7 @@ pub fn compare_summaries(
 impl Comparison {
     /// Keeps to the rows whose ids are `wanted`. Their verdicts stay those of the whole runs.
     pub fn narrow(&mut self, baseline: &Bundle, candidate: &Bundle, wanted: impl Fn(&str) -> bool) {
-        self.rows.retain(|row| wanted(&row.id));
+        self.hidden.extend(self.rows.extract_if(.., |row| !wanted(&row.id)));
         self.gate = Gate::of(&self.rows, baseline, candidate);
     }
 }

@@ -13,7 +13,7 @@ use crate::stats::thresholds::LONE_FACTOR;
 use crate::stats::{mean, median};
 
 /// The results of each suite, with the median of them all. Those of other lengths are kept apart.
-pub fn by_suite<'a>(
+fn by_suite<'a>(
     results: &'a [(&'a str, LogRounds)],
 ) -> impl Iterator<Item = (LogRounds, Vec<&'a (&'a str, LogRounds)>)> {
     let suites = group_by(results, |(id, rounds)| (suite_of(id), rounds.lengths().to_vec()));
@@ -23,18 +23,24 @@ pub fn by_suite<'a>(
     })
 }
 
-/// Each result's score by id: its own, or that of its metric if that is higher. `results` are of a
-/// baseline and a candidate.
-pub fn scores<'a>(results: &'a [(&'a str, LogRounds)], margin: f64) -> HashMap<&'a str, f64> {
+/// Each result's score by id: its own, or that of its metric if that is higher. The runs from `at` on are
+/// held against those before.
+pub fn scores<'a>(
+    results: &'a [(&'a str, LogRounds)],
+    at: usize,
+    margin: f64,
+) -> HashMap<&'a str, f64> {
     let mut scores = HashMap::new();
     for (common, members) in by_suite(results) {
-        let score =
-            |rounds: &LogRounds| rounds.excess(margin).max(rounds.without(&common).excess(margin));
+        let score = |rounds: &LogRounds| {
+            rounds.excess(at, margin).max(rounds.without(&common).excess(at, margin))
+        };
         for (_, related) in group_by(members, |(id, _)| metric_of(id)) {
             let all: Vec<&LogRounds> = related.iter().map(|(_, rounds)| rounds).collect();
             let mean = (all.len() > 1).then(|| LogRounds::combine(&all, mean));
             // A metric that merely gained less than its suite is no slowdown.
-            let together = mean.filter(|mean| mean.excess(margin) > 0.0).map(|mean| score(&mean));
+            let together =
+                mean.filter(|mean| mean.excess(at, margin) > 0.0).map(|mean| score(&mean));
             for (id, rounds) in related {
                 let own = score(rounds);
                 // A result shares its metric's score only if it moved that way itself.
@@ -49,5 +55,5 @@ pub fn scores<'a>(results: &'a [(&'a str, LogRounds)], margin: f64) -> HashMap<&
 /// The score of the rounds that a single run took afresh, against a baseline's first rounds.
 pub fn fresh_score(baseline: &Summary, candidate: &Summary, sign: f64, margin: f64) -> Option<f64> {
     let rounds = LogRounds::new([&baseline.medians[..], &candidate.confirming_medians], sign)?;
-    Some(rounds.excess(margin))
+    Some(rounds.excess(1, margin))
 }

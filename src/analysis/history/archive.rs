@@ -3,20 +3,15 @@
 
 use std::collections::HashMap;
 
-use chrono::TimeDelta;
 use itertools::Itertools;
-use rayon::prelude::*;
 
-use super::events::Event;
-use super::timeline::History;
+use super::Series;
+use crate::analysis::changes::{self, Event, Sequence, Timeline};
 use crate::analysis::group::group_by;
-use crate::config::{Config, Note};
+use crate::config::{Acceptance, Config, Note};
+use crate::stats::thresholds::RECENT_EVENTS;
 use crate::store::series::{self, SeriesKey};
 use crate::store::{Index, Record, Stored};
-use crate::wording::label;
-
-/// An event is recent for this long after it.
-const RECENT: TimeDelta = TimeDelta::days(14);
 
 pub struct Archive<'a> {
     pub config: &'a Config,
@@ -40,20 +35,12 @@ pub struct ArchivedRun<'a> {
     series: Option<usize>,
 }
 
-/// The measured runs of one GPU in one host, of the suites or of one program.
-pub struct Series<'a> {
-    pub key: SeriesKey,
-    /// Its position in [`Archive::series`], which a new series does not change.
-    pub position: usize,
-    /// Its host has another GPU of the same name.
-    pub has_siblings: bool,
-    /// Oldest first.
-    pub runs: Vec<&'a Record>,
-    /// The newest full run, or the newest of any kind where none is full.
-    pub latest: &'a Record,
-    /// The baseline that `hipsight.toml` pins.
-    pub pinned: Option<&'a Record>,
-    pub history: History<'a>,
+/// A setting of `hipsight.toml` that names nothing, and so would silently do nothing.
+pub enum IdleSetting<'a> {
+    UnknownRun(&'a str),
+    BaselineInNoSeries(&'a str),
+    Budget(&'a str),
+    Acceptance(&'a Acceptance),
 }
 
 impl<'a> Archive<'a> {
@@ -99,38 +86,35 @@ impl<'a> Archive<'a> {
     }
 
     /// The events of all series, oldest first.
-    pub fn events(&self) -> Vec<(&Series<'a>, &Event<'a>)> {
+    pub fn events(&self) -> Vec<(&Series<'a>, &Event)> {
         let series = self.series.iter();
-        let events = series.flat_map(|it| it.history.events.iter().map(move |event| (it, event)));
-        events.sorted_by_key(|(_, event)| event.run.head.started).collect()
+        let events = series.flat_map(|it| it.events.iter().map(move |event| (it, event)));
+        events.sorted_by_key(|(series, event)| series.run_of(event).head.started).collect()
     }
 
     /// The events that came, or were undone, shortly before the newest run. Oldest first.
-    pub fn recent_events(&self) -> Vec<(&Series<'a>, &Event<'a>)> {
+    pub fn recent_events(&self) -> Vec<(&Series<'a>, &Event)> {
         let now = self.runs.last().and_then(|run| run.record.head.started);
         let mut events = self.events();
-        events.retain(|(_, event)| {
-            let then = event.lead().undone_by.unwrap_or(event.run).head.started;
-            now.zip(then).is_some_and(|(now, then)| now - then <= RECENT)
+        events.retain(|(series, event)| {
+            let then =
+                series.history.runs[event.lead().undone_at().unwrap_or(event.at)].head.started;
+            now.zip(then).is_some_and(|(now, then)| now - then <= RECENT_EVENTS)
         });
         events
     }
 
-    /// A warning for each setting that names nothing, and so would silently do nothing.
-    pub fn idle_settings(&self) -> Vec<String> {
+    pub fn idle_settings(&self) -> Vec<IdleSetting<'a>> {
         let unknown = self.config.named_runs().filter(|name| self.named(name).is_none());
-        let unknown = unknown.map(|name| {
-            format!("`{name}` is not the id, or the start of the id, of exactly one run")
-        });
         let is_loose =
             |name: &&String| self.named(name).is_some_and(|at| self.runs[at].series.is_none());
         let pins = self.config.baselines.iter().map(|pin| &pin.run).filter(is_loose);
-        let pins = pins.map(|name| format!("the baseline `{name}` is in no series"));
         let results = self.runs.iter().rev().flat_map(|run| &run.record.results);
-        let budgets = self.config.idle_budgets(results.map(|(metric, _)| metric.id.as_str()));
-        let budgets = budgets.map(|pattern| format!("the budget `{pattern}` matches no result"));
-        let warnings = unknown.chain(pins).chain(budgets);
-        warnings.map(|warning| format!("hipsight.toml: {warning}")).collect()
+        let budgets = self.config.idle_budgets(results.map(|(it, _)| it.id.as_str()));
+        (unknown.map(|name| IdleSetting::UnknownRun(name)))
+            .chain(pins.map(|name| IdleSetting::BaselineInNoSeries(name)))
+            .chain(budgets.map(|pattern| IdleSetting::Budget(pattern)))
+            .collect()
     }
 
     fn annotate(&mut self) {
@@ -151,16 +135,27 @@ impl<'a> Archive<'a> {
         let gpus_in_host = groups.iter().counts_by(|(key, _)| model_in_host(key));
         let pins: Vec<usize> =
             self.config.baselines.iter().filter_map(|pin| self.named(&pin.run)).collect();
-        let series = |(position, (key, runs)): (usize, (SeriesKey, Vec<&'a Record>))| Series {
+        let is_pinned = |run: &&Record| pins.contains(&self.position(run));
+        let sequence = |(_, runs): &(_, Vec<&'a Record>)| {
+            let runs = series::comparable(runs);
+            Sequence { pinned: runs.iter().rposition(is_pinned), runs }
+        };
+        let timelines =
+            changes::find(groups.iter().map(sequence).collect(), self.config.smallest_change());
+        let series = |(position, ((key, runs), history)): (
+            usize,
+            ((SeriesKey, Vec<&'a Record>), Timeline<'a>),
+        )| Series {
             position,
             has_siblings: gpus_in_host[&model_in_host(&key)] > 1,
             latest: latest(runs.iter().copied()).unwrap_or(runs[0]),
-            pinned: runs.iter().rfind(|run| pins.contains(&self.position(run))).copied(),
-            history: History::new(&runs, self.config.smallest_change()),
+            pinned: runs.iter().copied().rfind(is_pinned),
+            events: history.events(),
+            history,
             key,
             runs,
         };
-        self.series = groups.into_par_iter().enumerate().map(series).collect();
+        self.series = groups.into_iter().zip(timelines).enumerate().map(series).collect();
 
         for series in &self.series {
             let mut baseline: Option<&Record> = None;
@@ -185,67 +180,6 @@ impl<'a> Archive<'a> {
             }
             self.experiments.push((id, variants));
         }
-    }
-}
-
-impl<'a> Series<'a> {
-    /// Its last run, of whatever kind.
-    pub fn newest(&self) -> &'a Record {
-        self.runs[self.runs.len() - 1]
-    }
-
-    /// Whether it is the suites' series of a GPU, and not that of a program or of a bare host.
-    pub fn is_gpu(&self) -> bool {
-        let SeriesKey { device, pci_address, program, .. } = &self.key;
-        program.is_empty() && (device.name.is_some() || pci_address.is_some())
-    }
-
-    /// The run before `run`, of whatever kind.
-    pub fn before(&self, run: &Record) -> Option<&'a Record> {
-        let position = self.runs.iter().position(|other| std::ptr::eq(*other, run))?;
-        self.runs[..position].last().copied()
-    }
-
-    /// `node12, GPU 3`, or `node12` where the host has one GPU of this model.
-    pub fn place(&self) -> String {
-        if self.has_siblings {
-            label::place(&self.latest.head)
-        } else {
-            self.key.host.clone().unwrap_or("unknown host".into())
-        }
-    }
-
-    /// The device, and the program if it is not the suites that were run.
-    pub fn subject(&self) -> String {
-        [label::device_name(&self.latest.head)]
-            .into_iter()
-            .chain(self.program())
-            .collect::<Vec<_>>()
-            .join(" · ")
-    }
-
-    /// `node12, GPU 3 · AMD Instinct MI300X`.
-    pub fn name(&self) -> String {
-        format!("{} · {}", self.place(), self.subject())
-    }
-
-    /// A name for scripts, which is unique and the same in every build.
-    pub fn full_name(&self) -> String {
-        let device = &self.key.device;
-        let parts = [
-            self.key.host.clone(),
-            Some(label::device_name(&self.latest.head)),
-            device.arch.clone(),
-            device.compute_units.map(|count| format!("{count} CUs")),
-            self.key.pci_address.clone(),
-            self.program(),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-    }
-
-    /// The command that was run in place of the suites.
-    pub fn program(&self) -> Option<String> {
-        label::program(&self.latest.head)
     }
 }
 

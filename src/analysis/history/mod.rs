@@ -1,22 +1,12 @@
 //! Many runs at once: a series over time, a device over versions, and the GPUs of one model.
 //!
-//! These work on [`Record`]s, which are runs without their samples, so that years of them fit in
-//! memory.
+//! These work on records, which are runs without their samples, so that years of them fit in memory.
 
 mod archive;
 pub mod devices;
-mod events;
 pub mod fleet;
-mod pool;
-mod recovery;
-mod steps;
-mod tentative;
-mod timeline;
-mod track;
+mod series;
 pub mod versions;
 
-pub use archive::{Archive, Series};
-pub use events::{Change, Event};
-pub use pool::Verdicts;
-pub use steps::Step;
-pub use track::Track;
+pub use archive::{Archive, IdleSetting};
+pub use series::Series;

@@ -13,15 +13,11 @@ use crate::bundle::figure::is_timed;
 use crate::bundle::{RunInfo, Status};
 use crate::config::Config;
 use crate::stats::median;
+use crate::stats::thresholds::{PASSES_TO_MEND, RECENT_RUNS};
 use crate::store::{Definition, Reading, Record};
 
 /// A result in one run, with the position of that run among those that count.
 type Entry<'a> = (usize, &'a Definition, &'a Reading);
-
-/// A case that began to fail twice within this many runs fails intermittently,
-const RECENT_RUNS: usize = 10;
-/// until it has passed this many times in a row.
-const PASSES_TO_MEND: usize = 5;
 
 /// One result over the runs of a series.
 struct Case<'a, 'b> {

@@ -7,6 +7,7 @@ mod accept;
 mod cases;
 mod model;
 mod obstacles;
+mod one_cause;
 mod outliers;
 mod presence;
 mod regressions;
@@ -21,12 +22,13 @@ use serde::Serialize;
 
 use super::group::group_by;
 use super::history::fleet::{Fleet, cases_skipped_by_all, fleets};
-use super::history::{Archive, Series};
+use super::history::{Archive, IdleSetting, Series};
 use super::order::natural;
 use crate::catalog;
 pub use crate::config::ProblemKind as Kind;
 pub use cases::over_budget_in;
 pub use model::{Evidence, Incident, Occurrence, Problem};
+pub use obstacles::Obstacle;
 use presence::Deadline;
 
 /// What a user asks for beyond the stored runs and `hipsight.toml`.
@@ -43,13 +45,14 @@ pub struct Assessment<'a> {
     pub series: Vec<&'a Series<'a>>,
     /// The worst first.
     pub open: Vec<Problem<'a>>,
+    /// Regressions that are not sure. They open no problem.
+    pub watched: Vec<Problem<'a>>,
     pub accepted: Vec<Problem<'a>>,
-    /// Sentences on why nobody can say that all is well.
-    pub obstacles: Vec<String>,
+    /// Why nobody can say that all is well.
+    pub obstacles: Vec<Obstacle<'a>>,
     /// Those of two GPUs or more.
     pub fleets: Vec<Fleet<'a>>,
-    /// Sentences on `[[accept]]` entries that match no problem.
-    pub warnings: Vec<String>,
+    pub idle_settings: Vec<IdleSetting<'a>>,
     /// By the position of a series, whether it has an obstacle. An unreadable bundle may be any's.
     is_unjudged: Vec<bool>,
     /// By host, the GPUs that are not missing.
@@ -90,35 +93,45 @@ impl<'a> Assessment<'a> {
         let fleets = fleets(&archive.series);
         let deadline = deadline(archive, criteria);
         let hosts = by_host(&archive.series);
-        let gpu_counts: HashMap<_, _> =
-            hosts.iter().map(|(name, host)| (*name, presence::gpu_count(host, deadline))).collect();
+        let present: HashMap<_, _> =
+            hosts.iter().map(|(name, host)| (*name, presence::present(host, deadline))).collect();
         let mut found = of_results(archive);
         found.extend(fleets.iter().flat_map(outliers::find));
         found.extend(hosts.iter().flat_map(|(_, host)| presence::find(host, deadline)));
-        found.extend(too_few_gpus(&series, &gpu_counts, criteria.expected_gpus));
+        found.extend(presence::too_few_gpus(
+            &series,
+            &present,
+            criteria.expected_gpus.unwrap_or(0),
+        ));
 
-        let warnings = accept::apply(archive, &mut found);
+        let mut idle_settings = archive.idle_settings();
+        idle_settings.extend(accept::apply(archive, &mut found));
         found.retain(|occurrence| is_wanted(occurrence.series));
-        let (accepted, open) = found.into_iter().partition(|it| it.acceptance.is_some());
+        let (accepted, others): (_, Vec<_>) =
+            one_cause::fold(found).into_iter().partition(|it| it.acceptance.is_some());
+        let (watched, open) = others.into_iter().partition(Occurrence::is_watched);
         let obstacles = obstacles::find(archive, criteria.max_age.map(|(now, _)| now));
         let is_unjudged =
             obstacles.iter().map(|it| it.is_some() || !unreadable.is_empty()).collect();
         let unjudged = series.iter().filter_map(|series| obstacles[series.position].clone());
         let open = merge(open);
         let mut kinds: HashMap<_, _> = series.iter().map(|it| (it.position, Vec::new())).collect();
-        for occurrence in open.iter().flat_map(|problem| &problem.occurrences) {
+        for occurrence in
+            open.iter().flat_map(|problem| &problem.occurrences).filter(|it| !it.is_of_host())
+        {
             kinds.entry(occurrence.series.position).or_default().push(occurrence.kind());
         }
         Self {
             kinds,
-            obstacles: unreadable.into_iter().chain(unjudged).collect(),
+            obstacles: unreadable.into_iter().map(Obstacle::Unreadable).chain(unjudged).collect(),
             open,
+            watched: merge(watched),
             accepted: merge(accepted),
-            warnings,
+            idle_settings,
             series,
             fleets: fleets.into_iter().filter(|fleet| fleet.members.len() > 1).collect(),
             is_unjudged,
-            gpu_counts,
+            gpu_counts: present.into_iter().map(|(host, gpus)| (host, gpus.len())).collect(),
             criteria,
         }
     }
@@ -160,12 +173,15 @@ impl<'a> Assessment<'a> {
         self.kinds.get(&series.position).map_or(&[], Vec::as_slice)
     }
 
-    /// The open problems of one series, and its accepted ones.
-    pub fn of_series(&self, series: &Series) -> (Vec<Problem<'a>>, Vec<Problem<'a>>) {
+    /// The open problems of one series, its watched ones and its accepted ones.
+    pub fn of_series(&self, series: &Series) -> [Vec<Problem<'a>>; 3] {
         let is_own = |other: &Series| other.position == series.position;
         let has_open = !self.kinds_in(series).is_empty();
         let open = if has_open { self.open_in(is_own) } else { Vec::new() };
-        (open, self.accepted.iter().filter_map(|problem| problem.narrowed(is_own)).collect())
+        let own = |all: &[Problem<'a>]| {
+            all.iter().filter_map(|problem| problem.narrowed(is_own)).collect()
+        };
+        [open, own(&self.watched), own(&self.accepted)]
     }
 
     /// The open problems as they occur in only those series.
@@ -212,31 +228,21 @@ fn deadline(archive: &Archive, criteria: Criteria) -> Option<Deadline> {
 /// The problems that each series has by itself.
 fn of_results<'a>(archive: &'a Archive<'a>) -> Vec<Occurrence<'a>> {
     let of_series = |series: &'a Series<'a>| {
-        let regressions = regressions::find(series, archive.config.smallest_change());
-        cases::find(series, archive.config).into_iter().chain(regressions)
+        cases::find(series, archive.config).into_iter().chain(regressions::find(series))
     };
     archive.series.par_iter().flat_map_iter(of_series).collect()
 }
 
-/// All of a host's GPUs are counted, even where only some of its series are `wanted`.
-fn too_few_gpus<'a>(
-    wanted: &[&'a Series<'a>],
-    counts: &HashMap<Option<&str>, usize>,
-    expected: Option<usize>,
-) -> Vec<Occurrence<'a>> {
-    let short = wanted.iter().unique_by(|series| &series.key.host).filter_map(|series| {
-        let found = counts[&series.key.host.as_deref()];
-        let expected = expected.filter(|&expected| found < expected)?;
-        Some(Occurrence::of_gpu(series, Evidence::TooFewGpus { found, expected }))
-    });
-    short.collect()
-}
-
-/// One problem for each kind and result, the worst first.
+/// One problem for each kind, result and cause, the worst first.
 fn merge(occurrences: Vec<Occurrence>) -> Vec<Problem> {
-    let groups =
-        group_by(occurrences, |it| (it.kind(), it.id(), it.acceptance.map(std::ptr::from_ref)));
-    let problem = |((kind, ..), mut occurrences): ((Kind, _, _), Vec<_>)| {
+    let causes = |it: &Occurrence| match &it.evidence {
+        Evidence::Slow { causes, .. } => causes.clone(),
+        _ => Vec::new(),
+    };
+    let groups = group_by(occurrences, |it| {
+        (it.kind(), it.id(), causes(it), it.acceptance.map(std::ptr::from_ref))
+    });
+    let problem = |((kind, ..), mut occurrences): ((Kind, _, _, _), Vec<_>)| {
         if kind == Kind::Regressed {
             let by_series = group_by(occurrences, |it: &Occurrence| it.series.position);
             occurrences = by_series.iter().filter_map(|(_, it)| regressions::join(it)).collect();
@@ -253,8 +259,7 @@ fn merge(occurrences: Vec<Occurrence>) -> Vec<Problem> {
 fn worst_first(a: &Occurrence, b: &Occurrence) -> Ordering {
     let rank = |it: &Occurrence| {
         let is_control = it.metric.is_some_and(|metric| catalog::is_control(&metric.about.suite));
-        let is_count = matches!(it.evidence, Evidence::TooFewGpus { .. });
-        (it.kind(), !is_count, is_control, it.is_of_p99())
+        (it.kind(), !it.is_of_host(), is_control, it.is_of_p99())
     };
     rank(a).cmp(&rank(b)).then(b.magnitude().total_cmp(&a.magnitude()))
 }

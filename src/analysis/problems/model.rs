@@ -2,10 +2,11 @@
 
 use chrono::TimeDelta;
 
+use crate::analysis::changes::Change;
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
-use crate::analysis::history::fleet::{Explanation, Link};
+use crate::analysis::history::fleet::{Cause, Link};
 use crate::analysis::order::natural;
 use crate::config::{Acceptance, ProblemKind as Kind};
 use crate::store::{Definition, Record};
@@ -26,11 +27,13 @@ pub struct Occurrence<'a> {
     pub first_run: Option<&'a Record>,
     pub evidence: Evidence<'a>,
     pub acceptance: Option<&'a Acceptance>,
+    /// The other results of its GPU that are worse for the same cause.
+    pub along: Vec<&'a Definition>,
 }
 
 #[derive(Clone)]
 pub enum Evidence<'a> {
-    Regressed(Regression<'a>),
+    Regressed(Box<Change>),
     Failed {
         reason: Option<&'a str>,
     },
@@ -54,7 +57,7 @@ pub enum Evidence<'a> {
     Slow {
         value: f64,
         fleet: f64,
-        causes: Vec<Explanation>,
+        causes: Vec<Cause>,
     },
     /// It skips a case that other GPUs of its model run.
     SkippedHere {
@@ -80,25 +83,21 @@ pub enum Evidence<'a> {
     TooFewGpus {
         found: usize,
         expected: usize,
+        /// The numbers of the GPUs that it lacks, as far as other hosts tell, and their addresses.
+        empty_slots: Vec<(usize, Option<String>)>,
     },
-}
-
-#[derive(Clone)]
-pub struct Regression<'a> {
-    pub statistic: Statistic,
-    pub before: f64,
-    pub after: f64,
-    /// The earliest run at which it may have begun.
-    pub earliest_run: &'a Record,
-    /// How many runs show it, where they are too few to be sure that it lasts.
-    pub few_runs: Option<usize>,
-    /// It shows against the pinned baseline, and made no step.
-    pub is_creep: bool,
 }
 
 impl<'a> Occurrence<'a> {
     pub fn of_gpu(series: &'a Series<'a>, evidence: Evidence<'a>) -> Self {
-        Self { series, metric: None, first_run: None, evidence, acceptance: None }
+        Self {
+            series,
+            metric: None,
+            first_run: None,
+            evidence,
+            acceptance: None,
+            along: Vec::new(),
+        }
     }
 
     pub fn of_result(
@@ -132,7 +131,7 @@ impl<'a> Occurrence<'a> {
         Some(&self.metric?.id)
     }
 
-    pub fn regression(&self) -> Option<&Regression<'a>> {
+    pub fn regression(&self) -> Option<&Change> {
         match &self.evidence {
             Evidence::Regressed(regression) => Some(regression),
             _ => None,
@@ -141,25 +140,36 @@ impl<'a> Occurrence<'a> {
 
     /// Whether its result has since been measured by another method, whose figures cannot undo it.
     pub fn is_of_earlier_method(&self) -> bool {
-        let latest = self.id().and_then(|id| self.series.latest.find(id));
-        latest
-            .is_some_and(|(metric, reading)| reading.value.is_some() && Some(metric) != self.metric)
+        let Some(own) = self.metric else { return false };
+        let latest = self.series.latest.find(&own.id);
+        latest.is_some_and(|(it, reading)| reading.value.is_some() && own.factor_to(it).is_none())
+    }
+
+    /// It is a regression that is not sure.
+    pub fn is_watched(&self) -> bool {
+        self.regression().is_some_and(|change| !change.is_open())
+    }
+
+    /// It is about a host, and its series is only one of that host's.
+    pub fn is_of_host(&self) -> bool {
+        matches!(self.evidence, Evidence::TooFewGpus { .. })
     }
 
     pub fn is_of_p99(&self) -> bool {
-        self.regression().is_some_and(|regression| regression.statistic == Statistic::P99)
+        self.regression().is_some_and(|regression| regression.row.statistic == Statistic::P99)
     }
 
     /// The figure against its earlier level, its budget or its fleet: 0.2 is a fifth more.
     pub fn change(&self) -> Option<f64> {
         match self.evidence {
-            Evidence::Regressed(Regression { before: reference, after: value, .. })
-            | Evidence::OverBudget { value, budget: reference }
-            | Evidence::Slow { value, fleet: reference, .. } => {
-                Some(value / reference - 1.0).filter(|change| change.is_finite())
+            Evidence::Regressed(ref change) => {
+                change.remaining().map(|[before, now]| now / before - 1.0)
             }
+            Evidence::OverBudget { value, budget: reference }
+            | Evidence::Slow { value, fleet: reference, .. } => Some(value / reference - 1.0),
             _ => None,
         }
+        .filter(|change| change.is_finite())
     }
 
     /// The size of its change, alike for a doubling and a halving.

@@ -1,21 +1,38 @@
 //! Why finding no problem in a series would not mean that it is sound.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
 use itertools::Itertools;
 
+use crate::analysis::changes::Track;
 use crate::analysis::history::{Archive, Series};
-use crate::bundle::Status;
 use crate::bundle::figure::is_timed;
-use crate::catalog;
+use crate::bundle::{Bundle, Status};
+use crate::stats::thresholds::{CLOCK_SKEW, NEW_METHOD_SLOWDOWN, RUNS_TO_LAST, UNLIKELY_GAP};
+use crate::store::Definition;
+use crate::{catalog, units};
 
-/// The clocks of different machines may disagree by this much.
-const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
-/// Without the time of day, a run or two this long after all others are taken to be misdated.
-const UNLIKELY_GAP: TimeDelta = TimeDelta::days(2 * 365);
+#[derive(Clone)]
+pub enum Obstacle<'a> {
+    /// The message of a file that may hold a run.
+    Unreadable(String),
+    /// This folder holds no series, or none that matches the query.
+    NoSeries(&'a Path, Option<&'a str>),
+    Undated(&'a Bundle),
+    InTheFuture(&'a Bundle),
+    YearsLater(&'a Bundle),
+    InDoubt(&'a Bundle),
+    AllSkipped(&'a Series<'a>),
+    AllInterrupted(&'a Series<'a>),
+    /// It has only smoke runs, where others of its model are timed.
+    NotTimed(&'a Series<'a>),
+    SlowByNewMethod(&'a Series<'a>, &'a Definition),
+}
 
-/// A sentence for each of the archive's series that has an obstacle, by the series' position.
+/// The obstacle of each of the archive's series, by the series' position.
 /// `now` is given only if the clock may be read.
-pub fn find(archive: &Archive, now: Option<DateTime<Utc>>) -> Vec<Option<String>> {
+pub fn find<'a>(archive: &'a Archive<'a>, now: Option<DateTime<Utc>>) -> Vec<Option<Obstacle<'a>>> {
     let runs = archive.series.iter().flat_map(|series| &series.runs);
     let latest_first = runs.filter_map(|run| run.head.started).sorted().rev();
     let mut gaps = latest_first.tuple_windows().take(2);
@@ -25,33 +42,26 @@ pub fn find(archive: &Archive, now: Option<DateTime<Utc>>) -> Vec<Option<String>
     let timed_models =
         archive.series.iter().filter(|it| has_figures(it)).counts_by(|it| &it.key.device);
 
-    let obstacle = |series: &Series| {
-        let name = series.name();
+    let obstacle = |series: &'a Series<'a>| {
         let newest = &series.newest().head;
-        let id = &newest.id;
-        match (now, newest.started) {
-            (Some(_), None) => {
-                return Some(format!("the run {id} has no date, so its age is unknown"));
-            }
+        Some(match (now, newest.started) {
+            (Some(_), None) => Obstacle::Undated(newest),
             (Some(now), Some(started)) if started - now > CLOCK_SKEW => {
-                return Some(format!("the run {id} is dated in the future"));
+                Obstacle::InTheFuture(newest)
             }
             (None, started) if before_gap.is_some_and(|last| started > Some(last)) => {
-                return Some(format!(
-                    "the run {id} is dated years after all others, so its date may be wrong"
-                ));
+                Obstacle::YearsLater(newest)
             }
-            _ => {}
-        }
-        if !has_tried(series) {
-            Some(format!("{name} has skipped every case, or has none"))
-        } else if series.runs.iter().all(|run| run.head.run.partial) {
-            Some(format!("every run of {name} was interrupted"))
-        } else if !has_figures(series) && timed_models.contains_key(&series.key.device) {
-            Some(format!("{name} has no timed run to compare with the others of its model"))
-        } else {
-            None
-        }
+            _ if !series.latest.head.doubts.is_empty() => Obstacle::InDoubt(&series.latest.head),
+            _ if !has_tried(series) => Obstacle::AllSkipped(series),
+            _ if series.runs.iter().all(|run| run.head.run.partial) => {
+                Obstacle::AllInterrupted(series)
+            }
+            _ if !has_figures(series) && timed_models.contains_key(&series.key.device) => {
+                Obstacle::NotTimed(series)
+            }
+            _ => Obstacle::SlowByNewMethod(series, slow_by_new_method(series)?),
+        })
     };
     archive.series.iter().map(obstacle).collect()
 }
@@ -64,4 +74,27 @@ fn has_tried(series: &Series) -> bool {
         reading.status != Status::Skipped
             && !(has_others && catalog::is_control(&metric.about.suite))
     })
+}
+
+/// A result whose method has just changed, and that is grossly worse than by the old one. Figures of
+/// two methods are not compared, so nobody can say whether the method is all that changed.
+fn slow_by_new_method<'a>(series: &Series<'a>) -> Option<&'a Definition> {
+    let history = &series.history;
+    let (run, tracks) = history.method_changes().pop()?;
+    let is_slow = |track: &&Track| {
+        let old = history.runs[run - 1].find(&track.definition.id).and_then(|(old, reading)| {
+            Some(
+                reading.value?
+                    * units::conversion(
+                        old.about.unit.as_deref(),
+                        track.definition.about.unit.as_deref(),
+                    )?,
+            )
+        });
+        old.is_some_and(|old| {
+            track.definition.worsening(old, track.values[0].1) > NEW_METHOD_SLOWDOWN.ln_1p()
+        })
+    };
+    let is_recent = run > 0 && run + RUNS_TO_LAST > history.runs.len();
+    Some(tracks.into_iter().filter(|_| is_recent).find(is_slow)?.definition)
 }

@@ -14,16 +14,16 @@ fn of_member<'a>(fleet: &Fleet<'a>, member: &Member<'a>) -> Vec<Occurrence<'a>> 
     let series = member.series;
     let mut occurrences = Vec::new();
     for shortfall in &member.shortfalls {
-        let yardstick = &fleet.yardsticks[shortfall.yardstick];
+        let figure = &fleet.figures[shortfall.figure];
         let first = first_run(series, |run| {
-            run.reading(yardstick.metric).is_some_and(|reading| yardstick.is_missed_by(reading))
+            run.reading(figure.metric).is_some_and(|reading| figure.is_missed_by(reading))
         });
         let evidence = Evidence::Slow {
             value: shortfall.value,
-            fleet: yardstick.median,
+            fleet: figure.median,
             causes: shortfall.causes.clone(),
         };
-        occurrences.push(Occurrence::of_result(series, yardstick.metric, first, evidence));
+        occurrences.push(Occurrence::of_result(series, figure.metric, first, evidence));
     }
     for (metric, reading) in &member.skips {
         let status = |run: &Record| run.find(&metric.id).map(|(_, reading)| reading.status);
@@ -36,7 +36,7 @@ fn of_member<'a>(fleet: &Fleet<'a>, member: &Member<'a>) -> Vec<Occurrence<'a>> 
     }
     let link = Link::of(&series.latest.head);
     let mut causes = member.shortfalls.iter().flat_map(|shortfall| &shortfall.causes);
-    let is_named = causes.any(|cause| cause.is_link);
+    let is_named = causes.any(|cause| cause.is_link());
     let is_checked = series.is_gpu() && !is_named;
     if let Some(expected) = fleet.link.filter(|&it| is_checked && link.is_slower_than(it)) {
         occurrences.push(Occurrence {

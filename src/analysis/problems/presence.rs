@@ -1,24 +1,16 @@
 //! Series that have stopped running, and GPUs that are missing from their hosts.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, TimeDelta, Utc};
 use itertools::Itertools;
 
 use super::model::{Evidence, Occurrence};
 use crate::analysis::history::Series;
-use crate::bundle::Bundle;
-
-/// A series is overdue after this many of its usual gaps between runs,
-const GAPS_ALLOWED: i32 = 3;
-/// but never sooner than this,
-const SHORTEST_ALLOWANCE: TimeDelta = TimeDelta::hours(36);
-/// and after this if it has no usual gap.
-const DEFAULT_ALLOWANCE: TimeDelta = TimeDelta::days(7);
-/// The usual gap is the median of this many of the latest gaps.
-const RECENT_GAPS: usize = 10;
-/// Runs that are closer than this were made in one sitting, and show no schedule.
-const SHORTEST_GAP: TimeDelta = TimeDelta::minutes(30);
-/// One command measures all the GPUs of a host within this time.
-const LONGEST_SWEEP: TimeDelta = TimeDelta::hours(6);
+use crate::bundle::{Bundle, Device};
+use crate::stats::thresholds::{
+    DEFAULT_ALLOWANCE, GAPS_ALLOWED, LONGEST_SWEEP, RECENT_GAPS, SHORTEST_ALLOWANCE, SHORTEST_GAP,
+};
 
 /// When a series is overdue.
 #[derive(Clone, Copy)]
@@ -37,16 +29,16 @@ pub fn find<'a>(host: &[&'a Series<'a>], deadline: Option<Deadline>) -> Vec<Occu
     host.iter().filter_map(occurrence).collect()
 }
 
-/// How many GPUs of a host are not missing.
-pub fn gpu_count(host: &[&Series], deadline: Option<Deadline>) -> usize {
+/// The GPUs of a host that are not missing.
+pub fn present<'a>(host: &[&Series<'a>], deadline: Option<Deadline>) -> Vec<&'a Device> {
     let gpus = host.iter().filter(|series| series.is_gpu());
     let present = gpus.filter(|gpu| missing(gpu, host, deadline).is_none());
-    present.map(|gpu| &gpu.key.pci_address).unique().count()
+    present.map(|gpu| &gpu.latest.head.device).unique_by(|gpu| &gpu.pci_address).collect()
 }
 
 /// Where full runs are the rule, quick ones do not make up for them.
 fn overdue<'a>(series: &Series<'a>, deadline: Deadline) -> Option<Evidence<'a>> {
-    let regular = series.history.regular_runs();
+    let regular = series.regular_runs();
     let last = *regular.last()?;
     let times = regular.iter().rev().filter_map(|run| run.head.started);
     let gaps = times.tuple_windows().map(|(later, earlier)| later - earlier);
@@ -104,4 +96,42 @@ fn is_other_command(later: &Bundle, earlier: &Bundle) -> bool {
         (Some(a), Some(b)) => a != b,
         _ => later.started.zip(earlier.started).is_some_and(|(a, b)| a - b > LONGEST_SWEEP),
     }
+}
+
+/// All of a host's GPUs are counted, even where only some of its series are `wanted`. A runtime
+/// numbers the GPUs that it finds, so the empty slots are known best from a host that is complete.
+pub fn too_few_gpus<'a>(
+    wanted: &[&'a Series<'a>],
+    present: &HashMap<Option<&str>, Vec<&'a Device>>,
+    expected: usize,
+) -> Vec<Occurrence<'a>> {
+    let short = wanted.iter().unique_by(|series| &series.key.host).filter_map(|series| {
+        let own = Some(&present[&series.key.host.as_deref()]).filter(|own| own.len() < expected)?;
+        let has = |gpus: &[&Device], gpu: &Device| {
+            gpus.iter().any(|it| it.pci_address == gpu.pci_address)
+        };
+        let complete = present
+            .iter()
+            .filter(|(_, gpus)| gpus.len() == expected && own.iter().all(|it| has(gpus, it)));
+        let numbers = own.iter().filter_map(|gpu| Some(gpu.index? as usize)).collect_vec();
+        let empty_slots = match complete.min_by_key(|(host, _)| **host) {
+            Some((_, gpus)) => {
+                let lacking = gpus.iter().filter(|gpu| !has(own, gpu));
+                lacking
+                    .filter_map(|gpu| Some((gpu.index? as usize, gpu.pci_address.clone())))
+                    .sorted()
+                    .collect()
+            }
+            None => {
+                let gaps = (0..numbers.iter().copied().max().unwrap_or(0))
+                    .filter(|it| !numbers.contains(it));
+                gaps.take(expected - own.len()).map(|number| (number, None)).collect()
+            }
+        };
+        Some(Occurrence::of_gpu(
+            series,
+            Evidence::TooFewGpus { found: own.len(), expected, empty_slots },
+        ))
+    });
+    short.collect()
 }

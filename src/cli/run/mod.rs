@@ -8,10 +8,10 @@ pub mod keep;
 mod meta;
 pub mod options;
 pub mod progress;
-mod recent;
 mod sides;
 pub mod stages;
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
@@ -23,10 +23,10 @@ use self::args::Devices;
 pub use self::cases::Cases;
 pub use self::meta::Meta;
 use self::progress::Progress;
-use self::recent::RecentRuns;
 use super::output::{complain, emit, say, warn};
+use super::select::quiet_index;
 use super::{Exit, site};
-use crate::analysis::compare::recent::{next_step_in_series, series_note};
+use crate::analysis::changes::single_run::Suspects;
 use crate::analysis::compare::{Diff, compare, confirm};
 use crate::bundle::{Bundle, Failure, Status};
 use crate::config::Config;
@@ -34,8 +34,9 @@ use crate::render::text::{Detail, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
 use crate::search::explain::Setup;
+use crate::store::Index;
 use crate::suites::graph::user;
-use crate::wording::label;
+use crate::wording::{label, single_run};
 
 pub fn execute(args: Args) -> Result<Exit> {
     let request = args.request()?;
@@ -54,8 +55,13 @@ pub fn execute(args: Args) -> Result<Exit> {
         }
     }
 
-    let recent = RecentRuns::new(results, &config);
-    let run = Run { args: &args, request, smallest_change: config.smallest_change(), recent };
+    let run = Run {
+        args: &args,
+        request,
+        smallest_change: config.smallest_change(),
+        config: &config,
+        stored: OnceCell::new(),
+    };
     let mut store = RunStore { results, stored: 0, exit: Exit::Done };
     match &args.slurm {
         Some(options) => run.on_every_node(options, &mut store)?,
@@ -82,7 +88,7 @@ fn serve_as_node(args: &Args, request: Request, smallest_change: f64) -> Result<
     let results = &args.options.results.path;
     let config = Config::load(results).unwrap_or_default();
     let request = Request { host: Some(node.0.clone()), ..request };
-    let run = Run { args, request, smallest_change, recent: RecentRuns::new(results, &config) };
+    let run = Run { args, request, smallest_change, config: &config, stored: OnceCell::new() };
     let errors = run.on_each_device(|runs| runs.iter().try_for_each(|run| node.send(run)));
     node.end(errors.first())?;
     Ok(Exit::Done)
@@ -121,7 +127,9 @@ struct Run<'a> {
     args: &'a Args,
     request: Request,
     smallest_change: f64,
-    recent: RecentRuns<'a>,
+    config: &'a Config,
+    /// The earlier runs, which are read when first needed.
+    stored: OnceCell<Index>,
 }
 
 impl Run<'_> {
@@ -200,8 +208,8 @@ impl Run<'_> {
         let smallest = self.smallest_change;
         match &runner.bundles()[..] {
             [run] => {
-                let recent = self.recent.before(run);
-                let next = |runs: &[Bundle]| next_step_in_series(&runs[0], &recent, smallest);
+                let suspects = self.suspects(run);
+                let next = |runs: &[Bundle]| suspects.as_ref()?.next_batch(&runs[0]);
                 stages::confirm(runner, next, deadline)
             }
             _ => stages::confirm(runner, |runs| confirm::next_step(runs, smallest), deadline),
@@ -221,9 +229,18 @@ impl Run<'_> {
         }
     }
 
+    fn suspects(&self, run: &Bundle) -> Option<Suspects> {
+        let stored =
+            self.stored.get_or_init(|| quiet_index(&self.args.options.results.path, self.config));
+        Suspects::of(run, &stored.measured_alike(run), self.smallest_change)
+    }
+
     /// A paragraph on how a run stands against the recent ones of its series, or nothing.
     fn series_note(&self, run: &Bundle) -> String {
-        let note = series_note(run, &self.recent.before(run), self.smallest_change);
+        let note = self
+            .suspects(run)
+            .and_then(|it| single_run::note(run, &it))
+            .map(|note| note.to_string());
         let lines = |note: String| note.lines().map(|line| plain(line) + "\n").collect::<String>();
         note.map(|note| format!("\n{}", lines(note))).unwrap_or_default()
     }

@@ -4,11 +4,12 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
-use super::words;
 use crate::analysis::problems::{Incident, Kind, Problem};
 use crate::config::Config;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, Tone};
 use crate::store::Record;
+use crate::wording::label;
+use crate::wording::problems as words;
 
 /// The look of cards and of the grid of GPUs, for the site and for the report of `check`.
 pub const STYLESHEET: &str = include_str!("../../../static/site.cards.css");
@@ -78,6 +79,15 @@ pub fn table<'a: 'b, 'b>(
     Table::default().text(["Problem", "When"]).rows(problems.into_iter().map(row)).stacked()
 }
 
+/// Slowdowns that are not sure, in a fold.
+pub fn watched_table(problems: &[Problem], link: impl Fn(&Record) -> Option<String>) -> Table {
+    let summary = format!(
+        "Being watched: {}, not yet sure",
+        label::count(problems.len(), "possible slowdown")
+    );
+    table(problems, link).at_most(200).folded(summary).closed()
+}
+
 pub fn accepted_table(problems: &[Problem], config: &Config) -> Table {
     let row = |problem: &Problem| {
         let acceptance = problem.worst().acceptance?;
@@ -108,9 +118,11 @@ pub fn tone(kind: Kind) -> Tone {
 }
 
 fn what(problem: &Problem) -> Cell {
-    Cell::new(words::problem(problem))
-        .tags([tone(problem.kind()).tag(words::kind(problem.kind()))])
-        .note(problem.worst().id().unwrap_or_default())
+    let tag = match problem.worst().is_watched() {
+        true => Tone::Warn.tag("watched"),
+        false => tone(problem.kind()).tag(words::kind(problem.kind())),
+    };
+    Cell::new(words::problem(problem)).tags([tag]).note(problem.worst().id().unwrap_or_default())
 }
 
 fn capitalized(mut text: String) -> String {

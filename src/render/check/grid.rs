@@ -4,13 +4,14 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
-use super::{card, words};
+use super::card;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Fleet, Member};
 use crate::analysis::order::natural;
-use crate::analysis::problems::{Assessment, Kind};
+use crate::analysis::problems::{Assessment, Evidence, Kind};
 use crate::render::html::parts::{Tag, Tone};
+use crate::wording::problems as words;
 
 /// A wider grid could not be read. A host with more GPUs goes on in a further row.
 const MOST_COLUMNS: usize = 16;
@@ -59,14 +60,47 @@ impl Grid {
         let mut rows = Vec::new();
         for (host, members) in &mut hosts {
             members.sort_by_key(|member| &member.series.key.pci_address);
+            let lacking =
+                assessment.open.iter().flat_map(|problem| &problem.occurrences).find_map(|it| {
+                    match &it.evidence {
+                        Evidence::TooFewGpus { empty_slots, .. }
+                            if it.series.key.host.as_deref() == *host =>
+                        {
+                            Some(empty_slots)
+                        }
+                        _ => None,
+                    }
+                });
+            let empty = lacking
+                .into_iter()
+                .flatten()
+                .map(|&(number, _)| number)
+                .filter(|&it| it < MOST_COLUMNS)
+                .collect_vec();
+            // A runtime numbers only the GPUs that it finds, so their numbers may have moved up.
+            let has_moved_up =
+                members.iter().any(|member| index(member).is_some_and(|it| empty.contains(&it)));
             for members in members.chunks(MOST_COLUMNS) {
                 let mut tiles = Vec::new();
                 for (place, member) in members.iter().enumerate() {
-                    let column = index(member).filter(|_| is_indexed).unwrap_or(place);
+                    let free = (0..).filter(|it| !empty.contains(it)).nth(place).unwrap_or(place);
+                    let column =
+                        index(member).filter(|_| is_indexed && !has_moved_up).unwrap_or(free);
                     tiles.resize_with(tiles.len().max(column + 1), || None);
                     tiles[column] = Some(Tile::new(member, assessment, &link));
                 }
+                for &column in &empty {
+                    tiles.resize_with(tiles.len().max(column + 1), || None);
+                    let title = format!("GPU {column} is missing");
+                    tiles[column].get_or_insert(Tile {
+                        score: "none".into(),
+                        tone: Tone::Bad,
+                        title,
+                        link: None,
+                    });
+                }
                 let kinds = members.iter().flat_map(|member| assessment.kinds_in(member.series));
+                let kinds = kinds.chain(lacking.map(|_| &Kind::Missing));
                 let tag = |kind: Kind| card::tone(kind).tag(words::kind(kind));
                 let tags = kinds.copied().sorted().dedup().map(tag).collect();
                 rows.push(Row { host: host.unwrap_or("unknown host").into(), tiles, tags });

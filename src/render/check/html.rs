@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::card::{self, Card};
 use super::grid::Grid;
-use super::words;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Assessment, Incident, Node, Occurrence, Outcome};
@@ -13,7 +12,7 @@ use crate::analysis::reproduce;
 use crate::bundle::facts::facts;
 use crate::config::Config;
 use crate::render::html::parts::{self, Cell, Table, Tone};
-use crate::wording::label;
+use crate::wording::{label, problems as words};
 
 const MOST_CARDS: usize = 50;
 const MOST_ROWS: usize = 3000;
@@ -42,6 +41,7 @@ struct Page<'a> {
     incidents: Vec<Card>,
     more_incidents: usize,
     faulty_gpus: Vec<Card>,
+    watched: Table,
     accepted: Table,
 }
 
@@ -50,7 +50,8 @@ pub fn render<'a>(assessment: &'a Assessment<'a>, config: &Config) -> askama::Re
     let incidents = Incident::group(&assessment.open);
     let fleets = assessment.fleets.iter();
     let fleets = fleets.filter(|fleet| fleet.members.iter().any(|it| assessment.covers(it.series)));
-    let faulty = nodes.iter().flat_map(|node| &node.problems).copied();
+    let faulty =
+        nodes.iter().flat_map(|node| &node.problems).copied().filter(|it| !it.is_of_host());
     let faulty = group_by(faulty, |it| it.series.position);
     let rows = MOST_ROWS / faulty.len().max(1) + 1;
     let newest = assessment.series.iter().map(|it| &it.newest().head).max_by_key(|run| run.started);
@@ -71,6 +72,7 @@ pub fn render<'a>(assessment: &'a Assessment<'a>, config: &Config) -> askama::Re
         incidents: incidents.iter().take(MOST_CARDS).map(|it| Card::of_incident(it, 50)).collect(),
         more_incidents: incidents.len().saturating_sub(MOST_CARDS),
         faulty_gpus: faulty.iter().map(|(_, problems)| faulty_gpu(problems, rows)).collect(),
+        watched: card::watched_table(&assessment.watched, |_| None),
         accepted: card::accepted_table(&assessment.accepted, config),
     };
     page.render()

@@ -1,19 +1,21 @@
 //! `check --format json`, and the site's `problems.json`. See `docs/check.md`.
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::words;
 use crate::analysis::compare::Statistic;
 use crate::analysis::problems::{Assessment, Kind, Occurrence, Outcome, Problem};
+use crate::wording::problems as words;
 
 #[derive(Serialize)]
 struct Document<'a> {
     status: Outcome,
     summary: String,
     problems: Vec<ProblemEntry<'a>>,
+    watched: Vec<ProblemEntry<'a>>,
     accepted: Vec<ProblemEntry<'a>>,
     nodes: Vec<NodeEntry<'a>>,
-    obstacles: &'a [String],
+    obstacles: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -24,6 +26,8 @@ struct ProblemEntry<'a> {
     run: Option<&'a str>,
     change: Option<f64>,
     statistic: Option<Statistic>,
+    /// The ids of the other results that are worse for the same cause.
+    along: Vec<&'a str>,
     summary: String,
     occurrences: Vec<OccurrenceEntry<'a>>,
     /// Why it is accepted.
@@ -61,9 +65,10 @@ pub fn render(assessment: &Assessment) -> serde_json::Result<String> {
         status: assessment.outcome(),
         summary: words::answer(assessment),
         problems: assessment.open.iter().map(problem).collect(),
+        watched: assessment.watched.iter().map(problem).collect(),
         accepted: assessment.accepted.iter().map(problem).collect(),
         nodes: nodes.collect(),
-        obstacles: &assessment.obstacles,
+        obstacles: assessment.obstacles.iter().map(ToString::to_string).collect(),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }
@@ -76,7 +81,14 @@ fn problem<'a>(problem: &Problem<'a>) -> ProblemEntry<'a> {
         hosts: problem.hosts(),
         run: problem.first_run().map(|run| run.head.id.as_str()),
         change: worst.change(),
-        statistic: worst.regression().map(|regression| regression.statistic),
+        statistic: worst.regression().map(|regression| regression.row.statistic),
+        along: problem
+            .occurrences
+            .iter()
+            .flat_map(|it| &it.along)
+            .map(|it| it.id.as_str())
+            .unique()
+            .collect(),
         summary: words::problem(problem),
         occurrences: problem.occurrences.iter().map(occurrence).collect(),
         reason: worst.acceptance.map(|acceptance| acceptance.reason.as_str()),

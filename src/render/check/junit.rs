@@ -3,9 +3,9 @@
 use askama::Template;
 use itertools::Itertools;
 
-use super::words;
 use crate::analysis::problems::{Assessment, Node, Occurrence, Outcome};
 use crate::render::text::plain;
+use crate::wording::problems as words;
 
 #[derive(Template)]
 #[template(path = "check/junit.xml")]
@@ -31,8 +31,15 @@ pub fn render(assessment: &Assessment) -> askama::Result<String> {
         cases.push(Case {
             name: "every run can be judged".into(),
             outcome: Outcome::CannotJudge,
-            message: assessment.obstacles.first().map_or(answer.clone(), |first| plain(first)),
-            lines: assessment.obstacles.iter().map(|obstacle| plain(obstacle)).collect(),
+            message: assessment
+                .obstacles
+                .first()
+                .map_or(answer.clone(), |first| plain(&first.to_string())),
+            lines: assessment
+                .obstacles
+                .iter()
+                .map(|obstacle| plain(&obstacle.to_string()))
+                .collect(),
         });
     }
     let count = |outcome| cases.iter().filter(|case| case.outcome == outcome).count();

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::words;
-use crate::analysis::problems::{Assessment, Node, Problem};
+use crate::analysis::problems::{Assessment, Node, Obstacle, Problem};
 use crate::render::text::ticket::{Align, Markdown, Markup};
+use crate::wording::problems as words;
 
 const MOST_ROWS: usize = 40;
 
@@ -26,11 +26,15 @@ pub fn render(assessment: &Assessment) -> String {
             words::tally(node.kinds()).join(", "),
         ]
     };
-    let obstacle = |obstacle: &String| vec![Markdown.text(obstacle)];
+    let obstacle = |obstacle: &Obstacle| vec![Markdown.text(&obstacle.to_string())];
     let blocks = [
         Some(Markdown.strong(&Markdown.text(&words::answer(assessment)))),
         table(&["Open", "Result", "What is wrong", "When"], assessment.open.iter().map(problem)),
         table(&["Not judged"], assessment.obstacles.iter().map(obstacle)),
+        table(
+            &["Watched", "Result", "What may be wrong", "When"],
+            assessment.watched.iter().map(problem),
+        ),
         table(&["Node", "Verdict", "GPUs", "Problems"], assessment.nodes().iter().map(node)),
         table(&["Accepted", "Result", "What", "Why"], assessment.accepted.iter().map(problem)),
     ];

@@ -2,31 +2,38 @@
 
 use itertools::Itertools;
 
-use super::words;
-use crate::analysis::problems::{Assessment, Evidence, Incident, Node, Outcome, Problem};
+use crate::analysis::problems::{Assessment, Incident, Node, Outcome, Problem};
 use crate::config::Acceptance;
 use crate::render::text::plain;
 use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
-use crate::wording::label;
+use crate::wording::{label, problems as words};
 
 const MOST_IN_AN_INCIDENT: usize = 8;
 
 pub fn render(assessment: &Assessment, width: usize) -> String {
     let mut page = Page::new(width);
+    let incidents = Incident::group(&assessment.open);
     let (answer, style) = match assessment.outcome() {
         Outcome::Problems => {
-            (words::counted(assessment.open.len(), "problem", "is", "are") + " open.", BAD)
+            (words::counted(incidents.len(), "problem", "is", "are") + " open.", BAD)
         }
         Outcome::CannotJudge => (words::answer(assessment), DOUBTFUL),
         Outcome::Ok => (words::answer(assessment), GOOD),
     };
     page.heading(&answer, style);
-    for incident in Incident::group(&assessment.open) {
-        write_incident(&mut page, &incident);
+    for incident in &incidents {
+        write_incident(&mut page, incident);
     }
     if !assessment.obstacles.is_empty() {
         page.heading("Not judged", STRONG);
-        assessment.obstacles.iter().for_each(|obstacle| page.paragraph("  ", obstacle, PLAIN));
+        assessment
+            .obstacles
+            .iter()
+            .for_each(|obstacle| page.paragraph("  ", &obstacle.to_string(), PLAIN));
+    }
+    if !assessment.watched.is_empty() {
+        page.heading("Being watched, and not yet sure", STRONG);
+        write_problems(&mut page, &assessment.watched.iter().collect_vec());
     }
     if !assessment.accepted.is_empty() {
         page.heading("Accepted", STRONG);
@@ -52,14 +59,18 @@ fn write_incident(page: &mut Page, incident: &Incident) {
     let kinds = words::tally(incident.problems.iter().map(|problem| problem.kind())).join(", ");
     let run = lead.first_run().map(|run| format!(" (run {})", run.head.id)).unwrap_or_default();
     page.heading(&format!("{kinds}, {}{run}", words::since(lead)), STRONG);
-    for problem in incident.problems.iter().take(MOST_IN_AN_INCIDENT) {
+    write_problems(page, &incident.problems);
+    words::cause(lead.earliest()).inspect(|cause| page.paragraph("  ", cause, PLAIN));
+}
+
+fn write_problems(page: &mut Page, problems: &[&Problem]) {
+    for problem in problems.iter().take(MOST_IN_AN_INCIDENT) {
         page.paragraph("  ", &words::problem(problem), PLAIN);
         problem.worst().id().inspect(|id| page.paragraph("    ", id, FAINT));
     }
-    if let Some(more @ 1..) = incident.problems.len().checked_sub(MOST_IN_AN_INCIDENT) {
+    if let Some(more @ 1..) = problems.len().checked_sub(MOST_IN_AN_INCIDENT) {
         page.paragraph("  ", &format!("And {more} more, which `--format json` lists."), PLAIN);
     }
-    words::cause(lead.earliest()).inspect(|cause| page.paragraph("  ", cause, PLAIN));
 }
 
 fn node(node: &Node) -> Entry {
@@ -75,9 +86,9 @@ fn node(node: &Node) -> Entry {
 fn acceptance_of(problem: &Problem) -> String {
     let starts = problem.occurrences.iter().map(|it| it.first_run.unwrap_or(it.series.newest()));
     // A count of GPUs is made anew from every run, so an entry that named one would not last.
-    let starts =
-        starts.filter(|_| !matches!(problem.worst().evidence, Evidence::TooFewGpus { .. }));
-    let metric = problem.worst().id();
+    let starts = starts.filter(|_| !problem.worst().is_of_host());
+    let has_others = problem.occurrences.iter().any(|it| !it.along.is_empty());
+    let metric = if has_others { Some("*") } else { problem.worst().id() };
     let host = match problem.hosts()[..] {
         [only] => Some(only),
         _ => None,

@@ -9,10 +9,10 @@ use super::diff::Detail;
 pub use super::jira::Jira;
 pub use super::markdown::Markdown;
 pub use super::markup::{Align, Markup};
+use crate::analysis::changes::Change;
 use crate::analysis::compare::{Diff, Row};
 use crate::analysis::explain::{Entry, Explanation, explain};
-use crate::analysis::onset::Step;
-use crate::analysis::outline::{Highlights, Outline, steps};
+use crate::analysis::outline::{Highlights, Outline};
 use crate::bundle::facts::Difference;
 use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
@@ -71,9 +71,9 @@ pub fn summary(
     markup: &dyn Markup,
 ) -> String {
     let title = header.ticket.iter().chain(&header.title).join(": ");
-    let answer = outline.answer();
+    let answer = outline.answer(findings);
     let (commands, placeholders) = outline.commands();
-    let steps = steps(&outline.onsets);
+    let steps = &outline.series.all;
     let compared = outline.comparison.as_ref().map(|comparison| {
         let Highlights { failures, changes, others, .. } = Highlights::of(comparison, SHORT);
         // Without any verdict, as between two pasted logs, the bare changes are the whole answer.
@@ -89,7 +89,7 @@ pub fn summary(
         blocks.extend(header.note.iter().map(|note| writer.text(note)));
         match &compared {
             Some((diff, _)) if !steps.is_empty() => {
-                blocks.extend(writer.series(outline.runs, &steps, &warnings(*diff)))
+                blocks.extend(writer.series(outline.runs, steps, &warnings(*diff)))
             }
             Some((diff, rows)) => {
                 blocks.extend(writer.comparison(*diff, rows, "the report has the rest"))
@@ -254,16 +254,16 @@ impl<'a> Writer<'a> {
     }
 
     /// The runs, and a row for each of `steps` with the name of the run at which it shows.
-    fn series(&self, runs: &[Bundle], steps: &[(&str, &Step)], warnings: &[String]) -> Vec<String> {
+    fn series(&self, runs: &[Bundle], steps: &[Change], warnings: &[String]) -> Vec<String> {
         let names =
             (1..).zip(runs).map(|(n, run)| format!("Run {n}: {} ({})", run.id, label::run(run)));
         let warnings = warnings.iter().map(|warning| format!("Warning: {warning}")).collect_vec();
         let mut columns = [&[("First at", Align::Left)][..], &ROW_COLUMNS].concat();
         columns[3].0 = "Before";
         columns[4].0 = "After";
-        let line = |(name, step): &(&str, &Step)| {
-            [vec![self.text(name)], self.row_cells(&step.row)].concat()
-        };
+        let places = label::run_names(&runs.iter().collect_vec());
+        let line =
+            |step: &Change| [vec![self.text(&places[step.at])], self.row_cells(&step.row)].concat();
         vec![
             self.bullets(&names.collect_vec()),
             self.left_out(runs.len(), "run"),

@@ -4,7 +4,6 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::percentage;
-use crate::analysis::compare::recent::{next_step_in_series, series_note};
 use crate::analysis::compare::{Comparison, Diff, Gate, Verdict, compare};
 use crate::bundle::summary::result_of;
 use crate::bundle::{Better, Bundle};
@@ -74,33 +73,4 @@ fn a_planted_slowdown_is_named_and_identical_runs_are_mostly_quiet() {
     let scores @ [gates, suspects, named] = all.map(percentage);
     println!("all hosts: {scores:.1?}");
     assert!(gates <= 10.0 && suspects <= 100.0 / 3.0 && named >= 90.0, "{scores:?}");
-}
-
-#[test]
-fn a_single_run_confirms_what_is_slower_than_its_recent_runs() {
-    let (_, runs) = hosts().remove(0);
-    let recent = &runs[..2];
-    let mut run = planted(&runs[2]);
-    let step = next_step_in_series(&run, recent, 0.02).unwrap();
-    assert_eq!(step.ids.iter().filter(|id| id.contains("launch_call")).count(), 3);
-
-    let mut take_fresh = |from: &Bundle| {
-        for (result, fresh) in run.results.iter_mut().zip(&from.results) {
-            if step.ids.contains(&result.id()) {
-                result.confirming_rounds = fresh.rounds.clone();
-            }
-        }
-        assert_eq!(next_step_in_series(&run, recent, 0.02), None);
-        series_note(&run, recent, 0.02).unwrap()
-    };
-    let lasting = take_fresh(&planted(&runs[1]));
-    for words in [
-        "Graph launch (graph_3, graph_5 and graph_7) looks",
-        "again in fresh rounds",
-        "machine or the runtime",
-        "hipsight run --",
-    ] {
-        assert!(lasting.contains(words), "{lasting}");
-    }
-    assert!(take_fresh(&runs[0]).ends_with("but not in fresh rounds."));
 }

@@ -5,16 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::figure::FleetFigure;
 use super::link::leading_number;
-use super::yardstick::Yardstick;
 use crate::bundle::facts::compared_facts;
 use crate::bundle::{Better, Bundle, FlagKind};
-use crate::store::{Reading, Record};
+use crate::catalog;
+use crate::stats::thresholds::{FASTEST_LINK, LONGEST_CALL};
+use crate::store::{Definition, Reading, Record};
 
-/// No PCIe link carries more GB/s than this, so a higher bandwidth is that of the GPU's own memory.
-const FASTEST_LINK: f64 = 130.0;
-/// A time of fewer microseconds than this is mostly the processor's.
-const LONGEST_CALL: f64 = 100.0;
 const MOST_CAUSES: usize = 3;
 
 /// What bounds a figure, as far as its unit and size tell.
@@ -26,43 +24,30 @@ enum Bound {
     Unknown,
 }
 
-/// A fact that can slow a figure.
-struct Cause {
-    key: &'static str,
-    words: &'static str,
-    /// `None` if it can slow any figure.
-    slows: Option<Bound>,
-    /// Only a value below the usual one does harm.
-    must_be_lower: bool,
-}
-
-/// The likeliest first.
-const CAUSES: [Cause; 7] = [
-    Cause::lower("link.width", "its link is", Bound::Link),
-    Cause::lower("link.speed", "its link runs at", Bound::Link),
-    Cause::lower("gpu.power_cap", "its power cap is", Bound::Gpu),
-    Cause::other("cpu.governor", "its CPU governor is", Some(Bound::Processor)),
-    Cause::other("os.iommu", "its IOMMU mode is", Some(Bound::Link)),
-    Cause::other("runtime.version", "its runtime is version", None),
-    Cause::other("driver.version", "its driver is version", None),
+/// The facts that can slow a figure, the likeliest first. Each has the figures that it slows, if not
+/// all, and whether only a value below the usual one does harm.
+const FACTS: [(&str, Option<Bound>, bool); 7] = [
+    ("link.width", Some(Bound::Link), true),
+    ("link.speed", Some(Bound::Link), true),
+    ("gpu.power_cap", Some(Bound::Gpu), true),
+    ("cpu.governor", Some(Bound::Processor), false),
+    ("os.iommu", Some(Bound::Link), false),
+    ("runtime.version", None, false),
+    ("driver.version", None, false),
 ];
 
-impl Cause {
-    const fn lower(key: &'static str, words: &'static str, slows: Bound) -> Self {
-        Self { key, words, slows: Some(slows), must_be_lower: true }
-    }
-
-    const fn other(key: &'static str, words: &'static str, slows: Option<Bound>) -> Self {
-        Self { key, words, slows, must_be_lower: false }
-    }
+/// What sets a slow GPU apart, and could explain it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Cause {
+    Flag(FlagKind),
+    Fact { key: &'static str, value: String, usual: String },
+    Variable { name: String, value: String, usual: Option<String> },
 }
 
-/// What sets a slow GPU apart, and could explain it.
-#[derive(Clone)]
-pub struct Explanation {
-    /// `its link is x8`.
-    pub phrase: String,
-    pub is_link: bool,
+impl Cause {
+    pub fn is_link(&self) -> bool {
+        matches!(self, Self::Fact { key, .. } if key.starts_with("link."))
+    }
 }
 
 /// How many of the sound GPUs have each value of each fact.
@@ -83,39 +68,34 @@ impl UsualFacts {
         usual
     }
 
-    /// What could explain that `run` misses `yardstick`.
-    pub fn causes(&self, run: &Record, yardstick: &Yardstick) -> Vec<Explanation> {
-        let Some(reading) = run.reading(yardstick.metric) else { return Vec::new() };
-        let bound = bound(yardstick, reading);
+    /// What could explain that `run` misses `figure`.
+    pub fn causes(&self, run: &Record, figure: &FleetFigure) -> Vec<Cause> {
+        let Some(reading) = run.reading(figure.metric) else { return Vec::new() };
+        let bound = bound(figure, reading);
         let own = compared_facts(&run.head);
-        let flag = match reading.flag {
-            Some(FlagKind::Throttled) => Some("it throttled".to_string()),
-            Some(FlagKind::Shared) => Some("another process used it".to_string()),
-            _ => None,
-        };
-        let known = CAUSES.iter().filter_map(|cause| {
-            let value = own.get(cause.key).filter(|value| self.is_rare(cause.key, value))?;
-            let usual = self.usual(cause.key)?;
-            let is_harmful =
-                !cause.must_be_lower || leading_number(value)? < leading_number(usual)?;
-            let fits = cause.slows.is_none_or(|slows| slows == bound);
-            let phrase = format!("{} {value}", cause.words);
-            let is_link = cause.key.starts_with("link.");
-            (is_harmful && fits).then_some(Explanation { phrase, is_link })
+        let flag = reading.flag.filter(|it| matches!(it, FlagKind::Throttled | FlagKind::Shared));
+        let known = FACTS.iter().filter_map(|&(key, slows, must_be_lower)| {
+            let value = own.get(key).filter(|value| self.is_rare(key, value))?;
+            let usual = self.usual(key)?;
+            let is_harmful = !must_be_lower || leading_number(value)? < leading_number(usual)?;
+            (is_harmful && slows.is_none_or(|slows| slows == bound)).then(|| Cause::Fact {
+                key,
+                value: value.clone(),
+                usual: usual.into(),
+            })
         });
         // A variable that names the device differs between any two GPUs, and so has no usual value.
         let variables = own.iter().filter_map(|(key, value)| {
             let name = key.strip_prefix("env.").filter(|_| self.gpus > 0)?;
-            let is_uniform = !self.counts.contains_key(key) || self.usual(key).is_some();
-            (is_uniform && self.is_rare(key, value)).then(|| format!("it ran with {name}={value}"))
+            let usual = self.usual(key).map(String::from);
+            let is_uniform = !self.counts.contains_key(key) || usual.is_some();
+            (is_uniform && self.is_rare(key, value)).then(|| Cause::Variable {
+                name: name.into(),
+                value: value.clone(),
+                usual,
+            })
         });
-        let other = |phrase| Explanation { phrase, is_link: false };
-        flag.map(other)
-            .into_iter()
-            .chain(known)
-            .chain(variables.map(other))
-            .take(MOST_CAUSES)
-            .collect()
+        flag.map(Cause::Flag).into_iter().chain(known).chain(variables).take(MOST_CAUSES).collect()
     }
 
     /// The value that most sound GPUs have.
@@ -129,17 +109,27 @@ impl UsualFacts {
     }
 }
 
-fn bound(yardstick: &Yardstick, reading: &Reading) -> Bound {
-    let metric = yardstick.metric;
-    let limits = yardstick.ceiling.zip(reading.ceiling);
+fn bound(figure: &FleetFigure, reading: &Reading) -> Bound {
+    let metric = figure.metric;
+    let limits = figure.ceiling.zip(reading.ceiling);
     let has_worse_limit = limits.is_some_and(|(usual, own)| metric.worsening(usual, own) > 0.1);
     match (metric.unit(), metric.about.better) {
-        ("GB/s", _) if yardstick.median <= FASTEST_LINK => Bound::Link,
+        _ if crosses_link(metric, figure.median) && metric.unit() == "GB/s" => Bound::Link,
         (_, Some(Better::Higher)) => Bound::Gpu,
         // The floor of a copy's time is worked out from its link.
         _ if has_worse_limit => Bound::Link,
         ("ns", _) => Bound::Processor,
-        ("us", _) if yardstick.median < LONGEST_CALL => Bound::Processor,
+        ("us", _) if figure.median < LONGEST_CALL => Bound::Processor,
         _ => Bound::Unknown,
+    }
+}
+
+/// Whether a result with this `value` moves data between the host and the GPU.
+pub fn crosses_link(result: &Definition, value: f64) -> bool {
+    let direction = result.about.params.get("direction").map(|it| it.as_str());
+    match direction {
+        _ if catalog::is_control(&result.about.suite) => false,
+        Some(direction) => direction.starts_with("h2d") || direction.starts_with("d2h"),
+        None => result.about.suite == "pcie" || (result.unit() == "GB/s" && value <= FASTEST_LINK),
     }
 }

@@ -1,7 +1,5 @@
 //! The PCIe link that a GPU trained at, and the one that it should have.
 
-use std::fmt;
-
 use crate::bundle::Bundle;
 use crate::store::Record;
 
@@ -24,8 +22,8 @@ const KNOWN_SPEEDS: [(&str, f64); 10] = [
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Link {
     /// In GT/s.
-    speed: Option<f64>,
-    lanes: Option<f64>,
+    pub speed: Option<f64>,
+    pub lanes: Option<f64>,
 }
 
 impl Link {
@@ -58,18 +56,6 @@ impl Link {
             speed: number(run, "link.max_speed").or(known.map(|&(_, speed)| speed)),
             lanes: number(run, "link.max_width").or(known.map(|_| 16.0)),
         }
-    }
-}
-
-/// `Gen4 x16`.
-impl fmt::Display for Link {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let generation = |speed: f64| {
-            let known = [2.5, 5.0, 8.0, 16.0, 32.0, 64.0].iter().position(|&known| known == speed);
-            known.map_or_else(|| format!("{speed} GT/s"), |index| format!("Gen{}", index + 1))
-        };
-        let parts = [self.speed.map(generation), self.lanes.map(|lanes| format!("x{lanes}"))];
-        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 }
 

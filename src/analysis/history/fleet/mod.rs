@@ -1,27 +1,27 @@
 //! The GPUs of one model, compared with each other by their latest runs.
 
 mod causes;
+mod figure;
 mod link;
-mod yardstick;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::archive::Series;
+use super::Series;
 use crate::analysis::group::group_by;
 use crate::bundle::Status;
 use crate::bundle::figure::is_timed;
 use crate::stats::mean;
 use crate::store::{Definition, Reading, Record};
-pub use causes::Explanation;
 use causes::UsualFacts;
+pub use causes::{Cause, crosses_link};
+pub use figure::FleetFigure;
 pub use link::Link;
-pub use yardstick::{SMALLEST_FLEET, Yardstick};
 
 pub struct Fleet<'a> {
-    pub yardsticks: Vec<Yardstick<'a>>,
+    pub figures: Vec<FleetFigure<'a>>,
     /// From the slowest to the fastest.
     pub members: Vec<Member<'a>>,
     /// The link that a GPU of this model should have.
@@ -30,7 +30,7 @@ pub struct Fleet<'a> {
 
 pub struct Member<'a> {
     pub series: &'a Series<'a>,
-    /// One for each yardstick.
+    /// One for each figure.
     pub values: Vec<Option<f64>>,
     /// The geometric mean of its headline figures against the fleet's. Above 1 is better.
     pub score: Option<f64>,
@@ -41,10 +41,10 @@ pub struct Member<'a> {
 }
 
 pub struct Shortfall {
-    /// A position in [`Fleet::yardsticks`].
-    pub yardstick: usize,
+    /// A position in [`Fleet::figures`].
+    pub figure: usize,
     pub value: f64,
-    pub causes: Vec<Explanation>,
+    pub causes: Vec<Cause>,
 }
 
 /// A fleet for each model, the largest first. The runs of a user's own
@@ -60,12 +60,12 @@ impl<'a> Fleet<'a> {
     fn new(gpus: &[&'a Series<'a>]) -> Self {
         let runs: Vec<&Record> = gpus.iter().map(|series| series.latest).collect();
         let timed = runs.iter().copied().filter(|run| is_timed(&run.head)).collect_vec();
-        let yardsticks = Yardstick::choose(&timed);
-        let mut members = gpus.iter().map(|series| Member::new(series, &yardsticks)).collect_vec();
+        let figures = FleetFigure::choose(&timed);
+        let mut members = gpus.iter().map(|series| Member::new(series, &figures)).collect_vec();
         find_skips(&mut members);
-        explain(&mut members, &yardsticks);
+        explain(&mut members, &figures);
         members.sort_by(|a, b| a.score.unwrap_or(1.0).total_cmp(&b.score.unwrap_or(1.0)));
-        Self { yardsticks, members, link: Link::expected(&runs) }
+        Self { figures, members, link: Link::expected(&runs) }
     }
 }
 
@@ -76,7 +76,7 @@ pub fn cases_skipped_by_all<'a>(runs: impl Iterator<Item = &'a Record>) -> usize
 }
 
 impl<'a> Member<'a> {
-    fn new(series: &'a Series<'a>, yardsticks: &[Yardstick]) -> Self {
+    fn new(series: &'a Series<'a>, figures: &[FleetFigure]) -> Self {
         let run = series.latest;
         let mut member = Self {
             series,
@@ -86,25 +86,25 @@ impl<'a> Member<'a> {
             skips: Vec::new(),
         };
         let mut headline_shortfalls = Vec::new();
-        for (index, yardstick) in yardsticks.iter().enumerate() {
-            let reading = run.reading(yardstick.metric).filter(|_| is_timed(&run.head));
+        for (index, figure) in figures.iter().enumerate() {
+            let reading = run.reading(figure.metric).filter(|_| is_timed(&run.head));
             let value = reading.and_then(|reading| reading.value);
             member.values.push(value);
             let Some((reading, value)) = reading.zip(value) else { continue };
-            if yardstick.is_headline {
-                headline_shortfalls.push(yardstick.metric.worsening(yardstick.median, value));
+            if figure.is_headline {
+                headline_shortfalls.push(figure.metric.worsening(figure.median, value));
             }
-            if yardstick.is_missed_by(reading) {
-                member.shortfalls.push(Shortfall { yardstick: index, value, causes: Vec::new() });
+            if figure.is_missed_by(reading) {
+                member.shortfalls.push(Shortfall { figure: index, value, causes: Vec::new() });
             }
         }
         member.score = mean(&headline_shortfalls).map(|shortfall| (-shortfall).exp());
         member
     }
 
-    /// Whether it is an outlier by the yardstick at this position.
-    pub fn misses(&self, yardstick: usize) -> bool {
-        self.shortfalls.iter().any(|shortfall| shortfall.yardstick == yardstick)
+    /// Whether it is an outlier by the figure at this position.
+    pub fn misses(&self, figure: usize) -> bool {
+        self.shortfalls.iter().any(|shortfall| shortfall.figure == figure)
     }
 }
 
@@ -123,12 +123,12 @@ fn find_skips(members: &mut [Member]) {
     }
 }
 
-fn explain(members: &mut [Member], yardsticks: &[Yardstick]) {
+fn explain(members: &mut [Member], figures: &[FleetFigure]) {
     let sound = members.iter().filter(|member| member.shortfalls.is_empty());
     let usual = UsualFacts::of(sound.map(|member| &member.series.latest.head));
     for member in members {
         for shortfall in &mut member.shortfalls {
-            shortfall.causes = usual.causes(member.series.latest, &yardsticks[shortfall.yardstick]);
+            shortfall.causes = usual.causes(member.series.latest, &figures[shortfall.figure]);
         }
     }
 }

@@ -2,21 +2,29 @@
 
 mod chain;
 mod change;
+mod pool;
 
 use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
-pub use super::pool::Pooled;
-use super::pool::pool;
+use super::Archive;
+use crate::analysis::changes::{self, Sequence, Timeline};
 use crate::analysis::group::group_by;
 use crate::analysis::order;
+use crate::bundle::facts::differences;
 use crate::bundle::{Bundle, Runtime};
 use crate::store::Record;
 use crate::store::series::DeviceIdentity;
-pub use chain::{CARD_NAMES, Chain, Sample};
+
+pub use chain::Chain;
 pub use change::VersionChange;
+pub use pool::Pooled;
+
+/// The starts of the facts that could change a figure and are no part of a runtime.
+const SETUP: [&str; 7] = ["env.", "os.", "cpu.", "driver.", "link.", "gpu.", "run."];
+/// Facts that only say which card of a model this is.
+pub const CARD_NAMES: [&str; 2] = ["gpu.serial", "gpu.uuid"];
 
 /// The versions of one runtime on one model of device. Simulated, imported and measured runs are
 /// never in one lineage, and nor are those of different programs.
@@ -31,6 +39,8 @@ pub struct Lineage<'a> {
     pub suspect: Option<VersionChange<'a>>,
     /// Runs with a locally built library, which stand for no version.
     pub local_builds: usize,
+    /// Some figure had the rounds or the runs to show a change.
+    pub is_judged: bool,
 }
 
 pub struct Version<'a> {
@@ -60,8 +70,7 @@ impl<'a> Version<'a> {
     }
 }
 
-/// `runs` are oldest first.
-pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a>> {
+pub fn lineages<'a>(archive: &Archive<'a>) -> Vec<Lineage<'a>> {
     // Variants that share a build differ in a variable or a wrapper, so only the first counts.
     let variant = |run: &'a Record| {
         let Bundle { experiment, runtime, .. } = &run.head;
@@ -69,7 +78,7 @@ pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a
     };
     let mut seen = HashSet::new();
     let mut varied = HashSet::new();
-    let mut versioned = runs.to_vec();
+    let mut versioned = archive.records();
     versioned.retain(|run| {
         let repeat = variant(run).and_then(|variant| seen.replace(variant));
         varied.extend(repeat);
@@ -81,10 +90,7 @@ pub fn lineages<'a>(runs: &[&'a Record], smallest_change: f64) -> Vec<Lineage<'a
         (source.kind, DeviceIdentity::of(device), &runtime.platform, &run.program)
     });
     groups.sort_by(|a, b| a.0.cmp(&b.0));
-    groups
-        .into_iter()
-        .filter_map(|(_, runs)| Lineage::new(runs, is_varied, smallest_change))
-        .collect()
+    groups.into_iter().filter_map(|(_, runs)| Lineage::new(archive, runs, is_varied)).collect()
 }
 
 /// The version, and the name of the build or else the version again.
@@ -102,9 +108,9 @@ fn in_order((version, a): (&str, &str), (other, b): (&str, &str)) -> std::cmp::O
 
 impl<'a> Lineage<'a> {
     fn new(
+        archive: &Archive<'a>,
         runs: Vec<&'a Record>,
         is_varied: impl Fn(&'a Record) -> bool,
-        smallest_change: f64,
     ) -> Option<Self> {
         let (local, stock): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|run| run.head.runtime.local_build);
@@ -112,9 +118,8 @@ impl<'a> Lineage<'a> {
         groups.sort_by(|a, b| in_order(a.0, b.0));
         let is_compared = groups.len() > 1;
 
-        let mut samples = Vec::new();
         let mut versions = Vec::new();
-        for (position, ((_, name), all)) in groups.into_iter().enumerate() {
+        for ((_, name), all) in groups {
             // A variant may have been slowed on purpose, so it stands in only for want of others.
             let merit = |run: &'a Record| (run.head.is_full(), !is_varied(run));
             let best = all
@@ -124,23 +129,40 @@ impl<'a> Lineage<'a> {
                 .max_by_key(|_, run| merit(run));
             let is_best = |run: &&'a Record| merit(run) == merit(best[&run.head.host]);
             let runs = all.iter().copied().filter(is_best).collect_vec();
-            samples.push(if is_compared { Sample::all(position, &runs) } else { Vec::new() });
+
             versions.push(Version {
                 name,
-                results: if is_compared { pool(&all) } else { Vec::new() },
-                unsteady_facts: unsteady_facts(&samples[position]),
+                results: if is_compared { pool::pool(&all) } else { Vec::new() },
+                unsteady_facts: if is_compared { unsteady_facts(&runs) } else { BTreeSet::new() },
                 runs,
             });
         }
         versions.first()?;
 
-        let chains = chain::chains(&samples);
-        let found = chains.par_iter().enumerate();
-        let found = found.flat_map(|(index, chain)| change::find(index, chain, smallest_change));
+        let chains = chain::chains(&versions.iter().map(|version| &version.runs[..]).collect_vec());
+        // Where a GPU met the versions in order, its chain is its history, which has been judged.
+        let history = |chain: &Chain<'a>| {
+            let history = &archive.series_of(chain.runs[0])?.history;
+            let addresses = |runs: &[&Record]| {
+                runs.iter().map(|&run| std::ptr::from_ref(run).addr()).collect_vec()
+            };
+            (addresses(&history.runs) == addresses(&chain.runs)).then_some(history)
+        };
+        let others = chains.iter().filter(|chain| history(chain).is_none());
+        let others =
+            others.map(|chain| Sequence { runs: chain.runs.clone(), pinned: None }).collect();
+        let others = changes::find(others, archive.config.smallest_change());
+        let mut others = others.iter();
+        let timelines: Vec<&Timeline> =
+            chains.iter().filter_map(|chain| history(chain).or_else(|| others.next())).collect();
+        let is_judged = timelines.iter().any(|timeline| timeline.can_show_change());
+        let found = chains.iter().zip(timelines).enumerate();
+        let found = found
+            .flat_map(|(index, (chain, timeline))| change::at_upgrades(index, chain, timeline));
         let (suspects, changes): (Vec<_>, Vec<_>) =
-            change::merge(found.collect()).into_iter().partition(|change| change.step.row.suspect);
-        let suspect = suspects.into_iter().next();
-        Some(Self { versions, chains, changes, suspect, local_builds: local.len() })
+            change::merge(found.collect()).into_iter().partition(|it| !it.change.is_sure());
+        let suspect = suspects.into_iter().find(|it| !it.change.row.is_control());
+        Some(Self { versions, chains, changes, suspect, local_builds: local.len(), is_judged })
     }
 
     /// The newest run of the newest version, to name the device and the platform by.
@@ -148,48 +170,45 @@ impl<'a> Lineage<'a> {
         self.versions[self.versions.len() - 1].newest()
     }
 
-    /// Whether some figure had the rounds for a verdict in two versions that were compared.
-    pub fn is_judged(&self) -> bool {
-        let has_rounds = |sample: &Sample, id: &str| {
-            let readings = sample.runs.iter().filter_map(|run| run.find(id));
-            readings.map(|(_, reading)| reading.medians.len()).sum::<usize>() > 2
-        };
-        self.chains.iter().flat_map(|chain| chain.iter().tuple_windows()).any(|(a, b)| {
-            let mut ids = b.runs[0].results.iter().map(|(metric, _)| &metric.id);
-            ids.any(|id| has_rounds(a, id) && has_rounds(b, id))
-        })
-    }
-
     /// Whether some versions could only be compared across hosts.
     pub fn hosts_differ(&self) -> bool {
-        self.chains.iter().any(|chain| !chain.iter().map(Sample::host).all_equal())
+        self.chains.iter().any(|chain| !chain.hosts().all_equal())
     }
 
     /// The facts of the setup that differ between two versions that were compared on one host.
     pub fn other_differences(&self) -> BTreeSet<String> {
-        let pairs = self.chains.iter().flat_map(|chain| chain.iter().tuple_windows());
-        pairs
-            .filter(|(a, b)| a.host() == b.host())
-            .flat_map(|(a, b)| differing_keys(a, b))
-            .collect()
+        let pairs = self
+            .chains
+            .iter()
+            .flat_map(|chain| chain.upgrades().map(|at| [chain.runs[at - 1], chain.runs[at]]));
+        pairs.filter(|[a, b]| a.head.host == b.head.host).flat_map(setup_changes).collect()
     }
 
     /// The number of results whose method is not the same in all versions.
     pub fn method_changes(&self) -> usize {
         let results = self.versions.iter().flat_map(|version| &version.results);
-        let metrics =
-            results.filter(|it| !it.summary.medians.is_empty()).map(|it| it.metric).unique();
-        metrics.map(|metric| &metric.id).duplicates().count()
+        let by_id = results
+            .filter(|it| !it.figures.is_empty())
+            .map(|it| it.metric)
+            .into_group_map_by(|it| &it.id);
+        by_id.values().filter(|all| all.iter().any(|it| it.factor_to(all[0]).is_none())).count()
     }
 }
 
-fn unsteady_facts(samples: &[Sample]) -> BTreeSet<String> {
-    let by_host = samples.iter().into_group_map_by(|sample| sample.host());
-    let pairs = by_host.values().flat_map(|samples| samples.iter().tuple_windows());
-    pairs.flat_map(|(a, b)| differing_keys(a, b)).collect()
+fn unsteady_facts(runs: &[&Record]) -> BTreeSet<String> {
+    let by_gpu =
+        runs.iter().into_group_map_by(|run| (&run.head.host, &run.head.device.pci_address));
+    by_gpu
+        .values()
+        .flat_map(|runs| runs.windows(2))
+        .flat_map(|it| setup_changes([it[0], it[1]]))
+        .collect()
 }
 
-fn differing_keys(a: &Sample, b: &Sample) -> Vec<String> {
-    let keys = a.setup.keys().chain(b.setup.keys());
-    keys.filter(|&key| a.setup.get(key) != b.setup.get(key)).cloned().collect()
+fn setup_changes([a, b]: [&Record; 2]) -> impl Iterator<Item = String> + use<> {
+    differences(&a.head, &b.head).into_iter().map(|fact| fact.key).filter(|key| is_setup(key))
+}
+
+fn is_setup(key: &str) -> bool {
+    SETUP.iter().any(|start| key.starts_with(start)) && !CARD_NAMES.contains(&key)
 }

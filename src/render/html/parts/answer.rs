@@ -5,8 +5,8 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use super::changes::tally;
+use crate::analysis::changes::Change;
 use crate::analysis::compare::{Diff, Gate, Row, Verdict};
-use crate::analysis::onset::Onset;
 use crate::analysis::outline;
 use crate::table::{Tag, Tone};
 use crate::wording::{self, warnings::warnings};
@@ -38,9 +38,9 @@ impl Answer {
     }
 
     /// A series with changes is counted by those, since its first and last runs may be alike.
-    pub fn new(diff: Diff, answer: wording::Answer, onsets: &[Onset]) -> Self {
+    pub fn new(diff: Diff, answer: wording::Answer, changes: &[Change]) -> Self {
         let comparison = diff.comparison;
-        let mut rows = outline::steps(onsets).into_iter().map(|(_, step)| &step.row).collect_vec();
+        let mut rows = changes.iter().map(|change| &change.row).collect_vec();
         if rows.is_empty() {
             rows.extend(&comparison.rows);
         }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::words::overlays;
+use crate::analysis::changes::Change;
+use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Row, Statistic};
-use crate::analysis::onset::{Onset, Step};
 use crate::bundle::{Bundle, Measurement, Param};
 use crate::chart::plan::{Across, Overlay, Planned, names};
 use crate::chart::{Chart, Palette, Plot, StepMark};
@@ -50,17 +51,18 @@ impl<'a> Evidence<'a> {
     }
 
     /// The result of `row` over the runs, with a mark at each of its steps.
-    pub fn series(&self, row: &Row, onsets: &[Onset]) -> Option<Chart> {
-        let mark = |step: &Step| {
+    pub fn series(&self, row: &Row, changes: &Changes) -> Option<Chart> {
+        let mark = |step: &Change| {
             let (word, colour) = match (step.row.is_worse(), step.earliest == step.latest) {
-                (true, true) if !step.row.suspect => ("first bad", Palette::Bad),
+                (true, _) if !changes.is_ordered => ("worse", Palette::Bad),
+                (true, true) if step.is_sure() => ("first bad", Palette::Bad),
                 (true, _) => ("likely first bad", Palette::Bad),
                 (false, _) => ("better", Palette::Good),
             };
             let label = format!("{word}: {}", self.runs[step.at].label);
             StepMark { x: step.at as f64, label, colour }
         };
-        let steps = onsets.iter().flat_map(|onset| &onset.steps);
+        let steps = changes.all.iter().sorted_by_key(|change| change.at);
         let own = steps.filter(|step| step.row.id == row.id && step.row.statistic == row.statistic);
         Some(self.across(&row.id)?.series(row.statistic, own.map(mark).collect()))
     }

@@ -9,10 +9,9 @@ use itertools::Itertools;
 
 use super::changes::{difference_table, row_table, verdict_tag};
 use super::chart_block::ChartBlock;
+use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Comparison, Row, Statistic};
 use crate::analysis::group::group_by;
-use crate::analysis::onset::Onset;
-use crate::analysis::outline;
 use crate::bundle::Bundle;
 use crate::bundle::facts::differences;
 use crate::bundle::figure::Figure;
@@ -20,7 +19,7 @@ use crate::bundle::summary::metric_of;
 use crate::chart::Chart;
 use crate::render::text::better;
 use crate::table::{Cell, Table};
-use crate::wording::label;
+use crate::wording::{label, series};
 
 /// What stays in view of the steps, so that it prints on a page.
 const LEADING_STEPS: usize = 3;
@@ -33,13 +32,15 @@ const MOST_ROWS: usize = 1000;
 #[template(path = "partials/series.html", blocks = ["changes", "others"])]
 pub struct SeriesBody {
     chart: Option<ChartBlock>,
-    leading: Vec<Step>,
-    steps: Vec<Step>,
+    leading: Vec<AtRun>,
+    /// How many more runs have a change than are `leading`.
+    left_out: usize,
+    steps: Vec<AtRun>,
     values: Table,
 }
 
 /// From one run to the next.
-struct Step {
+struct AtRun {
     sentence: String,
     changes: Table,
     differences: Table,
@@ -49,25 +50,24 @@ impl SeriesBody {
     /// `overall` compares the first run with the last.
     pub fn new(
         runs: &[&Bundle],
-        onsets: &[Onset],
+        changes: &Changes,
         overall: &Comparison,
         chart: Option<Chart>,
     ) -> Self {
         let names = label::run_names(runs);
-        let by_run =
-            group_by(outline::steps(onsets).into_iter().map(|(_, step)| step), |step| step.at);
+        let by_run = group_by(&changes.all, |change| change.at);
         let step = |at: usize, most_rows, most_differences| {
-            let onset = &onsets[at - 1];
             let own = by_run.iter().find(|(run, _)| *run == at).map_or(&[][..], |(_, steps)| steps);
-            let before = own.first().map_or(at - 1, |step| step.baseline);
-            let facts = differences(runs[before], onset.run);
+            let before =
+                own.first().map_or(if changes.is_ordered { at - 1 } else { 0 }, |it| it.baseline);
+            let facts = differences(runs[before], runs[at]);
             let metrics =
                 group_by(own.iter().map(|step| &step.row), |row| (row.verdict, metric_of(&row.id)));
             let rows = metrics.into_iter().flat_map(|(_, rows)| rows).collect_vec();
-            Step {
-                sentence: onset.sentence(),
+            AtRun {
+                sentence: series::at_run(changes, at, runs[at], &names[at]),
                 changes: row_table(&rows, most_rows),
-                differences: difference_table(&facts, [&names[before], &onset.name])
+                differences: difference_table(&facts, [&names[before], &names[at]])
                     .at_most(most_differences),
             }
         };
@@ -76,7 +76,8 @@ impl SeriesBody {
         Self {
             chart: chart.map(ChartBlock::new),
             leading: leading.map(|&(at, _)| step(at, share, LEADING_DIFFERENCES)).collect(),
-            steps: (1..=onsets.len()).map(|at| step(at, MOST_ROWS, MOST_ROWS)).collect(),
+            steps: (1..runs.len()).map(|at| step(at, MOST_ROWS, MOST_ROWS)).collect(),
+            left_out: by_run.len().saturating_sub(LEADING_STEPS),
             values: values(overall, runs, &names),
         }
     }

@@ -24,6 +24,7 @@ use crate::render::html::parts::{
 };
 use crate::render::text::{Cells, better};
 use crate::store::series::alternated;
+use crate::suites;
 use crate::wording::findings::Finding;
 use crate::wording::label;
 
@@ -218,11 +219,11 @@ impl Compared {
         let distributions = evidence.distributions(&changes).take(MOST_DISTRIBUTIONS);
         let charts = evidence.overlaid(&changes).into_iter().take(MOST_CHARTS);
         let diff = Diff { baseline: outline.first(), candidate: outline.last(), comparison };
-        let answer = Answer::new(diff, outline.answer(), &outline.onsets);
+        let answer = Answer::new(diff, outline.answer(suites::findings), &outline.series.all);
         Self {
             overall: ComparisonBody::new(comparison, answer, proof, ROOM)
                 .explained(explanation.as_ref()),
-            series: is_series.then(|| SeriesBody::new(runs, &outline.onsets, comparison, picture)),
+            series: is_series.then(|| SeriesBody::new(runs, &outline.series, comparison, picture)),
             distributions: distributions.map(ChartBlock::new).collect(),
             charts: charts.map(ChartBlock::new).collect(),
             findings: parts::findings_by_suite(runs[runs.len() - 1]),
@@ -235,7 +236,7 @@ fn reproducer_of_slow_call(outline: &Outline) -> Option<Reproducer> {
     let diff = outline.diff()?;
     explain(diff)?.case?;
     let runs = [diff.baseline, diff.candidate].map(explain::cases_of);
-    let cases = Outline::new(&runs, diff.comparison.smallest_change, |_| Vec::new());
+    let cases = Outline::new(&runs, diff.comparison.smallest_change);
     Reproducer::of_worst(&cases, &runs.each_ref())
 }
 
@@ -247,7 +248,7 @@ fn picture(outline: &Outline, evidence: &Evidence) -> Option<Chart> {
         let headline = || headline_figures(outline.last()).first().map(|figure| figure.result.id());
         let unchanged = || Some(Row::new(&headline()?, Verdict::Unchanged));
         evidence
-            .series(&figures.next().map(|&row| row.clone()).or_else(unchanged)?, &outline.onsets)
+            .series(&figures.next().map(|&row| row.clone()).or_else(unchanged)?, &outline.series)
     } else {
         figures
             .find_map(|row| Some(with_change(evidence.across(&row.id)?.change(row.statistic), row)))

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
+use crate::analysis::changes::Change;
 use crate::analysis::compare::{Row, Statistic};
-use crate::analysis::onset::Step;
 use crate::analysis::outline::Outline;
 use crate::analysis::reproduce;
 use crate::bundle::figure::{Figure, headline_figures};
@@ -77,14 +77,15 @@ impl Reproducer {
             let figure = summary::value(result).filter(|_| result.status == Status::Ok);
             Some(Side { name: &names[at], run: runs[at], result, figure })
         };
-        let steps = outline.onsets.iter().flat_map(|onset| &onset.steps);
+        let steps = outline.series.all.iter();
         let worse =
             steps.filter(|step| step.row.is_worse() && step.row.statistic == Statistic::Median);
-        let steps: HashMap<&String, &Step> = worse.rev().map(|step| (&step.row.id, step)).collect();
+        let steps: HashMap<&String, &Change> =
+            worse.rev().map(|step| (&step.row.id, step)).collect();
         ids.iter().find_map(|id| match steps.get(id) {
             Some(step) => Self::new(&[
-                Side { figure: step.row.baseline, ..side(id, step.baseline)? },
-                Side { figure: step.row.candidate, ..side(id, step.latest)? },
+                Side { figure: step.row.baseline, ..side(id, step.sides()[0])? },
+                Side { figure: step.row.candidate, ..side(id, step.sides()[1])? },
             ]),
             None => {
                 let ends = [0, runs.len() - 1].into_iter().dedup();

@@ -75,7 +75,8 @@ pub fn build(results: &Path, out: &Path, config: &Config, options: Options) -> R
     output.remove_stale()?;
     stamps::put(&output, site.runs.len(), &done.into_iter().flatten().collect())?;
 
-    let warnings = [&loaded.warnings[..], &archive.idle_settings(), &assessment.warnings].concat();
+    let idle = assessment.idle_settings.iter().map(ToString::to_string);
+    let warnings = loaded.warnings.iter().cloned().chain(idle).collect();
     Ok(Built { index: out.join(address::OVERVIEW), runs: site.runs.len(), warnings })
 }
 

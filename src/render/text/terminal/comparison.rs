@@ -3,9 +3,9 @@
 use anstyle::Style;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
+use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Diff, Row, Verdict};
 use crate::analysis::explain::{self, Explanation, explain};
-use crate::analysis::onset::{self, onsets};
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
 use crate::render::text::cells::{Cells, standing, tally};
@@ -13,7 +13,7 @@ use crate::render::text::diff::Detail;
 use crate::units;
 use crate::wording::comparison::answer;
 use crate::wording::warnings::warnings;
-use crate::wording::{explanation, label};
+use crate::wording::{explanation, label, series};
 
 pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
     let mut page = Page::new(width);
@@ -77,23 +77,24 @@ fn where_the_time_went(page: &mut Page, found: &Explanation, detail: Detail) {
 pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
     let mut page = Page::new(width);
     let runs: Vec<&Bundle> = runs.iter().collect();
-    let onsets = onsets(runs.iter().copied(), smallest_change);
-    if let Some(headline) = onset::headline(&runs, &onsets) {
+    let changes = Changes::among(&runs, smallest_change);
+    let names = label::run_names(&runs);
+    if let Some(headline) = series::headline(&runs, &changes) {
         page.headline(&headline);
         page.blank_line();
     }
-    if let Some(baseline) = label::run_names(&runs).first() {
+    if let Some(baseline) = names.first() {
         page.paragraph("Baseline: ", baseline, PLAIN);
     }
-    for onset in &onsets {
-        page.heading(&onset.sentence(), STRONG);
+    for (at, run) in runs.iter().enumerate().skip(1) {
+        page.heading(&series::at_run(&changes, at, run, &names[at]), STRONG);
         let with_verdict = |row: &Row| {
             let mut entry = entry(row);
             entry.cells.push(standing(row));
             entry
         };
-        page.table(&onset.steps.iter().map(|step| with_verdict(&step.row)).collect::<Vec<_>>());
-        page.paragraph("  ", &format!("`hipsight diff {}` has the rest", onset.run.id), FAINT);
+        page.table(&changes.at(at).map(|change| with_verdict(&change.row)).collect::<Vec<_>>());
+        page.paragraph("  ", &format!("`hipsight diff {}` has the rest", run.id), FAINT);
     }
     page.finish()
 }

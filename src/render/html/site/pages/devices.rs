@@ -12,12 +12,12 @@ use crate::bundle::{Better, SourceKind};
 use crate::chart::plan::{self, names};
 use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
 use crate::config::is_web_link;
-use crate::render::check::words::counted;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tone};
 use crate::render::html::site::model::Site;
 use crate::store::{Definition, Reading};
 use crate::units;
 use crate::wording::label;
+use crate::wording::problems::counted;
 
 const MOST_DEVICES: usize = 24;
 const MOST_CHARTS: usize = 18;

@@ -5,10 +5,10 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
+use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Diff, compare, compare_summaries};
 use crate::analysis::explain::explain;
-use crate::analysis::onset;
-use crate::analysis::outline::{deciding_rounds, news, series_answer};
+use crate::analysis::outline::{deciding_rounds, news};
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
     Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
@@ -18,7 +18,7 @@ use crate::render::html::site::links::Links;
 use crate::render::html::site::model::{Run, Site};
 use crate::store::Record;
 use crate::wording::comparison::answer;
-use crate::wording::label;
+use crate::wording::{label, series};
 
 /// A site has a diff for every run, so each lists little more than its news. Compare has the rest.
 const ROOM: Room = Room { failures: 300, changes: 1000, others: 30 };
@@ -90,12 +90,12 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let bundles: Vec<Bundle> =
         variants.iter().map(|run| site.run(run).stored.read()).try_collect()?;
     let runs = bundles.iter().collect_vec();
-    let onsets = onset::onsets(&bundles, site.smallest_change);
+    let changes = Changes::among(&runs, site.smallest_change);
     let overall = compare(runs[0], runs[runs.len() - 1], site.smallest_change);
     let diff = Diff { baseline: runs[0], candidate: runs[runs.len() - 1], comparison: &overall };
-    let answer = Answer::new(diff, series_answer(&runs, &onsets, &overall), &onsets);
+    let answer = Answer::new(diff, series::answer(&runs, &changes, diff), &changes.all);
     let chart =
-        onset::leading(&onsets).and_then(|step| Evidence::new(&runs).series(&step.row, &onsets));
+        changes.all.first().and_then(|lead| Evidence::new(&runs).series(&lead.row, &changes));
     let variant = |(run, name): (&&Record, String)| {
         let diff = links.diff(run).map(|link| Cell::new("against the first").link(Some(link)));
         vec![Cell::new(name), links.run_cell(run), diff.unwrap_or_default()]
@@ -105,7 +105,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let page = ExperimentPage {
         title: &title,
         overall: ComparisonBody::new(&overall, answer, Vec::new(), ROOM),
-        series: SeriesBody::new(&runs, &onsets, &overall, chart),
+        series: SeriesBody::new(&runs, &changes, &overall, chart),
         variants: Table::default().text(["Variant", "Run", "Diff"]).rows(variants).stacked(),
     };
     links.page(COMPARE, &title, page)

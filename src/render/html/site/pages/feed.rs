@@ -10,15 +10,16 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Links, event, site_title};
+use crate::analysis::changes::{Event, Shape};
 use crate::analysis::compare::Statistic;
-use crate::analysis::history::{Event, Series};
+use crate::analysis::history::Series;
 use crate::analysis::problems::{Incident, Problem};
-use crate::render::check::words;
 use crate::render::html::site::address::hashed_slug;
 use crate::render::html::site::model::Site;
 use crate::render::text::plain;
+use crate::stats::thresholds::RUNS_TO_LAST;
 use crate::store::Record;
-use crate::wording::label;
+use crate::wording::{change, label, problems as words};
 
 /// Beyond those of open problems, which are in the feed however old they are.
 const MOST_EVENTS: usize = 300;
@@ -43,7 +44,7 @@ struct Entry {
 }
 
 #[derive(Serialize)]
-struct Step<'a> {
+struct ChangeEntry<'a> {
     series: String,
     metric: &'a str,
     run: &'a str,
@@ -54,7 +55,7 @@ struct Step<'a> {
 pub fn render(site: &Site) -> Result<String> {
     let mut entries: IndexMap<String, Entry> = IndexMap::new();
     for (series, event) in site.archive.events().into_iter().rev().take(MOST_EVENTS) {
-        entries.insert(entry_id(site, series, event.run), of_event(site, series, event));
+        entries.insert(entry_id(site, series, series.run_of(event)), of_event(site, series, event));
     }
     for incident in Incident::group(&site.assessment.open) {
         let first = incident.lead().earliest();
@@ -83,27 +84,27 @@ fn entry_id(site: &Site, series: &Series, run: &Record) -> String {
 }
 
 fn of_event(site: &Site, series: &Series, event: &Event) -> Entry {
-    let rows = event.changes.iter().map(|change| words::describe(&change.row, None, ""));
+    let rows = event.changes.iter().map(change::line);
     let lines = first_lines(rows).chain([event::cause(series, event)]);
     Entry {
-        title: format!("{}: {}", series.name(), event::sentence(event, "")),
+        title: format!("{}: {}", series.name(), change::sentence(event.lead(), "")),
         link: link(site, series, Some(event)),
-        updated: event.run.head.started,
-        lines: lines.chain(notes(site, event.run)).collect(),
+        updated: series.run_of(event).head.started,
+        lines: lines.chain(notes(site, series.run_of(event))).collect(),
         problems: Vec::new(),
     }
 }
 
 fn of_incident(site: &Site, incident: &Incident) -> Entry {
     let first = incident.lead().earliest();
-    let event = first.first_run.and_then(|run| first.series.history.event_at(run));
+    let event = first.first_run.and_then(|run| first.series.event_at(run));
     let line = |problem: &&Problem| {
         let id = problem.worst().id().map(|id| format!("{id}: ")).unwrap_or_default();
         id + &words::problem(problem)
     };
     let gains = event.into_iter().flat_map(|event| &event.changes);
     let gains = gains.filter(|change| !change.row.verdict.is_regression());
-    let gains = gains.map(|change| words::describe(&change.row, None, ""));
+    let gains = gains.map(change::line);
     let lines = first_lines(incident.problems.iter().map(line).chain(gains));
     let notes = first.first_run.into_iter().flat_map(|run| notes(site, run));
 
@@ -132,7 +133,7 @@ fn notes(site: &Site, run: &Record) -> impl Iterator<Item = String> + use<> {
 }
 
 fn link(site: &Site, series: &Series, event: Option<&Event>) -> String {
-    let anchor = event.map(|event| format!("#{}", event::anchor(site, event)));
+    let anchor = event.map(|event| format!("#{}", event::anchor(site, series.run_of(event))));
     Links::from_top(site).history(series) + &anchor.unwrap_or_default()
 }
 
@@ -141,15 +142,24 @@ fn stamp(time: &Option<DateTime<Utc>>) -> String {
     time.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-/// The steps of medians that are certain, the oldest first.
+/// The sure changes of medians that a few runs show, the oldest first.
 pub fn changes(site: &Site) -> Result<String> {
     let mut steps = Vec::new();
     for (series, event) in site.archive.events() {
-        let certain = event.changes.iter().filter(|change| !change.is_tentative);
-        let rows = certain.map(|change| &change.row);
+        let has_lasted = event.at + RUNS_TO_LAST <= series.history.runs.len();
+        let lasting = event
+            .changes
+            .iter()
+            .filter(|change| has_lasted && !matches!(change.shape, Shape::Blip(_)));
+        let rows = lasting.map(|change| &change.row);
         steps.extend(rows.filter(|row| row.statistic == Statistic::Median).filter_map(|row| {
-            let run = &event.run.head.id;
-            Some(Step { series: series.full_name(), metric: &row.id, run, change: row.change? })
+            let run = &series.run_of(event).head.id;
+            Some(ChangeEntry {
+                series: series.full_name(),
+                metric: &row.id,
+                run,
+                change: row.change?,
+            })
         }));
     }
     Ok(serde_json::to_string_pretty(&steps)? + "\n")

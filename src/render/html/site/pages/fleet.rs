@@ -8,15 +8,16 @@ use itertools::Itertools;
 
 use super::{FLEET, Links};
 use crate::analysis::history::Series;
-use crate::analysis::history::fleet::{Fleet, Member, SMALLEST_FLEET, cases_skipped_by_all};
+use crate::analysis::history::fleet::{Fleet, Member, cases_skipped_by_all};
 use crate::analysis::problems::Problem;
 use crate::chart::plan::names;
 use crate::chart::{Chart, Palette, Plot, Ridge, Ridges};
+use crate::render::check::card;
 use crate::render::check::grid::Grid;
-use crate::render::check::{card, words};
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags};
 use crate::render::html::site::model::Site;
-use crate::wording::label;
+use crate::stats::thresholds::SMALLEST_FLEET;
+use crate::wording::{label, problems as words};
 
 /// Over all models. A ranking starts with the worst, so what is cut off is sound.
 const MOST_ROWS: usize = 2000;
@@ -81,7 +82,7 @@ fn answer(site: &Site) -> String {
 impl Model {
     fn new(links: Links, fleet: &Fleet, rows: usize) -> Self {
         let problems = problems(links.site, std::slice::from_ref(fleet));
-        let charted = fleet.yardsticks.iter().positions(|yardstick| yardstick.is_headline);
+        let charted = fleet.figures.iter().positions(|figure| figure.is_headline);
         Self {
             name: fleet.members[0].series.subject(),
             summary: summary(fleet),
@@ -110,27 +111,27 @@ fn summary(fleet: &Fleet) -> String {
 }
 
 fn ranking(links: Links, fleet: &Fleet) -> Table {
-    let ranked = &fleet.yardsticks[..fleet.yardsticks.len().min(RANKED_FIGURES)];
+    let ranked = &fleet.figures[..fleet.figures.len().min(RANKED_FIGURES)];
     let row = |member: &Member| {
         let run = member.series.latest;
         let name =
             Cell::new(member.series.place()).link(links.run(run)).tags(caveat_tags(&run.head));
         let score = member.score.map(|score| format!("{:.0}", score * 100.0));
         let figures =
-            ranked.iter().zip(&member.values).enumerate().map(|(at, (yardstick, &value))| {
+            ranked.iter().zip(&member.values).enumerate().map(|(at, (figure, &value))| {
                 let tone = if member.misses(at) { Tone::Bad } else { Tone::Plain };
-                Cell::quantity(value, yardstick.metric.unit()).tone(tone)
+                Cell::quantity(value, figure.metric.unit()).tone(tone)
             });
         [name, Cell::new(score.unwrap_or_default())].into_iter().chain(figures).collect()
     };
-    let titles = ranked.iter().map(|yardstick| label::result(&yardstick.metric.about));
+    let titles = ranked.iter().map(|figure| label::result(&figure.metric.about));
     let table = Table::default().text(["GPU"]).numbers(["Speed"]).numbers(titles);
     table.rows(fleet.members.iter().map(row))
 }
 
 /// The sound GPUs as a histogram, or as marks where they are few, above the outliers.
 fn chart(fleet: &Fleet, index: usize) -> Chart {
-    let yardstick = &fleet.yardsticks[index];
+    let figure = &fleet.figures[index];
     let (outliers, sound): (Vec<&Member>, Vec<&Member>) =
         fleet.members.iter().partition(|m| m.misses(index));
     let values = |members: &[&Member]| {
@@ -142,7 +143,7 @@ fn chart(fleet: &Fleet, index: usize) -> Chart {
         colour: Palette::Series(0),
         marks: if sound.len() < Ridge::FEWEST_FOR_HISTOGRAM { sound.clone() } else { Vec::new() },
         samples: sound,
-        figures: vec![("median", yardstick.median)],
+        figures: vec![("median", figure.median)],
     }];
     if !outliers.is_empty() {
         let label = label::count(outliers.len(), "outlier");
@@ -154,7 +155,7 @@ fn chart(fleet: &Fleet, index: usize) -> Chart {
             figures: Vec::new(),
         });
     }
-    let about = &yardstick.metric.about;
+    let about = &figure.metric.about;
     Chart {
         title: label::result(about),
         note: names::direction(about).into(),

@@ -7,17 +7,18 @@ use askama::Template;
 
 use super::trend::{Trends, charted};
 use super::{HISTORY, Link, Links, event, existing};
+use crate::analysis::changes::{Event, Track};
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Event, Series, Track};
+use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::Problem;
 use crate::render::check::card::{self, Card};
-use crate::render::check::words;
 use crate::render::html::parts::{Cell, ChartBlock, Table};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
-use crate::store::{Definition, Record};
+use crate::wording::change;
 use crate::wording::label::{self, day};
+use crate::wording::problems as words;
 
 const CHARTS_ON_A_PAGE: usize = 150;
 /// On the first page: of metrics with a step, and of all metrics in a series that has few.
@@ -46,6 +47,7 @@ struct Summary {
     answer: String,
     method_changes: Vec<String>,
     problems: Table,
+    watched: Table,
     accepted: Table,
     events: Vec<Card>,
     older_events: usize,
@@ -67,7 +69,7 @@ pub fn further_pages<'a>(series: &'a Series) -> Vec<FurtherPage<'a>> {
         return Vec::new();
     }
     let mut pages: Vec<(Vec<String>, Vec<&Track>)> = Vec::new();
-    for (suite, tracks) in group_by(charted(series), |track| &track.metric.about.suite) {
+    for (suite, tracks) in group_by(charted(series), |track| &track.definition.about.suite) {
         let parts = tracks.len().div_ceil(CHARTS_ON_A_PAGE);
         for (part, tracks) in tracks.chunks(tracks.len().div_ceil(parts)).enumerate() {
             let name = if parts > 1 { format!("{suite} {}", part + 1) } else { suite.clone() };
@@ -93,7 +95,7 @@ pub fn render(
     let trends = Trends::new(site, series);
     let sections = match page.checked_sub(1) {
         Some(index) => {
-            group_by(further[index].1.iter().copied(), |track| track.metric.about.suite.clone())
+            group_by(further[index].1.iter().copied(), |track| track.definition.about.suite.clone())
         }
         None => front_sections(series),
     };
@@ -131,28 +133,29 @@ pub fn render(
 impl Summary {
     fn new(links: Links, series: &Series, trends: &Trends) -> Self {
         let site = links.site;
-        let events = &series.history.events;
+        let events = &series.events;
         let rows = MOST_EVENT_ROWS / events.len().clamp(1, MOST_EVENTS);
         let card = |(index, event): (usize, &Event)| {
             let row = &event.lead().row;
             let chart = (index < EVENTS_IN_FRONT).then(|| trends.of_result(&row.id, row.statistic));
             Card { chart: chart.flatten(), ..event::card(links, series, event, rows) }
         };
-        let method_change = |(run, metrics): (&Record, Vec<&Definition>)| {
+        let method_change = |(at, tracks): (usize, Vec<&Track>)| {
             format!(
                 "On {} the method of {} changed, such as {}. Figures before and after are not compared.",
-                day(&run.head),
-                label::count(metrics.len(), "result"),
-                label::result(&metrics[0].about)
+                day(&series.history.runs[at].head),
+                label::count(tracks.len(), "result"),
+                label::result(&tracks[0].definition.about)
             )
         };
-        let (open, accepted) = site.assessment.of_series(series);
+        let [open, watched, accepted] = site.assessment.of_series(series);
         let method_changes =
             series.history.method_changes().into_iter().rev().take(EVENTS_IN_FRONT);
         Self {
-            answer: answer(series, &open, &accepted),
+            answer: answer(series, &open, &watched, &accepted),
             method_changes: method_changes.map(method_change).collect(),
             problems: card::table(&open, |run| links.run(run)).at_most(500).collapsible(),
+            watched: card::watched_table(&watched, |run| links.run(run)),
             accepted: card::accepted_table(&accepted, site.config),
             events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
             older_events: events.len().saturating_sub(MOST_EVENTS),
@@ -160,22 +163,28 @@ impl Summary {
     }
 }
 
-/// What the first page takes from other series, which can make this one overdue or an outlier.
+/// What its pages take from other series, which can make this one overdue or an outlier, and bear on
+/// which of its changes are sure.
 pub fn problem_sentences(site: &Site, series: &Series) -> Vec<String> {
-    let (open, accepted) = site.assessment.of_series(series);
-    open.iter().chain(&accepted).map(|it| words::problem(it) + &words::since(it)).collect()
+    let [open, watched, accepted] = site.assessment.of_series(series);
+    let problems = open.iter().chain(&watched).chain(&accepted);
+    let changes = series
+        .history
+        .changes()
+        .map(|it| format!("{} {} {:?}", change::line(it), it.at, it.recovery));
+    problems.map(|it| words::problem(it) + &words::since(it)).chain(changes).collect()
 }
 
 /// Every metric of a series that has few. Else the headline ones, and those with the largest steps.
 fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
     let is_short = charted(series).count() <= CHARTS_IN_FRONT;
     let is_headline =
-        |track: &&Track| series.latest.headline().any(|(metric, _)| metric == track.metric);
+        |track: &&Track| series.latest.headline().any(|(metric, _)| metric == track.definition);
     let (first, mut stepped): (Vec<&Track>, Vec<&Track>) =
         charted(series).partition(|track| is_short || is_headline(track));
-    stepped.retain(|track| !track.steps.is_empty());
+    stepped.retain(|track| series.history.steps(track).next().is_some());
     let largest = |track: &Track| {
-        track.steps.iter().map(|step| step.change().ln_1p().abs()).fold(0.0, f64::max)
+        series.history.steps(track).map(|step| step.row.magnitude()).fold(0.0, f64::max)
     };
     stepped.sort_by(|a, b| largest(b).total_cmp(&largest(a)));
     let title = if stepped.len() > CHARTS_IN_FRONT {
@@ -193,12 +202,17 @@ fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
         .collect()
 }
 
-fn answer(series: &Series, open: &[Problem], accepted: &[Problem]) -> String {
+fn answer(series: &Series, open: &[Problem], watched: &[Problem], accepted: &[Problem]) -> String {
     let history = &series.history;
-    words::summary(open).unwrap_or_else(|| match history.events.last() {
+    words::summary(open).unwrap_or_else(|| match series.events.last() {
+        _ if !watched.is_empty() => format!(
+            "No problem is open, but this is being watched: {}",
+            words::problem(&watched[0])
+        ),
         _ if !accepted.is_empty() => "No problem is open, apart from those accepted below.".into(),
         Some(last) => {
-            let event = event::sentence(last, &format!(" on {}", day(&last.run.head)));
+            let event =
+                change::sentence(last.lead(), &format!(" on {}", day(&series.run_of(last).head)));
             format!("No problem is open. The last event: {event}")
         }
         None if history.can_show_change() => {
@@ -212,9 +226,10 @@ pub fn render_index(site: &Site) -> Result<String> {
     let links = Links::from_top(site);
     let kinds = |series: &Series| site.assessment.kinds_in(series);
     let row = |series: &Series| {
-        let last = series.history.events.last().map(|event| {
-            let sentence = Cell::new(event::sentence(event, "")).tags(event::state(series, event));
-            sentence.note(day(&event.run.head))
+        let last = series.events.last().map(|event| {
+            let sentence =
+                Cell::new(change::sentence(event.lead(), "")).tags(event::state(series, event));
+            sentence.note(day(&series.run_of(event).head))
         });
         vec![
             Cell::new(series.place())
@@ -224,11 +239,11 @@ pub fn render_index(site: &Site) -> Result<String> {
                 .key(Some(series.colour())),
             last.unwrap_or_default(),
             Cell::new(series.history.runs.len().to_string()),
-            Cell::new(series.history.events.len().to_string()),
+            Cell::new(series.events.len().to_string()),
         ]
     };
     let rank = |series: &Series| {
-        let last_event = series.history.events.last().map(|event| event.run.head.started);
+        let last_event = series.events.last().map(|event| series.run_of(event).head.started);
         (kinds(series).is_empty(), Reverse(last_event))
     };
     let mut ranked: Vec<&Series> = site.series.iter().collect();

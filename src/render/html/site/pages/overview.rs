@@ -9,21 +9,23 @@ use itertools::Itertools;
 
 use super::trend::{self, Trends};
 use super::{Link, Links, OVERVIEW, event, existing, runs};
+use crate::analysis::changes::Event;
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::history::{Event, Series};
+use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Incident, Problem};
 use crate::bundle::figure::Figure;
 use crate::render::check::card::{self, Card};
-use crate::render::check::words;
 use crate::render::html::parts::{
     Cell, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
 };
 use crate::render::html::site::model::Site;
 use crate::store::{Definition, Reading, Record};
+use crate::wording::change;
 use crate::wording::findings::Finding;
 use crate::wording::label::{self, date, day, device_name};
+use crate::wording::problems as words;
 
 /// Further incidents get a row for each of their problems.
 const MOST_INCIDENT_CARDS: usize = 8;
@@ -44,6 +46,7 @@ struct Overview<'a> {
     answer: String,
     incidents: Vec<Card>,
     more_problems: Table,
+    watched: Table,
     accepted: Table,
     good_news: Table,
     cards: Vec<SeriesCard<'a>>,
@@ -88,6 +91,7 @@ pub fn render(site: &Site) -> Result<String> {
         },
         incidents: carded.iter().map(|incident| incident_card(links, incident)).collect(),
         more_problems: card::table(others, |run| links.run(run)).at_most(MOST_ROWS).collapsible(),
+        watched: card::watched_table(&assessment.watched, |run| links.run(run)),
         accepted: accepted.folded(label::count(assessment.accepted.len(), "accepted problem")),
         good_news: good_news(links),
         cards: with_cards.map(|series| series_card(links, series)).collect::<Result<_>>()?,
@@ -125,7 +129,7 @@ fn incident_card(links: Links, incident: &Incident) -> Card {
     let lead: &Problem = incident.lead();
     let worst = lead.worst();
     let first = lead.first_run();
-    let statistic = worst.regression().map_or(Statistic::Median, |it| it.statistic);
+    let statistic = worst.regression().map_or(Statistic::Median, |it| it.row.statistic);
     let trends = Trends::new(links.site, worst.series);
     Card {
         notes: first.map(|run| event::notes(links.site, links.site.run(run))).unwrap_or_default(),
@@ -143,18 +147,22 @@ fn incident_card(links: Links, incident: &Incident) -> Card {
 /// Recent events that leave nothing wrong: improvements, and problems that are over.
 fn good_news(links: Links) -> Table {
     let row = |(series, event): (&Series, &Event)| {
-        let link = format!("{}#{}", links.history(series), event::anchor(links.site, event));
+        let link = format!(
+            "{}#{}",
+            links.history(series),
+            event::anchor(links.site, series.run_of(event))
+        );
         let more = Some(event.changes.len() - 1).filter(|&more| more > 0);
         let more = more.map(|more| format!("and {}", label::count(more, "more result")));
         vec![
-            Cell::new(event::sentence(event, &format!(" on {}", series.place())))
+            Cell::new(change::sentence(event.lead(), &format!(" on {}", series.place())))
                 .tags(event::state(series, event))
                 .note(more.unwrap_or_default()),
-            Cell::new(day(&event.run.head)).link(Some(link)),
+            Cell::new(day(&series.run_of(event).head)).link(Some(link)),
         ]
     };
     let events = links.site.archive.recent_events().into_iter().rev();
-    let rows = events.filter(|(_, event)| !event.lead().still_holds()).map(row);
+    let rows = events.filter(|(_, event)| !event.lead().remains()).map(row);
     Table::default().text(["What changed", "When"]).rows(rows).at_most(100).collapsible().stacked()
 }
 

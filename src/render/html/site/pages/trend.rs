@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use crate::analysis::changes::Point as Measured;
+use crate::analysis::changes::{Change, Track};
 use crate::analysis::compare::Statistic;
-use crate::analysis::history::{Series, Step, Track};
+use crate::analysis::history::Series;
 use crate::bundle::{Runtime, Status};
 use crate::chart::plan::{self, names};
 use crate::chart::{
@@ -12,7 +14,7 @@ use crate::chart::{
 use crate::render::html::parts::ChartBlock;
 use crate::render::html::site::model::Site;
 use crate::stats::median;
-use crate::store::{Definition, Reading, Record};
+use crate::store::{Definition, Record};
 use crate::units;
 use crate::wording::label::{self, date};
 
@@ -27,7 +29,7 @@ const RUNS_IN_A_SPARKLINE: usize = 60;
 
 /// For each result that gets a chart, the track of its medians by its newest method.
 pub fn charted<'a>(series: &'a Series) -> impl Iterator<Item = &'a Track<'a>> {
-    let tracks = series.history.tracks.values();
+    let tracks = series.history.results.values().map(|result| &result.tracks);
     let tracks = tracks.filter(|_| series.history.runs.len() >= RUNS_FOR_CHARTS);
     tracks.filter_map(|tracks| newest(tracks, Statistic::Median))
 }
@@ -41,19 +43,19 @@ fn newest<'a>(tracks: &'a [Track<'a>], statistic: Statistic) -> Option<&'a Track
 pub fn sparkline(series: &Series, metric: &Definition) -> Option<Sparkline> {
     let track = series.history.track(metric)?;
     let shown = &track.values[track.values.len().saturating_sub(RUNS_IN_A_SPARKLINE)..];
-    let mark = |step: &Step| {
-        Some((shown.iter().position(|&(run, _)| run == step.at)?, step_colour(track, step)))
+    let mark = |step: &Change| {
+        Some((shown.iter().position(|&(run, _)| run == step.at)?, step_colour(step)))
     };
     (shown.len() > 1).then(|| Sparkline {
         values: shown.iter().map(|&(_, value)| value).collect(),
-        marks: track.steps.iter().filter_map(mark).collect(),
+        marks: series.history.steps(track).filter_map(mark).collect(),
         colour: series.colour(),
         label: format!("The last {} runs", shown.len()),
     })
 }
 
-fn step_colour(track: &Track, step: &Step) -> Palette {
-    if track.worsening(step) > 0.0 { Palette::Bad } else { Palette::Good }
+fn step_colour(step: &Change) -> Palette {
+    if step.row.is_worse() { Palette::Bad } else { Palette::Good }
 }
 
 /// What the charts of one series share.
@@ -88,16 +90,16 @@ impl<'a> Trends<'a> {
 
     /// The chart of the result with this id, if it has one.
     pub fn of_result(&self, id: &str, statistic: Statistic) -> Option<ChartBlock> {
-        let track = newest(self.series.history.tracks.get(id)?, statistic)?;
+        let track = newest(&self.series.history.results.get(id)?.tracks, statistic)?;
         (self.dates.len() >= RUNS_FOR_CHARTS).then(|| self.chart(track))
     }
 
     /// Each method by which the result of `track` was measured has a line of its own.
     pub fn chart(&self, track: &Track) -> ChartBlock {
-        let metric = track.metric;
-        let all = &self.series.history.tracks[&*metric.id];
+        let metric = track.definition;
+        let all = &self.series.history.results[&*metric.id].tracks;
         let is_drawn = |other: &&Track| {
-            other.statistic == track.statistic && other.metric.unit() == metric.unit()
+            other.statistic == track.statistic && other.definition.unit() == metric.unit()
         };
         let methods = all.iter().filter(is_drawn).filter(|it| !it.values.is_empty()).collect_vec();
         let mut lines = methods.iter().map(|track| self.line(track)).collect_vec();
@@ -118,10 +120,10 @@ impl<'a> Trends<'a> {
         lines.splice(..0, pinned.map(|value| self.baseline(value, metric)));
 
         let steps = methods.iter().flat_map(|track| {
-            track.steps.iter().map(|step| StepMark {
+            self.series.history.steps(track).map(|step| StepMark {
                 x: step.at as f64 - 0.5,
-                label: units::signed_percent(step.change()),
-                colour: step_colour(track, step),
+                label: units::signed_percent(step.row.change.unwrap_or_default()),
+                colour: step_colour(step),
             })
         });
         let timeline = Timeline {
@@ -140,17 +142,22 @@ impl<'a> Trends<'a> {
 
     fn line(&self, track: &Track) -> Line {
         // No point straddles a step, which would smear it.
-        let stretch = |run: usize| {
-            (run / self.runs_in_a_point, track.steps.partition_point(|step| step.at <= run))
-        };
-        let stretches = track.readings.chunk_by(|a, b| stretch(a.0) == stretch(b.0));
+        let steps = self.series.history.steps(track).map(|step| step.at).collect_vec();
+        let stretch =
+            |run: usize| (run / self.runs_in_a_point, steps.partition_point(|&at| at <= run));
+        let stretches = track.points.chunk_by(|a, b| stretch(a.run) == stretch(b.run));
         let points = stretches.filter_map(|readings| self.point(track, readings)).collect();
         Line { label: String::new(), colour: self.series.colour(), dashed: false, points }
     }
 
     /// New versions of the runtime, and new methods of measuring.
     fn marks(&self, methods: &[&Track]) -> Vec<(f64, String)> {
-        let has_step = |at| methods.iter().flat_map(|track| &track.steps).any(|step| step.at == at);
+        let has_step = |at| {
+            methods
+                .iter()
+                .flat_map(|track| self.series.history.steps(track))
+                .any(|step| step.at == at)
+        };
         let is_few = self.upgrades.len() <= MOST_VERSION_MARKS;
         let upgrades = self.upgrades.iter().copied().filter(|&(at, _)| is_few || has_step(at));
         let new_methods = methods.iter().skip(1).map(|track| (track.values[0].0, "new method"));
@@ -159,20 +166,23 @@ impl<'a> Trends<'a> {
     }
 
     fn failures(&self, tracks: &[Track]) -> Vec<(f64, String)> {
-        let readings = tracks.iter().flat_map(|track| &track.readings);
-        let failed = readings.filter(|(_, reading)| reading.status == Status::Failed);
-        let runs = failed.map(|&(run, _)| run).unique_by(|run| run / self.runs_in_a_point);
+        let readings = tracks.iter().flat_map(|track| &track.points);
+        let failed = readings.filter(|point| point.reading.status == Status::Failed);
+        let runs = failed.map(|point| point.run).unique_by(|run| run / self.runs_in_a_point);
         runs.map(|run| (run as f64, format!("failed · {}", self.dates[run]))).collect()
     }
 
     /// A distant ceiling or budget is left out, since it would flatten the line.
     fn limits(&self, track: &Track) -> Vec<Limit> {
-        let budget =
-            self.site.config.budget(&track.metric.id).map(|budget| Limit::new("budget", budget));
+        let budget = self
+            .site
+            .config
+            .budget(&track.definition.id)
+            .map(|budget| Limit::new("budget", budget));
         let own = track
-            .readings
+            .points
             .last()
-            .and_then(|(_, reading)| plan::limit(&reading.result(track.metric)));
+            .and_then(|point| plan::limit(&point.reading.result(track.definition)));
         let is_near = |limit: &Limit| {
             track.statistic == Statistic::Median
                 && track
@@ -195,19 +205,20 @@ impl<'a> Trends<'a> {
     }
 
     /// The median of a stretch of runs, between the lowest and the highest of their rounds.
-    fn point(&self, track: &Track, readings: &[(usize, &Reading)]) -> Option<Point> {
-        let measured = readings.iter().filter_map(|(_, reading)| {
-            Some((reading.figure(track.statistic)?, reading.rounds(track.statistic)))
+    fn point(&self, track: &Track, readings: &[Measured]) -> Option<Point> {
+        let measured = readings.iter().filter_map(|&Measured { reading, scale, .. }| {
+            let rounds = reading.rounds(track.statistic).iter().map(move |round| round * scale);
+            Some((reading.figure(track.statistic)? * scale, rounds))
         });
         let value = median(&measured.clone().map(|(value, _)| value).collect_vec())?;
-        let first = readings.first()?.0;
-        let last = readings.last()?.0;
-        let figure = units::quantity(value, track.metric.unit());
+        let first = readings.first()?.run;
+        let last = readings.last()?.run;
+        let figure = units::quantity(value, track.definition.unit());
         let tip = match readings.len() {
             1 => format!("{figure} · {}", self.dates[first]),
             runs => format!("{figure} · {runs} runs from {}", self.dates[first]),
         };
-        let y = Spread::among(value, measured.flat_map(|(_, rounds)| rounds));
+        let y = Spread::among(value, &measured.flat_map(|(_, rounds)| rounds).collect_vec());
         Some(Point { x: (first + last) as f64 / 2.0, y, tip })
     }
 }

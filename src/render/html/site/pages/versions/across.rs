@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::words::{name, range};
 use crate::analysis::compare::Statistic;
 use crate::analysis::group::group_by;
-use crate::analysis::history::versions::{Chain, Lineage, Pooled, Sample, VersionChange};
+use crate::analysis::history::versions::{Chain, Lineage, Pooled, VersionChange};
 use crate::chart::plan::names;
 use crate::chart::{Chart, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
 use crate::render::html::parts::{Cell, Tone, verdict_tag};
 use crate::render::html::site::model::Site;
 use crate::stats::median;
-use crate::store::Definition;
+use crate::store::{Definition, Record};
 use crate::units;
 use crate::wording::label;
+use crate::wording::versions::{name, range};
 
 /// A chart with more lines could not be read.
 const MOST_CHAINS: usize = 5;
@@ -32,7 +32,7 @@ pub struct Across<'a> {
 impl<'a> Across<'a> {
     /// Those that changed come first, the worst first, and then those that fail.
     pub fn all(lineage: &'a Lineage) -> Vec<Self> {
-        let changes = group_by(&lineage.changes, |change| change.step.row.id.as_str());
+        let changes = group_by(&lineage.changes, |change| change.change.row.id.as_str());
         let ranks: HashMap<&str, usize> = changes.iter().map(|(id, _)| *id).zip(0..).collect();
         let versions = lineage.versions.iter().enumerate();
         let results =
@@ -40,7 +40,7 @@ impl<'a> Across<'a> {
         let across = |(id, found): (&str, Vec<(usize, &'a Pooled)>)| {
             let mut results = vec![None; lineage.versions.len()];
             found.iter().for_each(|&(at, result)| results[at] = Some(result));
-            let measured = found.iter().rfind(|(_, result)| !result.summary.medians.is_empty());
+            let measured = found.iter().rfind(|(_, result)| !result.figures.is_empty());
             Self {
                 lineage,
                 metric: measured.unwrap_or(&found[0]).1.metric,
@@ -64,35 +64,37 @@ impl<'a> Across<'a> {
     /// Those that show its changes come first, and then the longest.
     fn chains(&self) -> impl Iterator<Item = &'a Chain<'a>> {
         let chains = &self.lineage.chains;
-        let longest = (0..chains.len()).sorted_by_key(|&at| std::cmp::Reverse(chains[at].len()));
+        let longest =
+            (0..chains.len()).sorted_by_key(|&at| std::cmp::Reverse(chains[at].upgrades().count()));
         self.changes.iter().map(|change| change.chain).chain(longest).unique().map(|at| &chains[at])
     }
 
     /// Only a figure of the newest method is given.
-    fn spread(&self, sample: &Sample) -> Option<Spread> {
-        let result =
-            Pooled::of(&sample.runs, &self.metric.id).filter(|it| it.metric == self.metric)?;
-        Some(Spread::among(median(&result.summary.medians)?, &result.summary.medians))
+    fn spread(&self, runs: &[&Record]) -> Option<Spread> {
+        let result = Pooled::of(runs, &self.metric.id)?;
+        let scale = result.metric.factor_to(self.metric)?;
+        let rounds = result.rounds.iter().map(|round| round * scale).collect_vec();
+        Some(Spread::among(median(&result.figures)? * scale, &rounds))
     }
 
     pub fn chart(&self, site: &Site) -> Option<Chart> {
         let lineage = self.lineage;
-        let has_hosts = !lineage.chains.iter().flatten().map(Sample::host).all_equal();
+        let has_hosts = !lineage.chains.iter().flat_map(Chain::hosts).all_equal();
         let line = |chain: &Chain| {
-            let point = |sample: &Sample| {
-                let y = self.spread(sample)?;
+            let point = |(version, runs): (usize, &[&Record])| {
+                let y = self.spread(runs)?;
                 let figure = units::quantity(y.value, self.metric.unit());
-                let place = [name(lineage, sample.version)].into_iter();
-                let place = place.chain(sample.host().map(String::from)).join(" · ");
-                Some(Point { x: sample.version as f64, y, tip: format!("{figure} · {place}") })
+                let place = [name(lineage, version)].into_iter();
+                let place = place.chain(runs[0].head.host.clone()).join(" · ");
+                Some(Point { x: version as f64, y, tip: format!("{figure} · {place}") })
             };
-            let hosts = chain.iter().filter_map(Sample::host).unique().filter(|_| has_hosts);
-            let series = site.series_of(chain[chain.len() - 1].runs[0]);
+            let hosts = chain.hosts().flatten().unique().filter(|_| has_hosts);
+            let series = site.series_of(chain.runs[chain.runs.len() - 1]);
             Line {
                 label: label::list(&hosts.collect_vec()),
                 colour: series.map_or(Palette::Muted, |series| series.colour()),
                 dashed: false,
-                points: chain.iter().filter_map(point).collect(),
+                points: chain.by_version().filter_map(point).collect(),
             }
         };
         let lines = self.chains().take(MOST_CHAINS).map(line);
@@ -110,7 +112,7 @@ impl<'a> Across<'a> {
         let points = lines.iter().flat_map(|line| &line.points);
         let heights = points.flat_map(|point| [point.y.low, point.y.reach()]);
         let y = Scale::around(&names::unit(&self.metric.about), heights);
-        let steps = self.changes.iter().map(|change| &change.step).sorted_by_key(|step| step.at);
+        let steps = self.changes.iter().map(|change| &change.change).sorted_by_key(|step| step.at);
         let steps =
             steps.filter(|step| step.row.statistic == Statistic::Median).map(|step| StepMark {
                 x: step.at as f64 - 0.5,
@@ -129,10 +131,10 @@ impl<'a> Across<'a> {
 
     pub fn row(&self) -> Vec<Cell> {
         let tag = |change: &&VersionChange| {
-            let verdict = verdict_tag(change.step.row.verdict);
+            let verdict = verdict_tag(change.change.row.verdict);
             verdict.tone.tag(format!("{}: {}", range(self.lineage, change), verdict.text))
         };
-        let tags = self.changes.iter().sorted_by_key(|change| change.step.at).map(tag);
+        let tags = self.changes.iter().sorted_by_key(|change| change.change.at).map(tag);
         let chains = self.chains().collect_vec();
         let cells = (0..self.results.len()).map(|version| self.cell(&chains, version));
         [Cell::result(&self.metric.about), Cell::default().tags(tags)]
@@ -144,9 +146,13 @@ impl<'a> Across<'a> {
     /// A failure on any host comes before the figure, which is that of the first of `chains`.
     fn cell(&self, chains: &[&Chain], version: usize) -> Cell {
         let Some(result) = self.results[version] else { return Cell::default() };
-        let sample = chains.iter().flat_map(|chain| chain.iter()).find(|it| it.version == version);
-        let figure = sample.and_then(|sample| self.spread(sample));
-        let mut steps = self.changes.iter().map(|change| &change.step);
+        let runs = chains
+            .iter()
+            .flat_map(|chain| chain.by_version())
+            .find(|it| it.0 == version)
+            .map(|it| it.1);
+        let figure = runs.and_then(|runs| self.spread(runs));
+        let mut steps = self.changes.iter().map(|change| &change.change);
         let row = steps.find(|step| step.at == version).map(|step| &step.row);
         let cell = match (result.failed_runs, result.tried_runs, figure) {
             (_, 0, _) => return Cell::new("skipped"),
@@ -155,17 +161,18 @@ impl<'a> Across<'a> {
                 return Cell::new(format!("failed in {failed} of {tried} runs")).tone(Tone::Bad);
             }
             (_, _, Some(figure)) => Cell::quantity(Some(figure.value), self.metric.unit()),
-            _ if result.summary.medians.is_empty() => Cell::new("passed"),
+            _ if result.figures.is_empty() => Cell::new("passed"),
             _ => {
                 let why =
                     if result.metric == self.metric { "other runs" } else { "earlier method" };
-                let figure = median(&result.summary.medians);
+                let figure = median(&result.figures);
                 return Cell::quantity(figure, result.metric.unit()).note(why);
             }
         };
         let change = row.and_then(|row| row.change).map(units::signed_percent);
-        let other_host =
-            sample.and_then(Sample::host).filter(|&it| Some(it) != chains[0][0].host());
+        let other_host = runs
+            .and_then(|runs| runs[0].head.host.as_deref())
+            .filter(|&it| Some(Some(it)) != chains[0].hosts().next());
         cell.note(change.into_iter().chain(other_host.map(String::from)).join(" "))
             .tone(row.map_or(Tone::Plain, |row| verdict_tag(row.verdict).tone))
     }

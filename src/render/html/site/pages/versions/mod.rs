@@ -1,7 +1,6 @@
 //! Each device across the versions of its runtime: a summary of all, and a page of every result.
 
 mod across;
-mod words;
 
 use anyhow::Result;
 use askama::Template;
@@ -17,8 +16,8 @@ use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, caveat_tags, row_
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
 use crate::wording::label;
+use crate::wording::versions::{self as words, TOO_FEW_ROUNDS, name, title, warnings};
 use across::Across;
-use words::{TOO_FEW_ROUNDS, name, title, warnings};
 
 const CHARTS_IN_A_SUMMARY: usize = 6;
 const CHARTS_ON_A_PAGE: usize = 12;
@@ -57,7 +56,7 @@ struct Section {
 
 impl<'a> Versions<'a> {
     pub fn new(site: &'a Site) -> Self {
-        let lineages = lineages(&site.archive.records(), site.smallest_change).into_iter();
+        let lineages = lineages(site.archive).into_iter();
         let (compared, single) = lineages.partition(|lineage| lineage.versions.len() > 1);
         Self { site, compared, single }
     }
@@ -111,7 +110,7 @@ impl<'a> Versions<'a> {
             "Only simulated or imported results are found to change with the version."
         } else if self.compared.iter().any(|lineage| lineage.suspect.is_some()) {
             "No change with the version is certain, but some results look slower."
-        } else if self.compared.iter().any(Lineage::is_judged) {
+        } else if self.compared.iter().any(|lineage| lineage.is_judged) {
             "No result is found to change with the version."
         } else {
             TOO_FEW_ROUNDS
@@ -164,7 +163,7 @@ fn open_problems(links: Links, lineage: &Lineage) -> Table {
 }
 
 fn version_table(links: Links, lineage: &Lineage) -> Table {
-    let verdicts = lineage.changes.iter().map(|it| (it.step.at, it.step.row.verdict));
+    let verdicts = lineage.changes.iter().map(|it| (it.change.at, it.change.row.verdict));
     let verdicts = verdicts.into_group_map();
     let row = |(at, version): (usize, &Version)| {
         let newest = version.newest();
@@ -181,11 +180,11 @@ fn version_table(links: Links, lineage: &Lineage) -> Table {
 
 /// For each version or range of versions, the worst of the results that changed there.
 fn change_tables(lineage: &Lineage) -> Vec<Table> {
-    let mut places = group_by(&lineage.changes, |it| (it.step.earliest, it.step.latest));
+    let mut places = group_by(&lineage.changes, |it| (it.change.earliest, it.change.latest));
     places.sort_by_key(|&(range, _)| range);
     let most_rows = (100 / places.len().max(1)).clamp(1, 20);
     let tables = places.iter().map(|(_, changes)| {
-        let rows = changes.iter().map(|change| &change.step.row).collect_vec();
+        let rows = changes.iter().map(|change| &change.change.row).collect_vec();
         let summary = format!("Changed at {}", words::range(lineage, changes[0]));
         row_table(&rows, most_rows).folded(summary).closed()
     });

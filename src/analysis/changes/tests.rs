@@ -1,10 +1,14 @@
 use itertools::Itertools;
 
-use super::{headline, onsets};
+use super::report::Changes;
+use super::single_run::Suspects;
 use crate::analysis::compare::tests::percentage;
 use crate::analysis::compare::tests::whole_runs::{hosts, planted};
 use crate::analysis::testing::{check, run, stopped, time};
 use crate::bundle::{Bundle, Measurement, Status};
+use crate::store::{Catalogue, Record};
+use crate::wording::series::{at_run, headline};
+use crate::wording::single_run::note;
 
 /// One run a version, from 7.0 on.
 fn versions(runs: impl IntoIterator<Item = Bundle>) -> Vec<Bundle> {
@@ -20,8 +24,12 @@ fn timed(values: &[f64]) -> Vec<Bundle> {
     versions(values.iter().map(|&value| run([time("s/a", value)])))
 }
 
+fn among(runs: &[Bundle]) -> Changes {
+    Changes::among(&runs.iter().collect_vec(), 0.02)
+}
+
 fn answer(runs: &[Bundle]) -> String {
-    headline(&runs.iter().collect_vec(), &onsets(runs, 0.02)).unwrap_or_default().to_string()
+    headline(&runs.iter().collect_vec(), &among(runs)).unwrap_or_default().to_string()
 }
 
 #[track_caller]
@@ -33,19 +41,17 @@ fn assert_says(runs: &[Bundle], words: &str) {
 fn each_metric_is_named_once_at_its_first_change() {
     let runs = [(1.0, 1.0), (1.0, 1.0), (2.0, 1.0), (2.0, 3.0)]
         .map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
-    let ids = onsets(&runs, 0.02)
-        .iter()
-        .map(|onset| onset.rows.iter().map(|row| &row.id).join(" "))
-        .collect_vec();
+    let changes = among(&runs);
+    let ids = [1, 2, 3].map(|at| changes.at(at).map(|it| &it.row.id).join(" "));
     assert_eq!(ids, ["", "s/a", "s/b"]);
 }
 
 #[test]
 fn single_rounds_do_not_pass_for_no_change() {
     let mut runs = [1.0, 2.0].map(|value| run([time("s/a", value)]));
-    runs[1].results[0].rounds.truncate(1);
+    runs.iter_mut().for_each(|run| run.results[0].rounds.truncate(1));
     assert_eq!(
-        onsets(&runs, 0.02)[0].sentence(),
+        at_run(&among(&runs), 1, &runs[1], "run 2"),
         "There are too few rounds for a verdict on run 2."
     );
 }
@@ -59,13 +65,16 @@ fn another_slowdown_is_told_with_its_own_version() {
 
 #[test]
 fn a_later_fix_is_told() {
-    assert_says(&timed(&[1.0, 1.5, 1.0, 1.0]), "first shows at 7.1. It is fixed again at 7.2.");
-    assert_says(&timed(&[1.0, 2.0, 2.0, 1.0]), "first shows at 7.1. It is fixed again at 7.3.");
+    assert_says(
+        &timed(&[1.0, 1.5, 1.0, 1.0]),
+        "first shows at 7.1. It is a blip of 1 run, and is fixed at 7.2.",
+    );
+    assert_says(&timed(&[1.0, 2.0, 2.0, 1.0]), "first shows at 7.1. It is fixed at 7.3.");
     let check_is =
         |passes| run([if passes { check("s/a") } else { stopped("s/a", Status::Failed, "no") }]);
     assert_says(
         &versions([true, true, false, true].map(check_is)),
-        "first shows at 7.2. It is fixed again at 7.3.",
+        "first shows at 7.2. It is fixed at 7.3.",
     );
 }
 
@@ -104,6 +113,7 @@ fn of_two_factors_the_one_that_matters_is_blamed() {
 #[test]
 fn a_step_planted_in_real_runs_is_placed() {
     let mut all = Vec::new();
+    let mut false_alarms = Vec::new();
     for (host, runs) in hosts().into_iter().filter(|(_, runs)| runs.len() >= 3) {
         let orders = runs.iter().permutations(runs.len().min(4)).collect_vec();
         let orders = orders.iter().step_by(orders.len().div_ceil(6)).collect_vec();
@@ -125,23 +135,52 @@ fn a_step_planted_in_real_runs_is_placed() {
             is_lead || answer.split(". ").any(is_there)
         };
         let placed = answers.iter().map(is_placed).collect_vec();
-        let unchanged = orders.iter().map(|order| {
-            onsets(&series(order, 4), 0.02)
-                .iter()
-                .flat_map(|onset| &onset.rows)
-                .any(|row| row.fails_gate())
-        });
+        let unchanged =
+            orders.iter().map(|order| among(&series(order, 4)).rows().any(|row| row.fails_gate()));
         println!(
             "{host}: version named {:.0}%, as a range {:.0}%, a regression without a step {:.0}%",
             percentage(placed.clone()),
             percentage(answers.iter().map(|(_, answer)| answer.contains("somewhere"))),
-            percentage(unchanged),
+            percentage(unchanged.clone()),
         );
         answers
             .iter()
             .filter(|it| !is_placed(it))
             .for_each(|(step, answer)| println!("  missed at 7.{step}: {answer}"));
         all.extend(placed);
+        false_alarms.extend(unchanged);
     }
     assert!(percentage(all) >= 90.0);
+    assert!(percentage(false_alarms) <= 10.0);
+}
+
+#[test]
+fn a_single_run_confirms_what_is_slower_than_its_recent_runs() {
+    let (_, runs) = hosts().remove(0);
+    let catalogue = Catalogue::default();
+    let recent = [0, 1].map(|at| Record::new(runs[at].clone(), &catalogue));
+    let suspects = |run: &Bundle| Suspects::of(run, &recent.each_ref(), 0.02).unwrap();
+    let mut run = planted(&runs[2]);
+    let step = suspects(&run).next_batch(&run).unwrap();
+    assert_eq!(step.ids.iter().filter(|id| id.contains("launch_call")).count(), 3);
+
+    let mut take_fresh = |from: &Bundle| {
+        for (result, fresh) in run.results.iter_mut().zip(&from.results) {
+            if step.ids.contains(&result.id()) {
+                result.confirming_rounds = fresh.rounds.clone();
+            }
+        }
+        assert_eq!(suspects(&run).next_batch(&run), None);
+        note(&run, &suspects(&run)).unwrap().to_string()
+    };
+    let lasting = take_fresh(&planted(&runs[1]));
+    for words in [
+        "Graph launch (graph_3, graph_5 and graph_7) looks",
+        "again in fresh rounds",
+        "machine or the runtime",
+        "hipsight run --",
+    ] {
+        assert!(lasting.contains(words), "{lasting}");
+    }
+    assert!(take_fresh(&runs[0]).ends_with("but not in fresh rounds."));
 }

@@ -1,4 +1,4 @@
-//! Scores the step finder on seeded series. `cargo test steps -- --nocapture` prints the scores.
+//! Scores the step finder on seeded series. `cargo test shifts -- --nocapture` prints the scores.
 
 use std::f64::consts::TAU;
 
@@ -19,8 +19,20 @@ fn series(random: &mut ChaCha8Rng, wild: f64, level: impl Fn(usize) -> f64) -> V
     (0..100).map(run).collect()
 }
 
+/// Each run has one round.
+fn shifts(values: &[f64], smallest_change: f64) -> Vec<Shift> {
+    let runs = Runs::new(values.iter().map(|value| (value.ln(), [value.ln()].into_iter())));
+    let needed = needed_evidence(1.0, values.len(), false);
+    let least_step = smallest_change.ln_1p();
+    let evidence = &vec![needed; values.len()];
+    find(runs, &Demands { least_step, least_creep: 2.0 * least_step, evidence, excess: 1.0 })
+}
+
+/// Of the sure changes that more than one run shows.
 fn places(values: &[f64]) -> Vec<usize> {
-    find(values, 0.0, 0.02).steps.iter().map(|step| step.at).collect()
+    let lasts =
+        |it: &Shift| it.is_sure && !matches!(it.shape, Shape::Blip(_)) && it.at + 1 < values.len();
+    shifts(values, 0.02).into_iter().filter(lasts).map(|shift| shift.at).collect()
 }
 
 /// Whether the steps found are the planted ones and no more, each within two runs.
@@ -89,15 +101,42 @@ fn a_step_in_the_last_three_runs_is_found() {
 
 #[test]
 fn short_and_exact_series_are_handled() {
-    assert!(places(&[]).is_empty());
-    assert!(places(&[5.0; 40]).is_empty());
-    assert!(places(&[5.0, 5.0, 5.0, 5.0, 5.0, 5.0, 9.0]).is_empty());
-    let steps = find(&[5.0, 5.0, 5.0, 6.0, 6.0, 6.0], 0.0, 0.02).steps;
-    assert_eq!(steps, [Step { at: 3, before: 5.0, after: 6.0, ..Step::default() }]);
+    assert!(shifts(&[], 0.02).is_empty());
+    assert!(shifts(&[5.0, 9.0], 0.02).is_empty());
+    assert!(shifts(&[5.0; 40], 0.02).is_empty());
+    let [step] = &shifts(&[5.0, 5.0, 5.0, 9.0, 9.0, 9.0], 0.02)[..] else { panic!() };
+    assert_eq!((step.at, step.levels, step.is_sure), (3, [5f64.ln(), 9f64.ln()], true));
 }
 
 #[test]
 fn a_step_below_the_smallest_change_is_left_out() {
-    let values = [[100.0; 20], [103.0; 20]].concat();
-    assert_eq!([0.02, 0.05].map(|smallest| find(&values, 0.0, smallest).steps.len()), [1, 0]);
+    let values = [[100.0; 40], [103.0; 40]].concat();
+    assert_eq!([0.02, 0.05].map(|smallest| shifts(&values, smallest).len()), [1, 0]);
+}
+
+#[test]
+fn creep_is_found_whole_and_a_step_is_not_taken_for_it() {
+    let level = |run: usize| 1.16_f64.powf((run.clamp(40, 70) - 40) as f64 / 30.0);
+    let is_whole = |random: &mut _| {
+        let sure = shifts(&series(random, 0.0, level), 0.02)
+            .into_iter()
+            .filter(|it| it.is_sure && !matches!(it.shape, Shape::Blip(_)));
+        let found: Vec<Shift> = sure.collect();
+        matches!(&found[..], [it] if it.shape == Shape::Creep && (it.size().exp() - 1.16).abs() < 0.025)
+    };
+    assert!(share("16% of creep over 30 runs", 200, is_whole) >= 0.9);
+    let is_creep = |random: &mut _| {
+        let values = series(random, 0.0, |run| if run < 50 { 1.0 } else { 1.16 });
+        shifts(&values, 0.02).iter().any(|it| it.shape == Shape::Creep && it.size() > 0.1)
+    };
+    assert!(share("a step of 16% called creep", 200, is_creep) <= 0.01);
+}
+
+#[test]
+fn a_lucky_spell_in_a_long_history_ends_in_no_regression() {
+    for lucky in [20..21, 20..22] {
+        let values: Vec<f64> =
+            (0..40).map(|run| if lucky.contains(&run) { 5.0 } else { 10.0 }).collect();
+        assert_eq!(shifts(&values, 0.02), []);
+    }
 }

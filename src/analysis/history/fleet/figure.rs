@@ -2,27 +2,21 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use crate::analysis::group::group_by;
 use crate::stats::median;
+use crate::stats::thresholds::{
+    CERTAIN_SHORTFALL, DEVIATIONS, FALSE_FLEETS, GAP_BETWEEN_GROUPS, HEADLINE_SHORTFALL,
+    INDEPENDENT_ROUNDS, OTHER_SHORTFALL, SMALLEST_FLEET,
+};
 use crate::store::{Definition, Reading, Record};
 
-/// An outlier is this much worse than the fleet in every round of a headline figure,
-const HEADLINE_SHORTFALL: f64 = 0.1;
-/// or this much in every round of another,
-const OTHER_SHORTFALL: f64 = 0.25;
-/// and lies this many of the fleet's standard deviations from the fleet's median.
-const DEVIATIONS: f64 = 5.0;
-/// However widely a fleet scatters, this much worse in every round is too much.
-const CERTAIN_SHORTFALL: f64 = 0.5;
-/// A fleet is two groups if the best of one is this much worse than the worst of the other.
-const GAP_BETWEEN_GROUPS: f64 = 0.3;
-/// Of two GPUs that differ, nobody can say which is the odd one.
-pub const SMALLEST_FLEET: usize = 3;
 /// The standard deviation of normal values, over their median absolute deviation.
 const DEVIATION_PER_MAD: f64 = 1.4826;
-const MOST_YARDSTICKS: usize = 100;
+const MOST_FIGURES: usize = 100;
 
-pub struct Yardstick<'a> {
+pub struct FleetFigure<'a> {
     pub metric: &'a Definition,
     pub is_headline: bool,
     /// That of all GPUs, or of the better group where half or more have fallen far behind.
@@ -31,9 +25,13 @@ pub struct Yardstick<'a> {
     pub ceiling: Option<f64>,
     /// How much worse than the median a GPU may be, as a logarithm.
     tolerance: f64,
+    /// The rounds of the GPUs that lie within it, signed so that more is worse, and sorted.
+    sound_rounds: Vec<f64>,
+    /// How many GPUs and figures are looked at.
+    looks: usize,
 }
 
-impl<'a> Yardstick<'a> {
+impl<'a> FleetFigure<'a> {
     /// Of the figures that most `runs` have: the headline ones, and then the last of each family
     /// without a headline, which is the largest of a sweep.
     pub(super) fn choose(runs: &[&'a Record]) -> Vec<Self> {
@@ -44,7 +42,7 @@ impl<'a> Yardstick<'a> {
         let mut common = group_by(measured, |(metric, _)| metric);
         common.retain(|(_, results)| results.len() * 2 > runs.len());
 
-        let mut yardsticks = Vec::new();
+        let mut figures = Vec::new();
         for (_, family) in group_by(common, |(metric, _)| (&metric.about.suite, &metric.about.name))
         {
             let mut chosen: Vec<_> =
@@ -54,12 +52,14 @@ impl<'a> Yardstick<'a> {
             }
             for (metric, results) in chosen {
                 let readings: Vec<&Reading> = results.iter().map(|(_, reading)| reading).collect();
-                yardsticks.extend(Self::new(metric, &readings, headline.contains(metric)));
+                figures.extend(Self::new(metric, &readings, headline.contains(metric)));
             }
         }
-        yardsticks.sort_by_key(|yardstick| !yardstick.is_headline);
-        yardsticks.truncate(MOST_YARDSTICKS);
-        yardsticks
+        figures.sort_by_key(|figure| !figure.is_headline);
+        figures.truncate(MOST_FIGURES);
+        let looks = figures.len() * runs.len();
+        figures.iter_mut().for_each(|figure| figure.looks = looks);
+        figures
     }
 
     fn new(metric: &'a Definition, readings: &[&Reading], is_headline: bool) -> Option<Self> {
@@ -73,11 +73,37 @@ impl<'a> Yardstick<'a> {
         let spread = DEVIATIONS * DEVIATION_PER_MAD * median(&distances)?;
         let most = if readings.len() < SMALLEST_FLEET { f64::MAX } else { CERTAIN_SHORTFALL };
         let tolerance = spread.clamp(least.ln_1p(), most.ln_1p());
-        Some(Self { metric, is_headline, median: middle, ceiling: median(&ceilings), tolerance })
+        let ceiling = median(&ceilings);
+        let mut figure = Self {
+            metric,
+            is_headline,
+            median: middle,
+            ceiling,
+            tolerance,
+            sound_rounds: Vec::new(),
+            looks: 1,
+        };
+        let sound = readings.iter().filter(|reading| !figure.is_beyond_tolerance(reading));
+        let rounds = sound.flat_map(|reading| &reading.medians).map(|round| metric.sign() * round);
+        figure.sound_rounds = rounds.sorted_by(f64::total_cmp).collect();
+        Some(figure)
     }
 
-    /// Whether every round of `reading` is too much worse than the fleet.
+    /// Whether every round of `reading` is too much worse than the fleet, at a speed that sound GPUs
+    /// do not also show now and then.
     pub fn is_missed_by(&self, reading: &Reading) -> bool {
+        let sign = self.metric.sign();
+        let best = reading.medians.iter().map(|round| sign * round).fold(f64::MAX, f64::min);
+        // A round is at that speed from half way towards it.
+        let threshold = sign * (best.abs() * self.median).sqrt();
+        let as_slow =
+            self.sound_rounds.len() - self.sound_rounds.partition_point(|&round| round < threshold);
+        let share = as_slow as f64 / self.sound_rounds.len().max(1) as f64;
+        let chance = share.powi(reading.medians.len().min(INDEPENDENT_ROUNDS) as i32);
+        self.is_beyond_tolerance(reading) && chance * (self.looks as f64) < FALSE_FLEETS
+    }
+
+    fn is_beyond_tolerance(&self, reading: &Reading) -> bool {
         let is_short = |&round: &f64| self.metric.worsening(self.median, round) > self.tolerance;
         reading.value.is_some() && reading.medians.iter().all(is_short)
     }

@@ -3,18 +3,20 @@
 use itertools::Itertools;
 
 use super::causes::facts;
-use super::terms::{LONGEST_FACT, MOST_NAMED};
-use crate::analysis::compare::{Row, Statistic, Verdict};
+use super::terms::{LONGEST_FACT, MOST_NAMED, counted};
+use crate::analysis::changes::Change;
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
+use crate::analysis::history::fleet::Cause;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Evidence, Occurrence, Problem};
+use crate::bundle::FlagKind;
 use crate::bundle::facts::differences;
+use crate::stats::thresholds::RUNS_TO_LAST;
 use crate::store::Record;
 use crate::units;
+use crate::wording::change::{self, because};
 use crate::wording::label;
-
-const LONGEST_REASON: usize = 200;
 
 /// Figures differ from GPU to GPU, so a problem with figures gives those of its worst.
 pub fn problem(problem: &Problem) -> String {
@@ -33,20 +35,25 @@ pub fn occurrence(occurrence: &Occurrence) -> String {
 
 /// `place` is empty, or words such as ` on node7`.
 fn sentence(occurrence: &Occurrence, place: &str) -> String {
+    let along = match occurrence.along.len() {
+        0 => String::new(),
+        count => format!(" {} worse with it.", counted(count, "more result", "is", "are")),
+    };
+    what_is_wrong(occurrence, place) + &along
+}
+
+fn what_is_wrong(occurrence: &Occurrence, place: &str) -> String {
     let name = occurrence.metric.map(|metric| label::result(&metric.about)).unwrap_or_default();
     let unit = occurrence.metric.map_or("", |metric| metric.unit());
     let quantity = |value: &f64| units::quantity(*value, unit);
     match &occurrence.evidence {
         Evidence::Regressed(it) => {
-            let moved =
-                movement(&with_statistic(name, it.statistic), unit, [it.before, it.after], place);
-            match occurrence.is_of_earlier_method() {
-                true => {
-                    moved
-                        + " Its method has changed since, so later figures cannot show that it is over."
-                }
-                false => moved,
-            }
+            let runs = &occurrence.series.history.runs;
+            let recovery = change::recovery(it, |at| format!("on {}", label::day(&runs[at].head)));
+            let method = occurrence.is_of_earlier_method().then(|| {
+                "Its method has changed since, so later figures cannot show that it is over.".into()
+            });
+            [change::sentence(it, place)].into_iter().chain(recovery).chain(method).join(" ")
         }
         Evidence::Failed { reason } => format!("{name} fails{place}{}.", because(*reason)),
         Evidence::Intermittent { reason, failures, runs } => {
@@ -65,7 +72,7 @@ fn sentence(occurrence: &Occurrence, place: &str) -> String {
             quantity(budget)
         ),
         Evidence::Slow { value, fleet, causes } => {
-            let causes: String = causes.iter().map(|it| format!("; {}", it.phrase)).collect();
+            let causes: String = causes.iter().map(|it| format!("; {}", phrase(it))).collect();
             let [value, fleet] = [value, fleet].map(quantity);
             format!("{name} is {value}{place}, against the fleet's {fleet}{causes}.")
         }
@@ -95,8 +102,18 @@ fn sentence(occurrence: &Occurrence, place: &str) -> String {
             changes.retain(|fact| fact.key.starts_with("device."));
             format!("The GPU{place} is not what it was: {}.", facts(&changes))
         }
-        Evidence::TooFewGpus { found, expected } => {
-            format!("The latest measurement{place} has {found} of the {expected} GPUs expected.")
+        Evidence::TooFewGpus { found, expected, empty_slots } => {
+            let slot = |(number, address): &(usize, Option<String>)| {
+                format!(
+                    "GPU {number}{}",
+                    address.as_ref().map(|it| format!(" ({it})")).unwrap_or_default()
+                )
+            };
+            let slots = label::list(&empty_slots.iter().map(slot).collect_vec());
+            let slots = if slots.is_empty() { slots } else { format!(": it lacks {slots}") };
+            format!(
+                "The latest measurement{place} has {found} of the {expected} GPUs expected{slots}."
+            )
         }
     }
 }
@@ -106,55 +123,13 @@ fn kind_of_run(series: &Series, last: &Record) -> &'static str {
     if std::ptr::eq(last, series.newest()) { "run" } else { "full run" }
 }
 
-fn because(reason: Option<&str>) -> String {
-    let start = |reason: &str| reason.chars().take(LONGEST_REASON).collect::<String>();
-    reason.map(|reason| format!(": {}", start(reason).trim_end_matches('.'))).unwrap_or_default()
-}
-
-fn with_statistic(name: String, statistic: Statistic) -> String {
-    if statistic == Statistic::P99 { name + " at p99" } else { name }
-}
-
-/// `Graph launch (graph_3) became 11% slower on node7, from 8.20 µs to 9.10 µs.`
-fn movement(name: &str, unit: &str, [before, after]: [f64; 2], place: &str) -> String {
-    let amount = units::percent((after / before - 1.0).abs());
-    let moved = match (units::is_time(unit), after > before) {
-        _ if before == 0.0 => "rose".into(),
-        (true, true) => format!("became {amount} slower"),
-        (true, false) => format!("became {amount} faster"),
-        (false, true) => format!("rose by {amount}"),
-        (false, false) => format!("fell by {amount}"),
-    };
-    let [before, after] = [before, after].map(|value| units::quantity(value, unit));
-    format!("{name} {moved}{place}, from {before} to {after}.")
-}
-
-/// `name` stands for the row's id where it is known. `place` is empty, or words such as ` on node7`.
-pub fn describe(row: &Row, name: Option<String>, place: &str) -> String {
-    let name = name.unwrap_or_else(|| row.id.clone());
-    match (row.verdict, row.baseline.zip(row.candidate)) {
-        (Verdict::Fixed, _) => format!("{name} works again{place}."),
-        (Verdict::Broken, _) | (_, None) => {
-            format!(
-                "{name} broke{place}{}.",
-                because(row.reason.as_ref().map(ToString::to_string).as_deref())
-            )
-        }
-        (_, Some(figures)) => {
-            let unit = row.unit.as_deref().unwrap_or_default();
-            movement(&with_statistic(name, row.statistic), unit, figures.into(), place)
-        }
-    }
-}
-
 /// `node7, GPU 3`, `ash and elm`, `5 GPUs of node7`, or `40 GPUs in 12 hosts`.
 fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>) -> String {
-    let is_of_host = |it: &Occurrence| matches!(it.evidence, Evidence::TooFewGpus { .. });
     let host = |series: &Series| series.key.host.clone().unwrap_or("unknown host".into());
     let mut hosts = group_by(occurrences, |it| host(it.series));
     hosts.sort_by(|a, b| natural(&a.0, &b.0));
     let gpus = |all: &[&Occurrence]| {
-        all.iter().filter(|it| !is_of_host(it)).unique_by(|it| &it.series.key.pci_address).count()
+        all.iter().filter(|it| !it.is_of_host()).unique_by(|it| &it.series.key.pci_address).count()
     };
     if hosts.len() > MOST_NAMED {
         let gpus: usize = hosts.iter().map(|(_, all)| gpus(all)).sum();
@@ -163,7 +138,7 @@ fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>)
     }
     let place = |(host, all): &(String, Vec<&Occurrence>)| match gpus(all) {
         0 => host.clone(),
-        1 => all.iter().find(|it| !is_of_host(it)).map_or(host.clone(), |it| place_of(it.series)),
+        1 => all.iter().find(|it| !it.is_of_host()).map_or(host.clone(), |it| place_of(it.series)),
         count => format!("{count} GPUs of {host}"),
     };
     label::list(&hosts.iter().map(place).collect_vec())
@@ -195,11 +170,45 @@ pub fn since(problem: &Problem) -> String {
             label::day(&last.head)
         );
     };
-    let pinned = earliest.series.pinned.map(|run| label::day(&run.head));
-    let remark = earliest.regression().and_then(|regression| match regression.few_runs {
-        _ if regression.is_creep => Some(format!(", against the baseline of {}", pinned?)),
-        Some(1) => Some(", in the latest run only".into()),
-        runs => Some(format!(", in the latest {} runs", runs?)),
-    });
-    format!("since {}{}", label::day(&first.head), remark.unwrap_or_default())
+    let remark = earliest.regression().and_then(|change| few_runs(earliest.series, change));
+    format!(
+        "since {}{}",
+        label::day(&first.head),
+        remark.map(|it| format!(", {it}")).unwrap_or_default()
+    )
+}
+
+/// Says that too few runs show a change for anyone to know that it lasts.
+pub fn few_runs(series: &Series, change: &Change) -> Option<String> {
+    match series.history.runs.len() - change.at {
+        1 => Some("in the latest run only".into()),
+        runs @ ..RUNS_TO_LAST => Some(format!("in the latest {runs} runs")),
+        _ => None,
+    }
+}
+
+/// `its link is x8, where x16 is normal`.
+fn phrase(cause: &Cause) -> String {
+    match cause {
+        Cause::Flag(FlagKind::Throttled) => "it throttled".into(),
+        Cause::Flag(_) => "another process used it".into(),
+        Cause::Fact { key, value, usual } => {
+            let words = match *key {
+                "link.width" => "link is",
+                "link.speed" => "link runs at",
+                "gpu.power_cap" => "power cap is",
+                "cpu.governor" => "CPU governor is",
+                "os.iommu" => "IOMMU mode is",
+                "runtime.version" => "runtime is version",
+                _ => "driver is version",
+            };
+            format!("its {words} {value}, where {usual} is normal")
+        }
+        Cause::Variable { name, value, usual: Some(usual) } => {
+            format!("it ran with {name}={value}, where {usual} is normal")
+        }
+        Cause::Variable { name, value, usual: None } => {
+            format!("it ran with {name}={value}, which is normally unset")
+        }
+    }
 }

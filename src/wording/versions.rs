@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::change::recovery;
+use super::problems::{self, MOST_NAMED, counted};
+use crate::analysis::changes::Shape;
 use crate::analysis::compare::Verdict;
 use crate::analysis::history::versions::{Lineage, Pooled, VersionChange};
 use crate::bundle::{Runtime, SourceKind};
-use crate::render::check::words::{self, MOST_NAMED, counted, describe};
 use crate::wording::label;
 
 pub const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
@@ -38,13 +40,13 @@ fn runtime(lineage: &Lineage, version: Option<&str>) -> Option<String> {
 
 /// `7.2`, or `7.1 to 7.3` where the first version with the change cannot be told.
 pub fn range(lineage: &Lineage, change: &VersionChange) -> String {
-    let ends = [change.step.earliest, change.step.latest];
+    let ends = [change.change.earliest, change.change.latest];
     ends.iter().map(|&at| lineage.versions[at].name).dedup().join(" to ")
 }
 
 /// The worst change that still holds, or else the worst of all, or else what may be one.
 pub fn answer(lineage: &Lineage) -> String {
-    let holds = |change: &&VersionChange| change.step.row.is_worse() && change.fixed_at.is_none();
+    let holds = |change: &&VersionChange| change.change.remains();
     let is_steady = |change: &&VersionChange| intermittent(lineage, change).is_none();
     let holding = || lineage.changes.iter().filter(holds);
     let worst = holding().find(is_steady).or(holding().next()).or(lineage.changes.first());
@@ -54,40 +56,43 @@ pub fn answer(lineage: &Lineage) -> String {
         (None, Some(suspect)) => {
             format!("No change is certain, but there is a suspect. {}", sentence(lineage, suspect))
         }
-        (None, None) if lineage.is_judged() => nothing,
+        (None, None) if lineage.is_judged => nothing,
         (None, None) => TOO_FEW_ROUNDS.into(),
     }
 }
 
 /// In how many runs of its version a broken case failed, and of how many, unless it failed in all.
 fn intermittent(lineage: &Lineage, change: &VersionChange) -> Option<(usize, usize)> {
-    let step = Some(&change.step).filter(|step| step.row.verdict == Verdict::Broken)?;
-    let result = Pooled::of(&lineage.versions[step.at].runs, &step.row.id)?;
+    let own = Some(&change.change).filter(|own| own.row.verdict == Verdict::Broken)?;
+    let result = Pooled::of(&lineage.versions[own.at].runs, &own.row.id)?;
     (result.failed_runs < result.tried_runs).then_some((result.failed_runs, result.tried_runs))
 }
 
 fn sentence(lineage: &Lineage, change: &VersionChange) -> String {
-    let step = &change.step;
-    let mut place = match step.earliest == step.latest {
-        true => format!(" at {}", name(lineage, step.at)),
+    let own = &change.change;
+    let mut place = match own.earliest == own.latest {
+        true => format!(" at {}", name(lineage, own.at)),
+        false if own.shape == Shape::Creep => format!(
+            " between {} and {}",
+            name(lineage, own.baseline),
+            lineage.versions[own.latest].name
+        ),
         false => format!(
             " at a version from {} to {}",
-            name(lineage, step.earliest),
-            lineage.versions[step.latest].name
+            name(lineage, own.earliest),
+            lineage.versions[own.latest].name
         ),
     };
-    if !lineage.chains.iter().map(|chain| chain[0].host()).all_equal() {
+    if !lineage.chains.iter().map(|chain| chain.hosts().next()).all_equal() {
         place += &format!(" on {}", some_of(change.hosts.iter().flatten(), "other host"));
     }
     if let Some((failed, tried)) = intermittent(lineage, change) {
         place += &format!(", in {failed} of {tried} runs");
     }
-    let runs = lineage.versions[step.at].runs.iter();
-    let result = runs.rev().find_map(|run| run.about(&step.row.id)).map(label::result);
-    let fixed = change.fixed_at.map(|at| format!("It is fixed in {}.", name(lineage, at)));
+    let fixed = recovery(own, |at| format!("in {}", name(lineage, at)));
     let others = (!change.other_causes.is_empty())
-        .then(|| format!("Changed with it: {}.", words::facts(&change.other_causes)));
-    [describe(&step.row, result, &place)].into_iter().chain(fixed).chain(others).join(" ")
+        .then(|| format!("Changed with it: {}.", problems::facts(&change.other_causes)));
+    [super::change::sentence(own, &place)].into_iter().chain(fixed).chain(others).join(" ")
 }
 
 /// What a reader must know before putting a change down to a version.

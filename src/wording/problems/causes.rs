@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::terms::{LONGEST_FACT, MOST_NAMED};
-use crate::analysis::history::Event;
+use crate::analysis::changes::{Change, Shape, Timeline};
 use crate::analysis::history::versions::CARD_NAMES;
 use crate::analysis::problems::{Kind, Occurrence};
-use crate::bundle::Bundle;
 use crate::bundle::facts::{Difference, differences};
 use crate::wording::label;
 
@@ -14,26 +13,34 @@ use crate::wording::label;
 pub fn cause(occurrence: &Occurrence) -> Option<String> {
     let series = occurrence.series;
     let first = occurrence.first_run.filter(|_| occurrence.kind() != Kind::Outlier)?;
-    let changed = |since: &Bundle, run| environment(&differences(since, run));
-    match (occurrence.regression(), series.history.event_at(first)) {
-        (Some(it), _) if it.is_creep => Some(changed(&series.pinned?.head, &series.latest.head)),
-        (_, Some(event)) => Some(event_cause(event)),
-        (_, None) => Some(changed(&series.before(first)?.head, &first.head)),
+    match occurrence.regression().or_else(|| Some(series.event_at(first)?.lead())) {
+        Some(change) => Some(change_cause(&series.history, change)),
+        None => Some(environment(&differences(&series.before(first)?.head, &first.head))),
     }
 }
 
-/// What changed beside the results of an event.
-pub fn event_cause(event: &Event) -> String {
-    let mut sentences = vec![environment(&event.environment)];
-    for (run, differences) in event.rivals.iter().take(MOST_NAMED) {
-        sentences.push(format!(
-            "The change may instead have come on {}, with {}.",
-            label::day(&run.head),
-            facts(differences)
-        ));
+/// What else changed where `change` began, or may have.
+pub fn change_cause(timeline: &Timeline, change: &Change) -> String {
+    let head = |at: usize| &timeline.runs[at].head;
+    if change.shape == Shape::Creep {
+        return environment(&differences(head(change.baseline), head(change.latest)));
     }
-    if event.changes.iter().any(|it| it.row.is_control() && it.row.change.is_some()) {
-        sentences.push("The host control moved, so the machine itself changed speed.".into());
+    let mut sentences = vec![environment(&timeline.facts[change.at])];
+    let rivals = (change.earliest..=change.latest)
+        .filter(|&at| at != change.at && !timeline.facts[at].is_empty());
+    sentences.extend(rivals.take(MOST_NAMED).map(|at| {
+        format!(
+            "The change may instead have come on {}, with {}.",
+            label::day(head(at)),
+            facts(&timeline.facts[at])
+        )
+    }));
+    if change.row.is_control() && change.row.suspect {
+        sentences
+            .push("It is the control, which uses no GPU: the machine itself changed speed.".into());
+    } else if timeline.control_slowed_with(change) {
+        sentences
+            .push("The host control moved too, so the machine itself may be the cause.".into());
     }
     sentences.join(" ")
 }

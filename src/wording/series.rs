@@ -1,0 +1,131 @@
+//! The answer for three or more runs: what changed, where, and what has become of it.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::change::recovery;
+use super::comparison::{
+    self, change, further, offer_to_confirm, other_differences, slower_control, suspicion,
+};
+use super::related::Related;
+use super::sides::Sides;
+use super::{Answer, label};
+use crate::analysis::changes::report::Changes;
+use crate::analysis::changes::{Change, Shape};
+use crate::analysis::compare::{Diff, Row, compare};
+use crate::analysis::group::group_by;
+use crate::bundle::summary::metric_of;
+use crate::bundle::{Bundle, Status};
+
+/// How many other causes a headline names.
+const NAMED_CAUSES: usize = 3;
+/// For how many runs a headline names further slowdowns.
+const NAMED_PLACES: usize = 3;
+
+/// The finding of the changes, or that of the first run and the last where there are none.
+pub fn answer(runs: &[&Bundle], changes: &Changes, overall: Diff) -> Answer {
+    match headline(runs, changes) {
+        Some(headline) => comparison::with_failures_first(overall.comparison, headline),
+        None => comparison::answer(overall),
+    }
+}
+
+/// `None` where nothing changed.
+pub fn headline(runs: &[&Bundle], changes: &Changes) -> Option<Answer> {
+    let lead = changes.all.first()?;
+    let names = label::run_names(runs);
+    let is_with_lead = |other: &&Change| {
+        let [a, b] = [lead, other]
+            .map(|it| (it.at, metric_of(&it.row.id), it.row.verdict, it.row.statistic, it.shape));
+        a == b && other.remains() == lead.remains()
+    };
+    let (together, others): (Vec<&Change>, Vec<&Change>) =
+        changes.all.iter().partition(is_with_lead);
+    let group = Related { rows: together.iter().map(|change| &change.row).collect() };
+    let [before, after] = lead.sides().map(|at| runs[at]);
+    let sides = Sides::of(before, after);
+    let mut sentences =
+        vec![if lead.is_sure() { change(&group, &sides) } else { suspicion(&group, &sides) }];
+    let [earliest, at, latest] = [lead.earliest, lead.at, lead.latest].map(|at| &names[at]);
+    sentences.extend(changes.is_ordered.then(|| match lead.shape {
+        Shape::Creep => format!("The change grows gradually from {earliest} to {latest}."),
+        Shape::Recurring(_) => format!("The change comes and goes, and first shows at {at}."),
+        _ if lead.earliest == lead.latest => format!("The change first shows at {at}."),
+        _ => format!(
+            "The change first shows somewhere from {earliest} to {latest}, most likely at {at}."
+        ),
+    }));
+    sentences.extend(recovery(lead, |at| format!("at {}", names[at])));
+    let also = |opening: &str, wanted: fn(&Change) -> bool| {
+        let wanted = others.iter().filter(|change| wanted(change) && !change.row.is_control());
+        let by_place = group_by(wanted, |change| change.at);
+        let sentence = |(at, changes): &(usize, Vec<&&Change>)| {
+            let groups = Related::groups(changes.iter().map(|change| &change.row));
+            further(&format!("{opening} at {}", names[*at]), &groups)
+        };
+        let left_out = by_place.len().saturating_sub(NAMED_PLACES);
+        let rest = (left_out > 0).then(|| {
+            format!("{opening}, but left out here: {}.", label::count(left_out, "more run"))
+        });
+        by_place.iter().take(NAMED_PLACES).filter_map(sentence).chain(rest).collect_vec()
+    };
+    sentences.extend(also("Also worse", |it| it.row.verdict.is_regression() && it.remains()));
+    sentences.extend(also("Worse for a while", |it| it.undone_at().is_some()));
+    sentences.extend(also("Suspect", |it| !it.is_sure()));
+    if lead.row.is_worse() && !lead.row.is_control() {
+        sentences.extend(slower_control(&compare(before, after, 0.0).rows, before, after));
+    }
+    sentences.extend(match changes.is_ordered {
+        true => other_causes(runs, &names),
+        false => other_differences(&sides, before, after),
+    });
+    let mut answer = Answer { sentences, command: None };
+    let unsure: &[&Row] = if lead.is_sure() { &[] } else { &group.rows };
+    offer_to_confirm(&mut answer, [before, after], unsure);
+    Some(answer)
+}
+
+/// What changes at the run `at`, which is called `name`.
+pub fn at_run(changes: &Changes, at: usize, run: &Bundle, name: &str) -> String {
+    let sure = changes.at(at).filter(|change| change.is_sure()).count();
+    let possible = changes.all.iter().filter(|it| (it.earliest..=it.latest).contains(&at)).count();
+    let failed = run.results.iter().filter(|result| result.status == Status::Failed).count();
+    let [verb, verbs] = if changes.is_ordered {
+        ["first change at", "first changes at"]
+    } else {
+        ["differ from the baseline with", "differs from the baseline with"]
+    };
+    match sure {
+        0 if !changes.is_judged => format!("There are too few rounds for a verdict on {name}."),
+        0 if possible > 0 => format!("{} may {verb} {name}.", label::count(possible, "result")),
+        0 if failed > 0 => format!(
+            "No new change is found at {name}, where {} failed.",
+            label::count(failed, "case")
+        ),
+        0 if !changes.is_ordered => format!("No change of its own is found with {name}."),
+        0 => format!("No change is found at {name}."),
+        1 => format!("1 result {verbs} {name}."),
+        count => format!("{count} results {verb} {name}."),
+    }
+}
+
+/// What changes from any run to the next, besides what the runs are named by.
+fn other_causes(runs: &[&Bundle], names: &[String]) -> Option<String> {
+    let mut places: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for (pair, name) in runs.windows(2).zip(&names[1..]) {
+        for key in Sides::of(pair[0], pair[1]).others {
+            places.entry(key).or_default().push(name);
+        }
+    }
+    if places.is_empty() {
+        return other_differences(&Sides::of(runs[0], runs[1]), runs[0], runs[1]);
+    }
+    let cause = |(key, names): (&String, &Vec<&str>)| match names.len() {
+        ..=2 => format!("{key} at {}", label::list(names)),
+        count => format!("{key} at {count} runs"),
+    };
+    let mut causes = places.iter().take(NAMED_CAUSES).map(cause).collect_vec();
+    let rest = places.len() - causes.len();
+    causes.extend((rest > 0).then(|| format!("and {}", label::count(rest, "more fact"))));
+    Some(format!("Also different: {}.", causes.join("; ")))
+}
