@@ -9,6 +9,9 @@ use crate::bundle::facts::Difference;
 use crate::bundle::summary::result_of;
 use crate::units;
 
+/// Starts the keys of the kernels that a library chose.
+const SOLUTION_PREFIX: &str = "solution.";
+
 const HOW_TO_BE_SURE: &str = "To be sure, run each side three times and join its logs with \
     `hipsight import --merge`, or let `hipsight run -- COMMAND` alternate the two.";
 
@@ -76,8 +79,8 @@ fn runs(Diff { baseline, candidate, .. }: Diff) -> String {
     }
 }
 
-/// A sentence for each param that had to be set aside to pair the results, and for the tool's build.
-/// They are taken out of the `sides`' other differences.
+/// A sentence for each param that had to be set aside to pair the results, for the tool's build and
+/// for a library's choice of kernels. They are taken out of the `sides`' other differences.
 pub fn settings(differences: &[Difference], sides: &mut Sides) -> Vec<String> {
     let mut sentences = Vec::new();
     for Difference { key, baseline, candidate } in differences {
@@ -88,6 +91,8 @@ pub fn settings(differences: &[Difference], sides: &mut Sides) -> Vec<String> {
             (Some(name), Some(value), None) => only_one_prints(name, value, "baseline"),
             (Some(name), None, Some(value)) => only_one_prints(name, value, "candidate"),
             (None, Some(from), Some(to)) if key == "tool" && sides.others.contains(key) => {
+                // A build's commit goes with its number.
+                sides.others.retain(|other| other != "version.llama.cpp");
                 format!("The build differs: {from}, then {to}.")
             }
             _ => continue,
@@ -95,7 +100,23 @@ pub fn settings(differences: &[Difference], sides: &mut Sides) -> Vec<String> {
         sides.others.retain(|other| other != key);
         sentences.push(sentence);
     }
+    sentences.extend(other_kernels(differences, sides));
     sentences
+}
+
+fn other_kernels(differences: &[Difference], sides: &mut Sides) -> Option<String> {
+    let is_changed = |fact: &&Difference| {
+        fact.key.starts_with(SOLUTION_PREFIX) && fact.baseline.is_some() && fact.candidate.is_some()
+    };
+    let changed: Vec<&Difference> = differences.iter().filter(is_changed).collect();
+    let [from, to] = changed.first()?.values();
+    sides.others.retain(|key| !key.starts_with(SOLUTION_PREFIX));
+    Some(match changed.len() {
+        1 => format!("The library chose another kernel: {from}, then {to}."),
+        cases => {
+            format!("The library chose other kernels in {cases} cases, such as {from}, then {to}.")
+        }
+    })
 }
 
 fn only_one_prints(name: &str, value: &str, side: &str) -> String {

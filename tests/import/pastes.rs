@@ -156,6 +156,7 @@ fn another_solution_of_hipblaslt_is_a_difference() {
     let diff = diff(&paste("hipblaslt_solution_old"), &paste("hipblaslt_solution_new"));
     let solutions = [Some("11 (Cijk_MT128x128x32)"), Some("77 (Cijk_MT8x8x8)")];
     assert_eq!(difference(&diff, "solution.gemm["), solutions);
+    assert!(diff["headline"].as_str().unwrap().contains("chose another kernel: 11 (Cijk_MT128"));
 }
 
 #[test]
