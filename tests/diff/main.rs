@@ -1,6 +1,7 @@
 //! `diff`, `report`, `show` and `list`, through the real binary.
 
 mod all_clear;
+mod cores;
 mod faults;
 mod formats;
 mod gate;
