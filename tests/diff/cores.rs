@@ -26,7 +26,8 @@ fn call(id: &str, day: u32, cycles: f64, clocks: [f64; 7], disturbed: usize) -> 
 /// The verdict against a run at the fast clock, and the warnings.
 fn judged(candidate: Value, alternated: bool) -> (String, String) {
     let side = |(index, run): (usize, Value)| match alternated {
-        true => run.and(json!({"experiment": {"id": "e", "index": index, "variant": index.to_string()}})),
+        true => run
+            .and(json!({"experiment": {"id": "e", "index": index, "variant": index.to_string()}})),
         false => run,
     };
     let runs = [call("a", 1, 10.0, FAST, 0), candidate].into_iter().enumerate().map(side);

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::analysis::compare::confirm::Batch;
 use crate::analysis::precision::{rounds_needed, worth_another_round};
 use crate::bundle::Bundle;
-use crate::cli::output::warn;
+use crate::cli::output::{say, warn};
 use crate::render::text::plain;
 use crate::runner::{Runner, interrupt};
 use crate::stats::thresholds::{MOST_FURTHER_ROUNDS, ROUNDS_OF_ALL, SHARE_BESIDE_WATCH};
@@ -63,7 +63,7 @@ pub fn reach_precision(
         return Ok(());
     };
     let cases = count(needs.len(), "case");
-    anstream::eprintln!("That precision takes more rounds of {cases}, up to {most}.");
+    say(format_args!("That precision takes more rounds of {cases}, up to {most}."));
 
     let is_wanted = |id: &str, round| needs.get(id).is_some_and(|&needed| needed > round);
     let reached = taken + runner.take_further_rounds(most - taken, &is_wanted, deadline)?;
@@ -91,7 +91,7 @@ pub fn confirm(
         let fresh = count(step.rounds, "fresh round");
         let first = plain(step.ids.first().map_or("", String::as_str));
         let more = if step.ids.len() > 1 { " and others" } else { "" };
-        anstream::eprintln!("Confirming {results} in {fresh}: {first}{more}.");
+        say(format_args!("Confirming {results} in {fresh}: {first}{more}."));
         let taken = runner.take_confirming_rounds(step.rounds, &step.ids, deadline)?;
         rounds += taken;
         if taken < step.rounds {
@@ -105,7 +105,7 @@ pub fn confirm(
     }
     if rounds > 0 {
         let seconds = start.elapsed().as_secs_f64();
-        anstream::eprintln!("Confirming took {seconds:.1} s, for {}.", count(rounds, "round"));
+        say(format_args!("Confirming took {seconds:.1} s, for {}.", count(rounds, "round")));
     }
     Ok(())
 }
