@@ -47,7 +47,7 @@ fn prefetches(bench: &Bench, bytes: usize) -> Result<[Samples; 2]> {
     bench.gpu()?.require_prefetch()?;
     let mut buffer = patterned(bench, Memory::Managed, bytes)?;
     let stream = Stream::new(buffer.gpu())?;
-    ensure_pages_move(&mut buffer, &stream)?;
+    ensure_pages_move(bench, &mut buffer, &stream)?;
     let mut passes = 0;
     let samples = bench.sample_two(5..=10, || {
         let prefetch = |to_gpu| {
@@ -66,9 +66,10 @@ fn prefetches(bench: &Bench, bytes: usize) -> Result<[Samples; 2]> {
 
 /// On an APU, and without XNACK among several PCIe GPUs, AMD's driver accepts a prefetch and leaves the
 /// pages on the host. Its time is then no bandwidth.
-fn ensure_pages_move(buffer: &mut Buffer, stream: &Stream) -> Result<()> {
+fn ensure_pages_move(bench: &Bench, buffer: &mut Buffer, stream: &Stream) -> Result<()> {
+    let is_apu = bench.target()?.properties.integrated;
     stream.prefetch(buffer.all(), true)?;
-    let has_stayed = pages::are_all_mapped(buffer.host()?) == Some(true);
+    let has_stayed = pages::are_all_mapped(buffer.host()?).unwrap_or(is_apu);
     stream.prefetch(buffer.all(), false)?;
     stream.synchronize()?;
     if has_stayed {
