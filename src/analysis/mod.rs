@@ -1,5 +1,6 @@
 //! Pure functions over bundles: every decision, as typed values. `wording` says them in English.
 
+pub mod answers;
 pub mod changes;
 pub mod compare;
 pub mod cores;
@@ -16,6 +17,8 @@ pub mod outline;
 pub mod precision;
 pub mod problems;
 pub mod reproduce;
+pub mod stopping;
+pub mod trials;
 
 #[cfg(test)]
 pub mod testing;

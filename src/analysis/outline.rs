@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::changes::report::Changes;
-use super::compare::{Comparison, Diff, Row, Statistic, Verdict, compare, settle, worst_first};
+use super::compare::{Comparison, Diff, Row, Statistic, Verdict, alternate, compare, worst_first};
 use super::group::group_by;
 use super::reproduce;
 use crate::bundle::facts::differences;
@@ -93,7 +93,7 @@ impl<'a> Outline<'a> {
             let rows = rows.into_iter().map(|(_, row)| row).collect_vec();
             Some((
                 [before, after],
-                settle::command(before, after, &rows).filter(|_| can_alternate)?,
+                alternate::command(before, after, &rows).filter(|_| can_alternate)?,
             ))
         };
         let is_one_command = reproduce::commands(self.runs).len() == 1;

@@ -6,9 +6,6 @@ pub use crate::bundle::command::{line as command_line, quote};
 use crate::bundle::{Bundle, Measurement, REDACTED, SourceKind};
 use crate::catalog;
 
-/// Starts the keys of the variables that the runner set for a user's own command.
-const COMMAND_VARIABLE: &str = "reading.command_env.";
-
 const HIP_LIBRARY: &str = "lib.amdhip64.path";
 
 /// The distinct commands that made `runs`, each with the variables that were set around it.
@@ -26,16 +23,6 @@ pub fn command(run: &Bundle) -> Option<String> {
     };
     let is_varied = |name: &str| run.side.iter().any(|side| side.variables.contains_key(name));
     Some(assignments(run, "env.", |name| !is_varied(name)).chain([line(run, words)]).join(" "))
-}
-
-/// A line for a shell that starts the user's own command as `run` did, without hipsight.
-pub fn program(run: &Bundle) -> Option<String> {
-    let program = Some(&run.run.program).filter(|words| !words.is_empty())?;
-    // What `--rocm`, `--hip-lib` and `--device` set must reach the program whatever the wrapper sets.
-    let own = assignments(run, COMMAND_VARIABLE, |_| true).collect_vec();
-    let wrapper = wrapper(run).map(|line| line + if own.is_empty() { "" } else { " env" });
-    let outer = assignments(run, "env.", |_| true);
-    Some(outer.chain(wrapper).chain(own).chain([line(run, program)]).join(" "))
 }
 
 /// A line for a shell that starts `program` as `run` started its workers: with its wrapper, and with
@@ -63,13 +50,18 @@ fn assignments(
     prefix: &str,
     wanted: impl Fn(&str) -> bool,
 ) -> impl Iterator<Item = String> {
+    let wanted = variables(run, prefix).filter(move |(name, _)| wanted(name));
+    wanted.map(|(name, value)| format!("{name}={}", word(run, value)))
+}
+
+/// The variables that are stored under `prefix`, and that a shell can set.
+pub fn variables<'a>(run: &'a Bundle, prefix: &str) -> impl Iterator<Item = (&'a str, &'a String)> {
     run.environment.iter().filter_map(move |(key, value)| {
         let name = key.strip_prefix(prefix)?;
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && name.starts_with(|c: char| !c.is_ascii_digit());
         // A GPU's redacted UUID would select no device.
-        (is_name && wanted(name) && !value.contains(REDACTED))
-            .then(|| format!("{name}={}", word(run, value)))
+        (is_name && !value.contains(REDACTED)).then_some((name, value))
     })
 }
 
@@ -78,7 +70,8 @@ pub fn line(run: &Bundle, words: &[String]) -> String {
     words.iter().map(|it| word(run, it)).join(" ")
 }
 
-fn word(run: &Bundle, word: &str) -> String {
+/// One word that comes from `run`, for a shell.
+pub fn word(run: &Bundle, word: &str) -> String {
     if run.redacted { with_home(word) } else { quote(word) }
 }
 

@@ -2,12 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::keys::{
+    CONDA_BUILD, LIBRARY, METRIC, PACKAGE, PROGRAM_HASH, PROGRAM_PATH, is_of_framework,
+};
 use crate::bundle::{Bundle, READING_PREFIX, SourceKind};
 
 /// Starts the keys of what a card's link could do.
 const LINK_CAPABILITY: &str = "link.max_";
+
+/// Parts of the names of packages that do a program's arithmetic or schedule its threads. The earlier
+/// ones are the likelier to change its speed.
+const HEAVY_PACKAGES: &str = "torch jax tensorflow vllm sglang llama triton numpy scipy cupy transformers \
+    attn rocm hip miopen rccl nccl cudnn cuda nvidia mkl blas openmp gomp tbb mpi onnx numba";
 
 /// A fact that differs. `None` is a fact that one run does not have, such as an unset variable.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +33,8 @@ impl Difference {
             "run.wrap" => "none",
             "runtime.local_build" => "no",
             key if key.starts_with("env.") => "unset",
+            key if key.starts_with(PACKAGE) => "not installed",
+            key if key.starts_with(LIBRARY) => "not seen",
             _ => "unknown",
         };
         [&self.baseline, &self.candidate].map(|value| value.as_deref().unwrap_or(absent))
@@ -59,18 +70,68 @@ pub fn compared_facts(run: &Bundle) -> BTreeMap<String, String> {
     facts
 }
 
-/// The [`compared_facts`] that differ, in key order.
+/// The [`compared_facts`] that differ, with those first that are the likeliest to change a result.
 pub fn differences(baseline: &Bundle, candidate: &Bundle) -> Vec<Difference> {
     let (a, b) = (compared_facts(baseline), compared_facts(candidate));
     let keys: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
+    let differs = |key: &str| a.get(key) != b.get(key);
+    let is_difference = |key: &&String| {
+        let is_known = |run: &Bundle| run.environment.contains_key(*key) || records(run, key);
+        // Another version of a package is another build of it too.
+        let follows =
+            key.strip_prefix(CONDA_BUILD).is_some_and(|name| differs(&format!("{PACKAGE}{name}")));
+        differs(key) && is_known(baseline) && is_known(candidate) && !follows
+    };
+    let program = b.get(PROGRAM_PATH).and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let difference = |key: &String| Difference {
+        key: key.clone(),
+        baseline: a.get(key).cloned(),
+        candidate: b.get(key).cloned(),
+    };
     keys.into_iter()
-        .filter(|&key| a.get(key) != b.get(key))
-        .map(|key| Difference {
-            key: key.clone(),
-            baseline: a.get(key).cloned(),
-            candidate: b.get(key).cloned(),
-        })
+        .filter(is_difference)
+        .sorted_by_cached_key(|key| rank(key, program))
+        .map(difference)
         .collect()
+}
+
+/// Whether `run` would have had the fact `key`, had there been one. hipsight 0.2 recorded nothing of a
+/// command's software, and a very short command shows no libraries.
+fn records(run: &Bundle, key: &str) -> bool {
+    let facts = &run.environment;
+    if key.starts_with(LIBRARY) {
+        return facts
+            .range(LIBRARY.to_owned()..)
+            .next()
+            .is_some_and(|(key, _)| key.starts_with(LIBRARY));
+    }
+    let is_of_software = ["program.", "git.", PACKAGE, CONDA_BUILD]
+        .iter()
+        .any(|it| key.starts_with(it))
+        || key.strip_prefix("env.").is_some_and(|name| {
+            is_of_framework(name) && !run.side.iter().any(|side| side.variables.contains_key(name))
+        });
+    !is_of_software || run.run.program.is_empty() || facts.contains_key(PROGRAM_PATH)
+}
+
+/// Lower comes first. Within a rank, keys keep their alphabetical order.
+fn rank(key: &str, program: &str) -> (usize, usize) {
+    if let Some(package) = key.strip_prefix(PACKAGE).or(key.strip_prefix(CONDA_BUILD)) {
+        let stem = |name: &str| name.split(|c: char| !c.is_alphabetic()).next().map(String::from);
+        let is_program = !program.starts_with("python") && stem(package) == stem(program);
+        let weight = HEAVY_PACKAGES.split(' ').position(|part| package.contains(part));
+        return match (is_program, weight) {
+            (true, _) => (2, 0),
+            (_, Some(weight)) => (2, weight + 1),
+            _ => (3, usize::from(package != "python")),
+        };
+    }
+    match key {
+        _ if key.starts_with(METRIC) => (0, 0),
+        PROGRAM_HASH | PROGRAM_PATH => (4, 0),
+        _ if key.starts_with(LIBRARY) => (5, 0),
+        _ => (1, 0),
+    }
 }
 
 #[cfg(test)]
@@ -84,11 +145,23 @@ mod tests {
             environment: facts.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
             ..run([])
         };
-        let keys = |a, b| Vec::from_iter(differences(a, b).into_iter().map(|fact| fact.key));
+        let keys = |a: &Bundle, b: &Bundle| {
+            Vec::from_iter(differences(a, b).into_iter().map(|fact| fact.key))
+        };
         let old = with(&[]);
         let new = with(&[("link.max_width", "x16"), ("env.A", "1")]);
         assert_eq!(keys(&old, &new), ["env.A"]);
         assert_eq!(keys(&new, &old), ["env.A"]);
         assert_eq!(facts(&new)["link.max_width"], "x16", "pages still show it");
+
+        let command = |mut run: Bundle| {
+            run.run.program = vec!["train".into()];
+            run
+        };
+        let software =
+            [("program.path", "/train"), ("package.a", "1"), ("env.OMP_PLACES", "cores")];
+        let [old, new, bare] = [&[][..], &software, &software[..1]].map(with).map(command);
+        assert_eq!(keys(&old, &new), [""; 0]);
+        assert_eq!(keys(&bare, &new), ["env.OMP_PLACES", "package.a"]);
     }
 }

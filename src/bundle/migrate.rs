@@ -17,7 +17,9 @@ pub fn migrate(bundle: &mut Bundle) {
         // It left a copy's source in the processor's caches. 0.2 does not, and has the same revisions.
         bundle.results.iter_mut().filter(|it| is_upload(it)).for_each(|it| it.revision = Some(0));
     }
-    let is_told = !bundle.run.command.is_empty() || bundle.environment.contains_key(WRAPPER);
+    let is_told = !bundle.run.command.is_empty()
+        || bundle.experiment.is_some()
+        || bundle.environment.contains_key(WRAPPER);
     if bundle.side.is_some() || !is_told {
         return;
     }
@@ -110,6 +112,14 @@ fn side(flags: &Flags, bundle: &Bundle) -> Side {
         let value = values[position % values.len()].replace('\0', ",");
         side.variables.insert(name.into(), Some(value).filter(|value| !value.is_empty()));
         position /= values.len();
+    }
+    // A bundle that a script wrote may have no command, and only a name such as `X=1, Y unset`.
+    let name = experiment.filter(|_| flags.0.is_empty()).map(|it| it.variant.as_str());
+    for part in name.into_iter().flat_map(|name| name.split(", ")) {
+        let variable = part.split(['=', ' ']).next().filter(|name| !name.starts_with('-'));
+        if let Some(name) = variable.filter(|_| part.contains('=') || part.ends_with(" unset")) {
+            side.variables.insert(name.into(), part.split_once('=').map(|(_, value)| value.into()));
+        }
     }
     let own = |flag| {
         let values: Vec<String> = flags.all(flag);

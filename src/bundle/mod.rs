@@ -30,7 +30,7 @@ pub use model::{
     BisectPlace, Bundle, Device, Experiment, Mode, READING_PREFIX, RunInfo, Runtime, SCHEMA,
     Source, SourceKind,
 };
-pub use outcome::{Answer, Doubt, Failure};
+pub use outcome::{Answer, Doubt, Failure, Trial, Workaround};
 pub use param::Param;
 pub use read::{
     Document, OtherJson, attachment_path, decode, is_bundle, parse, read, read_bytes, read_limited,

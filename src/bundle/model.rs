@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::bisection::Bisection;
 use super::measurement::{Measurement, or_absent};
 use super::profile::Profile;
-use super::{Answer, Doubt, Failure, Settings, Side};
+use super::{Answer, Doubt, Failure, Settings, Side, Trial};
 use crate::units;
 
 pub const SCHEMA: u32 = 1;
@@ -44,6 +44,9 @@ pub struct Bundle {
     pub side: Option<Side>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// On the run of the side that `--try` was applied to, and on the runs of its settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
     /// Names were taken out of it, and a `~` that starts a path stands for a home folder.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub redacted: bool,
@@ -152,6 +155,9 @@ pub struct RunInfo {
     /// What `--same` found in its latest round.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// The answer of its series, against which that was held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_answer: Option<Answer>,
     /// The text of each file of `--include`, by its path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
@@ -229,19 +235,13 @@ impl Bundle {
 }
 
 impl RunInfo {
-    /// The words of `command` after `hipsight run`: those before `--`, and those after it.
-    fn flags_and_program(&self) -> (&[String], &[String]) {
-        let words = self.command.get(2..).unwrap_or_default();
-        match words.iter().position(|word| word == "--") {
-            Some(at) => (&words[..at], &words[at + 1..]),
-            None => (words, &[]),
+    /// What the runs of one command's history share: its `--name`, or else its words and its server's.
+    /// It is empty for the suites.
+    pub fn identity(&self) -> Vec<String> {
+        match &self.settings.name {
+            Some(name) => vec!["--name".into(), name.clone()],
+            None => self.program.iter().chain(&self.settings.serve).cloned().collect(),
         }
-    }
-
-    /// The value of each `flag` in `command`.
-    pub fn values_of<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
-        let pairs = self.flags_and_program().0.windows(2);
-        pairs.filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
     }
 }
 

@@ -1,4 +1,5 @@
-//! What a command answered or how it failed, and why a run may not have measured what was asked for.
+//! What a run found beside its results: a command's answer or its failure, the settings that help, and
+//! why it may not have measured what was asked for.
 
 use serde::{Deserialize, Serialize};
 
@@ -57,4 +58,35 @@ pub enum Doubt {
     #[error("a later version of hipsight doubts that this run measured what was asked for")]
     #[serde(other)]
     Other,
+}
+
+/// What one setting of `--try` did for a side.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    /// `NAME=VALUE`.
+    pub setting: String,
+    /// The id of the result by which it was judged.
+    pub result: String,
+    /// It surely makes that better by more than the smallest change, and makes nothing fail.
+    pub helps: bool,
+    /// The figure with the setting, over the one without it, less 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<f64>,
+    /// The share of the side's distance from the baseline that it wins back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovered: Option<f64>,
+}
+
+/// A trial that helps, as scripts get it.
+#[derive(Serialize)]
+pub struct Workaround<'a> {
+    setting: &'a str,
+    recovered: Option<f64>,
+}
+
+impl Trial {
+    pub fn workarounds(trials: &[Self]) -> Vec<Workaround<'_>> {
+        let helping = trials.iter().filter(|trial| trial.helps);
+        helping.map(|it| Workaround { setting: &it.setting, recovered: it.recovered }).collect()
+    }
 }

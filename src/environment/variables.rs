@@ -3,15 +3,10 @@
 use std::env;
 
 use super::Facts;
+use crate::bundle::keys::is_of_framework;
 
 const OF_RUNTIMES: [&str; 9] =
     ["HSA_", "HIP_", "GPU_", "ROC_", "ROCR_", "AMD_", "DEBUG_HIP_", "DEBUG_CLR_", "CUDA_"];
-
-/// These can matter only to a user's own command.
-const OF_FRAMEWORKS: &str = "\
-    PYTORCH_ TORCH_ TORCHINDUCTOR_ TORCHDYNAMO_ TRITON_ XLA_ JAX_ TF_XLA_ TF_ENABLE_ TF_NUM_ TF_GPU_ \
-    VLLM_ SGLANG_ GGML_ LLAMA_ARG_ NCCL_ RCCL_ UCX_ MIOPEN_ ROCBLAS_ HIPBLASLT_ CUBLAS CUDNN_ \
-    NVIDIA_TF32_ OMP_ GOMP_ KMP_ MKL_ OPENBLAS_ MALLOC_ PYTHONPATH LD_PRELOAD LD_LIBRARY_PATH";
 
 /// This process's variables as `env.NAME`: the runtimes' own, and those in `also`.
 pub fn facts(also: &[String]) -> Facts {
@@ -36,10 +31,6 @@ pub fn for_container() -> Vec<(String, String)> {
 
 fn is_of_runtime(name: &str) -> bool {
     OF_RUNTIMES.iter().any(|prefix| name.starts_with(prefix))
-}
-
-pub fn is_of_framework(name: &str) -> bool {
-    OF_FRAMEWORKS.split(' ').any(|prefix| name.starts_with(prefix))
 }
 
 fn all() -> impl Iterator<Item = (String, String)> {

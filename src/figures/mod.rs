@@ -24,7 +24,7 @@ mod tests;
 
 pub use self::answer::{AnswerPattern, disagreement};
 pub use self::pattern::Pattern;
-pub use self::reader::{Notations, Reader, read_text};
+pub use self::reader::{Notations, Reader};
 pub use self::sampler::thinned;
 pub use self::scan::{read_block, shortened, without_escapes};
 

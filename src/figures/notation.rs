@@ -17,7 +17,7 @@ pub struct Notation {
     decimal: Vec<char>,
     grouping: Vec<char>,
     /// The first ambiguous number with each mark, and whether that was taken as its decimal mark.
-    settled: Vec<(Printed, bool)>,
+    decided: Vec<(Printed, bool)>,
 }
 
 /// A number whose value may depend on the notation.
@@ -93,8 +93,8 @@ impl Notation {
 
     /// Of a figure that a program prints, before any of its numbers is known.
     pub fn printed(usually_groups: bool) -> Self {
-        let (decimal, grouping, settled) = Default::default();
-        Self { usual: '.', usually_groups, decimal, grouping, settled }
+        let (decimal, grouping, decided) = Default::default();
+        Self { usual: '.', usually_groups, decimal, grouping, decided }
     }
 
     /// The same in a locale such as `de_DE.UTF-8`, which may have a decimal comma.
@@ -126,26 +126,26 @@ impl Notation {
         }
     }
 
-    /// One more number of the figure, whose value [`Self::settle`] gives once its round is read.
+    /// One more number of the figure, whose value [`Self::decide`] gives once its round is read.
     pub fn read(&mut self, number: &str) -> Result<Printed> {
         let (printed, reading) = printed(number)?;
         self.learn(&reading);
         Ok(printed)
     }
 
-    pub fn settle(&mut self, printed: Printed) -> Result<f64> {
+    pub fn decide(&mut self, printed: Printed) -> Result<f64> {
         let is_decimal = self.is_decimal(printed).with_context(|| unsure(printed))?;
         let is_known =
             |(other, _): &(Printed, bool)| other.ambiguous_mark == printed.ambiguous_mark;
-        if printed.is_ambiguous() && !self.settled.iter().any(is_known) {
-            self.settled.push((printed, is_decimal));
+        if printed.is_ambiguous() && !self.decided.iter().any(is_known) {
+            self.decided.push((printed, is_decimal));
         }
         Ok(if is_decimal { printed.value } else { printed.in_thousands() })
     }
 
-    /// Fails if the numbers that came since speak against how an earlier one was settled.
+    /// Fails if the numbers that came since speak against how an earlier one was decided.
     pub fn check(&self) -> Result<()> {
-        for &(printed, was_decimal) in &self.settled {
+        for &(printed, was_decimal) in &self.decided {
             ensure!(self.is_decimal(printed) == Some(was_decimal), unsure(printed));
         }
         Ok(())

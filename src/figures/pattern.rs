@@ -129,7 +129,7 @@ impl<'a> Matches<'a> {
         let notation = &mut self.notation;
         let samples = notation.check().and_then(|()| {
             self.samples
-                .take(|(printed, conversion)| Ok(conversion.apply(notation.settle(printed)?)))
+                .take(|(printed, conversion)| Ok(conversion.apply(notation.decide(printed)?)))
         });
         let samples = samples.map_err(doubt)?;
         Ok(Measurement {

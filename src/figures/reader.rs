@@ -59,14 +59,3 @@ impl<'a> Reader<'a> {
         Ok((results, self.answer.finish(), notations))
     }
 }
-
-/// A result for each pattern in one text, which always gives the same samples.
-pub fn read_text(patterns: &[Pattern], text: &str) -> Result<Vec<Measurement>> {
-    let mut reader = Reader::new(patterns, None, &Notations::new(), &Notation::printed(true), 0);
-    reader.read(text.as_bytes())?;
-    let (mut results, ..) = reader.finish()?;
-    for (pattern, result) in patterns.iter().zip(&mut results) {
-        pattern.require_match(result, |sentence| sentence);
-    }
-    Ok(results)
-}

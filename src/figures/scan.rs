@@ -28,26 +28,26 @@ pub fn scan(
         let block = read_block(&mut source)?;
         window.extend_from_slice(&without_escapes(&block));
         // A match that begins later may go on in the next block.
-        let settled = match block.is_empty() {
+        let complete = match block.is_empty() {
             true => window.len(),
             false => window.len().saturating_sub(LONGEST_MATCH),
         };
         for (index, (pattern, start)) in patterns.iter().zip(&mut starts).enumerate() {
-            while *start < settled
+            while *start < complete
                 && let Some(captures) = pattern.captures_at(&window, *start)
-                && captures.get_match().start() < settled
+                && captures.get_match().start() < complete
             {
                 let whole = captures.get_match();
                 *start = whole.end() + usize::from(whole.is_empty());
                 found(index, &window, &captures);
             }
-            *start = settled.max(*start);
+            *start = complete.max(*start);
         }
         if block.is_empty() {
             return Ok(());
         }
         // The text before a match is kept too, for `^` and for the line that an error shows.
-        let passed = settled.saturating_sub(LONGEST_MATCH);
+        let passed = complete.saturating_sub(LONGEST_MATCH);
         window.drain(..passed);
         starts.iter_mut().for_each(|start| *start -= passed);
     }

@@ -5,7 +5,11 @@ use super::*;
 /// The samples, or why there are none.
 fn read(unit: &str, pattern: &str, text: &str) -> Result<Vec<f64>, String> {
     let pattern: Pattern = format!("x:{unit}:lower={pattern}").parse().unwrap();
-    let result = read_text(&[pattern], text).map_err(|error| error.to_string())?.remove(0);
+    let patterns = [pattern];
+    let mut reader =
+        Reader::new(&patterns, None, &Notations::new(), &notation::Notation::printed(true), 0);
+    reader.read(text.as_bytes()).unwrap();
+    let result = reader.finish().map_err(|error| error.to_string())?.0.remove(0);
     result.reason.map_or(Ok(result.rounds.concat()), Err)
 }
 

@@ -80,8 +80,7 @@ fn check_figures(
         let has_matched = ran.iter().any(|side| side.executor.has_matched(&figure.name));
         ensure!(has_matched, "--metric {} gave no figure in the first round", figure.name);
     }
-    let has_answer = program.expected_answer.is_some()
-        || ran.iter().any(|side| side.executor.answer().is_some());
+    let has_answer = ran.iter().any(|side| side.executor.answer().is_some());
     let checks_answer = program.constants().any(|result| result.name == SAME_ANSWER);
     ensure!(has_answer || !checks_answer, "--same found no answer in the first round");
 

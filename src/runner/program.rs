@@ -9,7 +9,7 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use super::protocol::Server;
-use crate::bundle::{self, Answer, Better, Measurement, Settings, secrets};
+use crate::bundle::{self, Better, Measurement, Settings, secrets};
 use crate::figures::{
     AnswerPattern, PEAK_GPU_MEMORY, PEAK_MEMORY, Pattern, SAME_ANSWER, SUITE, WALL_TIME,
 };
@@ -27,8 +27,6 @@ pub struct Program {
     pub is_confined: bool,
     /// Each start runs under a profiler, so its figures are of no use.
     pub is_profiled: bool,
-    /// What `--same` holds a run without sides against: the answer of its series so far.
-    pub expected_answer: Option<Answer>,
     pub(super) patterns: Vec<Pattern>,
     pub(super) server: Option<Server>,
     /// The text of each file of `--include`.
@@ -57,7 +55,6 @@ impl Program {
         Ok(Self {
             is_confined,
             is_profiled: false,
-            expected_answer: None,
             patterns: settings.metrics.iter().cloned().map(Pattern::new).try_collect()?,
             server: settings.serve.clone().map(server),
             files: read_files(&settings.include)?,

@@ -29,6 +29,8 @@ pub struct Runner<'a> {
     confirming_rounds: usize,
     /// How often in a row a case must fail before it counts as failed.
     pub attempts: usize,
+    /// Ends the first rounds early. It is given the runs so far, and the time of their latest round.
+    pub is_enough: Option<&'a dyn Fn(&[Bundle], Duration) -> bool>,
     _locks: Vec<File>,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Runner<'a> {
             rounds: 0,
             confirming_rounds: 0,
             attempts: 1,
+            is_enough: None,
             _locks,
         })
     }
@@ -168,6 +171,7 @@ impl<'a> Runner<'a> {
                 return Ok(round - rounds.start);
             }
             *self.counter(stage) += 1;
+            let began = Instant::now();
             let paired_before = self.pair_confirming_rounds();
             let outcome = self.take_turns(stage, round, rounds.end, &|id| is_wanted(id, round));
             let paired = self.pair_confirming_rounds();
@@ -175,6 +179,11 @@ impl<'a> Runner<'a> {
             outcome?;
             if stage == Stage::First && round == 0 && !interrupt::is_requested() {
                 first_round::check(self.request, &mut self.sides, self.observer)?;
+            }
+            let is_enough =
+                self.is_enough.filter(|_| stage == Stage::First && round + 1 < rounds.end);
+            if is_enough.is_some_and(|is_enough| is_enough(&self.bundles(), began.elapsed())) {
+                return Ok(round + 1 - rounds.start);
             }
             if stage == Stage::Confirming && paired == paired_before {
                 return Ok(round - rounds.start);

@@ -203,7 +203,7 @@ impl SideChoices {
         // A worker may start in another folder, but a commit's build has its own.
         let is_built = variant.commit.is_some() && variant.build.is_some();
         let path = |text: &String| {
-            if is_built { Ok(PathBuf::from(text)) } else { std::path::absolute(text) }
+            if is_built { Ok(PathBuf::from(text)) } else { absolute(text) }
         };
         variant.rocm = value(&self.rocm).map(path).transpose()?;
         variant.overlay = value(&self.hip_lib).map(path).transpose()?;
@@ -254,6 +254,12 @@ impl SideChoices {
         };
         (0..count).map(name).collect()
     }
+}
+
+/// A path through `..` would lead nowhere once the working folder is gone.
+fn absolute(path: &str) -> std::io::Result<PathBuf> {
+    let resolved = path.split('/').contains(&"..").then(|| Path::new(path).canonicalize().ok());
+    resolved.flatten().map_or_else(|| std::path::absolute(path), Ok)
 }
 
 /// A flag that is given once is for every position.

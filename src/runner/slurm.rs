@@ -91,7 +91,7 @@ pub fn run(
     }
     let mut srun = srun
         .args(["--ntasks-per-node=1", "--label", "--kill-on-bad-exit=0", "--no-kill", "--wait=0"])
-        .args(shell_words::split(options).with_context(|| format!("--slurm {options}"))?)
+        .args(shlex::split(options).with_context(|| format!("--slurm {options}"))?)
         .args(own_command()?)
         .args(arguments)
         .process_group(0)

@@ -25,12 +25,13 @@ impl Index {
                 is_within_experiment && run.experiment.as_ref().is_some_and(|own| own.index == 0);
             ![&baseline.id, &candidate.id].contains(&&run.id)
                 && !is_first_variant
+                && !series::is_trial(run)
                 && (!is_query || answers(run, name))
         };
         let own_baseline = |run: &Bundle| {
             let is_counterpart = |other: &&Bundle| {
                 other.id != run.id
-                    && (gpu(other), &other.run.program) == (gpu(run), &run.run.program)
+                    && (gpu(other), other.run.identity()) == (gpu(run), run.run.identity())
                     && !series::alternated(other, run)
             };
             let named =

@@ -3,6 +3,7 @@
 mod ambiguity;
 mod cache;
 mod companions;
+pub mod continuation;
 mod folder;
 mod index;
 mod names;

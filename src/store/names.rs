@@ -15,7 +15,11 @@ const CHOICES: usize = 10;
 
 impl Index {
     pub fn newest_measured(&self) -> Option<&Bundle> {
-        self.included().rfind(|run| run.source.kind == SourceKind::Measured)
+        let newest = self.included().rfind(|run| run.source.kind == SourceKind::Measured)?;
+        // `--try` is about the last of the other sides, unless that is the baseline.
+        let mut others =
+            self.variants_of(newest).into_iter().skip(1).filter(|run| !series::is_trial(run));
+        Some(others.next_back().filter(|_| series::is_trial(newest)).unwrap_or(newest))
     }
 
     pub fn before(&self, run: &Bundle) -> Option<&Bundle> {

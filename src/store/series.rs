@@ -28,7 +28,7 @@ pub struct SeriesKey {
     pub host: Option<String>,
     pub device: DeviceIdentity,
     pub pci_address: Option<String>,
-    /// The user's own command. It is empty for the suites.
+    /// The identity of the user's own command. It is empty for the suites.
     pub program: Vec<String>,
 }
 
@@ -44,8 +44,12 @@ impl SeriesKey {
         Self {
             host: run.host.clone(),
             device: DeviceIdentity::of(&run.device),
-            pci_address: run.device.pci_address.clone(),
-            program: run.run.program.clone(),
+            // The machines that one `--machine` stands for have their GPUs at different addresses.
+            pci_address: match run.run.settings.machine {
+                Some(_) => run.device.index.map(|index| format!("GPU {index}")),
+                None => run.device.pci_address.clone(),
+            },
+            program: run.run.identity(),
         }
     }
 }
@@ -87,6 +91,11 @@ pub fn named<'a>(runs: impl IntoIterator<Item = &'a Bundle>, name: &str) -> Opti
         [(only, _)] => Some(*only),
         several => several.iter().find(|(_, run)| run.id == name).map(|(position, _)| *position),
     }
+}
+
+/// Whether `--try` made its side. Such a run is no candidate: a setting may well make things worse.
+pub fn is_trial(run: &Bundle) -> bool {
+    run.side.as_ref().is_some_and(|side| side.tried.is_some())
 }
 
 /// Whether the rounds of the two runs took turns, so that both saw the same drift.

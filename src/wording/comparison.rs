@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::Answer;
+pub use super::differences::other_differences;
+use super::differences::several_causes;
 use super::gate::run_name;
 use super::logs;
 use super::related::Related;
 use super::sides::Sides;
-use crate::analysis::compare::{Comparison, Diff, Gate, Row, Statistic, lost, settle};
+use crate::analysis::compare::{Comparison, Diff, Gate, Row, Statistic, alternate, lost};
 use crate::bundle::summary::{metric_of, result_of};
 use crate::bundle::{Bundle, Status};
 use crate::stats::thresholds::NOTABLE_CONTROL;
@@ -16,8 +18,6 @@ use crate::store::series;
 use crate::wording::label;
 use crate::{catalog, units};
 
-/// More differences than this are counted, not named.
-const NAMED_DIFFERENCES: usize = 3;
 /// How many further groups of rows a sentence names.
 const NAMED_GROUPS: usize = 3;
 
@@ -49,8 +49,8 @@ pub fn with_failures_first(comparison: &Comparison, mut answer: Answer) -> Answe
 
 /// Adds the alternating run of `rows` to `answer`, if the two sides can take turns.
 pub fn offer_to_confirm(answer: &mut Answer, [baseline, candidate]: [&Bundle; 2], rows: &[&Row]) {
-    answer.command = settle::command(baseline, candidate, rows).filter(|_| !rows.is_empty());
-    if answer.command.as_deref().is_some_and(settle::has_placeholders) {
+    answer.command = alternate::command(baseline, candidate, rows).filter(|_| !rows.is_empty());
+    if answer.command.as_deref().is_some_and(alternate::has_placeholders) {
         answer.sentences.push("Put the folders of the two runtimes for OLD and NEW.".into());
     }
 }
@@ -67,8 +67,8 @@ pub fn headline(diff: Diff) -> Answer {
     answer
 }
 
-/// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. Nothing else
-/// differs."
+/// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. No other
+/// difference was found in the machine, runtime or variables."
 fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     let mut sides = Sides::of(baseline, candidate);
     let settings = logs::settings(&comparison.environment, &mut sides);
@@ -126,7 +126,11 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     // A log prints little of its machine, so it cannot show that nothing else differs.
     if !comparison.is_of_logs || !sides.others.is_empty() {
         sentences.extend(other_differences(&sides, baseline, candidate));
+        if !changes.is_empty() {
+            sentences.extend(several_causes(&sides, baseline, candidate));
+        }
     }
+    sentences.extend(super::trials::sentences(&candidate.trials));
     let mut answer = Answer { sentences, command: None };
     if !changes.first().is_some_and(is_bad_news) {
         offer_to_confirm(&mut answer, [baseline, candidate], &comparison.suspects());
@@ -186,15 +190,6 @@ pub fn slower_control(rows: &[Row], baseline: &Bundle, candidate: &Bundle) -> Op
         control.subject(),
         control.amount()?
     ))
-}
-
-pub fn other_differences(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -> Option<String> {
-    let is_known = !baseline.environment.is_empty() && !candidate.environment.is_empty();
-    match sides.others.len() {
-        0 => is_known.then(|| "Nothing else differs.".into()),
-        1..=NAMED_DIFFERENCES => Some(format!("Also different: {}.", label::list(&sides.others))),
-        count => Some(format!("The runs differ in {count} other facts.")),
-    }
 }
 
 /// How many rows changed in each way, unless the `named` rows are all of them.

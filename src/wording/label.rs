@@ -265,7 +265,9 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
 
 /// The user's command, if that was measured in place of the suites.
 pub fn program(run: &Bundle) -> Option<String> {
-    (!run.run.program.is_empty()).then(|| crate::bundle::command::line(&run.run.program))
+    let words =
+        (!run.run.program.is_empty()).then(|| crate::bundle::command::line(&run.run.program));
+    run.run.settings.name.clone().or(words)
 }
 
 /// What a reader must know of a run: why it may not stand for its side, and its own notes.

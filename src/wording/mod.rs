@@ -5,6 +5,7 @@ mod answer;
 pub mod bisect;
 pub mod change;
 pub mod comparison;
+pub mod differences;
 pub mod explanation;
 pub mod findings;
 pub mod gate;
@@ -17,6 +18,7 @@ mod report;
 pub mod series;
 pub mod sides;
 pub mod single_run;
+pub mod trials;
 pub mod versions;
 pub mod warnings;
 

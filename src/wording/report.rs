@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::findings::Finding;
 use super::{Answer, comparison, label};
-use crate::analysis::compare::settle;
+use crate::analysis::compare::alternate;
 use crate::analysis::outline::Outline;
 use crate::analysis::reproduce;
 use crate::bundle::Bundle;
@@ -52,7 +52,7 @@ impl Outline<'_> {
         }
         let name = |run: &Bundle| label::runtime(&run.runtime).unwrap_or(run.id.clone());
         let legends =
-            alternating.iter().zip(1..).filter(|((_, line), _)| settle::has_placeholders(line));
+            alternating.iter().zip(1..).filter(|((_, line), _)| alternate::has_placeholders(line));
         let mut legends = legends.map(|((runs, _), number)| {
             let [old, new] = runs.map(name);
             let opening = if alternating.len() > 1 {

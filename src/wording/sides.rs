@@ -1,7 +1,8 @@
 //! How a sentence tells two runs apart.
 
 use crate::bundle::facts::{Difference, differences};
-use crate::bundle::{Bundle, SourceKind};
+use crate::bundle::keys::{GIT_SUBJECT, LIBRARY, PROGRAM_PATH};
+use crate::bundle::{Bundle, Side, SourceKind};
 use crate::store::series;
 use crate::wording::label;
 
@@ -11,6 +12,10 @@ pub struct Sides {
     pub candidate: String,
     /// The keys of the differences that these names do not stand for.
     pub others: Vec<String>,
+    /// The names stand for a difference, which may be what changed a result.
+    pub name_a_cause: bool,
+    /// The names are those of two environments or images, which `others` tell apart.
+    pub are_stacks: bool,
 }
 
 impl Sides {
@@ -19,19 +24,34 @@ impl Sides {
         let named = |[baseline, candidate]: [String; 2], is_explained: &dyn Fn(&str) -> bool| {
             let others =
                 differences.iter().map(|it| it.key.clone()).filter(|key| !is_explained(key));
-            Self { baseline, candidate, others: others.collect() }
+            let others: Vec<String> = others.collect();
+            let name_a_cause = others.len() < differences.len();
+            Self { baseline, candidate, others, name_a_cause, are_stacks: false }
         };
         let on = |prefixes: &[&str], name: &dyn Fn(&Bundle) -> Option<String>| {
             let (baseline, candidate) = name(a).zip(name(b)).filter(|(a, b)| a != b)?;
             let is_explained = |key: &str| prefixes.iter().any(|prefix| key.starts_with(prefix));
             Some(named([baseline, candidate].map(|name| format!("on {name}")), &is_explained))
         };
+        let chosen = [a, b].map(|run| run.side.clone().unwrap_or_default());
+        let is_chosen = |key: &str| follows_from(&chosen, key);
+        let by_stack = || {
+            let [x, y] = &chosen;
+            if x.commit != y.commit {
+                return Some(named([at_commit(a)?, at_commit(b)?], &is_chosen));
+            }
+            let are_stacks = (&x.env, &x.image) != (&y.env, &y.image) && x.name != y.name;
+            let names = [x, y].map(|side| format!("with {}", side.name));
+            (are_stacks && !x.name.is_empty() && !y.name.is_empty()).then(|| Self {
+                are_stacks,
+                name_a_cause: false,
+                ..named(names, &is_chosen)
+            })
+        };
         let by_variant = || {
             let variants = [&*a.experiment.as_ref()?.variant, &*b.experiment.as_ref()?.variant];
             let is_told_apart = series::alternated(a, b) && variants[0] != variants[1];
-            is_told_apart.then(|| {
-                named(with(variants), &|key| variants.iter().any(|variant| sets(variant, key)))
-            })
+            is_told_apart.then(|| named(with(variants), &is_chosen))
         };
         let by_setting = || match &differences[..] {
             [only] => Some(named(setting(only)?, &|_| true)),
@@ -46,6 +66,7 @@ impl Sides {
             Some(named([baseline, candidate].map(|name| format!("in {name}")), &|_| false))
         };
         on(&["device.", "gpu."], &|run| run.device.name.clone())
+            .or_else(by_stack)
             .or_else(|| on(&["runtime.", "lib."], &|run| label::runtime(&run.runtime)))
             .or_else(by_variant)
             .or_else(by_setting)
@@ -62,16 +83,29 @@ impl Sides {
     }
 }
 
-/// Whether a variant's name, which holds the flags and variables that made it, accounts for a fact.
-fn sets(variant: &str, key: &str) -> bool {
-    match key.strip_prefix("env.") {
-        Some(variable) => variant.split([' ', '=', '\'']).any(|word| word == variable),
-        None if key == "run.wrap" => variant.contains("--wrap"),
-        None => {
-            key.starts_with("lib.")
-                && ["--rocm", "--hip-lib"].iter().any(|flag| variant.contains(flag))
-        }
+/// Whether a fact differs just because the flags chose the two sides so.
+fn follows_from([a, b]: &[Side; 2], key: &str) -> bool {
+    let starts_with = |prefixes: &[&str]| prefixes.iter().any(|prefix| key.starts_with(prefix));
+    if let Some(variable) = key.strip_prefix("env.") {
+        // A wrapper such as `env X=1` sets variables too.
+        let set_by_wrapper = |side: &Side| {
+            side.wrap.iter().find(|word| word.split('=').next() == Some(variable)).cloned()
+        };
+        return a.variables.get(variable) != b.variables.get(variable)
+            || set_by_wrapper(a) != set_by_wrapper(b);
     }
+    key == "run.wrap" && a.wrap != b.wrap
+        || starts_with(&["lib."]) && (&a.rocm, &a.hip_lib) != (&b.rocm, &b.hip_lib)
+        || starts_with(&["image."]) && a.image != b.image
+        || starts_with(&["git.", "program.", LIBRARY]) && a.commit != b.commit
+        || key == PROGRAM_PATH && (a.env != b.env || a.build.is_some())
+}
+
+/// `at 3f9a1c2 (Fuse the norms)`.
+fn at_commit(run: &Bundle) -> Option<String> {
+    let commit = run.side.as_ref()?.commit.as_ref()?;
+    let subject = run.environment.get(GIT_SUBJECT).map(|subject| format!(" ({subject})"));
+    Some(format!("at {commit:.7}{}", subject.unwrap_or_default()))
 }
 
 /// Names for a variable, a `--meta` value or a wrapper that differs.

@@ -26,6 +26,10 @@ pub fn warnings(Diff { baseline, candidate, comparison }: Diff) -> Vec<String> {
     }
     warnings.extend(core_warning(baseline, candidate));
     warnings.extend(clock_warning(baseline, candidate));
+    for (side, run) in [("baseline", baseline), ("candidate", candidate)] {
+        let start_up = super::findings::start_up::finding(run);
+        warnings.extend(start_up.map(|found| format!("In the {side}: {}", found.text)));
+    }
     warnings.extend(control_warning(rows));
     warnings.extend(failure_warning(rows));
     warnings.extend(method_warning(rows));

@@ -107,7 +107,7 @@ fn the_headline_names_the_change_and_what_else_differs() {
     assert_eq!(
         ResultsFixture::with([side("a", 8.0, "1"), side("b", 10.0, "0")]).json("diff a b")["headline"],
         "Graph launch is 25% slower (24 to 26%) with HSA_ENABLE_SDMA=0 than with \
-         HSA_ENABLE_SDMA=1. Nothing else differs."
+         HSA_ENABLE_SDMA=1. No other difference was found in the machine, runtime or variables."
     );
 }
 
@@ -138,7 +138,8 @@ fn the_headline_names_a_variant_and_not_the_control() {
     assert_eq!(
         fixture.json("diff b")["headline"],
         "Graph launch is 100% slower (99 to 101%) with --wrap pin, X=1 than with no --wrap, X=0. \
-         Of 2 rows: 2 regressed. Also different: cpu.affinity."
+         Of 2 rows: 2 regressed. Also different: cpu.affinity. With several differences, any of \
+         them may be the cause."
     );
 }
 

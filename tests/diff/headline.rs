@@ -30,7 +30,7 @@ fn what_looks_slower_is_named_with_the_command_that_settles_it() {
     assert_eq!(
         diff["headline"],
         "Graph launch (graph_3, graph_5 and graph_7) looks 12% slower on ROCm 7.2 than on ROCm 7.1, \
-         but that is not sure. Nothing else differs. To settle it: hipsight run --rocm /opt/rocm-7.1 \
+         but that is not sure. No other difference was found in the machine, runtime or variables. To settle it: hipsight run --rocm /opt/rocm-7.1 \
          --rocm /opt/rocm-7.2 --filter 'graph/launch_call[*' --rounds 30"
     );
     let suspects: Vec<&Value> =

@@ -151,7 +151,7 @@ fn another_pattern_under_the_same_name_is_a_difference() {
         let flags = format!("--rounds 3 --label {label} --metric 't:ms:lower={pattern}'");
         fixture.run(&format!("run --no-site {flags} -- echo min 1, max 3")).success();
     }
-    fixture.run("diff a b").stdout(contains("metric.t").and(contains("Nothing else").not()));
+    fixture.run("diff a b").stdout(contains("metric.t").and(contains("No other difference").not()));
 }
 
 #[test]

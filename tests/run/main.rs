@@ -2,6 +2,7 @@
 //! real Slurm where `.ci/run` has set them up.
 
 mod api;
+mod benchmarks;
 mod bisect;
 mod choosing;
 mod confirming;

@@ -89,7 +89,7 @@ fn a_version_that_cannot_be_told_gives_a_range() {
 #[test]
 fn a_cause_in_the_middle_of_a_series_is_named() {
     let mut runs = timed(&[1.0, 1.0, 2.0, 2.0]);
-    assert_says(&runs, "Nothing else differs.");
+    assert_says(&runs, "No other difference was found");
     runs[2].environment.insert("os.kernel".into(), "6.9".into());
     assert_says(&runs, "Also different: os.kernel at 7.2 and 7.3.");
 }

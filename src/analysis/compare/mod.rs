@@ -1,5 +1,6 @@
 //! Compares two runs: a verdict for each result, and what else differs.
 
+pub mod alternate;
 pub mod clocks;
 mod comparison;
 pub mod confirm;
@@ -7,7 +8,6 @@ mod gate;
 mod judge;
 pub mod pairing;
 mod row;
-pub mod settle;
 pub(super) mod suspects;
 #[cfg(test)]
 pub mod tests;
@@ -35,6 +35,8 @@ pub fn compare_summaries(
     (candidate, b): (&Bundle, &[Summary]),
     smallest_change: f64,
 ) -> Comparison {
+    let checked = super::answers::against_baseline(baseline, candidate, b);
+    let b = checked.as_deref().unwrap_or(b);
     let Judged { rows, drift } =
         judge(a, b, smallest_change, series::alternated(baseline, candidate));
     Comparison {

@@ -10,7 +10,7 @@ use crate::analysis::history::{Archive, Series};
 use crate::bundle::figure::is_timed;
 use crate::bundle::{Bundle, Status};
 use crate::stats::thresholds::{CLOCK_SKEW, NEW_METHOD_SLOWDOWN, RUNS_TO_LAST, UNLIKELY_GAP};
-use crate::store::Definition;
+use crate::store::{Definition, continuation};
 use crate::{catalog, units};
 
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub enum Obstacle<'a> {
     /// It has only smoke runs, where others of its model are timed.
     NotTimed(&'a Series<'a>),
     SlowByNewMethod(&'a Series<'a>, &'a Definition),
+    /// It seems to continue the series that ended with this run.
+    Continues(&'a Series<'a>, &'a Bundle),
 }
 
 /// The obstacle of each of the archive's series, by the series' position.
@@ -60,10 +62,28 @@ pub fn find<'a>(archive: &'a Archive<'a>, now: Option<DateTime<Utc>>) -> Vec<Opt
             _ if !has_figures(series) && timed_models.contains_key(&series.key.device) => {
                 Obstacle::NotTimed(series)
             }
-            _ => Obstacle::SlowByNewMethod(series, slow_by_new_method(series)?),
+            _ => match continued(series, archive) {
+                Some(last) => Obstacle::Continues(series, last),
+                None => Obstacle::SlowByNewMethod(series, slow_by_new_method(series)?),
+            },
         })
     };
     archive.series.iter().map(obstacle).collect()
+}
+
+/// The last run of the series that this one seems to continue. A pinned baseline says that it does not.
+fn continued<'a>(series: &Series, archive: &'a Archive<'a>) -> Option<&'a Bundle> {
+    let first = &series.runs.first().filter(|_| series.pinned.is_none())?.head;
+    let is_command = |it: &&Series| !it.key.program.is_empty() && !series.key.program.is_empty();
+    let ended = archive
+        .series
+        .iter()
+        .filter(is_command)
+        .filter(|it| it.newest().head.started < first.started);
+    let is_continued = |old: &&Series| {
+        continuation::continues(first, &old.runs.iter().map(|run| &run.head).collect_vec())
+    };
+    ended.filter(is_continued).map(|old| &old.newest().head).max_by_key(|last| last.started)
 }
 
 /// The control does not count in a series that has other cases.

@@ -8,12 +8,13 @@ use super::run::options::Options;
 use super::run::progress::Progress;
 use super::{Exit, site};
 use crate::bundle::bisection::{BuildState, Outcome};
-use crate::bundle::{Mode, Side, secrets};
+use crate::bundle::{Bundle, Mode, Side, secrets};
 use crate::config::Config;
 use crate::environment::machine;
 use crate::render::text::bisect as render;
-use crate::runner::{Request, Variant, interrupt};
+use crate::runner::{Request, Runner, Variant, interrupt};
 use crate::search::bisect::{Action, Journal, Search, Settings, take_step};
+use crate::search::trying;
 use crate::wording::bisect as wording;
 
 const EXAMPLES: &str = "\
@@ -60,12 +61,13 @@ enum Format {
 pub fn execute(args: Args) -> Result<Exit> {
     let options = &args.options;
     let results = &options.results.path;
-    let request = args.request()?;
+    let config = Config::load(results)?;
+    let request = args.request(&config)?;
     let settings = Settings {
         builds: request.variants.iter().map(|build| build.name.clone()).collect(),
         is_command: request.program.is_some(),
         rounds: request.rounds,
-        smallest_change: Config::load(results)?.smallest_change(),
+        smallest_change: config.smallest_change(),
         budget: options.budget(),
         is_budget_chosen: request.settings.budget_seconds.is_some(),
         explain: options.explain.when(true),
@@ -82,13 +84,17 @@ pub fn execute(args: Args) -> Result<Exit> {
         warn(wording::INTERRUPTED);
         return Ok(Exit::Interrupted);
     };
+    let answer = search.answer(outcome);
+    let tried = match answer.found().filter(|_| !options.variants.tried.is_empty()) {
+        Some(pair) => args.try_settings(&request, pair, config.smallest_change())?,
+        None => Vec::new(),
+    };
     interrupt::release();
 
-    let answer = search.answer(outcome);
     let sides: Vec<Side> = request.variants.iter().map(Variant::side).collect();
     match args.format {
-        Format::Text => emit(&format!("\n{}", render::text(&answer, results)), None)?,
-        Format::Json => emit(&format!("{:#}\n", render::json(&answer, &sides)), None)?,
+        Format::Text => emit(&format!("\n{}", render::text(&answer, &tried, results)), None)?,
+        Format::Json => emit(&format!("{:#}\n", render::json(&answer, &sides, &tried)), None)?,
     }
     journal.remove();
     if !options.no_site && !answer.runs.is_empty() {
@@ -132,10 +138,30 @@ impl Args {
         }
     }
 
-    fn request(&self) -> Result<Request> {
+    /// Stores the runs of `--try` on the first bad build, and gives those of the two builds.
+    fn try_settings(
+        &self,
+        request: &Request,
+        pair: [usize; 2],
+        smallest_change: f64,
+    ) -> Result<Vec<Bundle>> {
         let options = &self.options;
-        let builds = options.variants.choices().builds(&self.builds, options.command.program())?;
-        let mut request = options.request(builds, self.device.is_some())?;
+        let request = trying::request_for(request, pair, &options.variants.tried);
+        let progress = Progress::default();
+        let runner = Runner::new(&request, self.device.unwrap_or(0).into(), &progress)?;
+        let mut runs = trying::measure(runner, request.rounds, smallest_change, options.budget())?;
+        for run in &mut runs {
+            keep::keep(&options.results.path, run)?;
+        }
+        Ok(runs.into_iter().take(pair.len()).map(|run| run.bundle).collect())
+    }
+
+    fn request(&self, config: &Config) -> Result<Request> {
+        let options = &self.options;
+        let builds =
+            |program: Option<&str>| options.variants.choices().builds(&self.builds, program);
+        let benchmark = options.command.named_in(config)?;
+        let mut request = options.request(benchmark, builds, self.device.is_some())?;
         ensure!(request.plan.mode != Mode::Trace, "a traced run has no figures to bisect by");
         if options.cases.is_smoke() {
             request.rounds = options.rounds.unwrap_or(SMOKE_ROUNDS);

@@ -9,8 +9,10 @@ use itertools::Itertools;
 use super::options::Options;
 use crate::bundle::command::{self, repeated};
 use crate::bundle::{self, Mode};
+use crate::config::{Benchmark, Config};
 use crate::environment::machine;
 use crate::runner::{Request, Variant};
+use crate::search::trying;
 use crate::suites::graph::user;
 use crate::units;
 
@@ -22,6 +24,8 @@ Examples:
   hipsight run --vary HSA_ENABLE_SDMA=0,1 --precision 3% --budget 10m
   hipsight run --rocm /opt/rocm-7.1.0 --rocm /opt/rocm-7.2.0 -- llama-bench -m model.gguf
   hipsight run --metric 'step:ms:lower=step took ([0-9.]+)' -- python train.py
+  hipsight run --env old --env new --try TORCH_BLAS_PREFER_HIPBLASLT=0 -- python train.py
+  hipsight run --git main --git HEAD --build 'make -j' -- ./bench
   hipsight run --device all --slurm '--nodes 16 --exclusive'";
 
 /// Measures the GPU, stores a bundle, prints a summary and updates the site
@@ -33,6 +37,9 @@ pub struct Args {
     stray: Vec<String>,
     #[command(flatten)]
     pub options: Options,
+    /// The built-in suites, where hipsight.toml has [[benchmark]]s. --suite and --filter imply it
+    #[arg(long, conflicts_with_all = ["words", "name"], help_heading = "What to measure")]
+    built_in: bool,
     /// Give noisy cases more rounds, until a change is known to within this, such as 3%
     #[arg(long, value_name = "PERCENT", value_parser = precision, conflicts_with = "trace", help_heading = "Rounds")]
     pub precision: Option<f64>,
@@ -81,6 +88,23 @@ impl Args {
         self.device.clone().unwrap_or(Devices::These(vec![0]))
     }
 
+    /// Whether the first rounds of a command may end once the verdict is sure.
+    pub fn may_stop_early(&self, request: &Request) -> bool {
+        let needs_rounds = self.options.rounds.is_some() || self.precision.is_some();
+        request.program.is_some() && !needs_rounds && self.options.variants.tried.is_empty()
+    }
+
+    /// Whether the suites' results get rounds by their need and their cost. A few chosen cases have no
+    /// costly ones beside them from which to take the time.
+    pub fn spreads_rounds(&self, request: &Request) -> bool {
+        let is_default = request.plan.mode == Mode::Full && !request.plan.simulator;
+        is_default
+            && request.program.is_none()
+            && !request.selection.is_narrowed()
+            && self.options.rounds.is_none()
+            && self.precision.is_none()
+    }
+
     /// Whether suspects get fresh rounds. The other runs take exactly the rounds that they name.
     pub fn confirms(&self) -> bool {
         let has_exact_rounds = self.options.rounds.is_some()
@@ -88,27 +112,46 @@ impl Args {
         !self.no_confirm && !has_exact_rounds
     }
 
-    pub fn request(&self) -> Result<Request> {
+    /// One for each of the team's benchmarks, unless the flags say what is to be measured.
+    pub fn requests(&self, config: &Config) -> Result<Vec<Request>> {
         if let Some(word) = self.stray.first() {
             bail!("unexpected argument `{word}`: to measure a command, put `--` before it");
         }
-        let variants = self.options.variants.choices().variants(self.options.command.program())?;
-        let mut request = self.options.request(variants, self.device.is_some())?;
+        let Options { command, cases, .. } = &self.options;
+        let is_told = !command.words.is_empty() || cases.names_cases() || self.built_in;
+        let benchmarks = match command.named_in(config)? {
+            None if !is_told && !config.benchmarks.is_empty() => {
+                config.benchmarks.iter().map(Some).collect()
+            }
+            named => vec![named],
+        };
+        let invocation = self.invocation(benchmarks.len());
+        let request =
+            |benchmark| Ok(Request { invocation: invocation.clone(), ..self.request(benchmark)? });
+        benchmarks.into_iter().map(request).collect()
+    }
+
+    fn request(&self, benchmark: Option<&Benchmark>) -> Result<Request> {
+        let sides = &self.options.variants;
+        let variants = |program: Option<&str>| {
+            Ok(trying::with_trials(sides.choices().variants(program)?, &sides.tried))
+        };
+        let mut request = self.options.request(benchmark, variants, self.device.is_some())?;
         ensure!(
             self.precision.is_none() || request.rounds >= 3,
             "--precision needs at least 3 rounds to see a spread"
         );
         request.settings.precision = self.precision;
         request.settings.no_confirm = self.no_confirm;
-        Ok(Request { invocation: self.invocation(), ..request })
+        Ok(request)
     }
 
-    /// An id for a command that may measure several GPUs.
-    fn invocation(&self) -> Option<String> {
+    /// An id for a command that may measure several GPUs, or several benchmarks.
+    fn invocation(&self, benchmarks: usize) -> Option<String> {
         let is_one_gpu = matches!(self.devices(), Devices::These(numbers) if numbers.len() == 1);
         let now = Utc::now();
         let distinct = format!("{:?} {} {now:?}", machine::host_name(), std::process::id());
-        let new = (self.slurm.is_some() || !is_one_gpu)
+        let new = (self.slurm.is_some() || !is_one_gpu || benchmarks > 1)
             .then(|| bundle::new_id(Some(now), "invocation", distinct.as_bytes()));
         self.as_node.clone().or(new)
     }

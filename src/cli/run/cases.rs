@@ -54,6 +54,12 @@ impl Cases {
         }
     }
 
+    /// Whether a flag asks for cases of the suites.
+    pub fn names_cases(&self) -> bool {
+        let lists = [self.suite.len(), self.filter.len(), self.size.len(), self.graph.len()];
+        lists != [0; 4] || self.trace || self.simulator.is_some()
+    }
+
     pub fn is_smoke(&self) -> bool {
         self.smoke
     }

@@ -1,8 +1,10 @@
 //! The flags that describe a user's own command.
 
+use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::bundle::Settings;
+use crate::config::{Benchmark, Config};
 use crate::figures::Pattern;
 use crate::units::typed::share;
 
@@ -12,8 +14,9 @@ pub struct CommandFlags {
     /// an importer reads]
     #[arg(long, value_name = "NAME:UNIT:higher|lower=REGEX", requires = "words")]
     metric: Vec<Pattern>,
-    /// COMMAND's identity in place of its words, so that its history goes on when they change
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), requires = "words")]
+    /// COMMAND's identity in place of its words, so that its history goes on when they change. Without
+    /// COMMAND, the one [[benchmark]] of hipsight.toml to measure
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub name: Option<String>,
     /// A server that each round starts, waits for and stops, untimed. $PORT is a free port
     #[arg(long, value_name = "SHELL", requires = "words")]
@@ -36,8 +39,12 @@ pub struct CommandFlags {
 }
 
 impl CommandFlags {
-    pub fn program(&self) -> Option<&str> {
-        self.words.first().map(String::as_str)
+    /// The `[[benchmark]]` that `--name` means, if there is no command.
+    pub fn named_in<'a>(&self, config: &'a Config) -> Result<Option<&'a Benchmark>> {
+        let Some(name) = self.name.as_ref().filter(|_| self.words.is_empty()) else {
+            return Ok(None);
+        };
+        config.benchmark(name).map(Some)
     }
 
     pub fn added_to(&self, settings: Settings) -> Settings {

@@ -11,7 +11,7 @@ pub mod progress;
 mod sides;
 pub mod stages;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
@@ -28,44 +28,41 @@ use super::select::quiet_index;
 use super::{Exit, site};
 use crate::analysis::changes::single_run::Suspects;
 use crate::analysis::compare::{Diff, compare, confirm};
+use crate::analysis::cores::known_best_loop;
+use crate::analysis::{answers, stopping, trials};
 use crate::bundle::{Bundle, Failure, Status};
 use crate::config::Config;
 use crate::render::text::{Detail, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
 use crate::search::explain::Setup;
+use crate::search::trying;
 use crate::store::Index;
 use crate::suites::graph::user;
-use crate::wording::{label, single_run};
+use crate::wording::{self, differences, label, single_run};
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let request = args.request()?;
     let results = &args.options.results.path;
-    interrupt::catch()?;
     if let Some(smallest_change) = args.node_smallest_change {
-        return serve_as_node(&args, request, smallest_change);
+        return serve_as_node(&args, smallest_change);
     }
     let config = Config::load(results)?;
+    let requests = args.requests(&config)?;
+    interrupt::catch()?;
     keep::ensure_room(results)?;
 
-    // The summary of a single run says the same among its findings.
-    if request.variants.len() > 1 || args.slurm.is_some() {
-        for graph in &request.plan.graphs {
-            say(&user::description(graph));
-        }
-    }
-
-    let run = Run {
-        args: &args,
-        request,
-        smallest_change: config.smallest_change(),
-        config: &config,
-        stored: OnceCell::new(),
-    };
     let mut store = RunStore { results, stored: 0, exit: Exit::Done };
-    match &args.slurm {
-        Some(options) => run.on_every_node(options, &mut store)?,
-        None => run.here(&mut store),
+    for request in requests.into_iter().take_while(|_| !interrupt::is_requested()) {
+        // The summary of a single run says the same among its findings.
+        if request.variants.len() > 1 || args.slurm.is_some() {
+            request.plan.graphs.iter().for_each(|graph| say(&user::description(graph)));
+        }
+        request.settings.name.iter().for_each(|name| say(&format!("Benchmark {name}:")));
+        let run = Run::new(&args, request, config.smallest_change(), &config);
+        match &args.slurm {
+            Some(options) => run.on_every_node(options, &mut store)?,
+            None => run.here(&mut store),
+        }
     }
 
     interrupt::release();
@@ -83,13 +80,18 @@ pub fn execute(args: Args) -> Result<Exit> {
 }
 
 /// It reports through its output, and leaves the exit status to mean that it could not.
-fn serve_as_node(args: &Args, request: Request, smallest_change: f64) -> Result<Exit> {
+fn serve_as_node(args: &Args, smallest_change: f64) -> Result<Exit> {
+    // The arguments say all that is to be measured, whichever settings this node sees.
+    let requests = args.requests(&Config::default())?;
+    interrupt::catch()?;
     let node = Node::begin()?;
-    let results = &args.options.results.path;
-    let config = Config::load(results).unwrap_or_default();
-    let request = Request { host: Some(node.0.clone()), ..request };
-    let run = Run { args, request, smallest_change, config: &config, stored: OnceCell::new() };
-    let errors = run.on_each_device(|runs| runs.iter().try_for_each(|run| node.send(run)));
+    let config = Config::load(&args.options.results.path).unwrap_or_default();
+    let mut errors = Vec::new();
+    for request in requests {
+        let request = Request { host: Some(node.0.clone()), ..request };
+        let run = Run::new(args, request, smallest_change, &config);
+        errors.extend(run.on_each_device(|runs| runs.iter().try_for_each(|run| node.send(run))));
+    }
     node.end(errors.first())?;
     Ok(Exit::Done)
 }
@@ -132,7 +134,11 @@ struct Run<'a> {
     stored: OnceCell<Index>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(args: &'a Args, request: Request, smallest_change: f64, config: &'a Config) -> Self {
+        Self { args, request, smallest_change, config, stored: OnceCell::new() }
+    }
+
     fn here(&self, store: &mut RunStore) {
         let errors = self.on_each_device(|mut runs| {
             let stored: String = runs.iter_mut().filter_map(|run| store.keep(run)).collect();
@@ -170,13 +176,22 @@ impl Run<'_> {
         let mut errors = Vec::new();
         let mut is_one_of_several = left.len() > 1;
         while let Some(device) = left.pop_front().filter(|_| !interrupt::is_requested()) {
+            let has_stopped = Cell::new(false);
+            let is_enough = |runs: &[Bundle], round| {
+                has_stopped.set(stopping::is_enough(runs, round, self.smallest_change));
+                has_stopped.get()
+            };
             let outcome = Runner::new(&self.request, device, &progress).and_then(|mut runner| {
+                if self.args.may_stop_early(&self.request) {
+                    runner.is_enough = Some(&is_enough);
+                }
                 if matches!(devices, Devices::All) && device == 0 {
                     left.extend(1..runner.device_count());
                     is_one_of_several = !left.is_empty();
                 }
-                let measured = self.take_rounds(&mut runner);
+                let measured = self.take_rounds(&mut runner, &has_stopped);
                 let mut runs = runner.finish(measured.is_err());
+                self.conclude(&mut runs);
                 if measured.is_ok() {
                     let Self { request, smallest_change, args, .. } = self;
                     let smallest_change = *smallest_change;
@@ -196,8 +211,33 @@ impl Run<'_> {
         errors
     }
 
-    fn take_rounds(&self, runner: &mut Runner) -> Result<()> {
-        runner.take_first_rounds()?;
+    /// Adds what only the finished runs together, or a run and its series, can say.
+    fn conclude(&self, runs: &mut [Finished]) {
+        trying::record(runs, self.smallest_change);
+        if let [Finished { bundle: run, .. }] = runs
+            && run.run.answer.is_some()
+        {
+            let is_pinned =
+                |run: &Bundle| self.config.baselines.iter().any(|pin| run.id.starts_with(&pin.run));
+            let earlier = self.earlier(run);
+            answers::check_in_series(run, &earlier, is_pinned);
+        }
+    }
+
+    fn take_rounds(&self, runner: &mut Runner, has_stopped: &Cell<bool>) -> Result<()> {
+        if self.request.program.is_none() {
+            let run = &runner.bundles()[0];
+            runner.share_best_loop(known_best_loop(run, &self.earlier(run)));
+        }
+        if self.args.spreads_rounds(&self.request) {
+            stages::spread_rounds(runner, self.request.rounds)?;
+        } else {
+            runner.take_first_rounds()?;
+        }
+        if has_stopped.get() {
+            say("The verdict is sure, so no more rounds are taken.");
+            return Ok(());
+        }
         let deadline = Instant::now().checked_add(self.args.options.budget());
         if let Some(precision) = self.args.precision {
             stages::reach_precision(runner, self.request.rounds, precision, deadline)?;
@@ -206,33 +246,53 @@ impl Run<'_> {
             return Ok(());
         }
         let smallest = self.smallest_change;
+        trying::take_rounds(runner, self.request.rounds, smallest, deadline)?;
         match &runner.bundles()[..] {
             [run] => {
                 let suspects = self.suspects(run);
                 let next = |runs: &[Bundle]| suspects.as_ref()?.next_batch(&runs[0]);
                 stages::confirm(runner, next, deadline)
             }
-            _ => stages::confirm(runner, |runs| confirm::next_step(runs, smallest), deadline),
+            _ => stages::confirm(
+                runner,
+                |runs| confirm::next_step(trials::split(runs).0, smallest),
+                deadline,
+            ),
         }
     }
 
     /// One run's findings, or the comparison of an experiment's variants.
     fn summary(&self, runs: &[Bundle]) -> String {
         let width = terminal::width();
-        match runs {
+        match trials::split(runs).0 {
+            [run] if runs.len() > 1 => {
+                let found = wording::trials::sentences(&run.trials).join(" ");
+                format!("{}\n{}\n", terminal::summary(run, Detail::Brief, width), plain(&found))
+            }
             [run] => terminal::summary(run, Detail::Brief, width) + &self.series_note(run),
             [baseline, candidate] => {
                 let comparison = &compare(baseline, candidate, self.smallest_change);
                 terminal::comparison(Diff { baseline, candidate, comparison }, Detail::Brief, width)
             }
-            _ => terminal::variants(runs, self.smallest_change, width),
+            sides => {
+                let found = sides.iter().flat_map(|run| wording::trials::sentences(&run.trials));
+                let found: String = found.map(|sentence| plain(&sentence) + "\n").collect();
+                terminal::variants(sides, self.smallest_change, width) + &found
+            }
         }
     }
 
+    fn stored(&self) -> &Index {
+        self.stored.get_or_init(|| quiet_index(&self.args.options.results.path, self.config))
+    }
+
+    /// The runs of its series that measured as `run` did, oldest first and without their results.
+    fn earlier(&self, run: &Bundle) -> Vec<Bundle> {
+        self.stored().measured_alike(run).into_iter().map(|record| record.head.clone()).collect()
+    }
+
     fn suspects(&self, run: &Bundle) -> Option<Suspects> {
-        let stored =
-            self.stored.get_or_init(|| quiet_index(&self.args.options.results.path, self.config));
-        Suspects::of(run, &stored.measured_alike(run), self.smallest_change)
+        Suspects::of(run, &self.stored().measured_alike(run), self.smallest_change)
     }
 
     /// A paragraph on how a run stands against the recent ones of its series, or nothing.
@@ -241,6 +301,11 @@ impl Run<'_> {
             .suspects(run)
             .and_then(|it| single_run::note(run, &it))
             .map(|note| note.to_string());
+        let continued = self.stored().continued_by(run);
+        let note =
+            note.or(
+                continued.map(|last| format!("This run {}.", differences::continuation(run, last)))
+            );
         let lines = |note: String| note.lines().map(|line| plain(line) + "\n").collect::<String>();
         note.map(|note| format!("\n{}", lines(note))).unwrap_or_default()
     }

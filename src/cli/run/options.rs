@@ -14,6 +14,7 @@ use super::meta::Meta;
 use super::sides::SideFlags;
 use crate::bundle::{Mode, Settings};
 use crate::cli::ResultsDir;
+use crate::config::Benchmark;
 use crate::gpu::Backend;
 use crate::runner::{Program, Request, Simulator, Variant};
 use crate::units::typed::duration;
@@ -69,8 +70,19 @@ impl Options {
         self.budget.unwrap_or(DEFAULT_BUDGET)
     }
 
-    /// A request for these variants.
-    pub fn request(&self, variants: Vec<Variant>, names_device: bool) -> Result<Request> {
+    /// A request to measure `benchmark`, or else what the flags say. `variants` is given the first word
+    /// of the command.
+    pub fn request(
+        &self,
+        benchmark: Option<&Benchmark>,
+        variants: impl FnOnce(Option<&str>) -> Result<Vec<Variant>>,
+        names_device: bool,
+    ) -> Result<Request> {
+        let (words, settings) = match benchmark {
+            Some(benchmark) => (benchmark.words()?, benchmark.added_to(self.settings())?),
+            None => (self.command.words.clone(), self.command.added_to(self.settings())),
+        };
+        let variants = variants(words.first().map(String::as_str))?;
         let plan = self.cases.plan()?;
         let uses_hip = plan.simulator || variants.iter().any(Variant::names_runtime);
         if self.backend == Some(Backend::Cuda) && uses_hip {
@@ -84,24 +96,22 @@ impl Options {
             _ => 7,
         });
         let simulator = self.cases.simulator.as_deref().map(Simulator::new).transpose()?;
-        let settings = self.command.added_to(self.settings());
-        let words = Some(self.command.words.clone()).filter(|words| !words.is_empty());
-        let program = words.map(|words| Program::new(words, &settings, names_device));
+        let program = (!words.is_empty()).then(|| Program::new(words, &settings, names_device));
         Ok(Request {
-            settings,
             selection: self.cases.selection(),
             program: program.transpose()?,
             backend: self.backend.or(plan.simulator.then_some(Backend::Hip)),
             variants,
             simulator: simulator.map(Rc::new),
             rounds,
-            timeout: self.timeout,
+            timeout: settings.timeout_seconds.map(Duration::from_secs_f64),
             label: self.label.clone(),
             meta: self.meta.facts(),
             needs_chosen_runtime: false,
             host: None,
             invocation: None,
             plan,
+            settings,
         })
     }
 

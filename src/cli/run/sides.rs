@@ -1,6 +1,8 @@
 //! The flags that choose a run's sides.
 
-use crate::runner::{SideChoices, Vary};
+use anyhow::Result;
+
+use crate::runner::{SideChoices, Vary, assignment};
 
 #[derive(clap::Args)]
 pub struct SideFlags {
@@ -30,6 +32,9 @@ pub struct SideFlags {
     /// Compare values of an environment variable. An empty value unsets it; \, is a comma
     #[arg(long, value_name = "NAME=A,B")]
     vary: Vec<Vary>,
+    /// One more side: the last one with this variable set, to see whether that helps. It may be repeated
+    #[arg(long = "try", value_name = "NAME=VALUE", value_parser = setting)]
+    pub tried: Vec<String>,
 }
 
 impl SideFlags {
@@ -45,4 +50,8 @@ impl SideFlags {
             vary: self.vary.clone(),
         }
     }
+}
+
+fn setting(text: &str) -> Result<String> {
+    assignment(text, "NAME=VALUE").map(|_| text.into())
 }

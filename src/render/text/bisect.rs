@@ -6,26 +6,33 @@ use serde_json::{Value, json};
 
 use super::plain;
 use crate::bundle::bisection::Outcome;
-use crate::bundle::{Side, command};
+use crate::bundle::{Bundle, Side, Trial, command};
 use crate::search::bisect::Answer;
-use crate::wording::bisect as wording;
+use crate::wording::{bisect as wording, trials};
 
-/// `results` is the folder that holds the runs.
-pub fn text(answer: &Answer, results: &Path) -> String {
-    let mut lines = wording::lines(answer);
-    if matches!(answer.outcome, Outcome::Found { .. }) {
+/// `tried` are the two builds' runs in which `--try` was judged, if it was given. `results` is the
+/// folder that holds all runs.
+pub fn text(answer: &Answer, tried: &[Bundle], results: &Path) -> String {
+    let report = |runs: Vec<&str>| {
         let folder = results.to_string_lossy();
-        let mut words = vec!["hipsight", "report"];
-        words.extend(answer.runs.iter().map(String::as_str));
+        let mut words = [vec!["hipsight", "report"], runs].concat();
         words.extend(if folder == "results" { vec![] } else { vec!["--results", &folder] });
         words.extend(["-o", "report.html"]);
-        lines.extend([String::new(), wording::report_hint(&command::line(words))]);
+        wording::report_hint(&command::line(words))
+    };
+    let mut lines = wording::lines(answer);
+    if matches!(answer.outcome, Outcome::Found { .. }) {
+        lines.extend([String::new(), report(answer.runs.iter().map(String::as_str).collect())]);
+    }
+    if let Some(bad) = tried.last().filter(|run| !run.trials.is_empty()) {
+        lines.extend([String::new(), trials::sentences(&bad.trials).join(" ")]);
+        lines.push(report(tried.iter().map(|run| run.id.as_str()).collect()));
     }
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
 /// `sides` are the builds. A commit is given by its full hash.
-pub fn json(answer: &Answer, sides: &[Side]) -> Value {
+pub fn json(answer: &Answer, sides: &[Side], tried: &[Bundle]) -> Value {
     let name = |build: usize| sides[build].commit.as_ref().unwrap_or(&sides[build].name);
     let found = answer.found();
     let between = found.iter().flat_map(|[good, bad]| good + 1..*bad);
@@ -46,6 +53,7 @@ pub fn json(answer: &Answer, sides: &[Side]) -> Value {
         "runs": answer.runs,
         "unexplained": answer.unexplained,
         "flaky": flaky,
+        "workarounds": tried.last().map(|bad| Trial::workarounds(&bad.trials)).unwrap_or_default(),
         "id": answer.id,
         "builds": answer.builds,
     })

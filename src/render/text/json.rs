@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::analysis::compare::{Diff, Gate, Row};
 use crate::analysis::explain::{Amount, Entry, Explanation, explain};
 use crate::bundle::facts::Difference;
-use crate::bundle::{Bundle, Doubt, Source};
+use crate::bundle::{Bundle, Doubt, Source, Trial, Workaround};
 use crate::wording::Answer;
 use crate::wording::comparison::{headline, offer_to_confirm};
 use crate::wording::warnings::warnings;
@@ -28,6 +28,7 @@ struct Document<'a> {
     settling_command: Option<String>,
     doubts: Vec<&'a Doubt>,
     explanation: Option<Value>,
+    workarounds: Vec<Workaround<'a>>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +65,7 @@ pub fn comparison<'a>(diff: Diff<'a>) -> serde_json::Result<String> {
         settling_command: confirmation.command,
         doubts: diff.doubts().collect(),
         explanation: explain(diff).as_ref().map(explanation),
+        workarounds: Trial::workarounds(&diff.candidate.trials),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }

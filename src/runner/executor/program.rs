@@ -194,8 +194,7 @@ impl<'a> ProgramExecutor<'a> {
             Some(with_last_lines(&format!("`{pattern}` matches nothing in the output"), tails))
         } else {
             let first = &mut self.common.borrow_mut().answer;
-            let first = first.get_or_insert_with(|| answer.clone());
-            let expected = self.program.expected_answer.as_ref().unwrap_or(first);
+            let expected = first.get_or_insert_with(|| answer.clone());
             let reason =
                 figures::disagreement(expected, &answer, settings.tolerance.unwrap_or(0.0));
             self.answer = Some(answer);

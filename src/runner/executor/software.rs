@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::bundle::keys::LIBRARY;
 use crate::environment::Facts;
@@ -41,18 +42,35 @@ impl Software {
     /// Only of the files that most starts mapped. A compiler's output has another name each time.
     fn library_facts(&self) -> Facts {
         let usual = self.files.iter().filter(|(_, (_, starts))| 2 * starts > self.starts);
-        let named = usual.map(|(file, (hash, _))| {
+        let (modules, others): (Vec<_>, Vec<_>) =
+            usual.partition(|(file, _)| python_package(file).is_some());
+        let described = |(file, (hash, _)): (&PathBuf, &(Option<String>, usize))| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            (stem(file), format!("{name} {}", hash.as_deref().unwrap_or_default()))
-        });
-        let fact = |(stem, files): (String, Vec<String>)| {
-            (
-                format!("{LIBRARY}{stem}"),
-                files.iter().map(|file| file.trim_end()).sorted().dedup().join(", "),
-            )
+            format!("{name} {}", hash.as_deref().unwrap_or_default()).trim_end().to_owned()
         };
-        named.into_group_map().into_iter().map(fact).collect()
+        let listed = |files: Vec<_>| files.into_iter().map(described).sorted().dedup().join(", ");
+        let libraries = others.into_iter().into_group_map_by(|(file, _)| stem(file));
+        let libraries = libraries.into_iter().map(|(name, files)| (name, listed(files)));
+        // NumPy alone has a dozen, which change together.
+        let modules = modules.into_iter().into_group_map_by(|(file, _)| python_package(file));
+        let modules = modules.into_iter().map(|(package, files)| {
+            let count = files.len();
+            let hash = xxh3_64(listed(files).as_bytes()) >> 32;
+            (package.unwrap_or_default(), format!("extension modules ({count}) {hash:08x}"))
+        });
+        modules.chain(libraries).map(|(name, value)| (format!("{LIBRARY}{name}"), value)).collect()
     }
+}
+
+/// The package of which a file is an extension module, or `lib-dynload` for one of Python's own.
+fn python_package(file: &Path) -> Option<String> {
+    let name = file.file_name()?.to_string_lossy();
+    let is_module = name.contains(".cpython-") || name.contains(".abi3.");
+    let is_top = |path: &&Path| {
+        path.ends_with("lib-dynload")
+            || path.parent().is_some_and(|it| it.to_string_lossy().ends_with("-packages"))
+    };
+    file.ancestors().find(is_top).filter(|_| is_module).map(stem)
 }
 
 /// A file's name without what changes from one version to the next: `libopenblas` for
@@ -72,6 +90,21 @@ fn stem(file: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_libraries_of_most_starts_are_recorded_with_a_package_s_modules_as_one() {
+        let (mut software, mut facts) = (Software::default(), Facts::new());
+        for compiled in ["/tmp/a1.so", "/tmp/b2.so", "/tmp/c3.so"] {
+            let modules =
+                ["core/a", "b"].map(|it| format!("/site-packages/numpy/{it}.cpython-312.so"));
+            let files = [compiled, "/lib/libm.so.6", &modules[0], &modules[1]];
+            let files = files.map(|file| (file.into(), Some("00".into()))).into();
+            software.add(Stack { files, ..Stack::default() }, &mut facts);
+        }
+        assert_eq!(Vec::from_iter(facts.keys()), ["library.libm", "library.numpy"]);
+        assert_eq!(facts["library.libm"], "libm.so.6 00");
+        assert!(facts["library.numpy"].starts_with("extension modules (2)"));
+    }
 
     #[test]
     fn two_versions_of_a_library_have_one_name() {

@@ -9,8 +9,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::output_of;
-use crate::bundle::READING_PREFIX;
-use crate::bundle::keys::{GIT_COMMIT, GIT_MODIFIED, GIT_SUBJECT};
+use crate::bundle::keys::{GIT_COMMIT, GIT_FOLDER, GIT_MODIFIED, GIT_SOURCE, GIT_SUBJECT};
 use crate::environment::Facts;
 
 /// A hook's variables, which would point every command at the user's repository.
@@ -137,11 +136,13 @@ impl Commit {
     pub fn facts(&self) -> Facts {
         let source = origin().or_else(|| here(&["rev-parse", "--show-toplevel"]).ok());
         let folder = here(&["rev-parse", "--show-prefix"]).ok().filter(|it| !it.is_empty());
-        let readings = [("source", source), ("folder", folder)].into_iter();
-        let readings = readings
-            .filter_map(|(key, value)| Some((format!("{READING_PREFIX}git.{key}"), value?)));
-        let facts = [(GIT_COMMIT, &self.hash), (GIT_SUBJECT, &self.subject)];
-        facts.into_iter().map(|(key, value)| (key.into(), value.clone())).chain(readings).collect()
+        let facts = [
+            (GIT_COMMIT, Some(self.hash.clone())),
+            (GIT_SUBJECT, Some(self.subject.clone())),
+            (GIT_SOURCE, source),
+            (GIT_FOLDER, folder),
+        ];
+        facts.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
     }
 }
 

@@ -15,7 +15,7 @@ pub use self::build::BuildFailed;
 use super::observer::{Notice, Observer};
 use super::request::Request;
 use super::variant::Variant;
-use crate::bundle::keys::{IMAGE_DIGEST, IMAGE_NAME};
+use crate::bundle::keys::{BUILD_PREFIX, IMAGE_DIGEST, IMAGE_NAME};
 use crate::gpu::install;
 
 /// `variant` as its rounds run it.
@@ -42,6 +42,7 @@ pub fn prepare(variant: &Variant, request: &Request, observer: &dyn Observer) ->
     }
     if let Some((script, folder)) = variant.build.as_ref().zip(folder.as_ref()) {
         ready.place.prefix = Some(folder.join("prefix"));
+        ready.facts.insert(BUILD_PREFIX.into(), folder.join("prefix").display().to_string());
         build::run(&ready, script, folder, request.program_words(), remark)?;
         use_build(&mut ready, &folder.join("prefix"), request.program.is_some());
     }

@@ -8,7 +8,11 @@ use crate::bundle::{Better, Bundle, Flag, FlagKind};
 use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
-    impossible(run).chain(flagged(run)).map(|finding| finding.concern_if(true)).collect()
+    impossible(run)
+        .chain(flagged(run))
+        .chain(super::start_up::finding(run))
+        .map(|finding| finding.concern_if(true))
+        .collect()
 }
 
 /// One finding for each suite that has a result beyond its ceiling.

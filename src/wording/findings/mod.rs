@@ -3,6 +3,7 @@
 mod cores;
 mod doubts;
 mod links;
+pub mod start_up;
 #[cfg(test)]
 pub mod testing;
 

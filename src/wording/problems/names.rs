@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use crate::analysis::history::fleet::Link;
 use crate::analysis::history::{IdleSetting, Series};
 use crate::analysis::problems::Obstacle;
-use crate::wording::label;
+use crate::wording::{differences, label};
 
 impl Series<'_> {
     /// `node12, GPU 3`, or `node12` where the host has one GPU of this model.
@@ -81,6 +81,13 @@ impl Display for Obstacle<'_> {
                 run.id
             ),
             Self::InDoubt(run) => format!("in the run {}, {}", run.id, run.doubts[0]),
+            Self::Continues(series, last) => {
+                format!(
+                    "{} {}",
+                    series.name(),
+                    differences::continuation(&series.runs[0].head, last)
+                )
+            }
             Self::AllSkipped(series) => {
                 format!("{} has skipped every case, or has none", series.name())
             }

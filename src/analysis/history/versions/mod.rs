@@ -87,7 +87,7 @@ pub fn lineages<'a>(archive: &Archive<'a>) -> Vec<Lineage<'a>> {
     let is_varied = |run| variant(run).is_some_and(|variant| varied.contains(&variant));
     let mut groups = group_by(versioned, |run| {
         let Bundle { source, device, runtime, run, .. } = &run.head;
-        (source.kind, DeviceIdentity::of(device), &runtime.platform, &run.program)
+        (source.kind, DeviceIdentity::of(device), &runtime.platform, run.identity())
     });
     groups.sort_by(|a, b| a.0.cmp(&b.0));
     groups.into_iter().filter_map(|(_, runs)| Lineage::new(archive, runs, is_varied)).collect()

@@ -1,5 +1,7 @@
 //! A file that measures the worst change without hipsight.
 
+mod script;
+
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -144,8 +146,9 @@ fn starts(sides: &[Side]) -> Vec<String> {
     sides.iter().map(line).collect()
 }
 
-/// Each side's command line, under a comment on what it gave. `None` for runs of the suites.
+/// Each side's commands, under a comment on what it gave. `None` for runs of the suites.
 fn script(sides: &[Side]) -> Option<String> {
+    let runs = sides.iter().map(|side| side.run).collect_vec();
     let lines = |side: &Side| {
         let unit = side.result.unit.as_deref().unwrap_or_default();
         let outcome = match (side.figure, side.result.status) {
@@ -154,7 +157,7 @@ fn script(sides: &[Side]) -> Option<String> {
             (None, _) => "has no figure".into(),
         };
         let comment = plain(&format!("{}: {} {outcome}", side.name, label::result(side.result)));
-        Some(format!("\n# {comment}\n{}\n", reproduce::program(side.run)?))
+        Some(format!("\n# {comment}\n{}", script::of(side.run, &runs)?))
     };
     Some(format!("#!/bin/sh\n{}", sides.iter().map(lines).collect::<Option<String>>()?))
 }

@@ -60,7 +60,7 @@ pub fn versions(name: &str, run: &Bundle) -> String {
     };
     let device = device_key(&DeviceIdentity::of(&run.device));
     let key = format!("({source}, {device}, {:?})", run.runtime.platform);
-    format!("versions/{}.html", hashed_slug(name, &(key + &program_key(&run.run.program))))
+    format!("versions/{}.html", hashed_slug(name, &(key + &program_key(&run.run.identity()))))
 }
 
 // The keys are hashed into addresses. Their words and punctuation are fixed, whatever the types

@@ -13,8 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::packages;
 use super::runtime::Chosen;
 use super::watch::Watch;
-use crate::bundle::READING_PREFIX;
-use crate::bundle::keys::{PROGRAM_HASH, PROGRAM_PATH, SCRIPT_HASH};
+use crate::bundle::keys::{FOLDER, PROGRAM_HASH, PROGRAM_PATH, SCRIPT_HASH, is_script};
 use crate::environment::Facts;
 use crate::environment::libraries::{self, Libraries};
 use crate::runner::protocol::{Stack, Start};
@@ -23,8 +22,6 @@ use crate::units::MIB;
 
 /// Of a larger library, this many blocks of 1 MiB are hashed, evenly spread. PyTorch maps gigabytes.
 const MOST_BLOCKS: u64 = 64;
-/// An argument that ends so is taken for the script that an interpreter runs.
-const SCRIPTS: [&str; 7] = [".py", ".sh", ".bash", ".jl", ".pl", ".R", ".js"];
 
 /// Only files that are not `known` are hashed.
 pub fn describe(
@@ -71,18 +68,17 @@ pub fn describe(
 }
 
 fn program_facts(start: &Start, folder: &Path, program: Option<&Path>) -> Facts {
-    let is_script = |word: &&String| SCRIPTS.iter().any(|ending| word.ends_with(ending));
     let script = start.words[1..]
         .iter()
-        .filter(is_script)
+        .filter(|word| is_script(word))
         .find_map(|word| libraries::sha256(&folder.join(word)));
     let facts = [
-        (PROGRAM_PATH.into(), program.map(|path| path.display().to_string())),
-        (PROGRAM_HASH.into(), program.and_then(libraries::sha256)),
-        (SCRIPT_HASH.into(), script),
-        (format!("{READING_PREFIX}folder"), Some(folder.display().to_string())),
+        (PROGRAM_PATH, program.map(|path| path.display().to_string())),
+        (PROGRAM_HASH, program.and_then(libraries::sha256)),
+        (SCRIPT_HASH, script),
+        (FOLDER, Some(folder.display().to_string())),
     ];
-    facts.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    facts.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
 }
 
 /// The side's own environment, the program's, and that of the `python3` that a script would start.

@@ -1,5 +1,7 @@
 //! The optional `hipsight.toml`. Its settings are listed in `docs/site.md`.
 
+mod benchmark;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use wildmatch::WildMatch;
 
+pub use self::benchmark::Benchmark;
 use crate::bundle::read_text;
 use crate::stats::DEFAULT_SMALLEST_CHANGE;
 use crate::units::parse_percent;
@@ -34,6 +37,8 @@ pub struct Config {
     pub exclusions: Vec<Exclusion>,
     #[serde(rename = "accept")]
     pub acceptances: Vec<Acceptance>,
+    #[serde(rename = "benchmark")]
+    pub benchmarks: Vec<Benchmark>,
 }
 
 /// Pins a run as the baseline of the series that it belongs to.
@@ -157,6 +162,7 @@ impl Config {
                 "[[accept]] number {number} needs a reason"
             );
         }
+        Benchmark::check_all(&config.benchmarks)?;
         Ok(config)
     }
 
@@ -169,6 +175,17 @@ impl Config {
             .chain(notes)
             .chain(exclusions)
             .chain(self.acceptances.iter().flat_map(|it| &it.run))
+    }
+
+    pub fn benchmark(&self, name: &str) -> Result<&Benchmark> {
+        let names: Vec<&str> = self.benchmarks.iter().map(|benchmark| &*benchmark.name).collect();
+        let found = self.benchmarks.iter().find(|benchmark| benchmark.name == name);
+        found.with_context(|| match names.join(", ") {
+            names if names.is_empty() => {
+                format!("--name needs a command, or a [[benchmark]] in {FILE_NAME}")
+            }
+            names => format!("{FILE_NAME} has no [[benchmark]] called {name}, only {names}"),
+        })
     }
 
     pub fn smallest_change(&self) -> f64 {

@@ -1,4 +1,4 @@
-//! The alternating run that settles a suspect.
+//! The alternating run that would confirm or clear a suspect.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Row;
 use crate::analysis::reproduce;
 use crate::bundle::facts::differences;
+use crate::bundle::keys::{GIT_COMMIT, GIT_MODIFIED, PACKAGE};
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, RunInfo, Settings, Side, SourceKind, command};
 use crate::store::series;
@@ -63,6 +64,9 @@ fn sides(baseline: &Bundle, candidate: &Bundle) -> [Side; 2] {
     }
     if let [Some(old), Some(new)] = runs.map(install)
         && old != new
+        && sides
+            .iter()
+            .all(|side| side.env.is_none() && side.image.is_none() && side.build.is_none())
     {
         sides[0].rocm = Some(old.into());
         sides[1].rocm = Some(new.into());
@@ -73,10 +77,24 @@ fn sides(baseline: &Bundle, candidate: &Bundle) -> [Side; 2] {
         sides[0].variables.insert(name.into(), difference.baseline.clone());
         sides[1].variables.insert(name.into(), difference.candidate.clone());
     }
+    let was_clean = |run: &Bundle| !run.environment.contains_key(GIT_MODIFIED);
+    if differences.iter().any(|it| it.key == GIT_COMMIT) && runs.into_iter().all(was_clean) {
+        for (side, run) in sides.iter_mut().zip(runs) {
+            side.commit = run.environment.get(GIT_COMMIT).cloned();
+        }
+    }
+    if differences.iter().any(|it| it.key.starts_with(PACKAGE)) && sides[0].env == sides[1].env {
+        // One environment was upgraded, or the image was.
+        let is_built = sides.iter().any(|side| side.image.is_some() || side.build.is_some());
+        for (side, folder) in sides.iter_mut().zip(PLACEHOLDERS).filter(|_| !is_built) {
+            side.env = Some(folder.into());
+        }
+    }
     let has_other_runtime =
         differences.iter().any(|it| it.key.starts_with("lib.") || it.key.starts_with("runtime."));
     let [old, new] = &sides;
-    let choose_same_runtime = (&old.rocm, &old.hip_lib) == (&new.rocm, &new.hip_lib);
+    let stack = |side: &Side| [&side.rocm, &side.hip_lib, &side.env, &side.image].map(Clone::clone);
+    let choose_same_runtime = stack(old) == stack(new);
     if old.is_same_as(new) || has_other_runtime && choose_same_runtime {
         for (side, folder) in sides.iter_mut().zip(PLACEHOLDERS) {
             match candidate.runtime.platform.as_deref() {
