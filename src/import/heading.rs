@@ -1,5 +1,7 @@
 //! The headings that people put above the logs that they paste.
 
+use itertools::Itertools;
+
 use super::facts::parse_runtime;
 use crate::bundle::Runtime;
 use crate::bundle::secrets::mask_text;
@@ -16,24 +18,25 @@ pub struct Headings {
 }
 
 impl Headings {
-    /// Takes `line` if it is a heading. What stands right above a fence needs no markup to be one.
-    pub fn update(&mut self, line: &str, is_above_fence: bool) -> bool {
+    /// Takes `line` if it is a heading. What introduces a fence or a table needs no markup to be one.
+    pub fn update(&mut self, line: &str, introduces_block: bool) -> bool {
         let line = line.trim();
-        if line.len() > LONGEST * if is_above_fence { 10 } else { 2 } {
+        if line.len() > LONGEST * if introduces_block { 10 } else { 2 } {
             return false;
         }
         let marked = marked(line);
         let text = marked.unwrap_or(line).trim_matches(|c: char| "#*_`=-: ".contains(c));
+        let text = &text.split(' ').filter(|word| !word.is_empty()).join(" ");
         let is_row =
             text.contains(['|', '\t']) || pattern!(r"\d[.,]\d+\s.*\s\d+[.,]\d+\s").is_match(text);
         if is_row || !text.contains(char::is_alphanumeric) || is_repeat(text) {
             return false;
         }
-        let is_set_apart = marked.is_some() || is_above_fence;
+        let is_set_apart = marked.is_some() || introduces_block;
         if starts_as_side(text) || (is_set_apart || line.ends_with(':')) && runtime(text).is_some()
         {
             *self = Self { side: Some(shortened(text)), topic: None };
-        } else if is_set_apart {
+        } else if is_set_apart || line.ends_with(':') && speaks_of_a_side(text) {
             self.topic = Some(shortened(text));
         } else {
             return false;
@@ -69,6 +72,12 @@ fn starts_as_side(text: &str) -> bool {
     .is_match(text)
 }
 
+/// As in `Performance before:` or `With the patch:`.
+fn speaks_of_a_side(text: &str) -> bool {
+    pattern!(r"\b(?:before|after|old|new|baseline|patched|master|nightly)\b|^with(?:out)? ")
+        .is_match(text)
+}
+
 /// `Run 2` stands above another round of the same thing.
 fn is_repeat(text: &str) -> bool {
     pattern!(
@@ -85,7 +94,11 @@ pub fn runtime(heading: &str) -> Option<Runtime> {
 
 /// The runtime that a heading says its figures are of. `From ROCm 6.4 to 7.2` says no such thing.
 fn named_runtime(heading: &str) -> Option<&str> {
-    let mut named = pattern!(r"\b(?:rocm|cuda)[ -]?v?\d+(?:\.\d+)+").find_iter(heading);
+    let runtime = pattern!(r"\b(?:rocm|cuda)[ -]?v?\d+(?:\.\d+)+");
+    // A remark in parentheses may name another one.
+    let heading =
+        heading.split('(').next().filter(|start| runtime.is_match(start)).unwrap_or(heading);
+    let mut named = runtime.find_iter(heading);
     let compares =
         pattern!(r"\b(?:from|than|unlike|not|vs|versus|compared|since)\b|→|->").is_match(heading);
     named.next().filter(|_| named.next().is_none() && !compares).map(|found| found.as_str())

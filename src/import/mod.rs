@@ -32,6 +32,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 
 use crate::bundle::{self, Bundle, Document};
 use crate::figures::{Pattern, notation, number};
@@ -154,7 +155,18 @@ fn read_sections(file: &str, streams: &[Text], readers: &[Reader]) -> Result<Vec
         results.map(|result| result.rounds.iter().map(Vec::len).sum::<usize>().max(1)).sum()
     };
     let apart = read_with(readers, &sections).ok().filter(|it| figures(it) >= figures(&whole));
-    Ok(apart.unwrap_or(whole))
+    Ok(apart.map(|apart| with_shared_device(apart, &whole)).unwrap_or(whole))
+}
+
+/// People paste the lines that name the GPU once, above all their headings.
+fn with_shared_device(mut apart: Vec<Draft>, whole: &[Draft]) -> Vec<Draft> {
+    let mut devices = whole.iter().map(|draft| &draft.bundle.device).filter(|it| it.name.is_some());
+    if let Ok(device) = devices.all_equal_value()
+        && apart.iter().all(|draft| draft.bundle.device.name.is_none())
+    {
+        apart.iter_mut().for_each(|draft| draft.bundle.device = device.clone());
+    }
+    apart
 }
 
 fn read_streams(streams: &[Text]) -> Result<Vec<Draft>> {

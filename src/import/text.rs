@@ -93,7 +93,7 @@ fn divide(file: &str, at_headings: bool) -> Result<Vec<Text>> {
     let mut options = Options::new();
     let mut previous = (0, None);
     let mut headings = Headings::default();
-    let above_fences = lines_above_fences(file);
+    let introductions = introductions(file);
     for &Piece { number, ref text, is_open } in &pieces {
         let (rank, text) = prefixes.strip(text);
         // A launcher labels a line once, however often it is rewritten.
@@ -111,7 +111,7 @@ fn divide(file: &str, at_headings: bool) -> Result<Vec<Text>> {
             places.retain(|other, _| rank.is_some() && *other != rank);
             continue;
         }
-        if at_headings && rank.is_none() && headings.update(text, above_fences.contains(&number)) {
+        if at_headings && rank.is_none() && headings.update(text, introductions.contains(&number)) {
             places.clear();
         }
         let started = *dates.entry(rank).or_insert_with(|| date::from_date_command(&flat));
@@ -130,18 +130,22 @@ fn divide(file: &str, at_headings: bool) -> Result<Vec<Text>> {
     Ok(streams)
 }
 
-/// The number of the last line of prose before each fenced block.
-fn lines_above_fences(file: &str) -> HashSet<usize> {
+/// The number of the last line of prose before each fenced block, and before each Markdown table if
+/// it ends in a colon.
+fn introductions(file: &str) -> HashSet<usize> {
     let mut above = HashSet::new();
     let mut prose = None;
     let mut is_inside = false;
     for (line, number) in lines(file).map(str::trim).zip(1..) {
         let is_fence = |mark: &&str| line.starts_with(mark) || is_inside && line.ends_with(mark);
         if ["```", "{code", "{code}", "{noformat}"].iter().any(is_fence) {
-            above.extend(prose.take());
+            above.extend(prose.take().map(|(number, _)| number));
             is_inside = !is_inside;
+        } else if !is_inside && line.starts_with('|') {
+            above
+                .extend(prose.take().filter(|(_, has_colon)| *has_colon).map(|(number, _)| number));
         } else if !is_inside && !line.is_empty() {
-            prose = Some(number);
+            prose = Some((number, line.ends_with(':')));
         }
     }
     above

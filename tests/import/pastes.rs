@@ -96,6 +96,30 @@ fn a_heading_is_found_in_any_markup() {
 }
 
 #[test]
+fn a_sentence_above_each_table_is_its_heading() {
+    let paste =
+        |first: &str, second: &str| format!("{first}\n\n{}\n{second}\n\n{}", table(9), table(7));
+    assert_eq!(
+        runs(&paste("At commit 4f2a:", "One later:")),
+        ["At commit 4f2a [9.0]", "One later [7.0]"]
+    );
+    let logged = paste("Performance before:\nloading", "Performance after:\nloading");
+    assert_eq!(runs(&logged), ["Performance after [7.0]", "Performance before [9.0]"]);
+    let listed = import(format!("- with rocm 7.9  (same with rocm 6.4.4)\n{}", table(9)));
+    assert_eq!(listed.json["runtime"]["version"], "7.9");
+}
+
+#[test]
+fn a_device_that_is_named_above_the_headings_is_that_of_each_run() {
+    let banner = paste("llama_build_old").lines().take(2).collect::<Vec<_>>().join("\n");
+    let folder = Folder::new();
+    folder.write("paste", format!("{banner}\n\n{}", paste("llama_two_rocm_headings")));
+    folder.import(&["paste"]).success();
+    let devices = folder.bundles().into_iter().map(|bundle| bundle.json["device"]["name"].clone());
+    assert_eq!(Vec::from_iter(devices), ["Toy GPU"; 2]);
+}
+
+#[test]
 fn repeats_and_further_benchmarks_stay_in_their_run() {
     let side = |name: &str, rate: u32| {
         let other = fixture("ollama.txt");

@@ -164,6 +164,22 @@ fn a_traced_script_does_not_put_its_token_on_the_site() {
 }
 
 #[test]
+fn the_log_of_a_build_has_no_secret() {
+    let secrets = [new_secret(&mut ChaCha8Rng::seed_from_u64(5))];
+    let mut watched = Watched::new();
+    let script = format!("set -x; export API_KEY={}; sleep 0.1; echo sent $API_KEY\n", secrets[0]);
+    watched.folder.write("build.sh", script);
+    let mut run = watched.command("run");
+    run.env("XDG_CACHE_HOME", watched.folder.path().join("cache"));
+    watched
+        .watch(run.args(["--rounds", "1", "--no-site", "--build", "sh build.sh", "--", "true"]), 0);
+    watched.assert_free_of(&secrets, &["results", "cache"]);
+    let mut files = WalkDir::new(watched.folder.path().join("cache")).into_iter().flatten();
+    let log = files.find(|file| file.file_name() == "build.log").unwrap();
+    assert!(fs::read_to_string(log.path()).unwrap().ends_with("sent redacted\n"));
+}
+
+#[test]
 fn a_script_keeps_its_id_with_another_token_and_not_with_other_work() {
     let id = |script: &str| {
         let mut watched = Watched::new();

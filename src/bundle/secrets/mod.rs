@@ -1,8 +1,9 @@
 //! Keeps passwords and tokens out of all that is stored or printed. See `docs/redaction.md`.
 //!
 //! A secret is recognised by the name before it, by its place in a URL or by its issuer's prefix.
-//! Its value is then removed wherever else it stands. Two places apply this: every bundle that is
-//! read or written, and `cli::output`. Other code needs it only before it cuts or hashes a text.
+//! Its value is then removed wherever else it stands. That is done to every bundle that is read or
+//! written, and in `cli::output`. Other code needs it only to keep a log, or before it cuts or hashes
+//! a text.
 
 mod find;
 mod json;
@@ -14,6 +15,7 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::env;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -53,7 +55,7 @@ pub fn holds_secret(assignment: &str) -> bool {
 
 /// A message, or what a program printed.
 pub fn mask_text(text: &str) -> String {
-    mask_with(GIVEN.clone(), text)
+    mask_with(&mut GIVEN.clone(), text)
 }
 
 /// A log that came with the bundle `json`, whose command may name a secret that the log only shows.
@@ -61,7 +63,25 @@ pub fn mask_attachment(text: &str, json: &str) -> String {
     let mut known = GIVEN.clone();
     let strings = json::strings(json);
     learn_from_json(&mut known, &strings, &find_in_json(&strings));
-    mask_with(known, text)
+    mask_with(&mut known, text)
+}
+
+/// Copies a program's output into a log as it comes, in whole lines.
+pub fn copy_masked(output: impl Read, mut log: impl Write) -> io::Result<()> {
+    const LONGEST_LINE: u64 = 1 << 20;
+    let mut known = GIVEN.clone();
+    let mut output = BufReader::with_capacity(1 << 16, output);
+    loop {
+        let mut lines = Vec::new();
+        if output.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut lines)? == 0 {
+            return Ok(());
+        }
+        let waiting =
+            output.buffer().iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        lines.extend(&output.buffer()[..waiting]);
+        output.consume(waiting);
+        log.write_all(mask_with(&mut known, &String::from_utf8_lossy(&lines)).as_bytes())?;
+    }
 }
 
 /// A table, a page or any other text with a syntax, which has been made from masked bundles and
@@ -76,7 +96,7 @@ pub fn mask_rendered(text: &str) -> String {
     replace(text, places, REDACTED)
 }
 
-fn mask_with(mut known: KnownValues, text: &str) -> String {
+fn mask_with(known: &mut KnownValues, text: &str) -> String {
     let mut places = find::in_text(text);
     places.iter().for_each(|place| known.add(&text[place.clone()]));
     places.extend(known.searcher().places(text, PlainWords::Mask));
