@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::change::{Change, Recovery, row};
 use crate::analysis::compare::{Row, Statistic, Verdict};
 use crate::analysis::group::group_by;
+use crate::stats::clock::{ClockFit, ClockedRounds};
 use crate::stats::shifts::{Runs, Shape, Shift};
+use crate::stats::thresholds::{MIN_ROUNDS, RECENT_RUNS};
 use crate::store::{Definition, Reading, Record};
 
 pub struct Track<'a> {
@@ -69,17 +71,43 @@ impl<'a> Track<'a> {
         self.definition.about.better.is_some() && self.values.len() > 1
     }
 
-    /// Its rounds as logarithms in which positive is worse. Those that a run took afresh because
-    /// it looked slow count too, and so can clear it.
+    /// Its rounds as logarithms in which positive is worse, at one clock of the processor. Disturbed
+    /// rounds are left out where a run has enough others. Those that a run took afresh because it
+    /// looked slow count too, and so can clear it.
     pub(super) fn runs(&self) -> Runs {
         let (sign, statistic) = (self.definition.sign(), self.statistic);
+        let fit = self.clock_fit();
         Runs::new(self.points.iter().filter_map(|&Point { reading, scale, .. }| {
-            let log =
-                move |value: &f64| Some(sign * (value * scale).ln()).filter(|it| it.is_finite());
+            let first = reading.rounds(statistic);
+            let cores = reading.cores.as_deref();
+            let disturbed =
+                cores.map(|it| &it.disturbed[..]).filter(|it| first.len() >= it.len() + MIN_ROUNDS);
+            let clocks =
+                cores.into_iter().flat_map(|it| it.clocks.iter().chain(&it.confirming_clocks));
+            let clocks = clocks.map(Some).chain(std::iter::repeat(None));
             let rounds =
-                reading.rounds(statistic).iter().chain(reading.confirming_rounds(statistic));
-            Some((sign * (reading.figure(statistic)? * scale).ln(), rounds.filter_map(log)))
+                first.iter().chain(reading.confirming_rounds(statistic)).zip(clocks).enumerate();
+            let clean =
+                rounds.filter(move |(round, _)| !disturbed.is_some_and(|it| it.contains(round)));
+            let values = clean.map(move |(_, (&value, clock))| {
+                fit.zip(clock).map_or(value, |(fit, &it)| fit.apply(value, it))
+            });
+            let logs =
+                values.map(move |value| sign * (value * scale).ln()).filter(|log| log.is_finite());
+            let median = sign * (reading.figure(statistic)? * scale).ln();
+            Some((median, logs.pad_using(1, move |_| median)))
         }))
+    }
+
+    /// The latest runs are enough to show how it depends on the clock. The others show only whether
+    /// somebody changed the clock, which is a change like any other.
+    fn clock_fit(&self) -> Option<ClockFit> {
+        let latest_first = self.points.iter().rev().filter(|point| point.reading.value.is_some());
+        let runs = latest_first.enumerate().map(|(age, Point { reading, .. })| {
+            let values = if age < RECENT_RUNS { &reading.medians[..] } else { &[] };
+            Some(ClockedRounds { values, clocks: &reading.cores.as_ref()?.clocks })
+        });
+        ClockFit::new(&runs.collect::<Option<Vec<_>>>()?, self.definition.sign())
     }
 
     /// The positions of the earliest and the latest run at which `shift` may have begun.
