@@ -9,7 +9,9 @@ use super::gate::run_name;
 use super::logs;
 use super::related::Related;
 use super::sides::Sides;
-use crate::analysis::compare::{Comparison, Diff, Gate, Row, Statistic, alternate, lost};
+use crate::analysis::compare::{
+    Comparison, Diff, FailingRun, Gate, Row, Statistic, alternate, lost,
+};
 use crate::bundle::summary::{metric_of, result_of};
 use crate::bundle::{Bundle, Status};
 use crate::stats::thresholds::NOTABLE_CONTROL;
@@ -62,9 +64,18 @@ pub fn headline(diff: Diff) -> Answer {
     let fails_here = diff.comparison.rows.iter().any(Row::fails_gate);
     if let Some(other) = diff.comparison.failing_elsewhere.first().filter(|_| !fails_here) {
         let opening = format!("{} fails the gate.", run_name(&other.run));
-        answer.sentences.splice(..0, [opening, "In the two runs that are shown:".into()]);
+        let shown = "In the two runs that are shown:".into();
+        answer.sentences.splice(..0, [opening, worst_of(other), shown]);
     }
     answer
+}
+
+fn worst_of(FailingRun { run, compared, rows }: &FailingRun) -> String {
+    let worst = &Related::groups(rows)[0];
+    match compared {
+        Some((baseline, _)) => change(worst, &Sides::of(baseline, run)),
+        None => format!("{} fails.", worst.subject()),
+    }
 }
 
 /// "Graph launch (graph_3) is 11% slower (8 to 14%) on ROCm 7.2 than on ROCm 7.1. No other

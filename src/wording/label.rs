@@ -195,6 +195,8 @@ pub fn distinguishing_parts(commands: &[&str]) -> Vec<String> {
             .copied()
             .chain(own.iter().map(String::as_str))
             .join(" ")
+            .trim_end_matches(',')
+            .to_owned()
     };
     own.into_iter().map(part).collect()
 }

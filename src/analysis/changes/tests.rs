@@ -1,7 +1,10 @@
 use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use super::report::Changes;
 use super::single_run::Suspects;
+use super::{Sequence, find};
 use crate::analysis::compare::tests::percentage;
 use crate::analysis::compare::tests::whole_runs::{hosts, planted};
 use crate::analysis::testing::{check, run, stopped, time};
@@ -152,6 +155,35 @@ fn a_step_planted_in_real_runs_is_placed() {
     }
     assert!(percentage(all) >= 90.0);
     assert!(percentage(false_alarms) <= 10.0);
+}
+
+/// Forty nights of each host, whose rounds are drawn from all its runs. A harmless version comes every
+/// fifteen nights.
+#[test]
+fn nights_of_real_rounds_seldom_have_an_open_regression() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let catalogue = Catalogue::default();
+    let mut false_nights = Vec::new();
+    for (_, runs) in hosts().into_iter().filter(|(_, runs)| runs.len() >= 3) {
+        let night = |night: usize| {
+            let mut run = runs[0].clone();
+            run.runtime.version = Some(format!("7.{}", night / 15));
+            for (at, result) in run.results.iter_mut().enumerate() {
+                let pool = runs.iter().flat_map(|run| &run.results[at].rounds).collect_vec();
+                result.rounds.fill_with(|| pool[random.random_range(0..pool.len())].clone());
+            }
+            Record::new(run, &catalogue)
+        };
+        let nights = (0..40).map(night).collect_vec();
+        false_nights.extend((2..=40).step_by(3).map(|count| {
+            let runs = nights[..count].iter().collect();
+            let timeline = find(vec![Sequence { runs, pinned: None }], 0.02).remove(0);
+            timeline.changes().any(super::Change::is_open)
+        }));
+    }
+    let share = percentage(false_nights.clone());
+    println!("{share:.1}% of {} nights have a false regression", false_nights.len());
+    assert!(share <= 2.0);
 }
 
 #[test]

@@ -117,7 +117,8 @@ impl<'a> Track<'a> {
 
     pub(super) fn changes(&self) -> impl Iterator<Item = Change> {
         self.shifts.iter().map(|shift| {
-            let [before, after] = shift.levels.map(|level| (self.definition.sign() * level).exp());
+            let [before, after] =
+                shift.levels.map(|level| from_log(self.definition.sign() * level));
             let verdict = if shift.size() > 0.0 { Verdict::Regressed } else { Verdict::Improved };
             let row = Row {
                 statistic: self.statistic,
@@ -139,4 +140,9 @@ impl<'a> Track<'a> {
             change
         })
     }
+}
+
+/// Rounded to twelve digits, so that a figure of exactly 10 comes back as that.
+fn from_log(log: f64) -> f64 {
+    format!("{:.11e}", log.exp()).parse().expect("a float reads back")
 }
