@@ -65,12 +65,12 @@ const clockFitOf = (runs, sign) => {
 };
 
 /**
- * The rounds that are compared, and a standard error to add for those that were disturbed.
- * @type {(runs: Summary[], rounds: number[][], alternated: boolean) => {rounds: number[][], error: number}}
+ * The rounds that are compared, and the most that disturbed ones can add to the shift.
+ * @type {(runs: Summary[], rounds: number[][], alternated: boolean) => {rounds: number[][], bias: number}}
  */
 const decidingRounds = (runs, rounds, alternated) => {
   const [a, b] = runs.map((run, side) => undisturbed(rounds[side], run.cores));
-  if (a && b) return { rounds: [a, b], error: 0 };
+  if (a && b) return { rounds: [a, b], bias: 0 };
   const shares = runs.map((run, side) => (run.cores?.disturbed.length ?? 0) / rounds[side].length);
-  return { rounds, error: alternated ? 0 : DISTURBED_ERROR * Math.abs(shares[0] - shares[1]) };
+  return { rounds, bias: alternated ? 0 : Math.log(SHARED_CORE_FACTOR) * (shares[1] - shares[0]) };
 };

@@ -13,6 +13,7 @@
  * @property {number} spread
  * @property {number[]} rounds
  * @property {number} addedError
+ * @property {number} bias
  * @property {?{shift: number, spread: number}} nearest
  */
 
@@ -57,8 +58,8 @@ function winsorizedLogs(values) {
   return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
 }
 
-/** @type {(baseline: number[], candidate: number[], sign: number, addedError: number) => ?Estimate} */
-const estimateOf = (baseline, candidate, sign, addedError) => {
+/** @type {(baseline: number[], candidate: number[], sign: number, addedError: number, bias: number) => ?Estimate} */
+const estimateOf = (baseline, candidate, sign, addedError, bias) => {
   const logs = [baseline, candidate].map(winsorizedLogs);
   if (!logs[0] || !logs[1]) return null;
   const [a, b] = [logs[0], logs[1]].map(sorted);
@@ -76,6 +77,7 @@ const estimateOf = (baseline, candidate, sign, addedError) => {
     spread: Math.max(...spreads, MIN_SPREAD),
     rounds: [a.length, b.length],
     addedError,
+    bias,
     nearest: Math.abs(distance) >= Math.log(FAR_APART) ? nearest : null,
   };
 };
@@ -83,6 +85,9 @@ const estimateOf = (baseline, candidate, sign, addedError) => {
 /** @type {(row: Estimate, spread?: number) => number} */
 const errorOf = (row, spread = row.spread) =>
   Math.hypot(spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]), row.addedError);
+
+/** @type {(row: Estimate, distance: number) => number} */
+const unbiased = (row, distance) => Math.abs(distance) - Math.max(row.bias * Math.sign(distance), 0);
 
 /** @param {Estimate} row */
 const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
@@ -100,7 +105,7 @@ function intervalOf(row, errors) {
     if (row.nearest.shift > 0) low = Math.max(low, row.nearest.shift - reach);
     else high = Math.min(high, row.nearest.shift + reach);
   }
-  return [Math.min(low, row.shown), Math.max(high, row.shown)];
+  return [Math.min(low - Math.max(row.bias, 0), row.shown), Math.max(high - Math.min(row.bias, 0), row.shown)];
 }
 
 /**
@@ -117,7 +122,7 @@ const judgementOf = (narrow, wide, margin) => {
 function driftOf(estimates) {
   if (estimates.length < ROWS_FOR_DRIFT) return 1;
   const typical = median(estimates.map((row) => row.shift));
-  return clamp(median(estimates.map((row) => Math.abs(row.shift - typical) / errorOf(row))), 1, MAX_DRIFT);
+  return clamp(median(estimates.map((row) => unbiased(row, row.shift - typical) / errorOf(row))), 1, MAX_DRIFT);
 }
 
 /** @param {number[]} pValues */
@@ -157,7 +162,7 @@ class Judge {
   pValue(row) {
     if (Math.abs(row.shift) <= this.margin || row.shown * Math.sign(row.shift) <= this.margin) return 1;
     /** @param {{shift: number, spread: number}} part */
-    const t = ({ shift, spread }) => (Math.abs(shift) - this.margin) / (this.drift * errorOf(row, spread));
+    const t = ({ shift, spread }) => (unbiased(row, shift) - this.margin) / (this.drift * errorOf(row, spread));
     return studentTail(Math.max(t(row), row.nearest ? t(row.nearest) : 0), freedomOf(row));
   }
 

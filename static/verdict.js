@@ -144,12 +144,12 @@ const compareRounds = (row, a, b, margin, alternated) => {
       return fit ? rounds.map((value, round) => fit.apply(value, clocks[round])) : rounds;
     }),
   );
-  const { rounds, error } = decidingRounds([a, b], first, alternated);
+  const { rounds, bias } = decidingRounds([a, b], first, alternated);
   if (a.cores || b.cores) {
     [row.baseline, row.candidate] = rounds.map(median);
     row.change = changeOf(row);
   }
-  const estimate = estimateOf(rounds[0], rounds[1], signOf(row), Math.hypot(fit?.error ?? 0, error));
+  const estimate = estimateOf(rounds[0], rounds[1], signOf(row), fit?.error ?? 0, bias);
   if (estimate && row.change !== null) return [{ row, estimate, first, confirming }];
   const verdict = verdictWithZeros(rounds[0], rounds[1], signOf(row), margin);
   if (!verdict) return refuse("a round is zero, negative or out of range");

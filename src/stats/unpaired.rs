@@ -29,6 +29,8 @@ pub struct Estimate {
     rounds: [usize; 2],
     /// A standard error that no number of rounds reduces.
     added_error: f64,
+    /// The shift may be too high by up to this much, or too low if this is negative.
+    bias: f64,
     nearest: Option<Nearest>,
 }
 
@@ -53,12 +55,18 @@ impl Estimate {
             spread: standard_deviation(&a)?.max(standard_deviation(&b)?).max(MIN_SPREAD),
             rounds: [a.len(), b.len()],
             added_error: 0.0,
+            bias: 0.0,
             nearest: nearest_round(&a, &b, sign),
         })
     }
 
-    pub fn with_added_error(self, added_error: f64) -> Self {
-        Self { added_error, ..self }
+    pub fn allowing_for(self, added_error: f64, bias: f64) -> Self {
+        Self { added_error, bias, ..self }
+    }
+
+    /// How much of a distance is left if the bias has added to it all that it can.
+    fn unbiased(&self, distance: f64) -> f64 {
+        distance.abs() - (self.bias * distance.signum()).max(0.0)
     }
 
     fn error(&self) -> f64 {
@@ -82,7 +90,7 @@ impl Estimate {
                 high = high.min(shift + reach);
             }
         }
-        [low.min(self.shown), high.max(self.shown)]
+        [(low - self.bias.max(0.0)).min(self.shown), (high - self.bias.min(0.0)).max(self.shown)]
     }
 
     fn freedom(&self) -> usize {
@@ -94,7 +102,8 @@ impl Estimate {
         if self.shift.abs() <= margin || self.shown * self.shift.signum() <= margin {
             return 1.0;
         }
-        let t = |shift: f64, spread| (shift.abs() - margin) / (drift * self.error_of(spread));
+        let t =
+            |shift: f64, spread| (self.unbiased(shift) - margin) / (drift * self.error_of(spread));
         let of_nearest = self.nearest.map_or(0.0, |nearest| t(nearest.shift, nearest.spread));
         t_tail(t(self.shift, self.spread).max(of_nearest), self.freedom())
     }
@@ -125,7 +134,7 @@ fn drift(estimates: &[Estimate]) -> f64 {
     let shifts: Vec<f64> = estimates.iter().map(|row| row.shift).collect();
     let typical = median(&shifts).unwrap_or_default();
     let distances: Vec<f64> =
-        estimates.iter().map(|row| (row.shift - typical).abs() / row.error()).collect();
+        estimates.iter().map(|row| row.unbiased(row.shift - typical) / row.error()).collect();
     median(&distances).unwrap_or_default().clamp(1.0, MAX_DRIFT)
 }
 

@@ -30,6 +30,6 @@ declare const USUAL_CLOCK_POWER: number;
 declare const USUAL_CLOCK_POWER_ERROR: number;
 declare const CLOCK_FIT_ROUNDS: number;
 declare const MAX_CLOCK_GAP: number;
-declare const DISTURBED_ERROR: number;
+declare const SHARED_CORE_FACTOR: number;
 declare const NOTABLE_CLOCK_RATIO: number;
 declare const UNEQUAL_DISTURBANCE: number;

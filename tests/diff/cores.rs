@@ -62,6 +62,7 @@ fn a_run_that_was_always_disturbed_is_weak_evidence_unless_it_disturbed_itself()
     let (verdict, warnings) = judged(call("b", 2, 10.0, FAST, 7), false);
     assert_eq!(verdict, "inconclusive");
     assert!(warnings.contains("Either its host was busier"), "{warnings}");
+    assert_eq!(judged(call("b", 2, 13.0, FAST, 7), false).0, "regressed");
 
     let (verdict, warnings) = judged(call("b", 2, 10.0, FAST, 7), true);
     assert_eq!(verdict, "regressed");

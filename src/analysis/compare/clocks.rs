@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::bundle::summary::{Cores, Summary};
 use crate::stats::clock::{ClockFit, ClockedRounds};
-use crate::stats::thresholds::{DISTURBED_ERROR, MIN_ROUNDS};
+use crate::stats::thresholds::{MIN_ROUNDS, SHARED_CORE_FACTOR};
 
 /// One result in two runs, as if the processor had kept one clock throughout, and the standard error
 /// that this adds to their change. A result without clocks stays as it is.
@@ -41,11 +41,11 @@ pub fn applied(fit: &ClockFit, mut run: Summary) -> Summary {
     run
 }
 
-/// The rounds of two runs that are compared, and a standard error to add for those that were disturbed.
+/// The rounds of two runs that are compared, and the most that disturbed ones can add to the shift.
 ///
-/// Disturbed rounds are left out while both runs have enough others. Otherwise all count, and a change
-/// between separate runs is the less sure the more they differ in their share of such rounds. Sides
-/// that alternated met the same machine, so a side that is disturbed more disturbs itself.
+/// Disturbed rounds are left out while both runs have enough others. Otherwise all count, and the one of
+/// two separate runs that has more of them may be slower for that alone. Sides that alternated met the
+/// same machine, so a side that is disturbed more disturbs itself.
 pub fn deciding_rounds(runs: [(&Summary, &[f64]); 2], alternated: bool) -> ([Vec<f64>; 2], f64) {
     let clean = runs.map(|(run, rounds)| match run.cores.as_deref() {
         Some(cores) => undisturbed(rounds, cores),
@@ -57,8 +57,8 @@ pub fn deciding_rounds(runs: [(&Summary, &[f64]); 2], alternated: bool) -> ([Vec
     let [a, b] = runs.map(|(run, rounds)| {
         run.cores.as_ref().map_or(0, |cores| cores.disturbed.len()) as f64 / rounds.len() as f64
     });
-    let error = if alternated { 0.0 } else { DISTURBED_ERROR * (a - b).abs() };
-    (runs.map(|(_, rounds)| rounds.to_vec()), error)
+    let bias = if alternated { 0.0 } else { SHARED_CORE_FACTOR.ln() * (b - a) };
+    (runs.map(|(_, rounds)| rounds.to_vec()), bias)
 }
 
 /// `None` if too few are left.

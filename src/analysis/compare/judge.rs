@@ -251,7 +251,7 @@ fn compare_rounds<'a>(
     }
     let ([baseline, candidate], clock_error) = at_one_clock([baseline, Cow::Borrowed(b)]);
     let runs = [&*baseline, &*candidate].map(|side| (side, row.statistic.rounds(side)));
-    let ([before, after], core_error) = deciding_rounds(runs, alternated);
+    let ([before, after], bias) = deciding_rounds(runs, alternated);
     if a.cores.is_some() || b.cores.is_some() {
         (row.baseline, row.candidate) = (median(&before), median(&after));
         row.change = change(&row);
@@ -259,7 +259,7 @@ fn compare_rounds<'a>(
     if let Some(estimate) =
         Estimate::new(&before, &after, row.sign()).filter(|_| row.change.is_some())
     {
-        let estimate = estimate.with_added_error(clock_error.hypot(core_error));
+        let estimate = estimate.allowing_for(clock_error, bias);
         return Ok(Comparable { row, baseline, candidate, estimate });
     }
     match verdict_with_zeros(&before, &after, row.sign(), margin) {

@@ -43,9 +43,8 @@ shared_with_script! {
     /// Turbo alone does not set the mean clocks of two runs further apart than this logarithm. A new
     /// governor or power limit does, and its effect must show.
     pub const MAX_CLOCK_GAP: f64 = 0.15;
-    /// The error of a change from a run of undisturbed rounds to one of disturbed rounds. A shared core
-    /// makes a call up to 1.8 times as slow, which is four of these.
-    pub const DISTURBED_ERROR: f64 = 0.15;
+    /// A shared core made calls up to this many times as slow, on the busiest recorded host.
+    pub const SHARED_CORE_FACTOR: f64 = 1.8;
 
     /// The counts of pairs at which a suspect is tested, each with its share of the suspect's error.
     pub const LOOKS: [(usize, f64); 7] =
