@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use super::group::group_by;
 use crate::bundle::{Better, Measurement};
 use crate::stats::median;
-
-/// A link this much worse than most of its kind stands out.
-const WEAK: f64 = 0.8;
+use crate::stats::thresholds::WEAK_LINK;
 
 /// How a link stands among the others of its matrix.
 #[derive(Clone, Copy)]
@@ -20,7 +18,7 @@ pub struct Standing {
 
 impl Standing {
     pub fn is_weak(self) -> bool {
-        self.merit < WEAK
+        self.merit < WEAK_LINK
     }
 }
 

@@ -32,9 +32,11 @@ fn validator() -> impl Fn(&str) -> Result<(), String> {
 
 #[test]
 fn the_fixture_is_read_whole_and_written_back_the_same() {
-    let bundle = parse(FIXTURE).unwrap();
-    assert_eq!(bundle.side.as_ref().unwrap().name, "HSA_ENABLE_SDMA=0");
-    assert_eq!(to_json(&super::Bundle { side: None, ..bundle }).unwrap(), FIXTURE);
+    let mut bundle = parse(FIXTURE).unwrap();
+    // The migration adds the side, and the revision of an upload of hipsight 0.1.
+    assert_eq!(bundle.side.take().unwrap().name, "HSA_ENABLE_SDMA=0");
+    assert_eq!(bundle.results[1].revision.take(), Some(0));
+    assert_eq!(to_json(&bundle).unwrap(), FIXTURE);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::harness::undisturbed::NO_LOOP;
 /// A run in progress. Its caller decides which rounds are taken.
 pub struct Runner<'a> {
     request: &'a Request,
-    observer: &'a dyn Observer,
+    pub observer: &'a dyn Observer,
     header: Header,
     sides: Vec<Participant<'a>>,
     /// The rounds begun so far, without the confirming ones.

@@ -2,4 +2,5 @@
 
 pub mod bisect;
 pub mod explain;
+pub mod stages;
 pub mod trying;

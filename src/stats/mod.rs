@@ -15,8 +15,6 @@ mod winsorize;
 
 pub use descriptive::{mean, median, percentile, standard_deviation};
 pub use student::{t_quantile, t_tail};
+pub use thresholds::DEFAULT_SMALLEST_CHANGE;
 pub use verdict::Verdict;
 pub use winsorize::{winsorized_logs, winsorized_logs_in_order};
-
-/// The smallest change that matters, unless the user sets another.
-pub const DEFAULT_SMALLEST_CHANGE: f64 = 0.02;

@@ -7,9 +7,10 @@ use crate::bundle::figure::Figure;
 use crate::chart::plan::shapes::Sweep;
 use crate::chart::plan::{Entry, Planned, Pool, names};
 use crate::environment::affinity;
+use crate::stats::thresholds::ALIKE;
 use crate::table::{Cell, Table};
 use crate::units::percent;
-use crate::wording::findings::{ALIKE, Finding, times};
+use crate::wording::findings::{Finding, times};
 use crate::wording::label;
 
 /// The params that count the threads among which a piece of work is shared.

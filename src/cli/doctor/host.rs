@@ -2,10 +2,8 @@
 
 use super::Diagnosis;
 use crate::harness::undisturbed::{NO_LOOP, OwnCore, Watch};
+use crate::stats::thresholds::BUSY_BELOW;
 use crate::units::percent;
-
-/// A host is called busy if fewer of its cores than this are free at a time.
-const BUSY_BELOW: f64 = 0.6;
 
 impl Diagnosis {
     pub(super) fn host(&mut self) {

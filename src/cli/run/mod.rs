@@ -9,7 +9,6 @@ mod meta;
 pub mod options;
 pub mod progress;
 mod sides;
-pub mod stages;
 
 use std::cell::{Cell, OnceCell};
 use std::collections::VecDeque;
@@ -36,7 +35,7 @@ use crate::render::text::{Detail, plain, terminal};
 use crate::runner::slurm::{self, Node};
 use crate::runner::{Finished, Request, Runner, interrupt};
 use crate::search::explain::Setup;
-use crate::search::trying;
+use crate::search::{stages, trying};
 use crate::store::Index;
 use crate::suites::graph::user;
 use crate::wording::{self, differences, label, single_run};

@@ -12,3 +12,5 @@ pub const MOST_FURTHER_ROUNDS: usize = 8;
 pub const MOST_KEY_RESULTS: usize = 3;
 /// The share of seven whole rounds' time that a run takes, which more than pays for watching the core.
 pub const SHARE_BESIDE_WATCH: f64 = 0.96;
+/// `--precision` takes no more rounds than this. A result that needs more is too noisy for it.
+pub const MOST_PRECISE_ROUNDS: usize = 100;

@@ -9,7 +9,8 @@ use crate::analysis::derived::Derived;
 use crate::bundle::figure::{Figure, is_gpu_timed, most};
 use crate::bundle::{Bundle, Status};
 use crate::units::size;
-use crate::wording::findings::{ALIKE, Finding, times};
+use crate::stats::thresholds::ALIKE;
+use crate::wording::findings::{Finding, times};
 use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {

@@ -8,7 +8,8 @@ use super::user;
 use crate::analysis::derived::Derived;
 use crate::bundle::Bundle;
 use crate::bundle::figure::{Figure, is_gpu_timed};
-use crate::wording::findings::{ALIKE, Finding, times};
+use crate::stats::thresholds::ALIKE;
+use crate::wording::findings::{Finding, times};
 use crate::wording::label;
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {

@@ -7,7 +7,8 @@ use super::sweep::Sweep;
 use crate::bundle::Bundle;
 use crate::bundle::figure::is_gpu_timed;
 use crate::units::{percent, size};
-use crate::wording::findings::{ALIKE, Finding, times};
+use crate::stats::thresholds::ALIKE;
+use crate::wording::findings::{Finding, times};
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
     if !is_gpu_timed(run) {

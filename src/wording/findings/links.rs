@@ -5,13 +5,8 @@ use crate::analysis::group::group_by;
 use crate::analysis::matrix::{Matrix, Standing, ends};
 use crate::bundle::Bundle;
 use crate::bundle::figure::Figure;
+use crate::stats::thresholds::{FAULTY_LINK, FEWEST_LINKS};
 use crate::wording::label;
-
-/// With fewer links than this, there is no typical value to compare one with.
-const MIN_LINKS: usize = 4;
-/// Below this share of the typical value, a link is a concern. A path through another processor
-/// socket stays above it, and a link that has lost half its lanes falls below.
-const FAULTY_SHARE: f64 = 0.55;
 
 /// The weakest link of each suite that has a weak one.
 pub fn findings(run: &Bundle) -> Vec<Finding> {
@@ -38,14 +33,14 @@ fn finding(suite: &str, links: Vec<Figure>) -> Option<Finding> {
     if weak.len() > 1 {
         text += &format!(" In all, {} stand out.", label::count(weak.len(), "figure"));
     }
-    Some(Finding::new(suite, text).concern_if(standing.merit < FAULTY_SHARE))
+    Some(Finding::new(suite, text).concern_if(standing.merit < FAULTY_LINK))
 }
 
 fn weak_links<'a>(links: &[Figure<'a>]) -> Vec<(Figure<'a>, Standing)> {
     let matrix = Matrix::of(links.iter().map(|link| (link.result, link.value)));
     let standing = |link: &Figure<'a>| Some((*link, matrix.standing(link.result, link.value)?));
     let mut crossing: Vec<_> = links.iter().filter_map(standing).collect();
-    let is_enough = crossing.len() >= MIN_LINKS;
+    let is_enough = crossing.len() >= FEWEST_LINKS;
     crossing.retain(|(_, standing)| is_enough && standing.is_weak());
     crossing
 }

@@ -14,9 +14,6 @@ use crate::bundle::Bundle;
 use crate::bundle::figure::is_gpu_timed;
 use crate::units;
 
-/// Two figures within this factor of each other are called alike.
-pub const ALIKE: f64 = 1.1;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub suite: String,

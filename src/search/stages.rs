@@ -8,13 +8,11 @@ use anyhow::Result;
 use crate::analysis::compare::confirm::Batch;
 use crate::analysis::precision::{rounds_needed, worth_another_round};
 use crate::bundle::Bundle;
-use crate::cli::output::{say, warn};
-use crate::render::text::plain;
-use crate::runner::{Runner, interrupt};
-use crate::stats::thresholds::{MOST_FURTHER_ROUNDS, ROUNDS_OF_ALL, SHARE_BESIDE_WATCH};
+use crate::runner::{Notice, Runner, interrupt};
+use crate::stats::thresholds::{
+    MOST_FURTHER_ROUNDS, MOST_PRECISE_ROUNDS, ROUNDS_OF_ALL, SHARE_BESIDE_WATCH,
+};
 use crate::wording::label::count;
-
-const MOST_ROUNDS: usize = 100;
 
 /// Takes a few rounds of every case, and spends the time of the rest of `rounds` on the cheap cases
 /// whose rounds differ.
@@ -54,7 +52,7 @@ pub fn reach_precision(
 ) -> Result<()> {
     let mut needs: BTreeMap<String, usize> = BTreeMap::new();
     for result in runner.bundles().iter().flat_map(|bundle| &bundle.results) {
-        let needed = rounds_needed(result, precision).unwrap_or(0).min(MOST_ROUNDS);
+        let needed = rounds_needed(result, precision).unwrap_or(0).min(MOST_PRECISE_ROUNDS);
         let most = needs.entry(result.id()).or_default();
         *most = needed.max(*most);
     }
@@ -63,16 +61,14 @@ pub fn reach_precision(
         return Ok(());
     };
     let cases = count(needs.len(), "case");
-    say(format_args!("That precision takes more rounds of {cases}, up to {most}."));
+    say(runner, format!("That precision takes more rounds of {cases}, up to {most}."));
 
     let is_wanted = |id: &str, round| needs.get(id).is_some_and(|&needed| needed > round);
     let reached = taken + runner.take_further_rounds(most - taken, &is_wanted, deadline)?;
     let short = needs.values().filter(|&&needed| needed > reached).count();
     if short > 0 && !interrupt::is_requested() {
-        warn(format_args!(
-            "the budget is spent, with {} short of the precision",
-            count(short, "case")
-        ));
+        let short = count(short, "case");
+        warn(runner, format!("the budget is spent, with {short} short of the precision"));
     }
     Ok(())
 }
@@ -89,15 +85,15 @@ pub fn confirm(
         let Some(step) = next_step(&runner.bundles()) else { break };
         let results = count(step.ids.len(), "result");
         let fresh = count(step.rounds, "fresh round");
-        let first = plain(step.ids.first().map_or("", String::as_str));
+        let first = step.ids.first().map_or("", String::as_str);
         let more = if step.ids.len() > 1 { " and others" } else { "" };
-        say(format_args!("Confirming {results} in {fresh}: {first}{more}."));
+        say(runner, format!("Confirming {results} in {fresh}: {first}{more}."));
         let taken = runner.take_confirming_rounds(step.rounds, &step.ids, deadline)?;
         rounds += taken;
         if taken < step.rounds {
             if deadline.is_some_and(|end| Instant::now() >= end) {
                 let note = format!("the budget was spent with {results} still being confirmed");
-                warn(format_args!("{note}: a larger --budget gives more rounds"));
+                warn(runner, format!("{note}: a larger --budget gives more rounds"));
                 runner.note(format!("Confirming stopped early: {note}."));
             }
             break;
@@ -105,7 +101,15 @@ pub fn confirm(
     }
     if rounds > 0 {
         let seconds = start.elapsed().as_secs_f64();
-        say(format_args!("Confirming took {seconds:.1} s, for {}.", count(rounds, "round")));
+        say(runner, format!("Confirming took {seconds:.1} s, for {}.", count(rounds, "round")));
     }
     Ok(())
+}
+
+fn say(runner: &Runner, text: String) {
+    runner.observer.notice(Notice::Remark(text));
+}
+
+fn warn(runner: &Runner, text: String) {
+    runner.observer.notice(Notice::Warning(text));
 }
