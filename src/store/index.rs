@@ -2,15 +2,15 @@
 //! are parsed.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cache::{self, Cache};
+use super::Record;
+use super::cache::{Cache, FileState};
 use super::folder::{Loaded, Unreadable, load_with};
 use super::series::{self, chronological};
-use super::{FEWEST_RUNS, Record};
 use crate::bundle::{self, Bundle};
 use crate::config::Config;
 
@@ -31,7 +31,8 @@ pub struct Stored {
     pub hash: u64,
     /// Why `hipsight.toml` keeps it out of histories, and from being `latest` or a baseline.
     pub excluded: Option<String>,
-    warning: Option<String>,
+    pub(super) state: Option<FileState>,
+    pub(super) warning: Option<String>,
 }
 
 impl Stored {
@@ -57,6 +58,11 @@ impl Index {
             }
         }
         index
+    }
+
+    /// Reads every run's results now, on all cores, for a caller that will go through them all.
+    pub fn read_results(&self) {
+        self.runs.par_iter().for_each(|run| _ = run.record.results.len());
     }
 
     /// The position of the run that a setting names by its id, or by the start of its id.
@@ -87,34 +93,37 @@ impl Index {
 
 fn load(results: &Path, spare: Option<&Path>, is_wanted: impl Fn(&Path) -> bool) -> Loaded<Stored> {
     let folders: Vec<&Path> = [results].into_iter().chain(spare).collect();
-    let Cache { records, catalogue } = Cache::read(&folders);
-    let mut cached_hashes: Vec<u64> = records.keys().copied().collect();
-    let records = Mutex::new(records);
-    let read = |path: &Path| -> Result<_> {
-        let bytes = bundle::read_bytes(path)?;
-        let hash = xxh3_64(&bytes);
-        let cached = records.lock().unwrap_or_else(PoisonError::into_inner).remove(&hash);
-        let (record, warning) = match cached {
-            Some(cached) => cached,
-            None => {
-                let bundle = bundle::parse(&bundle::decode(&bytes))?;
-                let warning = bundle.implausible_samples();
-                (Record::new(bundle, &catalogue), warning)
-            }
-        };
-        let stored = Stored { record, path: path.into(), hash, excluded: None, warning };
-        Ok((stored.record.head.id.clone(), stored.warning.clone(), stored))
-    };
+    let cache = Cache::read(&folders);
     let mut loaded = load_with(results, is_wanted, |path| {
-        read(path).with_context(|| format!("cannot read {}", path.display()))
+        let run = read(path, &cache).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok((run.record.head.id.clone(), run.warning.clone(), run))
     });
     loaded.runs.sort_by(|a, b| chronological(&a.record.head, &b.record.head));
-
-    cached_hashes.sort_unstable();
-    let is_new = |run: &Stored| cached_hashes.binary_search(&run.hash).is_err();
-    if loaded.runs.len() >= FEWEST_RUNS && loaded.runs.iter().any(is_new) {
-        let entries = loaded.runs.iter().map(|run| (run.hash, &run.record, &run.warning));
-        cache::write(&folders, entries);
-    }
+    cache.update(&folders, &loaded.runs);
     loaded
+}
+
+/// A file that has not changed is not opened, and one with known contents is not parsed.
+fn read(path: &Path, cache: &Cache) -> Result<Stored> {
+    let state = FileState::of(&path.metadata()?);
+    let stored = |hash, (record, warning)| Stored {
+        record,
+        path: path.into(),
+        hash,
+        excluded: None,
+        state,
+        warning,
+    };
+    let cached = |hash| Some(stored(hash, cache.record(hash, path)?));
+    if let Some(run) = state.and_then(|state| cached(cache.hash_of(state)?)) {
+        return Ok(run);
+    }
+    let bytes = bundle::read_bytes(path)?;
+    let hash = xxh3_64(&bytes);
+    if let Some(run) = cached(hash) {
+        return Ok(run);
+    }
+    let bundle = bundle::parse(&bundle::decode(&bytes))?;
+    let warning = bundle.implausible_samples();
+    Ok(stored(hash, (Record::new(bundle, cache.catalogue()), warning)))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +17,39 @@ use crate::units;
 pub struct Record {
     /// The bundle without its results.
     pub head: Bundle,
-    pub results: Vec<(Definition, Reading)>,
+    pub results: Results,
     /// The positions in `results` of the headline figures.
     pub headline: Vec<usize>,
     /// The positions in `results`, sorted by id. Most records are never searched.
     by_id: OnceLock<Vec<usize>>,
+}
+
+/// Most commands need the results of only a few runs, so they are read when first used.
+pub struct Results(LazyLock<Vec<(Definition, Reading)>, Box<ReadResults>>);
+
+type ReadResults = dyn FnOnce() -> Vec<(Definition, Reading)> + Send;
+
+impl Results {
+    pub fn later(read: impl FnOnce() -> Vec<(Definition, Reading)> + Send + 'static) -> Self {
+        Self(LazyLock::new(Box::new(read)))
+    }
+}
+
+impl Deref for Results {
+    type Target = [(Definition, Reading)];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<'a> IntoIterator for &'a Results {
+    type Item = &'a (Definition, Reading);
+    type IntoIter = std::slice::Iter<'a, (Definition, Reading)>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
 }
 
 /// What a result measures, and by which method. Runs share one copy through a [`Catalogue`], and two
@@ -89,16 +117,16 @@ impl Record {
             |wanted| bundle.results.iter().position(|result| std::ptr::eq(result, wanted));
         let headline =
             headline_figures(&bundle).iter().filter_map(|f| position(f.result)).collect();
-        let results =
-            bundle.results.iter().map(|r| (catalogue.metric(r), Reading::of(r))).collect();
-        Self::from_parts(Bundle { results: Vec::new(), ..bundle }, results, headline)
+        let results = Self::results_of(&bundle, catalogue);
+        let head = Bundle { results: Vec::new(), ..bundle };
+        Self::from_parts(head, Results::later(|| results), headline)
     }
 
-    pub fn from_parts(
-        head: Bundle,
-        results: Vec<(Definition, Reading)>,
-        headline: Vec<usize>,
-    ) -> Self {
+    pub(super) fn results_of(bundle: &Bundle, catalogue: &Catalogue) -> Vec<(Definition, Reading)> {
+        bundle.results.iter().map(|it| (catalogue.metric(it), Reading::of(it))).collect()
+    }
+
+    pub(super) fn from_parts(head: Bundle, results: Results, headline: Vec<usize>) -> Self {
         Self { head, results, headline, by_id: OnceLock::new() }
     }
 
@@ -118,7 +146,7 @@ impl Record {
     }
 
     pub fn headline(&self) -> impl Iterator<Item = &(Definition, Reading)> {
-        self.headline.iter().map(|&position| &self.results[position])
+        self.headline.iter().filter_map(|&position| self.results.get(position))
     }
 
     pub fn summaries(&self) -> Vec<Summary> {

@@ -45,6 +45,7 @@ pub enum IdleSetting<'a> {
 
 impl<'a> Archive<'a> {
     pub fn new(index: &'a Index, config: &'a Config) -> Self {
+        index.read_results();
         let run = |stored: &'a Stored| ArchivedRun {
             record: &stored.record,
             excluded: stored.excluded.as_deref(),
