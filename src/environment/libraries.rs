@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::system::name;
 use super::{Facts, known};
+use crate::gpu::Choice;
 use crate::gpu::install::Manifest;
 
 /// The path of each library, by its name without `lib` and `.so`.
@@ -44,13 +45,16 @@ pub fn code_files(process: impl std::fmt::Display) -> BTreeMap<PathBuf, Range<u6
     String::from_utf8_lossy(&maps).lines().filter_map(file).collect()
 }
 
-/// Those of this process. `overlay` is included whatever its file name.
-fn mapped(overlay: Option<&Path>) -> Libraries {
+/// Those of this process. `overlay` is included whatever its file name. A library may load another of
+/// its own name, and then the one that was chosen counts.
+fn mapped(rocm: Option<&Path>, overlay: Option<&Path>) -> Libraries {
     let named = |path: PathBuf| {
         let is_overlay = Some(&*path) == overlay;
         Some((runtime_name(&name(&path)).or(is_overlay.then_some(OVERLAY))?.to_owned(), path))
     };
-    code_files("self").into_keys().filter_map(named).collect()
+    let is_chosen =
+        |path: &PathBuf| [overlay, rocm].map(|it| it.is_some_and(|it| path.starts_with(it)));
+    code_files("self").into_keys().sorted_by_key(is_chosen).filter_map(named).collect()
 }
 
 /// Which of `NAMES` a file is. A wheel's own copy has a hash added: `libamdhip64-1a2b3c.so.6`.
@@ -63,13 +67,14 @@ pub fn runtime_name(file: &str) -> Option<&'static str> {
 
 /// Whether rocjitsu is loaded. Its library is the only sign, as it reports a real GPU's properties.
 pub fn is_simulated() -> bool {
-    mapped(None).contains_key(SIMULATOR)
+    mapped(None, None).contains_key(SIMULATOR)
 }
 
 /// The facts of this process's libraries. One whose path is in `recorded` is not hashed again.
-pub fn facts(overlay: Option<&Path>, recorded: &Facts) -> Facts {
-    let overlay = overlay.and_then(|path| fs::canonicalize(path).ok());
-    let mut libraries = mapped(overlay.as_deref());
+pub fn facts(choice: Option<&Choice>, recorded: &Facts) -> Facts {
+    let paths = choice.map_or([None; 2], |choice| [choice.rocm.as_ref(), choice.overlay.as_ref()]);
+    let [rocm, overlay] = paths.map(|path| fs::canonicalize(path?).ok());
+    let mut libraries = mapped(rocm.as_deref(), overlay.as_deref());
     let mut facts = build_facts(&libraries, overlay.as_deref());
     libraries.retain(|name, path| {
         recorded.get(&path_key(name)).is_none_or(|recorded| Path::new(recorded) != path)

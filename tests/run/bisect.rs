@@ -17,7 +17,7 @@ const SOUND: &str = "DOUBLE_COPY_NS=1000";
 
 /// Makes the installs `b1`, `b2` and so on: the double with one setting built in, or for `""` a
 /// library that does not load. Returns their names.
-fn builds(fixture: &RunFixture, settings: &[&str]) -> String {
+pub fn builds(fixture: &RunFixture, settings: &[&str]) -> String {
     fixture.write("build.c", "int putenv(char*); __attribute__((constructor)) static void set(void) { putenv(SETTING); }");
     let build = |(index, setting): (usize, &&str)| {
         let library = format!("b{}/lib/libamdhip64.so.7", index + 1);
@@ -178,8 +178,10 @@ fn one_stray_failure_at_the_bad_end_does_not_hide_a_slowdown() {
 }
 
 #[test]
-fn a_figure_that_is_zero_in_the_good_builds_is_followed() {
-    let ended = bisect_script("echo t=$((V > 3 ? 20 : 0))").success();
+fn a_count_that_is_zero_in_the_good_builds_is_followed() {
+    let flags = r"--vary V=1,2,3,4,5,6 --metric 'n:retries:lower=n=(\d+)' --filter 'program/n*'";
+    let line = format!("{flags} -- sh -c 'echo n=$((V > 3 ? 20 : 0))'");
+    let ended = bisect(&RunFixture::new(), &line).success();
     assert_eq!(contract(&answer(&ended)), json!(["V=3", "V=4", []]));
 }
 

@@ -3,6 +3,7 @@
 use predicates::prelude::*;
 use predicates::str::contains;
 
+use crate::bisect::builds;
 use crate::fixture::{RunFixture, double};
 
 const COPY: &str = "pcie/h2d_async[bytes=4096]";
@@ -23,11 +24,21 @@ fn variants_alternate_and_the_variable_that_matters_is_named() {
 }
 
 #[test]
-fn among_several_variants_the_first_that_changed_is_named() {
-    let flags = format!("--rounds 5 --filter {COPY} --vary DOUBLE_COPY_NS=1000,1001,2000,2002");
-    let nowhere_else = contains("No change is found at").count(2);
-    let onset = contains("1 metric first changes at DOUBLE_COPY_NS=2000");
-    RunFixture::new().smoke(&flags).success().stdout(onset.and(nowhere_else));
+fn among_several_builds_the_first_that_changed_is_named() {
+    let fixture = RunFixture::new();
+    let costs = [1000, 1001, 2000, 2002].map(|cost| format!("DOUBLE_COPY_NS={cost}"));
+    let builds = builds(&fixture, &costs.each_ref().map(String::as_str)).replace('b', "--rocm b");
+    let run = fixture.run(&format!("run --smoke --no-site --rounds 5 --filter {COPY} {builds}"));
+    let onset = contains("1 result first changes at --rocm b3");
+    run.success().stdout(onset.and(contains("No change is found at").count(2)));
+}
+
+#[test]
+fn the_values_of_a_variable_have_no_order_so_each_is_held_against_the_first() {
+    let flags = format!("--rounds 5 --filter {COPY} --vary DOUBLE_COPY_NS=1000,2000,1001,2002");
+    let differs = contains("1 result differs from the baseline with DOUBLE_COPY_NS=200").count(2);
+    let same = contains("No change of its own is found with DOUBLE_COPY_NS=1001");
+    RunFixture::new().smoke(&flags).success().stdout(differs.and(same));
 }
 
 #[test]

@@ -92,8 +92,7 @@ pub fn measure(channel: &Channel, choice: Option<&Choice>, round: Round) -> Resu
         describe(channel, &bench, &card, reads_link);
     }
     if !only_measures {
-        let overlay = choice.and_then(|choice| choice.overlay.as_deref());
-        channel.send(Event::Facts(libraries::facts(overlay, &facts)));
+        channel.send(Event::Facts(libraries::facts(choice, &facts)));
     }
     // The process is about to end, which frees gigabytes faster than the runtime would.
     std::mem::forget(bench);

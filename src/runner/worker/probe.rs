@@ -62,7 +62,7 @@ pub fn probe(
     facts.extend(
         properties.clock_khz.map(|khz| ("gpu.top_clock".into(), format!("{} MHz", khz / 1000))),
     );
-    facts.extend(libraries::facts(choice.overlay.as_deref(), &Facts::new()));
+    facts.extend(libraries::facts(Some(choice), &Facts::new()));
     channel.send(Event::Facts(facts.clone()));
     if let Some(card) = card {
         let has_whole_memory_bus = card.has_whole_memory_bus();
@@ -73,7 +73,7 @@ pub fn probe(
     }
 
     compile(channel, choice, architecture.as_deref(), sources);
-    channel.send(Event::Facts(libraries::facts(choice.overlay.as_deref(), &facts)));
+    channel.send(Event::Facts(libraries::facts(Some(choice), &facts)));
     Ok(())
 }
 
