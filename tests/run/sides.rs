@@ -147,10 +147,66 @@ fn what_a_build_installs_is_the_side_s_environment_or_its_rocm() {
 }
 
 #[test]
-fn builds_that_overwrite_each_other_are_refused() {
+fn builds_that_overwrite_each_other_are_refused_and_none_is_blamed() {
     let fixture = RunFixture::new();
-    let run = fixture.run("run --vary V=1,2 --build 'echo echo t=$V >bench' -- sh bench");
-    run.code(2).stderr(contains("both write").and(contains("$HIPSIGHT_PREFIX")));
+    for command in ["run", "bisect"] {
+        let line = format!("{command} --vary V=1,2,3 --build 'echo echo t=$V >bench' -- sh bench");
+        let cause = contains("which V=1 would then run too").and(contains("$HIPSIGHT_PREFIX"));
+        fixture.run(&line).code(2).stderr(cause).stdout("");
+    }
+}
+
+/// Puts a `python3` on the path whose packages are in `packages/`.
+fn python(fixture: &RunFixture) {
+    fixture.write("packages/other-1.dist-info", "");
+    fixture.script("bin/python3", &format!("echo {}", fixture.path("packages").display()));
+}
+
+#[test]
+fn commits_that_install_into_one_python_are_refused_also_the_second_time() {
+    let fixture = RunFixture::new();
+    repository(&fixture, &[100, 150]);
+    python(&fixture);
+    let build = "--build 'touch $TMPDIR/packages/mine-$(cat time).dist-info'";
+    for _ in 0..2 {
+        let run = fixture.run(&format!("run --git HEAD~ --git HEAD {build} -- true"));
+        run.code(2).stderr(contains("packages/mine-150.dist-info, which"));
+    }
+}
+
+#[test]
+fn a_commit_runs_its_own_code_where_a_search_path_leads_into_the_working_tree() {
+    let fixture = RunFixture::new();
+    for folder in ["src", "flat/mine", "tools"] {
+        fixture.write(&format!("{folder}/file"), "");
+    }
+    git(&fixture, "init -q");
+    git(&fixture, "add .");
+    repository(&fixture, &[100]);
+    python(&fixture);
+    let path = |name| fixture.path(name).display().to_string();
+    fixture.write("packages/mine.pth", path("src") + "\n/usr/lib\n");
+    let finder = format!("MAPPING = {{'mine': '{}'}}", path("flat/mine"));
+    fixture.write("packages/__editable___mine_finder.py", &finder);
+    let shows = r#"-- sh -c 'echo $PYTHONPATH | sed "s|$PWD/|OWN/|g" >$TMPDIR/seen'"#;
+    let mut run = fixture.command(&format!("run --no-site --rounds 1 --git HEAD {shows}"));
+    run.env("PYTHONPATH", path("tools")).assert().success();
+    assert_eq!(fixture.read("seen"), format!("OWN/tools:OWN/flat:OWN/src:{}\n", path("tools")));
+
+    fixture.write("packages/_mine_editable_loader.py", finder);
+    run.assert().code(2).stderr(contains("every commit would run that code"));
+}
+
+#[test]
+fn a_conda_environment_is_activated_and_a_side_s_own_variable_stays() {
+    let fixture = RunFixture::new();
+    environment(&fixture, "env", "1", 1);
+    fixture.write("env/etc/conda/activate.d/mkl.sh", "echo hello; export MKL_A=7 OMP_B=100");
+    let line = format!("run {TIME} --rounds 1 --env env --vary OMP_B=1,2");
+    fixture.run(&format!("{line} -- sh -c 'echo t=$MKL_A$OMP_B'")).success();
+    let second = &fixture.bundles()[1];
+    assert_eq!(second.named("t")["rounds"][0][0], 72.0);
+    assert_eq!([second.fact("env.MKL_A"), second.fact("env.OMP_B")], [Some("7"), Some("2")]);
 }
 
 /// A stand-in for a container engine. It logs its words, and runs those after the image with no
@@ -196,6 +252,15 @@ fn an_image_gets_the_gpus_the_folder_and_the_settings_from_each_engine() {
         assert!(new.fact("image.digest").unwrap().contains("sha256:"));
         assert_eq!([new.fact("env.NCCL_ALGO"), new.fact("run.wrap")], [Some("Ring"), None]);
     }
+}
+
+#[test]
+fn a_build_that_installs_into_its_container_fails() {
+    let fixture = RunFixture::new().with("HIPSIGHT_ENGINE", "docker");
+    engine(&fixture, "docker");
+    python(&fixture);
+    let run = fixture.run("run --image r/i:1 --env . --build 'touch packages/a.pth' -- true");
+    run.code(2).stderr(contains("into the container, which is not kept"));
 }
 
 /// It answers 503 to its first request, as a server does while it loads a model.

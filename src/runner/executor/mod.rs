@@ -67,10 +67,12 @@ fn for_each_variant<'a, E: Executor + 'a>(
     prepare: impl Fn(&'a Variant) -> Result<E>,
 ) -> Result<Vec<Box<dyn Executor + 'a>>> {
     let executors = request.variants.iter().enumerate().map(|(index, variant)| {
-        let executor = variant
+        let mark = |error| VariantFailed::mark(request, index, error);
+        // A full disk or a refused request says nothing of the variant, so `bisect` must not blame it.
+        let ready = variant
             .ready(request, observer)
-            .and_then(&prepare)
-            .map_err(|error| VariantFailed::mark(request, index, error))?;
+            .map_err(|error| if error.is::<BuildFailed>() { mark(error) } else { error })?;
+        let executor = prepare(ready).map_err(mark)?;
         Ok(Box::new(executor) as Box<dyn Executor>)
     });
     executors.collect()

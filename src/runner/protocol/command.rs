@@ -20,12 +20,16 @@ pub struct Place {
     pub env: Option<PathBuf>,
     /// The side's own folder, into which `--build` may install.
     pub prefix: Option<PathBuf>,
+    /// Folders to put in front of a list such as `PYTHONPATH`, each with that variable.
+    pub search_first: Vec<(String, PathBuf)>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Build {
     pub place: Place,
     pub script: String,
+    /// Whatever it writes outside its folders is gone when it ends.
+    pub is_in_container: bool,
     /// The file that takes its output.
     pub log: PathBuf,
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
+use super::python::{self, WriteTimes};
 use crate::environment::libraries::sha256;
 use crate::runner::process::Ending;
 use crate::runner::protocol::{Build, Job, Place, Task};
@@ -22,17 +23,25 @@ const MOST_WATCHED: usize = 50_000;
 const WATCHED_DEPTH: usize = 6;
 const LOG_END: u64 = 8 << 10;
 
-/// The folder of each build that this process has made outside a checkout, with its side's name and the
-/// programs that it wrote.
-static BUILT: Mutex<BTreeMap<PathBuf, (String, BTreeSet<PathBuf>)>> = Mutex::new(BTreeMap::new());
+/// By their folders, the builds that this process has made or used.
+static BUILT: Mutex<BTreeMap<PathBuf, Built>> = Mutex::new(BTreeMap::new());
+
+struct Built {
+    side: String,
+    /// The programs and packages that it wrote where other sides can see them.
+    written: BTreeSet<PathBuf>,
+    /// Where the side's Python finds its packages.
+    package_folders: Vec<PathBuf>,
+}
 
 /// The side cannot be tested, which says nothing of whether it is good or bad.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct BuildFailed(String);
+pub struct BuildFailed(pub(super) String);
 
-/// A commit is built once for all runs. Any other build may read files that have changed since, so it
-/// runs once in each run of hipsight, and finds its prefix as it left it.
+/// A commit is built once for all runs, unless it installs outside its own folders. Any other build may
+/// read files that have changed since, so it runs once in each run of hipsight, and finds its prefix as
+/// it left it.
 pub fn run(
     variant: &Variant,
     script: &str,
@@ -42,11 +51,23 @@ pub fn run(
 ) -> Result<()> {
     let done = folder.join("built");
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    if variant.commit.is_some() && done.exists() || built.contains_key(folder) {
+    if built.contains_key(folder) {
+        return Ok(());
+    }
+    let name = if variant.name.is_empty() { "it" } else { &variant.name };
+    let is_in_container = variant.image.is_some();
+    let env = variant.place.env.as_deref().map(std::path::absolute).transpose()?;
+    // The build may be what makes the environment.
+    let env = env.filter(|env| is_in_container || env.join("bin").is_dir());
+    let is_command_here = !is_in_container && !command.is_empty();
+    let packages = is_command_here.then(|| python::package_folders(env.as_deref()));
+    let package_folders = packages.unwrap_or_default();
+    let mut own = Built { side: name.into(), written: BTreeSet::new(), package_folders };
+    if variant.commit.is_some() && done.exists() {
+        built.insert(folder.into(), own);
         return Ok(());
     }
     let log = folder.join("build.log");
-    let name = if variant.name.is_empty() { "it" } else { &variant.name };
     remark(format!("Building {name}, with its output in {}.", log.display()));
     let prefix = folder.join("prefix");
     if !done.exists() && prefix.exists() {
@@ -57,15 +78,16 @@ pub fn run(
     fs::create_dir_all(&prefix)?;
     let _ = fs::remove_file(&done);
 
-    let shares_folder = variant.commit.is_none();
-    let env = variant.place.env.as_deref().map(std::path::absolute).transpose()?;
-    // The build may be what makes the environment.
-    let env = env.filter(|env| variant.image.is_some() || env.join("bin").is_dir());
-    let watch = || programs(shares_folder, env.as_deref(), command);
+    let watch = || {
+        let mut times = programs(variant.commit.is_none(), env.as_deref(), command);
+        times.extend(python::install_times(&own.package_folders));
+        times
+    };
     let before = watch();
     let began = Instant::now();
     let place = Place { env: env.clone(), ..variant.place.clone() };
-    let task = Task::Build(Build { place, script: script.into(), log: log.clone() });
+    let task =
+        Task::Build(Build { place, script: script.into(), is_in_container, log: log.clone() });
     let launcher = variant.without_trial().launcher;
     let (ending, _) = launcher.run(&Job { runtime: None, task }, Duration::MAX, drop)?;
     if matches!(ending, Ending::Interrupted) {
@@ -77,27 +99,31 @@ pub fn run(
     }
 
     let written = watch().into_iter().filter(|(file, time)| before.get(file) != Some(time));
-    let written: BTreeSet<PathBuf> = written.map(|(file, _)| file).collect();
-    for (other, files) in built.values() {
-        if let Some(file) = files.intersection(&written).next() {
+    own.written = written.map(|(file, _)| file).collect();
+    for other in built.values() {
+        let is_shared = |file: &&PathBuf| {
+            other.written.contains(*file)
+                || other.package_folders.iter().any(|folder| file.parent() == Some(folder))
+        };
+        if let Some(file) = own.written.iter().find(is_shared) {
             bail!(
-                "the builds of {other} and {name} both write {}, so both sides would run the later \
-                 one: build into $HIPSIGHT_PREFIX",
-                file.display()
+                "the build of {name} writes {}, which {} would then run too: install into \
+                 $HIPSIGHT_PREFIX, or into an environment that the build makes there",
+                file.display(),
+                other.side
             );
         }
     }
-    built.insert(folder.into(), (name.into(), written));
+    if variant.commit.is_none() || own.written.is_empty() {
+        fs::write(&done, "")?;
+    }
+    built.insert(folder.into(), own);
     remark(format!("Built in {:.0} s.", began.elapsed().as_secs_f64()));
-    Ok(fs::write(&done, "")?)
+    Ok(())
 }
 
-/// When each program, library or package that sides could share was last written.
-fn programs(
-    in_working_folder: bool,
-    env: Option<&Path>,
-    command: &[String],
-) -> BTreeMap<PathBuf, (i64, i64)> {
+/// The programs and libraries that sides could share.
+fn programs(in_working_folder: bool, env: Option<&Path>, command: &[String]) -> WriteTimes {
     let cache = super::cache().unwrap_or_default();
     let working = std::env::current_dir().ok().filter(|_| in_working_folder);
     let roots = working.iter().map(PathBuf::as_path).chain(env);
@@ -118,10 +144,11 @@ fn programs(
             || name.ends_with(".py")
             || name.ends_with(".so")
             || name.contains(".so.");
-        (is_code || is_named)
-            .then(|| (entry.path().to_owned(), (metadata.ctime(), metadata.ctime_nsec())))
+        (is_code || is_named).then(|| entry.path().to_owned())
     };
-    roots.flat_map(walk).filter_map(program).collect()
+    let bare_name = command.first().filter(|name| !name.contains('/'));
+    let on_path = bare_name.and_then(|name| which::which(name).ok());
+    roots.flat_map(walk).filter_map(program).chain(on_path).filter_map(python::write_time).collect()
 }
 
 /// The hashes of the scripts outside the checkout that a build's line names, which no commit fixes.

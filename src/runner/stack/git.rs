@@ -106,7 +106,7 @@ impl Commit {
         if folder.exists() {
             fs::remove_dir_all(folder)?;
         }
-        let root = here(&["rev-parse", "--show-toplevel"])?;
+        let root = working_tree()?;
         here(&[
             "clone",
             "--quiet",
@@ -134,7 +134,7 @@ impl Commit {
 
     /// The readings tell a reproducer where to get it.
     pub fn facts(&self) -> Facts {
-        let source = origin().or_else(|| here(&["rev-parse", "--show-toplevel"]).ok());
+        let source = origin().or_else(|| working_tree().ok());
         let folder = here(&["rev-parse", "--show-prefix"]).ok().filter(|it| !it.is_empty());
         let facts = [
             (GIT_COMMIT, Some(self.hash.clone())),
@@ -144,6 +144,11 @@ impl Commit {
         ];
         facts.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
     }
+}
+
+/// The root of the repository's files.
+pub fn working_tree() -> Result<String> {
+    here(&["rev-parse", "--show-toplevel"])
 }
 
 fn origin() -> Option<String> {

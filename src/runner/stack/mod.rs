@@ -3,6 +3,8 @@
 mod build;
 pub mod git;
 pub mod image;
+pub mod python;
+mod search_paths;
 
 use std::env;
 use std::fs::{self, File};
@@ -29,7 +31,8 @@ pub fn prepare(variant: &Variant, request: &Request, observer: &dyn Observer) ->
     let _lock = folder.as_deref().map(lock).transpose()?;
 
     if let Some((commit, folder)) = variant.commit.as_ref().zip(folder.as_ref()) {
-        ready.place.folder = Some(commit.check_out(&folder.join("source"))?);
+        let place = commit.check_out(&folder.join("source"));
+        ready.place.folder = Some(place.map_err(|error| BuildFailed(format!("{error:#}")))?);
         ready.facts.extend(commit.facts());
     } else if request.program.is_some() {
         ready.facts.extend(git::facts_of_working_folder());
@@ -50,6 +53,13 @@ pub fn prepare(variant: &Variant, request: &Request, observer: &dyn Observer) ->
     for path in [&mut ready.rocm, &mut ready.overlay, &mut ready.place.env].into_iter().flatten() {
         let built = checkout.as_ref().map(|checkout| checkout.join(&path)).filter(|it| it.exists());
         *path = built.map_or_else(|| std::path::absolute(&path), Ok)?;
+    }
+    let is_on_host = variant.commit.is_some() && variant.image.is_none();
+    if let Some(folder) = folder.filter(|_| is_on_host && request.program.is_some()) {
+        let tree = Path::new(&git::working_tree()?).canonicalize()?;
+        let packages = python::package_folders(ready.place.env.as_deref());
+        ready.place.search_first =
+            search_paths::of_checkout(&tree, &folder.join("source"), &packages)?;
     }
     if request.program.is_none() {
         // The suites have no command to look for, but a ROCm to load.
@@ -100,7 +110,7 @@ fn lock(folder: &Path) -> Result<File> {
 }
 
 /// What a tool such as `git` prints, or its last words as the error.
-fn output_of(command: &mut std::process::Command) -> Result<String> {
+pub(super) fn output_of(command: &mut std::process::Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.stdin(std::process::Stdio::null()).output();
     let output = output.with_context(|| format!("cannot start `{program}`"))?;

@@ -24,6 +24,7 @@ use self::watch::{Stop, Watch};
 use super::channel::Channel;
 use super::descendants;
 use super::place::Additions;
+use crate::bundle::keys::is_of_framework;
 use crate::bundle::{Failure, READING_PREFIX, command};
 use crate::environment::{Facts, variables};
 use crate::gpu::Choice;
@@ -38,7 +39,7 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, mut start: Start) -> Re
     let mut additions = Additions::of(&start.place)?;
     let chosen = Chosen::select(choice, start.only_device, &mut additions)?;
     channel.send(Event::Facts(variables::facts_of_command()));
-    channel.send(Event::Facts(readings(&additions)));
+    channel.send(Event::Facts(facts_of(&additions)));
     chosen.add_links(&mut additions);
     let recorder = start.is_profiled.then(|| add_profiler(choice, &mut start, &mut additions));
     let recorder = recorder.transpose()?;
@@ -167,12 +168,15 @@ fn failure_of(status: ExitStatus) -> Failure {
     exit.or(status.signal().map(|signal| Failure::Signal { signal })).unwrap_or(Failure::Other)
 }
 
-/// These variables follow from the flags, so they are stored as readings, which no comparison lists.
-/// Those of the side's environment and prefix are left out, since the side says them.
-fn readings(additions: &Additions) -> Facts {
-    let of_runtime = additions.0.iter().filter(|(name, _)| runtime::VARIABLES.contains(&&**name));
+/// The runtime's variables and the search paths follow from the flags, so they are stored as readings,
+/// which no comparison lists. Those that only name the side's environment or prefix are left out.
+fn facts_of(additions: &Additions) -> Facts {
     let fact = |(name, value): &(String, Option<std::ffi::OsString>)| {
-        Some((format!("{READING_PREFIX}command_env.{name}"), value.as_ref()?.display().to_string()))
+        let key = match name == "PYTHONPATH" || runtime::VARIABLES.contains(&&**name) {
+            true => format!("{READING_PREFIX}command_env.{name}"),
+            false => is_of_framework(name).then(|| format!("env.{name}"))?,
+        };
+        Some((key, value.as_ref()?.display().to_string()))
     };
-    of_runtime.filter_map(fact).collect()
+    additions.0.iter().filter_map(fact).collect()
 }
