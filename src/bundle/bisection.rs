@@ -73,3 +73,15 @@ pub enum Outcome {
     #[serde(other)]
     Other,
 }
+
+impl Outcome {
+    /// The positions of the last good build and the first bad one, from 0.
+    pub fn found(self) -> Option<[usize; 2]> {
+        match self {
+            Self::Found { last_good, first_bad } | Self::StopsRunning { last_good, first_bad } => {
+                Some([last_good - 1, first_bad - 1])
+            }
+            _ => None,
+        }
+    }
+}

@@ -60,8 +60,11 @@ impl Limit {
         Self { value, label: name.into() }
     }
 
-    /// `ceiling 63.0`.
+    /// `ceiling 63.0`. On an axis of shares, the limit is the whole, which needs no figure.
     pub(super) fn caption(&self, scale: &Scale) -> String {
+        if scale.unit().starts_with("% of") {
+            return self.label.clone();
+        }
         format!("{} {}", self.label, scale.figure(self.value))
     }
 }

@@ -7,6 +7,7 @@ use super::heat::Heat;
 use super::lines::Lines;
 use super::parts::{Key, Tip};
 use super::ridges::Ridges;
+use super::strips::Strips;
 use super::text::WIDTH;
 use super::timeline::Timeline;
 use super::waterfall::Waterfall;
@@ -28,6 +29,7 @@ pub enum Plot {
     Heat(Heat),
     Dag(Dag),
     Waterfall(Waterfall),
+    Strips(Strips),
 }
 
 /// A chart's SVG elements, which `templates/partials/chart.html` puts into a figure.
@@ -46,8 +48,18 @@ impl Chart {
             Plot::Timeline(timeline) => timeline.legend(),
             Plot::Bars(bars) => bars.legend.clone(),
             Plot::Dag(dag) => dag.legend(),
+            Plot::Strips(strips) => strips.legend.clone(),
             Plot::Ridges(_) | Plot::Heat(_) | Plot::Waterfall(_) => Vec::new(),
         }
+    }
+
+    /// Its title, its note, and the names of the versions that it marks.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let mut texts = vec![&mut self.title, &mut self.note];
+        if let Plot::Timeline(timeline) = &mut self.plot {
+            texts.extend(timeline.versions.iter_mut().map(|(_, name)| name));
+        }
+        texts
     }
 
     pub fn draw(&self) -> Drawing {
@@ -58,6 +70,7 @@ impl Chart {
             Plot::Heat(heat) => heat.size(),
             Plot::Dag(dag) => (WIDTH, dag.height()),
             Plot::Waterfall(waterfall) => (WIDTH, waterfall.height()),
+            Plot::Strips(strips) => (WIDTH, strips.height()),
         };
         let (elements, tips) = canvas::draw((width, height), |area| match &self.plot {
             Plot::Lines(lines) => lines.draw(area),
@@ -67,6 +80,7 @@ impl Chart {
             Plot::Heat(heat) => heat.draw(area).map(|()| Vec::new()),
             Plot::Dag(dag) => dag.draw(area).map(|()| Vec::new()),
             Plot::Waterfall(waterfall) => waterfall.draw(area).map(|()| Vec::new()),
+            Plot::Strips(strips) => strips.draw(area),
         });
         let line =
             |Tip { at: (x, y), text }| format!("{x} {y} {}\n", text.replace(char::is_control, " "));

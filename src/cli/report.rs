@@ -8,22 +8,28 @@ use itertools::Itertools;
 
 use super::output::{emit, is_same_file, refuse_input, warn, write};
 use super::scope::Scope;
-use super::select::{RUN_HELP, Run, Selector, unpack};
+use super::select::{RUN_HELP, Run, Selector, index, unpack};
 use super::{Exit, ResultsDir};
+use crate::analysis::history::Archive;
 use crate::analysis::outline::Outline;
+use crate::analysis::problems::{Assessment, Criteria};
 use crate::bundle::{self, Author, Document, Redactor};
+use crate::chart::Chart;
 use crate::config::Config;
 use crate::render::ReportHeader;
-use crate::render::html::report::{Attachment, Report, png};
+use crate::render::html::report::{Attachment, ProblemReport, Report, png};
+use crate::render::problem::{ProblemFindings, runs_of};
 use crate::render::text::plain;
 use crate::render::text::ticket::{self, Jira, Markdown, Markup};
+use crate::store::{Catalogue, Record};
 use crate::wording::warnings::warnings;
 
 const EXAMPLES: &str = "\
 Examples:
   hipsight report latest -o report.html --reproducer slow_launch.hip
   hipsight report latest~1 latest -o report.html --ticket ROCM-25757 --chart chart.png
-  hipsight report rocm=7.0 rocm=7.1 rocm=7.2 -o graph.html --filter 'graph/*' --redact";
+  hipsight report rocm=7.0 rocm=7.1 rocm=7.2 -o graph.html --filter 'graph/*' --redact
+  hipsight report --problem regressed-3f9a1c02 -o report.html";
 
 const NO_REPRODUCER: &str = "only the cases of hipsight's GPU suites, and commands measured with \
     `run --`, have a reproducer, and this report is about none of those";
@@ -37,8 +43,11 @@ const MOST_ATTACHED_BYTES: usize = 4 << 20;
 pub struct Args {
     /// One run, a baseline and a candidate, or a series in order. An experiment's id, or `latest`
     /// after an alternating run, stands for all its variants
-    #[arg(value_name = "RUN", required = true)]
+    #[arg(value_name = "RUN", required_unless_present = "problem")]
     runs: Vec<String>,
+    /// In place of runs: the problem with this id, which `check` gives
+    #[arg(long, value_name = "ID", conflicts_with_all = ["runs", "filter", "smallest_change", "patterns"])]
+    problem: Option<String>,
     /// The HTML file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -80,8 +89,16 @@ enum Summary {
 pub fn execute(args: Args) -> Result<Exit> {
     let config = Config::load(&args.results.path)?;
     args.check_outputs()?;
+    match &args.problem {
+        Some(id) => of_problem(&args, id, &config)?,
+        None => of_runs(&args, &config)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn of_runs(args: &Args, config: &Config) -> Result<()> {
     let selector =
-        Selector::new(&args.results.path, &config).with_patterns(&args.scope.figures.patterns);
+        Selector::new(&args.results.path, config).with_patterns(&args.scope.figures.patterns);
     let mut runs = match &args.runs[..] {
         [only] => selector.comparison(only)?,
         names => names.iter().map(|name| selector.all(name)).flatten_ok().try_collect()?,
@@ -94,15 +111,15 @@ pub fn execute(args: Args) -> Result<Exit> {
             "this is the report of one run: name `latest~1 latest` to compare it with the one before",
         );
     }
-    let mut header = args.header(&config);
+    let mut header = args.header(config);
     let mut attachments = attachments(&runs);
     if args.redact {
-        redact(&mut runs, &mut header, &mut attachments)?;
+        redact(&mut runs, header.texts_mut(), &mut attachments, &[])?;
     }
 
     let (bundles, sources) = unpack(runs);
     let shown = args.scope.narrow(&bundles)?;
-    let outline = Outline::new(&bundles, args.scope.smallest_change(&config)).about(&shown);
+    let outline = Outline::new(&bundles, args.scope.smallest_change(config)).about(&shown);
     let report = Report::new(&outline, &header, &sources, &attachments);
     let html = report.render()?;
     if html.len() > bundle::MAX_BYTES {
@@ -111,28 +128,65 @@ pub fn execute(args: Args) -> Result<Exit> {
     write(&args.output, html.as_bytes())?;
     outline.diff().into_iter().flat_map(warnings).for_each(warn);
 
-    let markup: &dyn Markup = match args.summary {
-        Summary::Markdown => &Markdown,
-        Summary::Jira => &Jira,
-    };
-    let reproducer = args.reproducer.as_ref().map(|path| (path, report.reproducer_source()));
-    let has_reproducer = matches!(reproducer, Some((_, Some(_))));
-    emit(&ticket::summary(&outline, &header, has_reproducer, markup), None)?;
-    if let Some(path) = &args.chart {
-        write(path, &png(report.picture().context("the runs have no figure to chart")?)?)?;
+    let has_reproducer = args.reproducer.is_some() && report.reproducer_source().is_some();
+    emit(&ticket::summary(&outline, &header, has_reproducer, args.markup()), None)?;
+    args.write_extras(report.picture().as_ref(), report.reproducer_source())
+}
+
+fn of_problem(args: &Args, id: &str, config: &Config) -> Result<()> {
+    let stored = index(&args.results.path, config);
+    let archive = Archive::new(&stored, config);
+    let assessment = Assessment::new(&archive, Vec::new(), Criteria::default(), |_| true);
+    let problem = assessment.problems().find(|problem| problem.id == id).with_context(|| {
+        format!(
+            "{} has no problem `{}`. It may be over, or be one that only a flag of `check` finds. \
+             `hipsight check --format json` gives the ids",
+            args.results.path.display(),
+            id.escape_debug()
+        )
+    })?;
+    let mut findings = ProblemFindings::new(&archive, &assessment, problem);
+    let mut header = args.header(config);
+    let open = |run: &&Record| Run::open(stored.path(&run.head));
+    let mut runs: Vec<Run> = runs_of(problem).iter().map(open).try_collect()?;
+    if args.redact {
+        // The report also names hosts whose runs it does not hold, and the redactor must know them.
+        let heads =
+            assessment.series.iter().map(|series| Document::new(series.latest.head.clone()));
+        let named: Vec<Document> = heads.try_collect()?;
+        findings.acceptance = None;
+        let texts = header.texts_mut().into_iter().chain(findings.texts_mut()).collect();
+        redact(&mut runs, texts, &mut [], &named)?;
     }
-    if let Some((path, source)) = reproducer {
-        write(
-            path,
-            source
-                .with_context(|| format!("cannot write {}: {NO_REPRODUCER}", path.display()))?
-                .as_bytes(),
-        )?;
-    }
-    Ok(Exit::Done)
+    let (bundles, sources) = unpack(runs);
+    let catalogue = Catalogue::default();
+    let records = bundles.into_iter().map(|run| Record::new(run, &catalogue)).collect_vec();
+    let report = ProblemReport::new(&findings, &header, &records.iter().collect_vec(), &sources);
+    write(&args.output, report.render()?.as_bytes())?;
+    emit(&report.summary(args.markup()), None)?;
+    args.write_extras(report.picture(), report.reproducer_source())
 }
 
 impl Args {
+    fn markup(&self) -> &'static dyn Markup {
+        match self.summary {
+            Summary::Markdown => &Markdown,
+            Summary::Jira => &Jira,
+        }
+    }
+
+    /// The files of `--chart` and `--reproducer`.
+    fn write_extras(&self, picture: Option<&Chart>, reproducer: Option<&str>) -> Result<()> {
+        if let Some(path) = &self.chart {
+            write(path, &png(picture.context("the runs have no figure to chart")?)?)?;
+        }
+        if let Some(path) = &self.reproducer {
+            let missing = || format!("cannot write {}: {NO_REPRODUCER}", path.display());
+            write(path, reproducer.with_context(missing)?.as_bytes())?;
+        }
+        Ok(())
+    }
+
     fn check_outputs(&self) -> Result<()> {
         let outputs = [
             ("-o", Some(&self.output)),
@@ -203,20 +257,18 @@ pub fn attachments(runs: &[Run]) -> Vec<Attachment> {
     attached.collect()
 }
 
+/// `named` are further runs whose names the `words` may hold.
 fn redact(
     runs: &mut [Run],
-    header: &mut ReportHeader,
+    words: Vec<&mut String>,
     attachments: &mut [Attachment],
+    named: &[Document],
 ) -> Result<()> {
-    let words =
-        [&mut header.title, &mut header.note, &mut header.file_name, &mut header.reproducer_name];
-    let words = words.into_iter().flatten();
     let names = attachments.iter().map(|file| &file.name);
     let logs = names.chain(attachments.iter().map(|file| &file.text));
-    let words: Vec<&mut String> = words.chain(&mut header.filter).collect();
     let texts = words.iter().map(|text| text.as_str()).chain(logs.map(String::as_str));
 
-    let documents: Vec<&Document> = runs.iter().map(|run| &run.document).collect();
+    let documents: Vec<&Document> = runs.iter().map(|run| &run.document).chain(named).collect();
     let redactor = Redactor::new(&documents, &texts.collect_vec(), Author::of_this_process())?;
     for text in words {
         *text = redactor.text(text);

@@ -15,6 +15,13 @@ pub struct ReportHeader {
 }
 
 impl ReportHeader {
+    /// Every text that may hold a private name.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let texts =
+            [&mut self.title, &mut self.note, &mut self.file_name, &mut self.reproducer_name];
+        texts.into_iter().flatten().chain(&mut self.filter).collect()
+    }
+
     /// For the commands that a reader is to run. A report on standard output has no name yet.
     pub fn file_name(&self) -> &str {
         self.file_name.as_deref().unwrap_or("report.html")

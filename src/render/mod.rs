@@ -3,6 +3,7 @@
 pub mod check;
 mod header;
 pub mod html;
+pub mod problem;
 pub mod text;
 
 pub use header::ReportHeader;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The first sentence is the finding, and the others qualify it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Answer {
     pub sentences: Vec<String>,
     /// The alternating run that would confirm what is not sure, as a line for a shell.
@@ -16,6 +16,15 @@ impl Answer {
 
     pub fn of(sentence: impl Into<String>) -> Self {
         Self { sentences: vec![sentence.into()], command: None }
+    }
+
+    pub fn first(&self) -> &str {
+        self.sentences.first().map_or("", String::as_str)
+    }
+
+    /// The sentences after the first. Several are set as a list.
+    pub fn rest(&self) -> &[String] {
+        self.sentences.get(1..).unwrap_or_default()
     }
 
     /// The sentences, without the command.

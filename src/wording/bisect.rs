@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::label::{count, list};
+use crate::analysis::history::bisection::Bisection;
 use crate::bundle::bisection::{Build, BuildState, Outcome, Purpose};
 use crate::search::bisect::{Answer, Flakiness, PartialStep, Plan};
 use crate::units;
@@ -50,10 +51,10 @@ pub fn skip_reason(reason: Option<&str>) -> &str {
     reason.unwrap_or("it gives no figure to compare")
 }
 
-/// The answer in a sentence or two.
-pub fn summary(answer: &Answer) -> String {
-    let name = |position: usize| name(&answer.builds, position - 1);
-    let finding = match answer.outcome {
+/// How a search ended, as far as its outcome tells.
+fn finding(outcome: Outcome, builds: &[Build]) -> String {
+    let name = |position: usize| name(builds, position - 1);
+    match outcome {
         Outcome::Found { last_good, first_bad } => format!(
             "The first bad build is {}. The last good one is {}.",
             name(first_bad),
@@ -66,15 +67,8 @@ pub fn summary(answer: &Answer) -> String {
             name(last_good)
         ),
         Outcome::EndsAlike { first, last } => {
-            let hint = if answer.has_improvement {
-                " It is better, so the list may be in reverse order."
-            } else if answer.is_budget_spent {
-                " The budget is spent, and a larger --budget gives more rounds."
-            } else {
-                ""
-            };
             let [first, last] = [first, last].map(name);
-            format!("No bad build was found: {last} is not shown to be worse than {first}.{hint}")
+            format!("No bad build was found: {last} is not shown to be worse than {first}.")
         }
         Outcome::Unconfirmed { before, suspect } => format!(
             "No single bad build was found. The ends differ and the search led to {}, but that is not \
@@ -85,10 +79,72 @@ pub fn summary(answer: &Answer) -> String {
         Outcome::NoEffect => {
             "Nothing could be compared, because the command does not use the builds.".into()
         }
+        Outcome::TooFewRun | Outcome::Other => "Nothing could be compared.".into(),
+    }
+}
+
+/// The answer of a stored bisection. `evidence` is the finding of the step that says most.
+pub fn stored(bisection: &Bisection, evidence: &super::Answer) -> super::Answer {
+    let builds = bisection.builds;
+    let mut sentences = match bisection.outcome {
+        Some(outcome) => vec![finding(outcome, builds)],
+        None => {
+            let first_bad = builds.iter().position(|build| build.state == BuildState::Bad);
+            let known = first_bad.map(|at| {
+                format!("So far, {} is the first that is known to be bad.", name(builds, at))
+            });
+            let state = "This bisection has no stored answer: it is still running, was interrupted, or \
+                         ended with a build that did not start.";
+            [state.into()].into_iter().chain(known).collect()
+        }
+    };
+    sentences.extend(also_possible(builds, bisection.found()));
+    sentences.extend(evidence.sentences.iter().cloned());
+    super::Answer { sentences, command: None }
+}
+
+pub fn state(state: BuildState) -> &'static str {
+    match state {
+        BuildState::Untested => "untried",
+        BuildState::Good => "good",
+        BuildState::PartlyBad => "partly bad",
+        BuildState::Bad => "bad",
+        BuildState::Skipped => "skipped",
+        BuildState::Unsure => "unsure",
+    }
+}
+
+pub fn purpose(purpose: Purpose) -> &'static str {
+    match purpose {
+        Purpose::Ends => "to compare the two ends",
+        Purpose::Test | Purpose::Other => "to narrow the range",
+        Purpose::Confirm => "to confirm the answer",
+    }
+}
+
+fn also_possible(builds: &[Build], found: Option<[usize; 2]>) -> Option<String> {
+    let [good, bad] = found?;
+    let between = (good + 1..bad).map(|build| &builds[build].name).collect_vec();
+    (!between.is_empty()).then(|| {
+        format!("The change may also have come with {}, which could not be judged.", list(&between))
+    })
+}
+
+/// The answer in a sentence or two.
+pub fn summary(answer: &Answer) -> String {
+    let plain = finding(answer.outcome, &answer.builds);
+    let finding = match answer.outcome {
+        Outcome::EndsAlike { .. } if answer.has_improvement => {
+            plain + " It is better, so the list may be in reverse order."
+        }
+        Outcome::EndsAlike { .. } if answer.is_budget_spent => {
+            plain + " The budget is spent, and a larger --budget gives more rounds."
+        }
         Outcome::TooFewRun | Outcome::Other => {
             let reason = skip_reason(answer.skipped.values().flatten().next().map(String::as_str));
             format!("Nothing could be compared, because nothing ran: {reason}")
         }
+        _ => plain,
     };
     let intermittent = answer.intermittent.as_ref().map(|it| {
         format!("In the first bad build, {} fails now and then: {}.", subject(answer, it), rate(it))
@@ -124,14 +180,7 @@ pub fn warnings(answer: &Answer) -> Vec<String> {
 pub fn lines(answer: &Answer) -> Vec<String> {
     let name = |build: usize| answer.builds[build].name.as_str();
     let mut lines = vec![summary(answer)];
-    let between =
-        answer.found().iter().flat_map(|[good, bad]| good + 1..*bad).map(name).collect_vec();
-    if !between.is_empty() {
-        let builds = list(&between);
-        lines.push(format!(
-            "The change may also have come with {builds}, which could not be judged."
-        ));
-    }
+    lines.extend(also_possible(&answer.builds, answer.found()));
     lines.extend(warnings(answer));
     lines.extend(answer.headline.clone());
     if let Some(first) = answer.unexplained.first() {

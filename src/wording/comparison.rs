@@ -14,7 +14,7 @@ use crate::analysis::compare::{
 };
 use crate::bundle::summary::{metric_of, result_of};
 use crate::bundle::{Bundle, Status};
-use crate::stats::thresholds::NOTABLE_CONTROL;
+use crate::stats::thresholds::{EQUIVALENCE_TAIL, NOTABLE_CONTROL};
 use crate::stats::{Verdict, median};
 use crate::store::series;
 use crate::wording::label;
@@ -280,6 +280,21 @@ pub fn could_have_missed(rows: &[Row], smallest_change: f64) -> Option<String> {
         "It could have missed a slowdown of {} in a typical inconclusive row, and of {most}.",
         units::percent(typical)
     ))
+}
+
+/// The level of the narrowest interval. Most are wider, to allow for the number of results.
+pub fn least_confidence() -> String {
+    units::percent(1.0 - 2.0 * EQUIVALENCE_TAIL)
+}
+
+/// What the verdicts and the intervals of a comparison mean.
+pub fn thresholds(comparison: &Comparison) -> String {
+    let margin = units::percent(comparison.smallest_change);
+    let mut text = format!("The smallest change that matters is {margin}.");
+    if comparison.rows.iter().any(|row| row.interval.is_some()) {
+        text += &format!(" Intervals are at {} confidence or more.", least_confidence());
+    }
+    text
 }
 
 /// A sentence on the cases that one run fails.

@@ -16,11 +16,14 @@ pub fn title(suite: &str, name: &str) -> String {
     if let Some(tool) = catalog::tool_name(suite) {
         return format!("{tool} {}", name.replace('_', " "));
     }
-    let mut title = format!("{suite} {name}").replace('_', " ");
-    if let Some(first) = title.get_mut(..1) {
+    capitalized(format!("{suite} {name}").replace('_', " "))
+}
+
+pub fn capitalized(mut text: String) -> String {
+    if let Some(first) = text.get_mut(..1) {
         first.make_ascii_uppercase();
     }
-    title
+    text
 }
 
 /// A param that explains itself: `4 KiB`, `threads 8`, `graph_3`.

@@ -111,7 +111,7 @@ fn a_history_goes_on_in_another_unit() {
     let fixture = built((0..9).map(run));
     assert_eq!(problems(&fixture, ""), ["regressed s/a node7 n006", "regressed s/b node7 n006"]);
     assert_says(&words(&fixture, "index"), &["400% slower on node7, from 10.0 ms to 50.0 ms"]);
-    assert!(!words(&fixture, "history/").contains("new method"));
+    assert!(!words(&fixture, "history/").contains("differently"));
     fixture.run("diff n005 n006 --fail-on-regression").code(1);
 }
 

@@ -210,7 +210,7 @@ fn an_all_clear_says_what_it_did_not_judge() {
     let report = checked(&ResultsFixture::with(runs), "");
     assert_says(
         report["summary"].as_str().unwrap(),
-        &["1 result has a new method", "1 case is skipped"],
+        &["1 result is now measured differently", "1 case is skipped"],
     );
 }
 

@@ -1,6 +1,7 @@
 //! `site` and `check`, through the real binary. What needs a browser is in `tests/browser`.
 
 mod agreement;
+mod bisection;
 mod changes;
 mod check;
 mod faults;
@@ -16,4 +17,5 @@ mod real;
 mod results_fixture;
 mod settings;
 mod shapes;
+mod tickets;
 mod versions;

@@ -205,7 +205,7 @@ fn a_new_method_is_no_regression_and_closes_none() {
         assert!(changes(&fixture).is_empty());
         assert_says(
             &words(&fixture, "history/"),
-            &["On 2026-01-09 the method of 1 result changed", "new method"],
+            &["Since 2026-01-09, hipsight measures 1 result differently", "measured differently"],
         );
     }
     let regressed_before = revised(nights(24, |night| [10.0, 12.0, 5.0][night / 8]), 16);

@@ -57,7 +57,9 @@ pub fn assert_current(fixture: &ResultsFixture, flags: &str) {
 /// What a reader sees of the one page whose path starts with `start`.
 #[track_caller]
 pub fn words(fixture: &ResultsFixture, start: &str) -> String {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(<[^>]*>|\s)+").unwrap());
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)(<style>.*?</style>|<script .*?</script>|<[^>]*>|\s)+").unwrap()
+    });
     let mut pages = files(&fixture.path("site"));
     pages.retain(|path, _| path.starts_with(start) && path.ends_with(".html"));
     assert_eq!(pages.len(), 1, "pages that start with {start}");

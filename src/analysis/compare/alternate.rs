@@ -17,6 +17,7 @@ const MOST_FILTERS: usize = 3;
 /// Enough for the few results that are left.
 const ROUNDS: usize = 30;
 const PLACEHOLDERS: [&str; 2] = ["OLD", "NEW"];
+pub const BUILDS_BETWEEN: &str = "BETWEEN";
 
 /// A line for a shell that measures just `rows`, with the two sides in turn. Where the bundles do not
 /// say how to get a side back, it has the placeholders OLD and NEW. `None` for another tool's runs,
@@ -28,16 +29,44 @@ pub fn command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<S
     if baseline.device.name != candidate.device.name || baseline.host != candidate.host {
         return None;
     }
-    let settings = Settings {
+    let run = RunInfo { settings: narrowed(candidate, rows), ..candidate.run.clone() };
+    Some(reproduce::line(candidate, &command::words(&run, &sides(baseline, candidate))))
+}
+
+/// A line for a shell that finds the commit or the build between two runs that made `rows` worse.
+/// Unless the runs name commits, it has the placeholder [`BUILDS_BETWEEN`].
+pub fn bisect_command(baseline: &Bundle, candidate: &Bundle, rows: &[&Row]) -> Option<String> {
+    let [old, new] = sides(baseline, candidate);
+    let ends = |pick: fn(&Side) -> &Option<String>| {
+        pick(&old).clone().zip(pick(&new).clone()).filter(|(old, new)| old != new)
+    };
+    let (builds, shared) = match ends(|side| &side.commit) {
+        Some((good, bad)) => {
+            (vec!["--git".into(), format!("{good}..{bad}")], Side { commit: None, ..new.clone() })
+        }
+        None => {
+            let (good, bad) = ends(|side| &side.env).or(ends(|side| &side.rocm))?;
+            let shared = Side { wrap: new.wrap.clone(), ..Side::default() };
+            (vec![good, BUILDS_BETWEEN.into(), bad], shared)
+        }
+    };
+    let mut run = candidate.run.clone();
+    run.settings = Settings { rounds: None, ..narrowed(candidate, rows) };
+    let mut words = command::words(&run, &[shared]);
+    words.splice(1..2, ["bisect".into()].into_iter().chain(builds));
+    Some(reproduce::line(candidate, &words))
+}
+
+/// The settings of `run`, for measuring just `rows`.
+fn narrowed(run: &Bundle, rows: &[&Row]) -> Settings {
+    Settings {
         suites: Vec::new(),
-        filters: if candidate.run.program.is_empty() { filters(rows) } else { Vec::new() },
+        filters: if run.run.program.is_empty() { filters(rows) } else { Vec::new() },
         rounds: Some(ROUNDS),
         precision: None,
         budget_seconds: None,
-        ..candidate.run.settings.clone()
-    };
-    let run = RunInfo { settings, ..candidate.run.clone() };
-    Some(reproduce::line(candidate, &command::words(&run, &sides(baseline, candidate))))
+        ..run.run.settings.clone()
+    }
 }
 
 pub fn has_placeholders(command: &str) -> bool {

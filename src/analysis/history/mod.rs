@@ -3,6 +3,7 @@
 //! These work on records, which are runs without their samples, so that years of them fit in memory.
 
 mod archive;
+pub mod bisection;
 pub mod devices;
 pub mod fleet;
 mod series;

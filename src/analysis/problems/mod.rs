@@ -5,6 +5,7 @@
 
 mod accept;
 mod cases;
+mod id;
 mod model;
 mod obstacles;
 mod one_cause;
@@ -114,7 +115,8 @@ impl<'a> Assessment<'a> {
         let is_unjudged =
             obstacles.iter().map(|it| it.is_some() || !unreadable.is_empty()).collect();
         let unjudged = series.iter().filter_map(|series| obstacles[series.position].clone());
-        let open = merge(open);
+        let [mut open, mut watched, mut accepted] = [open, watched, accepted].map(merge);
+        id::assign(open.iter_mut().chain(&mut accepted).chain(&mut watched));
         let mut kinds: HashMap<_, _> = series.iter().map(|it| (it.position, Vec::new())).collect();
         for occurrence in
             open.iter().flat_map(|problem| &problem.occurrences).filter(|it| !it.is_of_host())
@@ -125,8 +127,8 @@ impl<'a> Assessment<'a> {
             kinds,
             obstacles: unreadable.into_iter().map(Obstacle::Unreadable).chain(unjudged).collect(),
             open,
-            watched: merge(watched),
-            accepted: merge(accepted),
+            watched,
+            accepted,
             idle_settings,
             series,
             fleets: fleets.into_iter().filter(|fleet| fleet.members.len() > 1).collect(),
@@ -138,6 +140,11 @@ impl<'a> Assessment<'a> {
 
     pub fn outcome(&self) -> Outcome {
         Outcome::new(!self.open.is_empty(), self.series.is_empty() || !self.obstacles.is_empty())
+    }
+
+    /// The open problems, then the accepted ones and the watched ones.
+    pub fn problems(&self) -> impl Iterator<Item = &Problem<'a>> {
+        self.open.iter().chain(&self.accepted).chain(&self.watched)
     }
 
     /// The hosts that fail come first.
@@ -248,7 +255,7 @@ fn merge(occurrences: Vec<Occurrence>) -> Vec<Problem> {
             occurrences = by_series.iter().filter_map(|(_, it)| regressions::join(it)).collect();
         }
         occurrences.sort_by(worst_first);
-        Problem { occurrences }
+        Problem { id: String::new(), occurrences }
     };
     let mut problems = groups.into_iter().map(problem).collect_vec();
     problems.sort_by(|a, b| worst_first(a.worst(), b.worst()));

@@ -13,6 +13,7 @@ use crate::store::{Definition, Record};
 
 /// One thing that is wrong, on every GPU that has it.
 pub struct Problem<'a> {
+    pub id: String,
     /// The worst first, and never empty. All are of one kind and one result.
     pub occurrences: Vec<Occurrence<'a>>,
 }
@@ -214,7 +215,7 @@ impl<'a> Problem<'a> {
     pub fn narrowed(&self, is_wanted: impl Fn(&Series) -> bool) -> Option<Self> {
         let wanted = self.occurrences.iter().filter(|occurrence| is_wanted(occurrence.series));
         let occurrences: Vec<_> = wanted.cloned().collect();
-        (!occurrences.is_empty()).then_some(Self { occurrences })
+        (!occurrences.is_empty()).then(|| Self { id: self.id.clone(), occurrences })
     }
 }
 

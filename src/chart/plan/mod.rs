@@ -4,6 +4,7 @@
 //! other suite, gets charts from its params.
 
 mod across;
+pub mod all_rows;
 pub mod generic;
 mod links;
 pub mod names;

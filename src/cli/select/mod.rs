@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::output::warn;
 use crate::analysis::compare::Obstacle;
 use crate::analysis::gate::Companion;
-use crate::bundle::{self, Bundle, Document};
+use crate::bundle::Bundle;
 use crate::config::Config;
 use crate::figures::Pattern;
 use crate::render::html::site;
@@ -172,10 +172,7 @@ impl<'a> Selector<'a> {
     }
 
     fn open(&self, head: &Bundle) -> Result<Run> {
-        let path = self.stored().path(head);
-        let document = bundle::read_text(path).and_then(Document::parse);
-        let document = document.with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Run { document, path: Some(path.into()) })
+        Run::open(self.stored().path(head))
     }
 
     fn is_relative(&self, name: &str) -> bool {

@@ -1,9 +1,11 @@
 //! A run that was named on the command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 
 use crate::analysis::compare::pairing;
-use crate::bundle::{Bundle, Document};
+use crate::bundle::{self, Bundle, Document};
 
 pub struct Run {
     pub document: Document,
@@ -12,6 +14,12 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn open(path: &Path) -> Result<Self> {
+        let document = bundle::read_text(path).and_then(Document::parse);
+        let document = document.with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { document, path: Some(path.into()) })
+    }
+
     pub fn bundle(&self) -> &Bundle {
         &self.document.bundle
     }

@@ -5,14 +5,28 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use crate::analysis::problems::{Incident, Kind, Problem};
-use crate::config::Config;
+use crate::bundle::Bundle;
+use crate::bundle::facts::facts;
+use crate::config::{Config, Note};
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, Tone};
-use crate::store::Record;
-use crate::wording::label;
+use crate::wording::label::{self, capitalized};
 use crate::wording::problems as words;
 
 /// The look of cards and of the grid of GPUs, for the site and for the report of `check`.
 pub const STYLESHEET: &str = include_str!("../../../static/site.cards.css");
+
+/// What a vendor needs to find a card and to repeat the measurement, and each fact's title.
+const CARD_FACTS: [(&str, &str); 9] = [
+    ("device.name", "Model"),
+    ("device.pci_address", "PCI address"),
+    ("gpu.serial", "Serial number"),
+    ("gpu.uuid", "UUID"),
+    ("gpu.vbios", "VBIOS"),
+    ("gpu.power_cap", "Power cap"),
+    ("link.hops", "Link"),
+    ("driver.version", "Driver"),
+    ("os.kernel", "Kernel"),
+];
 
 /// What happened, what changed with it, and where to read on.
 #[derive(Default, Template)]
@@ -41,13 +55,38 @@ pub struct NoteView {
     pub ticket: Option<(String, Option<String>)>,
 }
 
+impl NoteView {
+    pub fn new(text: &str, ticket: Option<&String>, config: &Config) -> Self {
+        let ticket = ticket.map(|ticket| (ticket.clone(), config.ticket_url(ticket)));
+        Self { text: text.into(), ticket }
+    }
+
+    pub fn all(notes: &[&Note], config: &Config) -> Vec<Self> {
+        let view = |note: &&Note| {
+            Self::new(note.text.as_deref().unwrap_or_default(), note.ticket.as_ref(), config)
+        };
+        notes.iter().map(view).collect()
+    }
+
+    pub fn of_acceptance(problem: &Problem, config: &Config) -> Option<Self> {
+        let acceptance = problem.worst().acceptance?;
+        let text = format!("Accepted: {}", acceptance.reason);
+        Some(Self::new(&text, acceptance.ticket.as_ref(), config))
+    }
+}
+
 impl Card {
-    /// Lists at most `rows` of the incident's other problems.
-    pub fn of_incident(incident: &Incident, rows: usize) -> Self {
+    /// Lists at most `rows` of the incident's other problems. `link` gives the address of a report.
+    pub fn of_incident(
+        incident: &Incident,
+        rows: usize,
+        link: impl Fn(&Problem) -> Option<String>,
+    ) -> Self {
         let lead = incident.lead();
         let others = &incident.problems[1..];
-        let row = |problem: &&Problem| vec![what(problem)];
-        let more = Table::default().text(["Problem"]).rows(others.iter().map(row));
+        let row = |problem: &&Problem| vec![what(problem), report(link(problem))];
+        let more =
+            Table::default().text(["Problem", "Details"]).first_rows(rows, others.iter().map(row));
         let place = |occurrence| vec![Cell::new(words::occurrence(occurrence))];
         let places = lead.occurrences.iter().filter(|_| lead.occurrences.len() > 1).map(place);
         let places = Table::default().text(["Place"]).rows(places);
@@ -59,7 +98,7 @@ impl Card {
             id: lead.worst().id().map(String::from),
             cause: words::cause(lead.earliest()),
             tables: vec![
-                more.at_most(rows).folded(format!("{} more with it", others.len())).closed(),
+                more.stacked().folded(format!("{} more with it", others.len())).closed(),
                 places.at_most(rows).folded("Each place").closed(),
             ],
             ..Self::default()
@@ -67,20 +106,24 @@ impl Card {
     }
 }
 
-/// `link` gives the address of a run's page.
+/// `link` gives the address of a problem's report.
 pub fn table<'a: 'b, 'b>(
     problems: impl IntoIterator<Item = &'b Problem<'a>>,
-    link: impl Fn(&Record) -> Option<String>,
+    link: impl Fn(&Problem) -> Option<String>,
 ) -> Table {
     let row = |problem: &Problem| {
-        let run = problem.first_run().unwrap_or(problem.earliest().series.newest());
-        vec![what(problem), Cell::new(capitalized(words::since(problem))).link(link(run))]
+        vec![what(problem), Cell::new(capitalized(words::since(problem))), report(link(problem))]
     };
-    Table::default().text(["Problem", "When"]).rows(problems.into_iter().map(row)).stacked()
+    let table = Table::default().text(["Problem", "When", "Details"]);
+    table.rows(problems.into_iter().map(row)).stacked()
+}
+
+fn report(link: Option<String>) -> Cell {
+    link.map(|link| Cell::new("Report").link(Some(link))).unwrap_or_default()
 }
 
 /// Slowdowns that are not sure, in a fold.
-pub fn watched_table(problems: &[Problem], link: impl Fn(&Record) -> Option<String>) -> Table {
+pub fn watched_table(problems: &[Problem], link: impl Fn(&Problem) -> Option<String>) -> Table {
     let summary = format!(
         "Being watched: {}, not yet sure",
         label::count(problems.len(), "possible slowdown")
@@ -88,7 +131,11 @@ pub fn watched_table(problems: &[Problem], link: impl Fn(&Record) -> Option<Stri
     table(problems, link).at_most(200).folded(summary).closed()
 }
 
-pub fn accepted_table(problems: &[Problem], config: &Config) -> Table {
+pub fn accepted_table(
+    problems: &[Problem],
+    config: &Config,
+    link: impl Fn(&Problem) -> Option<String>,
+) -> Table {
     let row = |problem: &Problem| {
         let acceptance = problem.worst().acceptance?;
         let ticket = acceptance.ticket.as_deref();
@@ -98,9 +145,10 @@ pub fn accepted_table(problems: &[Problem], config: &Config) -> Table {
             what(problem).tags([tag]),
             Cell::new(&acceptance.reason),
             ticket.unwrap_or_default(),
+            report(link(problem)),
         ])
     };
-    let table = Table::default().text(["Problem", "Accepted because", "Ticket"]);
+    let table = Table::default().text(["Problem", "Accepted because", "Ticket", "Details"]);
     table.rows(problems.iter().filter_map(row)).at_most(500).stacked()
 }
 
@@ -125,9 +173,8 @@ fn what(problem: &Problem) -> Cell {
     Cell::new(words::problem(problem)).tags([tag]).note(problem.worst().id().unwrap_or_default())
 }
 
-fn capitalized(mut text: String) -> String {
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-    text
+/// Those of [`CARD_FACTS`] that `run` has recorded.
+pub fn card_facts(run: &Bundle) -> Vec<(&'static str, String)> {
+    let known = facts(run);
+    CARD_FACTS.iter().filter_map(|&(key, title)| Some((title, known.get(key)?.clone()))).collect()
 }

@@ -9,25 +9,12 @@ use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Assessment, Incident, Node, Occurrence, Outcome};
 use crate::analysis::reproduce;
-use crate::bundle::facts::facts;
 use crate::config::Config;
 use crate::render::html::parts::{self, Cell, Table, Tone};
 use crate::wording::{label, problems as words};
 
 const MOST_CARDS: usize = 50;
 const MOST_ROWS: usize = 3000;
-/// What a vendor needs to find a card and to repeat the measurement, and each fact's title.
-const CARD_FACTS: [(&str, &str); 9] = [
-    ("device.name", "Model"),
-    ("device.pci_address", "PCI address"),
-    ("gpu.serial", "Serial number"),
-    ("gpu.uuid", "UUID"),
-    ("gpu.vbios", "VBIOS"),
-    ("gpu.power_cap", "Power cap"),
-    ("link.hops", "Link"),
-    ("driver.version", "Driver"),
-    ("os.kernel", "Kernel"),
-];
 
 #[derive(Template)]
 #[template(path = "check/page.html")]
@@ -69,11 +56,15 @@ pub fn render<'a>(assessment: &'a Assessment<'a>, config: &Config) -> askama::Re
                 (it.members[0].series.subject(), Grid::new(it, assessment, MOST_ROWS, |_| None))
             })
             .collect(),
-        incidents: incidents.iter().take(MOST_CARDS).map(|it| Card::of_incident(it, 50)).collect(),
+        incidents: incidents
+            .iter()
+            .take(MOST_CARDS)
+            .map(|it| Card::of_incident(it, 50, |_| None))
+            .collect(),
         more_incidents: incidents.len().saturating_sub(MOST_CARDS),
         faulty_gpus: faulty.iter().map(|(_, problems)| faulty_gpu(problems, rows)).collect(),
         watched: card::watched_table(&assessment.watched, |_| None),
-        accepted: card::accepted_table(&assessment.accepted, config),
+        accepted: card::accepted_table(&assessment.accepted, config, |_| None),
     };
     page.render()
 }
@@ -89,7 +80,7 @@ fn answer(assessment: &Assessment, nodes: &[Node]) -> String {
         (_, 1) => format!("1 of {all} fails. "),
         _ => format!("{failing} of {all} fail. "),
     };
-    count + &words::answer(assessment)
+    count + &words::answer(assessment).text()
 }
 
 fn node_table(nodes: &[Node]) -> Table {
@@ -114,8 +105,7 @@ fn node_table(nodes: &[Node]) -> Table {
 fn faulty_gpu(problems: &[&Occurrence], rows: usize) -> Card {
     let series: &Series = problems[0].series;
     let run = &series.newest().head;
-    let known = facts(run);
-    let own = CARD_FACTS.iter().filter_map(|&(key, title)| Some((title, known.get(key)?.clone())));
+    let own = card::card_facts(run).into_iter();
     let command = reproduce::line(run, &run.run.command);
     let runtime = label::runtime(&run.runtime).unwrap_or_default();
     let own =

@@ -20,6 +20,7 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct ProblemEntry<'a> {
+    id: String,
     kind: Kind,
     metric: Option<&'a str>,
     hosts: Vec<&'a str>,
@@ -63,7 +64,7 @@ pub fn render(assessment: &Assessment) -> serde_json::Result<String> {
     });
     let document = Document {
         status: assessment.outcome(),
-        summary: words::answer(assessment),
+        summary: words::answer(assessment).text(),
         problems: assessment.open.iter().map(problem).collect(),
         watched: assessment.watched.iter().map(problem).collect(),
         accepted: assessment.accepted.iter().map(problem).collect(),
@@ -76,6 +77,7 @@ pub fn render(assessment: &Assessment) -> serde_json::Result<String> {
 fn problem<'a>(problem: &Problem<'a>) -> ProblemEntry<'a> {
     let worst = problem.worst();
     ProblemEntry {
+        id: problem.id.clone(),
         kind: problem.kind(),
         metric: worst.id(),
         hosts: problem.hosts(),

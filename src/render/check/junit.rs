@@ -24,7 +24,7 @@ struct Case {
 }
 
 pub fn render(assessment: &Assessment) -> askama::Result<String> {
-    let answer = plain(&words::answer(assessment));
+    let answer = plain(&words::answer(assessment).text());
     let mut cases = assessment.nodes().iter().map(case).collect_vec();
     // A CI server shows a report without cases as green.
     if cases.is_empty() || !assessment.obstacles.is_empty() {

@@ -28,7 +28,7 @@ pub fn render(assessment: &Assessment) -> String {
     };
     let obstacle = |obstacle: &Obstacle| vec![Markdown.text(&obstacle.to_string())];
     let blocks = [
-        Some(Markdown.strong(&Markdown.text(&words::answer(assessment)))),
+        Some(Markdown.strong(&Markdown.text(&words::answer(assessment).text()))),
         table(&["Open", "Result", "What is wrong", "When"], assessment.open.iter().map(problem)),
         table(&["Not judged"], assessment.obstacles.iter().map(obstacle)),
         table(

@@ -1,6 +1,7 @@
 //! Open problems for people and for programs: the formats of `check`, and the parts that the site
 //! shares with it.
 
+pub mod accept;
 pub mod card;
 pub mod grid;
 pub mod html;

@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
+use super::accept;
 use crate::analysis::problems::{Assessment, Incident, Node, Outcome, Problem};
-use crate::config::Acceptance;
-use crate::render::text::plain;
 use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::wording::{label, problems as words};
 
@@ -17,8 +16,8 @@ pub fn render(assessment: &Assessment, width: usize) -> String {
         Outcome::Problems => {
             (words::counted(incidents.len(), "problem", "is", "are") + " open.", BAD)
         }
-        Outcome::CannotJudge => (words::answer(assessment), DOUBTFUL),
-        Outcome::Ok => (words::answer(assessment), GOOD),
+        Outcome::CannotJudge => (words::answer(assessment).text(), DOUBTFUL),
+        Outcome::Ok => (words::answer(assessment).text(), GOOD),
     };
     page.heading(&answer, style);
     for incident in &incidents {
@@ -51,7 +50,7 @@ pub fn render(assessment: &Assessment, width: usize) -> String {
     let Some(worst) = assessment.open.first() else { return page.finish() };
     page.heading("A problem stays open until it is undone, or accepted in hipsight.toml:", FAINT);
     // Wrapping would spoil the entry for pasting.
-    page.finish() + &acceptance_of(worst)
+    page.finish() + &textwrap::indent(&accept::entry(worst), "  ")
 }
 
 fn write_incident(page: &mut Page, incident: &Incident) {
@@ -61,6 +60,8 @@ fn write_incident(page: &mut Page, incident: &Incident) {
     page.heading(&format!("{kinds}, {}{run}", words::since(lead)), STRONG);
     write_problems(page, &incident.problems);
     words::cause(lead.earliest()).inspect(|cause| page.paragraph("  ", cause, PLAIN));
+    let report = format!("hipsight report --problem {} -o report.html", lead.id);
+    page.paragraph("  ", &format!("For a ticket: {report}"), FAINT);
 }
 
 fn write_problems(page: &mut Page, problems: &[&Problem]) {
@@ -80,27 +81,4 @@ fn node(node: &Node) -> Entry {
         remark: words::tally(node.kinds()).join(", "),
         ..Entry::default()
     }
-}
-
-/// The entry that would accept `problem` as it stands.
-fn acceptance_of(problem: &Problem) -> String {
-    let starts = problem.occurrences.iter().map(|it| it.first_run.unwrap_or(it.series.newest()));
-    // A count of GPUs is made anew from every run, so an entry that named one would not last.
-    let starts = starts.filter(|_| !problem.worst().is_of_host());
-    let has_others = problem.occurrences.iter().any(|it| !it.along.is_empty());
-    let metric = if has_others { Some("*") } else { problem.worst().id() };
-    let host = match problem.hosts()[..] {
-        [only] => Some(only),
-        _ => None,
-    };
-    let acceptance = Acceptance {
-        kind: Some(problem.kind()),
-        metric: Some(plain(metric.unwrap_or_default())),
-        host: host.map(plain),
-        run: starts.max_by_key(|run| run.head.started).map(|run| plain(&run.head.id)),
-        reason: "WHY IT MAY STAY".into(),
-        ticket: Some("TICKET".into()),
-    };
-    let entry = toml::to_string(&acceptance).unwrap_or_default();
-    ["[[accept]]"].into_iter().chain(entry.lines()).map(|line| format!("  {line}\n")).collect()
 }

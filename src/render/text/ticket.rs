@@ -16,9 +16,11 @@ use crate::analysis::outline::{Highlights, Outline};
 use crate::bundle::facts::Difference;
 use crate::bundle::{Bundle, Status};
 use crate::render::ReportHeader;
+use crate::render::problem::ProblemFindings;
 use crate::suites::findings;
-use crate::units;
-use crate::wording::comparison::answer;
+use crate::table::Table;
+use crate::wording::comparison::{answer, thresholds};
+use crate::wording::problems::report::NextStep;
 use crate::wording::warnings::warnings;
 use crate::wording::{Answer, explanation, label};
 
@@ -113,6 +115,42 @@ pub fn summary(
     })
 }
 
+/// The same for a problem's report. `machine` has the facts that a maintainer asks for first.
+pub fn problem(
+    findings: &ProblemFindings,
+    machine: &[(&str, String)],
+    steps: &[NextStep],
+    header: &ReportHeader,
+    has_reproducer: bool,
+    markup: &dyn Markup,
+) -> String {
+    let title =
+        header.ticket.iter().chain([header.title.as_ref().unwrap_or(&findings.title)]).join(": ");
+    let machine = machine.iter().map(|(name, value)| format!("{name}: {value}")).collect_vec();
+    fitted(markup, SHORT, |writer| {
+        let mut blocks =
+            vec![markup.heading(&writer.text(&title)), writer.headline(&findings.answer)];
+        let notes = findings.notes.iter().map(|note| &note.text);
+        blocks.extend(header.note.iter().chain(notes).map(|note| writer.text(note)));
+        blocks.extend([
+            writer.plain_table(&findings.places),
+            writer.left_out(findings.places.len(), "place"),
+            writer.bullets(&machine),
+        ]);
+        let step = |step: &NextStep| {
+            format!("{} {}", writer.text(&step.purpose), writer.command(&step.command))
+        };
+        blocks.extend(steps.iter().map(step));
+        let reproducer = if has_reproducer { " and a reproducer" } else { "" };
+        blocks.push(format!(
+            "The evidence{reproducer} can be found in {}. The problem's id is {}.",
+            writer.code(header.file_name()),
+            writer.code(&findings.id)
+        ));
+        blocks
+    })
+}
+
 /// Tries fewer lines, and then shorter texts, until the document fits a comment.
 fn fitted(
     markup: &dyn Markup,
@@ -175,7 +213,14 @@ impl<'a> Writer<'a> {
             .command
             .as_ref()
             .map(|line| format!("\n\n{} {}", Answer::LEAD_IN, self.command(line)));
-        self.markup.strong(&self.text(&answer.text())) + &ending.unwrap_or_default()
+        let sentences = match answer.rest() {
+            [] | [_] => self.markup.strong(&self.text(&answer.text())),
+            list => {
+                let items = list.iter().map(|item| format!("\n* {}", self.text(item))).join("");
+                format!("{}\n{items}", self.markup.strong(&self.text(answer.first())))
+            }
+        };
+        sentences + &ending.unwrap_or_default()
     }
 
     /// A sentence on the lines that a list of `total` has no room for.
@@ -215,11 +260,7 @@ impl<'a> Writer<'a> {
         let warnings = warnings(diff).into_iter().map(|warning| format!("Warning: {warning}"));
         let lines = sides.into_iter().chain(warnings).collect_vec();
         let rows = &rows[..rows.len().min(self.most_lines)];
-        let mut totals = format!(
-            "In all: {}. The smallest change that matters is {}.",
-            tally(comparison),
-            units::percent(comparison.smallest_change)
-        );
+        let mut totals = format!("In all: {}. {}", tally(comparison), thresholds(comparison));
         if (1..comparison.rows.len()).contains(&rows.len()) {
             let total = label::count(comparison.rows.len(), "row");
             totals += &format!(" {} of {total} are listed; {rest}.", rows.len());
@@ -294,6 +335,15 @@ impl<'a> Writer<'a> {
             vec![self.code(&difference.key), self.text(&values[0]), self.text(&values[1])]
         };
         self.table(&columns, differences.iter().take(self.most_lines).map(line).collect())
+    }
+
+    /// Without the notes and the tags of its cells.
+    fn plain_table(&self, table: &Table) -> String {
+        let align = |is_numeric| if is_numeric { Align::Right } else { Align::Left };
+        let columns = table.columns.iter().map(|it| (&*it.title, align(it.numeric))).collect_vec();
+        let rows = table.rows.iter().take(self.most_lines);
+        let lines = rows.map(|row| row.iter().map(|cell| self.text(&cell.text)).collect());
+        self.table(&columns, lines.collect())
     }
 
     fn table(&self, columns: &[(&str, Align)], lines: Vec<Vec<String>>) -> String {

@@ -55,13 +55,7 @@ pub struct PartialStep {
 impl Answer {
     /// The positions of the last good build and the first bad one, from 0.
     pub fn found(&self) -> Option<[usize; 2]> {
-        match self.outcome {
-            Outcome::Found { last_good, first_bad }
-            | Outcome::StopsRunning { last_good, first_bad } => {
-                Some([last_good - 1, first_bad - 1])
-            }
-            _ => None,
-        }
+        self.outcome.found()
     }
 }
 

@@ -1,13 +1,15 @@
 //! The state of all that was judged, in a sentence or three.
 
+use itertools::Itertools;
+
 use super::sentences::problem;
 use super::terms::counted;
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Assessment, Incident, Problem};
-use crate::wording::label;
+use crate::wording::{Answer, label};
 
 /// The worst open problem, or else why there may be one, or else what was judged.
-pub fn answer(assessment: &Assessment) -> String {
+pub fn answer(assessment: &Assessment) -> Answer {
     let Assessment { series, open, watched, accepted, obstacles, .. } = assessment;
     if let Some(summary) = summary(open) {
         return summary;
@@ -16,33 +18,37 @@ pub fn answer(assessment: &Assessment) -> String {
         let why = obstacles
             .last()
             .map_or("no run was measured outside an experiment".into(), ToString::to_string);
-        return format!("There is nothing to judge: {why}.");
+        return Answer::of(format!("There is nothing to judge: {why}."));
     }
     if let Some(obstacle) = obstacles.first() {
-        return format!("No problem was found, but not everything could be judged: {obstacle}.");
+        let sentence =
+            format!("No problem was found, but not everything could be judged: {obstacle}.");
+        return Answer::of(sentence);
     }
-    let mut answer = format!("No problem is open in {} series.", series.len());
+    let mut sentences = vec![format!("No problem is open {}.", scope(series.iter().copied()))];
     if !watched.is_empty() {
-        answer += &format!(
-            " {} being watched.",
-            counted(watched.len(), "possible slowdown", "is", "are")
-        );
+        let slowdowns = counted(watched.len(), "possible slowdown", "is", "are");
+        sentences.push(format!("{slowdowns} being watched, until further runs can tell."));
     }
     if !accepted.is_empty() {
-        answer += &format!(" {} been accepted.", counted(accepted.len(), "problem", "has", "have"));
+        sentences
+            .push(format!("{} been accepted.", counted(accepted.len(), "problem", "has", "have")));
     }
-    match series.iter().filter(|series| !series.history.can_show_change()).count() {
-        0 => {}
-        all if all == series.len() => answer += " There are too few runs yet to show a regression.",
-        some => answer += &format!(" In {some} there are too few runs yet to show a regression."),
-    }
+    let young = series.iter().copied().filter(|series| !series.history.can_show_change());
+    sentences.extend(match young.clone().count() {
+        0 => None,
+        all if all == series.len() => {
+            Some("There are too few runs yet to show a regression.".into())
+        }
+        _ => Some(format!("There are too few runs yet to show a regression {}.", scope(young))),
+    });
     if let Some(run) = series.iter().find_map(|series| series.unjudged_run()) {
         let kind = Some(label::caveats(&run.head).join(", ")).filter(|it| !it.is_empty());
-        answer += &format!(
-            " The figures of the newest run on {} are not judged, since it is {}.",
+        sentences.push(format!(
+            "The figures of the newest run on {} are not judged, since it is {}.",
             label::place(&run.head),
             kind.unwrap_or("of a local build".into())
-        );
+        ));
     }
     let newly_revised = |series: &&Series| {
         let changes = series
@@ -53,26 +59,43 @@ pub fn answer(assessment: &Assessment) -> String {
         changes.map_or(0, |(_, tracks)| tracks.len())
     };
     if let revised @ 1.. = series.iter().map(newly_revised).max().unwrap_or(0) {
-        let results = counted(revised, "result", "has", "have");
-        answer += &format!(" {results} a new method, and could not be compared with earlier runs.");
+        sentences.push(format!(
+            "{} now measured differently, and so could not be compared with earlier runs.",
+            counted(revised, "result", "is", "are")
+        ));
     }
     if let skipped @ 1.. = assessment.cases_skipped_by_all() {
-        answer +=
-            &format!(" {} skipped, and so not judged.", counted(skipped, "case", "is", "are"));
+        let cases = counted(skipped, "case", "is", "are");
+        sentences.push(format!("{cases} skipped, and so not judged."));
     }
-    answer
+    Answer { sentences, command: None }
+}
+
+/// `on 2 GPUs`, or `on 8 GPUs and in 1 program`.
+fn scope<'a>(series: impl Iterator<Item = &'a Series<'a>>) -> String {
+    let (suites, programs): (Vec<_>, Vec<_>) = series.partition(|it| it.key.program.is_empty());
+    let gpus = suites.iter().filter(|it| it.is_gpu()).count();
+    let programs = programs.iter().unique_by(|it| &it.key.program).count();
+    let parts =
+        [("on", gpus, "GPU"), ("on", suites.len() - gpus, "host"), ("in", programs, "program")];
+    let parts = parts.into_iter().filter(|&(_, count, _)| count > 0);
+    label::list(
+        &parts.map(|(on, count, noun)| format!("{on} {}", label::count(count, noun))).collect_vec(),
+    )
 }
 
 /// The worst of `problems`, the results that share its cause, and how many others there are.
-pub fn summary(problems: &[Problem]) -> Option<String> {
+pub fn summary(problems: &[Problem]) -> Option<Answer> {
     let incidents = Incident::group(problems);
     let (worst, others) = incidents.split_first()?;
-    let mut summary = problem(worst.lead());
+    let mut answer = Answer::of(problem(worst.lead()));
     if let more @ 1.. = worst.problems.len() - 1 {
-        summary += &format!(" {} went wrong with it.", label::count(more, "more result"));
+        answer.sentences.push(format!("{} went wrong with it.", label::count(more, "more result")));
     }
     if !others.is_empty() {
-        summary += &format!(" {} open.", counted(others.len(), "more problem", "is", "are"));
+        answer
+            .sentences
+            .push(format!("{} open.", counted(others.len(), "more problem", "is", "are")));
     }
-    Some(summary)
+    Some(answer)
 }

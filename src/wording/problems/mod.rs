@@ -3,6 +3,7 @@
 mod answer;
 mod causes;
 mod names;
+pub mod report;
 mod sentences;
 mod terms;
 

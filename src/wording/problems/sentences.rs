@@ -124,7 +124,9 @@ fn kind_of_run(series: &Series, last: &Record) -> &'static str {
 }
 
 /// `node7, GPU 3`, `ash and elm`, `5 GPUs of node7`, or `40 GPUs in 12 hosts`.
-fn places<'a: 'b, 'b>(occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>) -> String {
+pub(super) fn places<'a: 'b, 'b>(
+    occurrences: impl IntoIterator<Item = &'b Occurrence<'a>>,
+) -> String {
     let host = |series: &Series| series.key.host.clone().unwrap_or("unknown host".into());
     let mut hosts = group_by(occurrences, |it| host(it.series));
     hosts.sort_by(|a, b| natural(&a.0, &b.0));

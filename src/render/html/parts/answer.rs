@@ -5,9 +5,11 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use super::changes::tally;
+use super::chart_block::ChartBlock;
 use crate::analysis::changes::Change;
 use crate::analysis::compare::{Diff, Gate, Row, Verdict};
 use crate::analysis::outline;
+use crate::chart::plan::all_rows;
 use crate::table::{Tag, Tone};
 use crate::wording::{self, warnings::warnings};
 
@@ -15,10 +17,9 @@ use crate::wording::{self, warnings::warnings};
 #[template(path = "partials/answer.html")]
 pub struct Answer {
     tone: Tone,
-    first_sentence: String,
-    rest: String,
-    /// The command that would settle the suspects.
-    command: Option<String>,
+    words: wording::Answer,
+    /// Of all rows.
+    picture: Option<ChartBlock>,
     counts: Vec<Tag>,
     warnings: Vec<String>,
 }
@@ -26,15 +27,12 @@ pub struct Answer {
 impl HtmlSafe for Answer {}
 
 impl Answer {
-    pub fn failure(first_sentence: String) -> Self {
-        Self {
-            tone: Tone::Bad,
-            first_sentence,
-            rest: String::new(),
-            command: None,
-            counts: Vec::new(),
-            warnings: Vec::new(),
-        }
+    pub fn failure(sentence: String) -> Self {
+        Self::plain(Tone::Bad, &wording::Answer::of(sentence))
+    }
+
+    pub fn plain(tone: Tone, words: &wording::Answer) -> Self {
+        Self { tone, words: words.clone(), picture: None, counts: Vec::new(), warnings: Vec::new() }
     }
 
     /// A series with changes is counted by those, since its first and last runs may be alike.
@@ -52,12 +50,12 @@ impl Answer {
             counts
                 .insert(after_inconclusive, Tone::Warn.tag(format!("{suspects} of them suspect")));
         }
-        let mut sentences = answer.sentences.into_iter();
         Self {
             tone: tone(&rows, &comparison.gate),
-            first_sentence: sentences.next().unwrap_or_default(),
-            rest: sentences.join(" "),
-            command: answer.command,
+            words: answer,
+            picture: all_rows::chart(comparison)
+                .filter(|_| changes.is_empty())
+                .map(ChartBlock::new),
             counts,
             warnings: warnings(diff),
         }

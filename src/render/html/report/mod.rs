@@ -3,7 +3,9 @@
 mod machine;
 mod page;
 mod png;
+mod problem;
 mod reproducer;
 
 pub use page::{Attachment, Report};
 pub use png::png;
+pub use problem::ProblemReport;

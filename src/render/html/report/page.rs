@@ -14,7 +14,7 @@ use crate::analysis::outline::{self, Outline};
 use crate::analysis::reproduce;
 use crate::bundle::figure::headline_figures;
 use crate::bundle::summary::result_of;
-use crate::bundle::{self, Bundle};
+use crate::bundle::{self, Bundle, SourceKind};
 use crate::chart::Chart;
 use crate::config::is_web_link;
 use crate::render::ReportHeader;
@@ -108,8 +108,12 @@ impl<'a> Report<'a> {
         Some(&self.reproducer.as_ref()?.source)
     }
 
-    pub fn picture(&self) -> Option<&Chart> {
-        self.picture.as_ref()
+    /// It is posted without the page, so it says itself if its figures are not a real measurement.
+    pub fn picture(&self) -> Option<Chart> {
+        let chart = self.picture.clone()?;
+        let kinds = self.outline.runs.iter().map(|run| run.source.kind);
+        let marks = kinds.filter(|&kind| kind != SourceKind::Measured).map(label::source).unique();
+        Some(Chart { note: marks.map(|mark| format!("{mark}; ")).join("") + &chart.note, ..chart })
     }
 
     fn title(&self) -> String {
@@ -166,10 +170,6 @@ impl<'a> Report<'a> {
 
     fn file(&self, suffix: &str) -> String {
         reproduce::quote(self.header.file_name()) + suffix
-    }
-
-    fn reproducer_name(&self, reproducer: &Reproducer) -> String {
-        self.header.reproducer_name.clone().unwrap_or(reproducer.default_name().into())
     }
 
     fn differences(&self) -> Option<Table> {
@@ -263,10 +263,10 @@ fn with_change(chart: Chart, row: &Row) -> Chart {
     Chart { note: format!("{change}{interval}; {} is better", better(row.better)), ..chart }
 }
 
-fn stylesheet() -> Safe<String> {
+pub(super) fn stylesheet() -> Safe<String> {
     Safe(parts::stylesheet() + include_str!("../../../../static/report.css"))
 }
 
-fn embedded(json: &str) -> Safe<String> {
+pub(super) fn embedded(json: &str) -> Safe<String> {
     Safe(bundle::embeddable(json))
 }

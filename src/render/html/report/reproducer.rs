@@ -13,6 +13,7 @@ use crate::analysis::outline::Outline;
 use crate::analysis::reproduce;
 use crate::bundle::figure::{Figure, headline_figures};
 use crate::bundle::{Bundle, Measurement, Status, summary};
+use crate::render::ReportHeader;
 use crate::render::text::plain;
 use crate::wording::label;
 use crate::{suites, units};
@@ -60,8 +61,18 @@ impl Reproducer {
         )
     }
 
-    pub fn default_name(&self) -> &'static str {
-        if self.is_script { "reproducer.sh" } else { "reproducer.hip" }
+    /// For one result, given with each run that has it and the figure to expect there.
+    pub fn of_result(measured: &[(&Bundle, Measurement, Option<f64>)]) -> Option<Self> {
+        let names = label::run_names(&measured.iter().map(|&(run, ..)| run).collect_vec());
+        let sides = measured.iter().zip(&names);
+        let sides =
+            sides.map(|((run, result, figure), name)| Side { name, run, result, figure: *figure });
+        Self::new(&sides.collect_vec())
+    }
+
+    pub fn file_name<'a>(&self, header: &'a ReportHeader) -> &'a str {
+        let default = if self.is_script { "reproducer.sh" } else { "reproducer.hip" };
+        header.reproducer_name.as_deref().unwrap_or(default)
     }
 
     /// An address that holds the file itself, for a link that saves it.

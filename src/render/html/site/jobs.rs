@@ -11,7 +11,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::address;
 use super::links::Links;
 use super::model::{Run, Series, Site};
-use super::pages::{self, devices, diff, feed, fleet, history, overview, picker, run, versions};
+use super::pages::{
+    self, bisection, devices, diff, feed, fleet, history, overview, picker, problem, run, versions,
+};
 use crate::bundle;
 use crate::render::check::{card, json};
 use crate::render::html::parts;
@@ -22,6 +24,9 @@ const ASSETS: [(&str, &str); 2] = [
     ("assets/icon.svg", include_str!("../../../../static/icon.svg")),
     ("assets/site.js", include_str!("../../../../static/site.js")),
 ];
+
+/// The reports of this many incidents hold their runs' bundles.
+const REPORTS_WITH_RUNS: usize = 12;
 
 pub struct Job<'a> {
     pub paths: Vec<String>,
@@ -101,6 +106,19 @@ pub fn all<'a>(site: &'a Site<'a>) -> Vec<Job<'a>> {
         let job = Job::new(path, || diff::render_experiment(site, variants));
         jobs.push(job.made_from((&settings, identities(site, variants))));
     }
+    let links = Links::from_top(site);
+    for (rank, &reported) in site.reports.values().enumerate() {
+        let with_runs = rank < site.incidents.min(REPORTS_WITH_RUNS);
+        let render = move || problem::render(site, reported, with_runs);
+        jobs.extend(links.problem(reported).map(|path| Job::new(path, render)));
+    }
+    for it in &site.bisections {
+        let runs: Vec<&Record> = it.steps.iter().flat_map(|step| step.runs).collect();
+        let inputs = hash((&settings, identities(site, &runs)));
+        jobs.push(Job::new(links.bisection(it), || bisection::render(site, it)).made_from(inputs));
+        let report = |path| Job::new(path, || bisection::report(site, it)).made_from(inputs);
+        jobs.extend(links.bisection_report(it).map(report));
+    }
     jobs.extend(site.runs.iter().map(|run| run_job(site, run, &settings)));
     jobs
 }
@@ -156,7 +174,8 @@ fn run_job<'a>(site: &'a Site, run: &'a Run, settings: &str) -> Job<'a> {
         Ok(files)
     };
     let shown: Vec<&Record> = run.baseline.into_iter().chain([record]).collect();
-    let inputs = (settings, identities(site, &shown), run::neighbours(site, run));
+    let inputs =
+        (settings, identities(site, &shown), run::neighbours(site, run), diff::context(site, run));
     Job { paths, inputs: None, render: Box::new(render) }.made_from(inputs)
 }
 

@@ -9,6 +9,8 @@ use super::address::{
     self, CHANGES, COMPARE, DEVICES, FEED, FLEET, GENERATOR, HISTORY, OVERVIEW, VERSIONS,
 };
 use super::model::{Series, Site};
+use crate::analysis::history::bisection::Bisection;
+use crate::analysis::problems::Problem;
 use crate::render::html::parts::{Cell, byline, caveat_tags, device_name};
 use crate::store::Record;
 
@@ -81,6 +83,21 @@ impl<'a> Links<'a> {
     pub fn experiment(self, id: &str, variants: &[&Record]) -> Option<String> {
         let wanted = variants.len() > 2 && variants.iter().any(|run| self.site.run(run).has_page);
         wanted.then(|| format!("{}experiments/{}.html", self.root, address::slug(id)))
+    }
+
+    pub fn problem(self, problem: &Problem) -> Option<String> {
+        let has_report = self.site.reports.contains_key(problem.id.as_str());
+        has_report.then(|| format!("{}problems/{}.html", self.root, problem.id))
+    }
+
+    pub fn bisection(self, bisection: &Bisection) -> String {
+        format!("{}bisections/{}.html", self.root, address::slug(bisection.id))
+    }
+
+    /// The one file on the last good build and the first bad one.
+    pub fn bisection_report(self, bisection: &Bisection) -> Option<String> {
+        let name = address::slug(bisection.id);
+        bisection.confirmation().map(|_| format!("{}reports/{name}.html", self.root))
     }
 
     pub fn history(self, series: &Series) -> String {

@@ -1,13 +1,22 @@
 //! The archive as the site sees it: with the runs' files, and the colours of series.
 
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
 use super::address;
 use crate::analysis::history::Archive;
 pub use crate::analysis::history::Series;
-use crate::analysis::problems::Assessment;
+use crate::analysis::history::bisection::{self, Bisection};
+use crate::analysis::problems::{Assessment, Incident, Problem};
 use crate::bundle::Bundle;
 use crate::chart::Palette;
 use crate::config::{Config, Note};
 use crate::store::{Record, Stored};
+
+/// Any further problem has a report only from `report --problem`.
+const MOST_REPORTS: usize = 300;
 
 pub struct Site<'a> {
     pub archive: &'a Archive<'a>,
@@ -19,6 +28,14 @@ pub struct Site<'a> {
     pub series: &'a [Series<'a>],
     /// Each experiment's id and variants.
     pub experiments: &'a [(&'a str, Vec<&'a Record>)],
+    /// Oldest first.
+    pub bisections: Vec<Bisection<'a>>,
+    /// The problems that have a report, by id. First come those that lead an incident.
+    pub reports: IndexMap<&'a str, &'a Problem<'a>>,
+    /// How many incidents are open.
+    pub incidents: usize,
+    /// By the id of a run, the problems that it was the first to show.
+    starts: HashMap<&'a str, Vec<&'a Problem<'a>>>,
     /// What was wrong with files in the results folder.
     pub faults: Vec<String>,
 }
@@ -56,7 +73,18 @@ impl<'a> Site<'a> {
                 notes: &run.notes,
                 baseline: run.baseline,
             });
+        let incidents = Incident::group(&assessment.open);
+        let reported = incidents.iter().map(Incident::lead).chain(assessment.problems());
+        let reports = reported.unique_by(|problem| &problem.id).take(MOST_REPORTS);
+        let starts = assessment.problems().flat_map(|problem| {
+            let runs = problem.occurrences.iter().filter_map(|it| it.first_run);
+            runs.map(move |run| (run.head.id.as_str(), problem))
+        });
         Self {
+            bisections: bisection::find(archive),
+            reports: reports.map(|problem| (problem.id.as_str(), problem)).collect(),
+            incidents: incidents.len(),
+            starts: starts.into_group_map(),
             archive,
             assessment,
             config: archive.config,
@@ -70,6 +98,16 @@ impl<'a> Site<'a> {
 
     pub fn run(&self, record: &Record) -> &Run<'a> {
         &self.runs[self.archive.position(record)]
+    }
+
+    /// The problems that `run` was the first of its series to show, the open ones first.
+    pub fn problems_at(&self, run: &Record) -> &[&'a Problem<'a>] {
+        self.starts.get(run.head.id.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn bisection_of(&self, run: &Record) -> Option<&Bisection<'a>> {
+        let id = &run.head.experiment.as_ref()?.bisection.as_ref()?.id;
+        self.bisections.iter().find(|bisection| bisection.id == id)
     }
 
     pub fn series_of(&self, record: &Record) -> Option<&'a Series<'a>> {

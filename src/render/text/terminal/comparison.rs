@@ -10,8 +10,7 @@ use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
 use crate::render::text::cells::{Cells, standing, tally};
 use crate::render::text::diff::Detail;
-use crate::units;
-use crate::wording::comparison::answer;
+use crate::wording::comparison::{answer, thresholds};
 use crate::wording::warnings::warnings;
 use crate::wording::{explanation, label, series};
 
@@ -52,9 +51,7 @@ pub fn comparison(diff: Diff, detail: Detail, width: usize) -> String {
         });
         page.table(&entries.collect::<Vec<_>>());
     }
-    let margin = units::percent(diff.comparison.smallest_change);
-    let totals =
-        format!("{}. The smallest change that matters is {margin}.", tally(diff.comparison));
+    let totals = format!("{}. {}", tally(diff.comparison), thresholds(diff.comparison));
     page.heading(&totals, PLAIN);
     page.finish()
 }

@@ -78,7 +78,13 @@ impl Page {
 
     /// A headline. The command that it may end in gets a line that is never wrapped, to be copied.
     pub fn headline(&mut self, answer: &Answer) {
-        self.paragraph("", &answer.text(), STRONG);
+        match answer.rest() {
+            [] | [_] => self.paragraph("", &answer.text(), STRONG),
+            list => {
+                self.paragraph("", answer.first(), STRONG);
+                list.iter().for_each(|sentence| self.paragraph("- ", sentence, PLAIN));
+            }
+        }
         if let Some(command) = &answer.command {
             let _ = writeln!(self.text, "{} {}", Answer::LEAD_IN, plain(command));
         }

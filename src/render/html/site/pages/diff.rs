@@ -9,15 +9,17 @@ use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Diff, compare, compare_summaries};
 use crate::analysis::explain::explain;
 use crate::analysis::outline::{deciding_rounds, news};
+use crate::analysis::problems::Kind;
 use crate::bundle::Bundle;
 use crate::render::html::parts::{
     Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
 };
 use crate::render::html::site::address::COMPARE;
-use crate::render::html::site::links::Links;
+use crate::render::html::site::links::{Link, Links};
 use crate::render::html::site::model::{Run, Site};
 use crate::store::Record;
 use crate::wording::comparison::answer;
+use crate::wording::problems::report;
 use crate::wording::{label, series};
 
 /// A site has a diff for every run, so each lists little more than its news. Compare has the rest.
@@ -30,6 +32,7 @@ struct DiffPage<'a> {
     title: &'a str,
     sides: [Side; 2],
     picker: String,
+    context: Option<(String, Link)>,
     body: ComparisonBody,
     differences: Table,
 }
@@ -74,15 +77,34 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         comparison: &comparison,
     };
     let answer = Answer::new(diff, answer(diff), &[]);
+    let is_own_diff = candidate.baseline.is_some_and(|run| run.head.id == baseline.head.id);
     let page = DiffPage {
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
         picker: links.picker(records[0], records[1]),
+        context: context(site, candidate).filter(|_| is_own_diff),
         body: ComparisonBody::new(&comparison, answer, charts, ROOM)
             .explained(explain(diff).as_ref()),
         differences: difference_table(&comparison.environment, ["Baseline", "Candidate"]),
     };
     links.page(COMPARE, &title, page)
+}
+
+/// A sentence and a link, where more is known of `run` than its diff can show.
+pub fn context(site: &Site, run: &Run) -> Option<(String, Link)> {
+    let links = Links::from_folder(site);
+    let record = &run.stored.record;
+    if let Some(bisection) = site.bisection_of(record) {
+        let link = ("See the whole bisection".into(), links.bisection(bisection));
+        return Some(("This is one step of a search for the first bad build.".into(), link));
+    }
+    let mut problems = site.problems_at(record).iter();
+    let problem = problems.find(|it| it.kind() == Kind::Regressed && !it.worst().is_watched())?;
+    let sentence = format!(
+        "This page weighs two runs alone. The whole history is sure that a problem began here: {}.",
+        report::title(problem)
+    );
+    Some((sentence, ("See its report".into(), links.problem(problem)?)))
 }
 
 pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {

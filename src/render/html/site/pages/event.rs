@@ -6,7 +6,6 @@ use super::{Links, existing};
 use crate::analysis::changes::Event;
 use crate::analysis::compare::Row;
 use crate::analysis::history::Series;
-use crate::config::Note;
 use crate::render::check::card::{Card, NoteView};
 use crate::render::html::parts::{Tag, Tone, difference_table, row_table, tally};
 use crate::render::html::site::model::{Run, Site};
@@ -25,6 +24,10 @@ pub fn card(links: Links, series: &Series, event: &Event, rows: usize) -> Card {
     let changes: Vec<&Row> = event.changes.iter().map(|change| &change.row).collect();
     let facts = if environment.len() > MOST_NAMED { &environment[..] } else { &[] };
     let verdicts = tally(event.changes.iter().map(|change| change.row.verdict));
+    let problem = links.site.problems_at(run).first().copied();
+    let accepted = links.site.problems_at(run).iter().copied();
+    let accepted = accepted.filter_map(|it| NoteView::of_acceptance(it, links.site.config));
+    let accepted = accepted.unique_by(|note| note.text.clone());
     Card {
         anchor: Some(anchor(links.site, run)),
         tone: if lead.remains() { Tone::Bad } else { Tone::Good },
@@ -33,7 +36,7 @@ pub fn card(links: Links, series: &Series, event: &Event, rows: usize) -> Card {
         sentence: change::sentence(lead, ""),
         id: Some(lead.row.id.clone()),
         cause: Some(cause(series, event)),
-        notes: notes(links.site, links.site.run(run)),
+        notes: notes(links.site, links.site.run(run)).into_iter().chain(accepted).collect(),
         tables: vec![
             row_table(&changes, rows).folded(label::count(changes.len(), "result")).closed(),
             difference_table(facts, ["Before", "After"])
@@ -41,17 +44,17 @@ pub fn card(links: Links, series: &Series, event: &Event, rows: usize) -> Card {
                 .folded("What else changed")
                 .closed(),
         ],
-        links: existing([("The run", links.run(run)), ("Its diff", links.diff(run))]),
+        links: existing([
+            ("The problem's report", problem.and_then(|it| links.problem(it))),
+            ("The run", links.run(run)),
+            ("Against the run before", links.diff(run)),
+        ]),
         chart: None,
     }
 }
 
 pub fn notes(site: &Site, run: &Run) -> Vec<NoteView> {
-    let view = |note: &&Note| NoteView {
-        text: note.text.clone().unwrap_or_default(),
-        ticket: note.ticket.as_ref().map(|ticket| (ticket.clone(), site.config.ticket_url(ticket))),
-    };
-    run.notes.iter().map(view).collect()
+    NoteView::all(run.notes, site.config)
 }
 
 /// Names the card of the event at `run`, on the first page of its history.

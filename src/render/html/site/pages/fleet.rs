@@ -10,11 +10,9 @@ use super::{FLEET, Links};
 use crate::analysis::history::Series;
 use crate::analysis::history::fleet::{Fleet, Member, cases_skipped_by_all};
 use crate::analysis::problems::Problem;
-use crate::chart::plan::names;
-use crate::chart::{Chart, Palette, Plot, Ridge, Ridges};
 use crate::render::check::card;
 use crate::render::check::grid::Grid;
-use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags};
+use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags, fleet_chart};
 use crate::render::html::site::model::Site;
 use crate::stats::thresholds::SMALLEST_FLEET;
 use crate::wording::{label, problems as words};
@@ -86,11 +84,14 @@ impl Model {
         Self {
             name: fleet.members[0].series.subject(),
             summary: summary(fleet),
-            problems: card::table(&problems, |run| links.run(run))
+            problems: card::table(&problems, |it| links.problem(it))
                 .at_most(rows.max(300) / 3)
                 .collapsible(),
             grid: Grid::new(fleet, links.site.assessment, rows, |it| Some(links.history(it))),
-            charts: charted.take(MOST_CHARTS).map(|it| ChartBlock::new(chart(fleet, it))).collect(),
+            charts: charted
+                .take(MOST_CHARTS)
+                .map(|it| ChartBlock::new(fleet_chart(fleet, it)))
+                .collect(),
             gpus: ranking(links, fleet).at_most(rows).folded("GPUs, the slowest first"),
         }
     }
@@ -127,38 +128,4 @@ fn ranking(links: Links, fleet: &Fleet) -> Table {
     let titles = ranked.iter().map(|figure| label::result(&figure.metric.about));
     let table = Table::default().text(["GPU"]).numbers(["Speed"]).numbers(titles);
     table.rows(fleet.members.iter().map(row))
-}
-
-/// The sound GPUs as a histogram, or as marks where they are few, above the outliers.
-fn chart(fleet: &Fleet, index: usize) -> Chart {
-    let figure = &fleet.figures[index];
-    let (outliers, sound): (Vec<&Member>, Vec<&Member>) =
-        fleet.members.iter().partition(|m| m.misses(index));
-    let values = |members: &[&Member]| {
-        members.iter().filter_map(|member| member.values[index]).collect::<Vec<_>>()
-    };
-    let [outliers, sound] = [outliers, sound].map(|members| values(&members));
-    let mut ridges = vec![Ridge {
-        label: label::count(sound.len(), "GPU"),
-        colour: Palette::Series(0),
-        marks: if sound.len() < Ridge::FEWEST_FOR_HISTOGRAM { sound.clone() } else { Vec::new() },
-        samples: sound,
-        figures: vec![("median", figure.median)],
-    }];
-    if !outliers.is_empty() {
-        let label = label::count(outliers.len(), "outlier");
-        ridges.push(Ridge {
-            label,
-            colour: Palette::Bad,
-            samples: Vec::new(),
-            marks: outliers,
-            figures: Vec::new(),
-        });
-    }
-    let about = &figure.metric.about;
-    Chart {
-        title: label::result(about),
-        note: names::direction(about).into(),
-        plot: Plot::Ridges(Ridges { unit: names::unit(about), ridges }),
-    }
 }

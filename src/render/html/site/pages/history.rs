@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use askama::Template;
 
-use super::trend::{Trends, charted};
 use super::{HISTORY, Link, Links, event, existing};
 use crate::analysis::changes::{Event, Track};
 use crate::analysis::group::group_by;
@@ -13,6 +12,7 @@ use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::Problem;
 use crate::render::check::card::{self, Card};
+use crate::render::html::parts::trend::{Trends, charted};
 use crate::render::html::parts::{Cell, ChartBlock, Table};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
@@ -92,7 +92,7 @@ pub fn render(
     page: usize,
 ) -> Result<String> {
     let links = Links::from_folder(site);
-    let trends = Trends::new(site, series);
+    let trends = Trends::new(site.config, series);
     let sections = match page.checked_sub(1) {
         Some(index) => {
             group_by(further[index].1.iter().copied(), |track| track.definition.about.suite.clone())
@@ -100,7 +100,7 @@ pub fn render(
         None => front_sections(series),
     };
     let draw = |(title, tracks): (String, Vec<&Track>)| {
-        (title, tracks.into_iter().map(|track| trends.chart(track)).collect())
+        (title, tracks.into_iter().map(|track| trends.block(track)).collect())
     };
     let titles = ["Summary"].into_iter().chain(further.iter().map(|(title, _)| title.as_str()));
     let is_linked = |&(index, _): &(usize, &str)| {
@@ -138,11 +138,14 @@ impl Summary {
         let card = |(index, event): (usize, &Event)| {
             let row = &event.lead().row;
             let chart = (index < EVENTS_IN_FRONT).then(|| trends.of_result(&row.id, row.statistic));
-            Card { chart: chart.flatten(), ..event::card(links, series, event, rows) }
+            Card {
+                chart: chart.flatten().map(ChartBlock::new),
+                ..event::card(links, series, event, rows)
+            }
         };
         let method_change = |(at, tracks): (usize, Vec<&Track>)| {
             format!(
-                "On {} the method of {} changed, such as {}. Figures before and after are not compared.",
+                "Since {}, hipsight measures {} differently, such as {}. Figures before and after are not compared.",
                 day(&series.history.runs[at].head),
                 label::count(tracks.len(), "result"),
                 label::result(&tracks[0].definition.about)
@@ -154,9 +157,9 @@ impl Summary {
         Self {
             answer: answer(series, &open, &watched, &accepted),
             method_changes: method_changes.map(method_change).collect(),
-            problems: card::table(&open, |run| links.run(run)).at_most(500).collapsible(),
-            watched: card::watched_table(&watched, |run| links.run(run)),
-            accepted: card::accepted_table(&accepted, site.config),
+            problems: card::table(&open, |it| links.problem(it)).at_most(500).collapsible(),
+            watched: card::watched_table(&watched, |it| links.problem(it)),
+            accepted: card::accepted_table(&accepted, site.config, |it| links.problem(it)),
             events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
             older_events: events.len().saturating_sub(MOST_EVENTS),
         }
@@ -172,7 +175,8 @@ pub fn problem_sentences(site: &Site, series: &Series) -> Vec<String> {
         .history
         .changes()
         .map(|it| format!("{} {} {:?}", change::line(it), it.at, it.recovery));
-    problems.map(|it| words::problem(it) + &words::since(it)).chain(changes).collect()
+    let link = |problem| Links::from_top(site).problem(problem).unwrap_or_default();
+    problems.map(|it| words::problem(it) + &words::since(it) + &link(it)).chain(changes).collect()
 }
 
 /// Every metric of a series that has few. Else the headline ones, and those with the largest steps.
@@ -204,7 +208,7 @@ fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
 
 fn answer(series: &Series, open: &[Problem], watched: &[Problem], accepted: &[Problem]) -> String {
     let history = &series.history;
-    words::summary(open).unwrap_or_else(|| match series.events.last() {
+    words::summary(open).map(|it| it.text()).unwrap_or_else(|| match series.events.last() {
         _ if !watched.is_empty() => format!(
             "No problem is open, but this is being watched: {}",
             words::problem(&watched[0])
@@ -250,9 +254,9 @@ pub fn render_index(site: &Site) -> Result<String> {
     ranked.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| natural(&a.place(), &b.place())));
     let answer = match site.series.is_empty() {
         true => "There is no history yet: it is made of measured runs outside experiments.".into(),
-        false => words::answer(site.assessment),
+        false => words::answer(site.assessment).text(),
     };
-    let table = Table::default().text(["Series", "Last event"]).numbers(["Runs", "Events"]);
+    let table = Table::default().text(["Where", "Last change"]).numbers(["Runs", "Changes"]);
     let series = table.rows(ranked.into_iter().map(row)).at_most(3000).stacked();
     links.page(HISTORY, "History", Index { answer, series })
 }

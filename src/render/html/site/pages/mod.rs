@@ -1,5 +1,6 @@
 //! One module for each kind of page.
 
+pub mod bisection;
 pub mod devices;
 pub mod diff;
 mod event;
@@ -8,9 +9,9 @@ pub mod fleet;
 pub mod history;
 pub mod overview;
 pub mod picker;
+pub mod problem;
 pub mod run;
 pub mod runs;
-mod trend;
 pub mod versions;
 
 use super::address::{DEVICES, FLEET, HISTORY, OVERVIEW, VERSIONS};

@@ -7,25 +7,26 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
-use super::trend::{self, Trends};
-use super::{Link, Links, OVERVIEW, event, existing, runs};
+use super::{Link, Links, OVERVIEW, bisection, event, existing, runs};
 use crate::analysis::changes::Event;
-use crate::analysis::compare::Statistic;
+use crate::analysis::changes::report::Changes;
+use crate::analysis::compare::{Diff, Statistic, compare};
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Incident, Problem};
 use crate::bundle::figure::Figure;
 use crate::render::check::card::{self, Card};
+use crate::render::html::parts::trend::{self, Trends};
 use crate::render::html::parts::{
-    Cell, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
+    Cell, ChartBlock, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
 };
 use crate::render::html::site::model::Site;
 use crate::store::{Definition, Reading, Record};
-use crate::wording::change;
 use crate::wording::findings::Finding;
 use crate::wording::label::{self, date, day, device_name};
 use crate::wording::problems as words;
+use crate::wording::{Answer, change, comparison, series};
 
 /// Further incidents get a row for each of their problems.
 const MOST_INCIDENT_CARDS: usize = 8;
@@ -36,6 +37,7 @@ const CARDS_IN_A_FLEET: usize = 2;
 const MOST_ROWS: usize = 1000;
 const FIGURES_IN_A_ROW: usize = 5;
 const MOST_EXPERIMENTS: usize = 60;
+const MOST_BISECTIONS: usize = 10;
 
 #[derive(Template)]
 #[template(path = "site/overview.html")]
@@ -43,7 +45,11 @@ struct Overview<'a> {
     site: &'a Site<'a>,
     introduction: String,
     byline: String,
-    answer: String,
+    answer: Answer,
+    /// Where to read on, if the answer is about an experiment.
+    lead_link: Option<String>,
+    /// The newest first, each with its title.
+    bisections: Vec<(String, bisection::Summary)>,
     incidents: Vec<Card>,
     more_problems: Table,
     watched: Table,
@@ -80,18 +86,23 @@ pub fn render(site: &Site) -> Result<String> {
 
     let newest = site.runs.last().filter(|run| run.head.started.is_some());
     let newest = newest.map(|run| format!(" · the newest from {} UTC", date(run.head)));
-    let accepted = card::accepted_table(&assessment.accepted, site.config);
+    let accepted = card::accepted_table(&assessment.accepted, site.config, |it| links.problem(it));
+    let summary = |it| {
+        let mut summary = bisection::Summary::new(links, it);
+        summary.links.insert(0, ("The whole bisection".into(), links.bisection(it)));
+        (bisection::title(it), summary)
+    };
+    let (answer, lead_link) = answer(links)?;
     let page = Overview {
         site,
         introduction: introduction(site),
         byline: label::count(site.runs.len(), "run") + &newest.unwrap_or_default(),
-        answer: match site.runs.is_empty() && assessment.obstacles.is_empty() {
-            true => "There are no runs yet. Make one with hipsight run.".into(),
-            false => words::answer(assessment),
-        },
+        answer,
+        lead_link,
+        bisections: site.bisections.iter().rev().take(MOST_BISECTIONS).map(summary).collect(),
         incidents: carded.iter().map(|incident| incident_card(links, incident)).collect(),
-        more_problems: card::table(others, |run| links.run(run)).at_most(MOST_ROWS).collapsible(),
-        watched: card::watched_table(&assessment.watched, |run| links.run(run)),
+        more_problems: card::table(others, |it| links.problem(it)).at_most(MOST_ROWS).collapsible(),
+        watched: card::watched_table(&assessment.watched, |it| links.problem(it)),
         accepted: accepted.folded(label::count(assessment.accepted.len(), "accepted problem")),
         good_news: good_news(links),
         cards: with_cards.map(|series| series_card(links, series)).collect::<Result<_>>()?,
@@ -102,10 +113,36 @@ pub fn render(site: &Site) -> Result<String> {
     links.page(OVERVIEW, "Overview", page)
 }
 
+/// The state of the regular runs. Where there are none, the finding of the newest bisection or
+/// experiment, with the address of its page.
+fn answer(links: Links) -> Result<(Answer, Option<String>)> {
+    let site = links.site;
+    if site.runs.is_empty() && site.assessment.obstacles.is_empty() {
+        return Ok((Answer::of("There are no runs yet. Make one with hipsight run."), None));
+    }
+    let newest = site.experiments.iter().rfind(|(_, variants)| variants.len() > 1);
+    let Some((id, variants)) = newest.filter(|_| site.series.is_empty()) else {
+        return Ok((words::answer(site.assessment), None));
+    };
+    if let Some(it) = site.bisection_of(variants[0]) {
+        return Ok((Answer::of(bisection::Summary::new(links, it).answer.first()), None));
+    }
+    let runs: Vec<_> = variants.iter().map(|run| site.run(run).stored.read()).try_collect()?;
+    let runs = runs.iter().collect_vec();
+    let [baseline, candidate] = [runs[0], runs[runs.len() - 1]];
+    let comparison = compare(baseline, candidate, site.smallest_change);
+    let diff = Diff { baseline, candidate, comparison: &comparison };
+    let answer = match runs.len() {
+        2 => comparison::answer(diff),
+        _ => series::answer(&runs, &Changes::among(&runs, site.smallest_change), diff),
+    };
+    Ok((answer, links.experiment(id, variants).or_else(|| links.diff(variants[1]))))
+}
+
 /// What is measured, for a reader who has never seen the site.
 fn introduction(site: &Site) -> String {
-    let (gpus, others): (Vec<_>, Vec<_>) = site.series.iter().partition(|series| series.is_gpu());
-    let has_programs = others.iter().any(|series| !series.key.program.is_empty());
+    let gpus = site.series.iter().filter(|series| series.is_gpu()).collect_vec();
+    let has_programs = site.runs.iter().any(|run| !run.head.run.program.is_empty());
     let what = match (gpus.is_empty(), has_programs) {
         (true, true) => "programs run",
         (false, true) => {
@@ -130,17 +167,17 @@ fn incident_card(links: Links, incident: &Incident) -> Card {
     let worst = lead.worst();
     let first = lead.first_run();
     let statistic = worst.regression().map_or(Statistic::Median, |it| it.row.statistic);
-    let trends = Trends::new(links.site, worst.series);
+    let trends = Trends::new(links.site.config, worst.series);
     Card {
         notes: first.map(|run| event::notes(links.site, links.site.run(run))).unwrap_or_default(),
-        chart: worst.id().and_then(|id| trends.of_result(id, statistic)),
+        chart: worst.id().and_then(|id| trends.of_result(id, statistic)).map(ChartBlock::new),
         links: existing([
+            ("The report for a ticket", links.problem(lead)),
             ("The first run with it", first.and_then(|run| links.run(run))),
-            ("Its diff", first.and_then(|run| links.diff(run))),
             ("Against the pinned baseline", worst.regression().and(links.pinned(worst.series))),
             ("History", Some(links.history(worst.series))),
         ]),
-        ..Card::of_incident(incident, ROWS_ON_A_CARD)
+        ..Card::of_incident(incident, ROWS_ON_A_CARD, |it| links.problem(it))
     }
 }
 
@@ -212,7 +249,7 @@ fn series_table(links: Links, series: &[&Series]) -> Table {
         [name.tags(problem_tags(links.site, series)), latest].into_iter().chain(figures).collect()
     };
     let titles = metrics.iter().map(|(metric, _)| label::result(&metric.about));
-    let table = Table::default().text(["Series"]).numbers(["Latest run"]).numbers(titles);
+    let table = Table::default().text(["Where"]).numbers(["Latest run"]).numbers(titles);
     table.rows(series.iter().map(row)).at_most(MOST_ROWS).collapsible()
 }
 
@@ -240,6 +277,7 @@ fn experiments(links: Links) -> Table {
             Cell::new(if tags.is_empty() { "no change found" } else { "" }).tags(tags),
         ])
     };
-    let rows = site.experiments.iter().rev().take(MOST_EXPERIMENTS).filter_map(row);
+    let loose = site.experiments.iter().filter(|(_, runs)| site.bisection_of(runs[0]).is_none());
+    let rows = loose.rev().take(MOST_EXPERIMENTS).filter_map(row);
     Table::default().text(["Variants", "Device", "Against the first"]).rows(rows).collapsible()
 }

@@ -60,6 +60,7 @@ pub fn neighbours(site: &Site, run: &Run) -> Vec<Link> {
     existing([
         (against, links.diff(record)),
         ("The experiment", variants),
+        ("The bisection", site.bisection_of(record).map(|it| links.bisection(it))),
         ("History", site.series_of(record).map(|series| links.history(series))),
     ])
 }

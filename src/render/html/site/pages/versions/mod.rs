@@ -159,7 +159,7 @@ fn open_problems(links: Links, lineage: &Lineage) -> Table {
     let mut problems = links.site.assessment.open_in(|it| series.contains_key(&it.position));
     problems.retain(|it| matches!(it.kind(), Kind::Regressed | Kind::Broken | Kind::Vanished));
     let summary = format!("{} on these GPUs", label::count(problems.len(), "open problem"));
-    card::table(&problems, |run| links.run(run)).at_most(40).folded(summary).closed()
+    card::table(&problems, |it| links.problem(it)).at_most(40).folded(summary).closed()
 }
 
 fn version_table(links: Links, lineage: &Lineage) -> Table {

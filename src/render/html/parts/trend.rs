@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::ChartBlock;
 use crate::analysis::changes::Point as Measured;
 use crate::analysis::changes::{Change, Track};
 use crate::analysis::compare::Statistic;
@@ -11,8 +12,7 @@ use crate::chart::plan::{self, names};
 use crate::chart::{
     Chart, Limit, Line, Lines, Palette, Plot, Point, Scale, Sparkline, Spread, StepMark, Timeline,
 };
-use crate::render::html::parts::ChartBlock;
-use crate::render::html::site::model::Site;
+use crate::config::Config;
 use crate::stats::median;
 use crate::store::{Definition, Record};
 use crate::units;
@@ -60,7 +60,7 @@ fn step_colour(step: &Change) -> Palette {
 
 /// What the charts of one series share.
 pub struct Trends<'a> {
-    site: &'a Site<'a>,
+    config: &'a Config,
     series: &'a Series<'a>,
     x: Scale,
     dates: Vec<String>,
@@ -70,7 +70,7 @@ pub struct Trends<'a> {
 }
 
 impl<'a> Trends<'a> {
-    pub fn new(site: &'a Site, series: &'a Series) -> Self {
+    pub fn new(config: &'a Config, series: &'a Series) -> Self {
         let runs = &series.history.runs;
         let name = |run: &'a Record| {
             let Runtime { version, build, .. } = &run.head.runtime;
@@ -79,7 +79,7 @@ impl<'a> Trends<'a> {
         let pairs = runs.iter().map(|run| name(run)).tuple_windows().zip(1..);
         let upgrades = pairs.filter_map(|((old, new), at)| Some((at, new.filter(|_| new != old)?)));
         Self {
-            site,
+            config,
             series,
             x: time_axis(runs),
             dates: runs.iter().map(|run| date(&run.head)).collect(),
@@ -89,13 +89,17 @@ impl<'a> Trends<'a> {
     }
 
     /// The chart of the result with this id, if it has one.
-    pub fn of_result(&self, id: &str, statistic: Statistic) -> Option<ChartBlock> {
+    pub fn of_result(&self, id: &str, statistic: Statistic) -> Option<Chart> {
         let track = newest(&self.series.history.results.get(id)?.tracks, statistic)?;
         (self.dates.len() >= RUNS_FOR_CHARTS).then(|| self.chart(track))
     }
 
+    pub fn block(&self, track: &Track) -> ChartBlock {
+        ChartBlock::new(self.chart(track)).with_id(&track.definition.id)
+    }
+
     /// Each method by which the result of `track` was measured has a line of its own.
-    pub fn chart(&self, track: &Track) -> ChartBlock {
+    fn chart(&self, track: &Track) -> Chart {
         let metric = track.definition;
         let all = &self.series.history.results[&*metric.id].tracks;
         let is_drawn = |other: &&Track| {
@@ -132,12 +136,11 @@ impl<'a> Trends<'a> {
             failures: self.failures(all),
         };
         let tail = if track.statistic == Statistic::P99 { " at p99" } else { "" };
-        let chart = Chart {
+        Chart {
             title: label::result(&metric.about) + tail,
             note: names::direction(&metric.about).into(),
             plot: Plot::Timeline(timeline),
-        };
-        ChartBlock::new(chart).with_id(&metric.id)
+        }
     }
 
     fn line(&self, track: &Track) -> Line {
@@ -160,7 +163,8 @@ impl<'a> Trends<'a> {
         };
         let is_few = self.upgrades.len() <= MOST_VERSION_MARKS;
         let upgrades = self.upgrades.iter().copied().filter(|&(at, _)| is_few || has_step(at));
-        let new_methods = methods.iter().skip(1).map(|track| (track.values[0].0, "new method"));
+        let new_methods =
+            methods.iter().skip(1).map(|track| (track.values[0].0, "measured differently"));
         let marks = new_methods.chain(upgrades).sorted_by_key(|&(at, _)| at);
         marks.map(|(at, name)| (at as f64 - 0.5, name.into())).collect()
     }
@@ -174,11 +178,8 @@ impl<'a> Trends<'a> {
 
     /// A distant ceiling or budget is left out, since it would flatten the line.
     fn limits(&self, track: &Track) -> Vec<Limit> {
-        let budget = self
-            .site
-            .config
-            .budget(&track.definition.id)
-            .map(|budget| Limit::new("budget", budget));
+        let budget =
+            self.config.budget(&track.definition.id).map(|budget| Limit::new("budget", budget));
         let own = track
             .points
             .last()

@@ -1,0 +1,100 @@
+//! What a problem's report says beyond the problem itself.
+
+use itertools::Itertools;
+
+use super::sentences::places;
+use crate::analysis::compare::{Row, Verdict, alternate};
+use crate::analysis::history::Series;
+use crate::analysis::problems::{Kind, Occurrence, Problem};
+use crate::analysis::reproduce;
+use crate::bundle::Bundle;
+use crate::wording::label;
+use crate::wording::versions::some_of;
+
+/// A command, and the sentence that introduces it.
+pub struct NextStep {
+    pub purpose: String,
+    pub command: String,
+}
+
+/// `Graph launch (graph_3) regressed on ash and elm`.
+pub fn title(problem: &Problem) -> String {
+    let worst = problem.worst();
+    let name = worst.metric.map_or("A GPU".into(), |metric| label::result(&metric.about));
+    let what = match problem.kind() {
+        Kind::Broken => "fails",
+        Kind::Missing => "is missing",
+        Kind::Regressed if worst.is_watched() => "may have regressed",
+        Kind::Regressed => "regressed",
+        Kind::Vanished => "no longer runs",
+        Kind::OverBudget => "is over its budget",
+        Kind::Outlier => "falls behind the other GPUs",
+        Kind::Overdue => return format!("A run is overdue on {}", places(&problem.occurrences)),
+    };
+    format!("{name} {what} on {}", places(&problem.occurrences))
+}
+
+/// How many runs a regression rests on.
+pub fn evidence(occurrence: &Occurrence) -> Option<String> {
+    let change = occurrence.regression()?;
+    let before = label::count(change.at, "run");
+    let since = occurrence.series.history.runs.len() - change.at;
+    let basis = format!("This rests on {before} before the change and {since} with it");
+    Some(match (occurrence.is_watched(), change.at + since) {
+        (true, _) => format!("{basis}, which is not yet enough to be sure."),
+        (false, ..=2) => format!("{basis}."),
+        (false, _) => format!("{basis}, so it is surer than a comparison of any two of them."),
+    })
+}
+
+/// Names those of `all` that measure the problem's result and do not have the problem.
+pub fn spared(problem: &Problem, all: &[&Series]) -> Option<String> {
+    let id = problem.worst().id()?;
+    let affected = problem.occurrences.iter().map(|it| it.series.position).counts();
+    let is_spared = |series: &&&Series| {
+        let can_tell = problem.kind() != Kind::Regressed || series.history.can_show_change();
+        !affected.contains_key(&series.position) && can_tell && series.latest.find(id).is_some()
+    };
+    let places = all.iter().filter(is_spared).map(|series| series.place()).unique().collect_vec();
+    (!places.is_empty()).then(|| {
+        format!("The same case runs on {}, where this is not found.", some_of(places, "other"))
+    })
+}
+
+/// `runs` are the last without the problem and the first with it, or only the latest.
+pub fn next_steps(runs: &[Bundle], id: Option<&str>) -> Vec<NextStep> {
+    let step = |purpose: String, command: String| NextStep { purpose, command };
+    let last = &runs[runs.len() - 1];
+    let again = || {
+        let purpose = format!("To measure it again, run this on {}:", label::place(last));
+        Vec::from_iter(reproduce::command(last).map(|command| step(purpose, command)))
+    };
+    let ([before, after], Some(id)) = (runs, id) else { return again() };
+    let row = Row::new(id, Verdict::Regressed);
+    let has_cause = !crate::bundle::facts::differences(before, after).is_empty();
+    let Some(confirm) = alternate::command(before, after, &[&row]).filter(|_| has_cause) else {
+        return again();
+    };
+    let legend = match alternate::has_placeholders(&confirm) {
+        true => {
+            let [old, new] = [before, after].map(stack);
+            format!(" OLD is the folder of {old}, and NEW that of {new}.")
+        }
+        false => String::new(),
+    };
+    let purpose = format!("To confirm it, let the two sides take turns on one machine.{legend}");
+    let bisect = alternate::bisect_command(before, after, &[&row]).map(|command| {
+        let purpose = match command.contains(alternate::BUILDS_BETWEEN) {
+            true => "To find the build that brought it, list those in between for BETWEEN:",
+            false => "To find the commit that brought it:",
+        };
+        step(purpose.into(), command)
+    });
+    [step(purpose, confirm)].into_iter().chain(bisect).collect()
+}
+
+/// `ROCm 7.2 as of 2026-12-14`.
+fn stack(run: &Bundle) -> String {
+    let runtime = label::runtime(&run.runtime).filter(|_| run.run.program.is_empty());
+    format!("{} as of {}", runtime.unwrap_or("the software".into()), label::day(run))
+}
