@@ -28,8 +28,19 @@ fn of_six_settings_the_one_that_helps_reaches_the_ticket() {
     let pair = format!("{} {}", runs[0].id(), runs[1].id());
     let diff = fixture.json(&format!("diff {pair} --format json"));
     assert_eq!(diff["workarounds"], json!([{"setting": "C=1", "recovered": 0.9}]));
-    let ticket = fixture.run(&format!("report {pair} -o r.html")).success();
+    let ticket = fixture.run("report latest -o r.html").success();
     ticket.stdout(contains("Workaround: C=1").and(contains("--try 'E=1'")));
+}
+
+#[test]
+fn settings_get_more_rounds_for_a_slowdown_that_only_confirming_shows() {
+    // The first seven rounds of every side scatter so much that they show nothing.
+    let body = r#"echo >>starts$S$A$C; N=$(wc -l <starts$S$A$C); [ $S = 0 -o -n "$C" ] && t=100 || t=115
+        echo t=$((N > 7 ? t : t + (N * (S + 2) % 7 - 3) * 12))"#;
+    let fixture = RunFixture::new();
+    let bench = fixture.script("bench", body);
+    let run = fixture.run(&format!("run {TIME} --vary S=0,1 --try A=1 --try C=1 -- {bench}"));
+    run.success().stdout(contains("Workaround: C=1").and(contains("A=1 is not shown")));
 }
 
 #[test]

@@ -245,19 +245,15 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let smallest = self.smallest_change;
-        trying::take_rounds(runner, self.request.rounds, smallest, deadline)?;
-        match &runner.bundles()[..] {
-            [run] => {
-                let suspects = self.suspects(run);
-                let next = |runs: &[Bundle]| suspects.as_ref()?.next_batch(&runs[0]);
-                stages::confirm(runner, next, deadline)
-            }
-            _ => stages::confirm(
-                runner,
-                |runs| confirm::next_step(trials::split(runs).0, smallest),
-                deadline,
-            ),
+        if let [run] = &runner.bundles()[..] {
+            let suspects = self.suspects(run);
+            let next = |runs: &[Bundle]| suspects.as_ref()?.next_batch(&runs[0]);
+            return stages::confirm(runner, next, deadline);
         }
+        let next = |runs: &[Bundle]| confirm::next_step(trials::split(runs).0, smallest);
+        stages::confirm(runner, next, deadline)?;
+        // Only now is it known which result the settings are to win back.
+        trying::take_rounds(runner, self.request.rounds, smallest, deadline)
     }
 
     /// One run's findings, or the comparison of an experiment's variants.

@@ -16,6 +16,7 @@ use crate::config::Config;
 use crate::figures::Pattern;
 use crate::render::html::site;
 use crate::store::Index;
+use crate::store::series::is_trial;
 use crate::wording::label;
 pub use run::{Run, unpack};
 
@@ -82,8 +83,13 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// The last side's run says what `--try` found, so those runs are left out of a comparison of sides.
     fn open_variants_of(&self, variant: &Bundle) -> Result<Vec<Run>> {
-        self.stored().variants_of(variant).into_iter().map(|head| self.open(head)).collect()
+        let mut variants = self.stored().variants_of(variant);
+        if variants.iter().filter(|run| !is_trial(run)).count() > 1 {
+            variants.retain(|run| !is_trial(run));
+        }
+        variants.into_iter().map(|head| self.open(head)).collect()
     }
 
     /// Of a file's several runs, the last: in a report, that is the one complained of.
