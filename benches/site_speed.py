@@ -28,6 +28,7 @@ ROUNDS = 7
 SAMPLES = 5
 MACHINES = 3
 NIGHTLY_RUNS = 1100
+LISTED_RUNS = 1200
 FIRST_NIGHT = datetime(2026, 1, 1, 2, tzinfo=UTC)
 
 
@@ -186,6 +187,26 @@ def a_year(command: list[str], scratch: Path, bundle: Path, repeat: int) -> None
         history.report(" ".join([f"{MACHINES} machines for a year", *flags]))
 
 
+def commands(binary: str, scratch: Path, bundle: Path, repeat: int) -> None:
+    """What a user types all day, against a `check` of the same folder. All find a full cache."""
+    folder = History(scratch, LISTED_RUNS, copies_of(json.loads(bundle.read_text()))).folder
+    stored = set((folder / "results").glob("*.json"))
+    lines = ["check", "list", "show", "diff latest", "run --no-site --rounds 1 -- true"]
+    costs: dict[str, list[Cost]] = {line: [] for line in lines}
+    # A file that has just been written is read again, since it may change within its clock's tick.
+    time.sleep(3)
+    measure([binary, "list"], folder)
+    for _ in range(repeat):
+        for line in lines:
+            costs[line].append(measure([binary, *line.split()], folder, exits=(0, 1)))
+        for added in set((folder / "results").glob("*.json")) - stored:
+            added.unlink()
+    print(f"{LISTED_RUNS} runs, {megabytes(list(stored)):.0f} MB of bundles")
+    for line in lines:
+        cost = Cost.median(costs[line])
+        print(f"  {line:33} {cost}, {cost.seconds / Cost.median(costs['check']).seconds:.2f} checks")
+
+
 def growth(command: list[str], scratch: Path, repeat: int) -> None:
     """Eight runs, over two versions and two hosts, in which a tenth of the results step."""
     seconds = []
@@ -211,6 +232,7 @@ def main() -> None:
         "--asv", type=Path, metavar="SCRIPT", help="writes asv's history; needs asv"
     )
     parser.add_argument("--year", type=Path, metavar="BUNDLE", help="time a year of this instead")
+    parser.add_argument("--commands", type=Path, metavar="BUNDLE", help="time other commands")
     parser.add_argument("--growth", action="store_true", help="time large bundles instead")
     parser.add_argument("--repeat", type=int, default=3)
     args = parser.parse_args()
@@ -218,6 +240,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if args.year:
             a_year(command, Path(scratch), args.year, args.repeat)
+        elif args.commands:
+            commands(command[0], Path(scratch), args.commands, args.repeat)
         elif args.growth:
             growth(command, Path(scratch), args.repeat)
         else:
