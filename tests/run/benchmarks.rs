@@ -186,9 +186,11 @@ fn long_rounds_end_once_the_verdict_is_sure() {
 #[test]
 fn peak_memory_is_that_of_the_largest_process() {
     let fixture = RunFixture::new();
-    let line = "run --no-site --rounds 1 --vary M=60,160 -- sh -c 'dd bs=${M}M count=1 </dev/zero >/dev/null; true'";
+    let line = "run --no-site --rounds 1 --vary M=1,60,160 -- sh -c 'dd bs=${M}M count=1 </dev/zero >/dev/null; true'";
     fixture.run(line).success();
-    for (run, size) in fixture.bundles().iter().zip([60.0, 160.0]) {
+    let runs = fixture.bundles();
+    assert_eq!(runs[0].named("peak_memory")["rounds"], json!([[24.0]]), "the least that is told");
+    for (run, size) in runs[1..].iter().zip([60.0, 160.0]) {
         let peak = run.named("peak_memory")["rounds"][0][0].as_f64().unwrap();
         assert!((size..size + 10.0).contains(&peak), "{peak}");
     }

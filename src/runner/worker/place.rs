@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -90,6 +91,13 @@ impl Additions {
     pub fn command(&self, program: &str, place: &Place) -> Command {
         let mut command = Command::new(program);
         command.stdin(Stdio::null());
+        // Any hook makes it start by `fork`. Through `vfork`, Linux would count all of this process's
+        // memory, with its binary and its libraries, into the peak of the new one.
+        #[allow(unsafe_code)]
+        // SAFETY: the hook does nothing.
+        unsafe {
+            command.pre_exec(|| Ok(()))
+        };
         for (name, value) in &self.0 {
             match value {
                 Some(value) => command.env(name, value),

@@ -31,7 +31,7 @@ use crate::gpu::Choice;
 use crate::profile::Recorder;
 use crate::runner::protocol::{Ended, Event, Output, Start};
 
-/// Linux counts the worker's own memory into the peak of a process that it starts, so a smaller peak
+/// Linux counts the worker's heap into the peak of a process that it starts, so a smaller peak
 /// cannot be told. In MiB, and above what any build of the worker needs.
 const LEAST_MEMORY: f64 = 24.0;
 
