@@ -24,6 +24,11 @@ mod topology;
 mod units;
 mod wording;
 
+/// It takes an eighth off the time of a large site. The runtimes, and the pageable buffers that are
+/// measured, still use the C library's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }
