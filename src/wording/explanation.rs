@@ -16,6 +16,8 @@ pub const TITLE: &str = "Where the time went";
 pub const MOST_LISTED: usize = 6;
 /// From this factor up, a change is said as a factor.
 const MANY_TIMES: f64 = 10.0;
+/// A sentence leaves out the parts that add less than this share of what the largest does.
+const SAID_SHARE: f64 = 0.01;
 
 /// Puts the cause after the finding, or before it where the runs have no verdict. Two profiles and
 /// nothing else have no other finding.
@@ -56,10 +58,7 @@ fn finding(explanation: &Explanation) -> String {
     let kind = Cause::KINDS.get(cause as usize);
     let entries =
         explanation.entries.iter().filter(|entry| Some(&entry.kind) == kind).collect_vec();
-    let details = entries.iter().take(2).enumerate();
-    let details =
-        details.filter(|(index, entry)| *index == 0 || entry.added > entries[0].added / 4.0);
-    let details = details.map(|(_, entry)| clause(entry)).join(", and ");
+    let details = details(&entries);
     let added = explanation.split.causes[cause as usize];
     let subject = match (cause, explanation.in_start_up) {
         (Cause::Host, false) => {
@@ -100,6 +99,22 @@ fn finding(explanation: &Explanation) -> String {
     }
 }
 
+/// The first of one kind's entries, and the second if it adds a good part as much. Several replacements
+/// are said as one.
+fn details(entries: &[&Entry]) -> String {
+    let is_replaced = |entry: &&&Entry| entry.change == Change::Replaced;
+    let is_told = |entry: &&&Entry| entry.added > entries[0].added / 4.0;
+    let told = entries.iter().take(1).chain(entries.iter().skip(1).take(1).filter(is_told));
+    if told.clone().filter(is_replaced).count() < 2 {
+        return told.map(|entry| clause(entry)).join(", and ");
+    }
+    let [old, new] = [0, 1].map(|side| {
+        let all = entries.iter().filter(is_replaced).flat_map(|entry| &entry.names[side]);
+        list(&all.cloned().collect_vec())
+    });
+    format!("{new} replaced {old}")
+}
+
 fn caveat(explanation: &Explanation) -> Option<String> {
     let fewest = explanation.profiles.into_iter().min()?;
     match fewest {
@@ -136,9 +151,13 @@ fn clause(entry: &Entry) -> String {
     }
 }
 
-/// Of each side: `a`, `a and b`, or `a and 2 others`.
 pub fn names(entry: &Entry) -> [String; 2] {
-    entry.names.each_ref().map(|names| match &names[..] {
+    entry.names.each_ref().map(|names| list(names))
+}
+
+/// `a`, `a and b`, or `a and 2 others`.
+fn list(names: &[String]) -> String {
+    match names {
         [] => String::new(),
         [only] => short(only),
         [first, second] if short(first) != short(second) => {
@@ -147,7 +166,7 @@ pub fn names(entry: &Entry) -> [String; 2] {
         [first, others @ ..] => {
             format!("{} and {}", short(first), label::count(others.len(), "other"))
         }
-    })
+    }
 }
 
 /// What happened to an entry, for a row that has its name and its times beside it.
@@ -210,7 +229,10 @@ pub fn parts(explanation: &Explanation) -> Vec<(&'static str, f64)> {
 pub fn split(explanation: &Explanation) -> String {
     let part =
         |(name, added): (&str, f64)| format!("{} {}", name.to_lowercase(), signed_time(added));
-    let parts = parts(explanation).into_iter().map(part).join(", ");
+    let parts = parts(explanation);
+    let largest = parts.iter().map(|(_, added)| added.abs()).fold(0.0, f64::max);
+    let parts = parts.into_iter().filter(|(_, added)| added.abs() >= SAID_SHARE * largest);
+    let parts = parts.map(part).join(", ");
     match explanation.elapsed.map(|times| times.map(time)) {
         Some([before, after]) => {
             format!("Under the profiler it takes {before} and then {after}: {parts}.")

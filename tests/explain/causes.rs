@@ -183,6 +183,16 @@ fn replaced_kernels_are_paired_by_their_operator_or_else_by_their_counts() {
     let before = program(&[("a", 5, "", 10.0), ("b", 1, "", 20.0)]);
     let after = program(&[("c", 2, "", 100.0), ("d", 3, "", 50.0), ("e", 1, "", 90.0)]);
     assert_eq!(pairs(diff_of(&before, &after)), json!([[["a"], ["c", "d"]], [["b"], ["e"]]]));
+
+    // One kernel does the work of two, and three others are launched as often as the second of those.
+    let [relu, add] = [("relu", 1, "", 1.0), ("add", 1, "", 1.0)];
+    let before = [("a", 3, "", 9.0), relu, ("b", 1, "", 8.0), add, ("pow", 1, "", 1.0)];
+    let before = program(&[&before[..], &[("c", 2, "", 9.0), ("d", 1, "", 9.0)]].concat());
+    let after = [("w", 4, "", 90.0), relu, add, ("abs", 1, "", 1.0)];
+    let after = program(&[&after[..], &[("x", 2, "", 90.0), ("y", 1, "", 90.0)]].concat());
+    let diff = diff_of(&before, &after);
+    assert_says(&diff, "w and 2 others replaced a and 3 others.");
+    assert_eq!(pairs(diff), json!([[["a", "b"], ["w"]], [["c"], ["x"]], [["d"], ["y"]]]));
 }
 
 #[test]

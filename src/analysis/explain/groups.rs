@@ -28,8 +28,8 @@ pub struct Item<'a> {
     pub kind: Kind,
     pub name: &'a str,
     totals: [Vec<Option<&'a Total>>; 2],
-    /// When it first ran in each run, from 0 to 1.
-    pub order: [Option<f64>; 2],
+    /// Its place in each run, in the order in which names first ran.
+    pub order: [Option<usize>; 2],
 }
 
 impl<'a> Item<'a> {
@@ -94,8 +94,7 @@ impl<'a> Groups<'a> {
                         order: [None; 2],
                     });
                     item.totals[side][start] = Some(total);
-                    item.order[side] =
-                        profile.timeline.map(|_| place as f64 / profile.totals.len() as f64);
+                    item.order[side] = profile.timeline.map(|_| place);
                 }
             }
         }
