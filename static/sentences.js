@@ -1,10 +1,10 @@
 // What the Compare page says of two runs: its answer, and the warnings of
-// src/analysis/compare/warnings.rs that depend on both.
+// src/wording/warnings.rs that depend on both.
 
 "use strict";
 
 /* global METHOD_CHANGED, TIMES, counted, groupsOf, isControl, median, metricOf, percent, resultNames */
-/* global signOf, signedPercent, sum, symbolOf */
+/* global headlineMetrics, signOf, signedPercent, sum, symbolOf */
 /* exported worstFirst, answerTo, warningsOf */
 
 /** Worst first. The first four are changes. */
@@ -38,13 +38,26 @@ const worstFirst = (a, b) => {
 };
 
 /**
+ * The order of `Comparison::changes` in src/analysis/compare/comparison.rs.
+ * @type {(a: Row, b: Row) => number}
+ */
+const mostTellingFirst = (a, b) => {
+  const [first, second] = [a, b].map((row) => {
+    const least = row.interval ? Math.min(...row.interval.map((end) => Math.abs(Math.log1p(end)))) : magnitudeOf(row);
+    const weight = least * (headlineMetrics.includes(metricOf(row.id)) ? HEADLINE_LEAD : 1);
+    return [VERDICTS.indexOf(row.verdict), Number(row.statistic === "p99"), -weight];
+  });
+  return first.map((key, index) => key - second[index]).find(Boolean) ?? 0;
+};
+
+/**
  * Regressions, then suspects, then what got better. The control comes after all of those.
  * @param {Row[]} ranked
  */
 function newsIn(ranked) {
   const suspects = groupsOf(ranked.filter((row) => row.suspect), (row) => metricOf(row.id));
   suspects.sort((a, b) => sum(b.map(magnitudeOf)) - sum(a.map(magnitudeOf)));
-  const changes = ranked.filter((row) => isChange(row) && !fails(row));
+  const changes = ranked.filter((row) => isChange(row) && !fails(row)).sort(mostTellingFirst);
   const worse = changes.filter((row) => row.verdict === "regressed");
   const better = changes.filter((row) => row.verdict !== "regressed");
   return [...worse, ...suspects.flat(), ...better].sort((a, b) => Number(isControl(a)) - Number(isControl(b)));

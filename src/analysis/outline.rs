@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::changes::report::Changes;
-use super::compare::{Comparison, Diff, Row, Statistic, Verdict, alternate, compare, worst_first};
+use super::compare::{Comparison, Diff, Row, Statistic, Verdict, alternate, compare};
 use super::group::group_by;
 use super::reproduce;
 use crate::bundle::facts::differences;
@@ -170,9 +170,8 @@ pub fn fails(row: &Row) -> bool {
 
 /// Regressions, then suspects, then what got better. The control comes after all of those.
 pub fn news(comparison: &Comparison) -> Vec<&Row> {
-    let changes = comparison.rows.iter().filter(|row| row.verdict.is_change());
     let (worse, better): (Vec<_>, Vec<_>) =
-        changes.sorted_by(|a, b| worst_first(a, b)).partition(|row| row.verdict.is_regression());
+        comparison.changes().into_iter().partition(|row| row.verdict.is_regression());
     let in_logs = comparison.shown_by_logs().into_iter().filter(|row| comparison.has_moved(row));
     let mut rows = [worse, comparison.suspects(), in_logs.collect(), better].concat();
     rows.sort_by_key(|row| row.is_control());

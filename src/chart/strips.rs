@@ -88,11 +88,13 @@ impl Strips {
             );
         }
         let distinct = placed.into_iter().unique_by(|(at, mark)| (*at, mark.colour.class()));
-        let (muted, others): (Vec<_>, Vec<_>) =
+        let (muted, mut others): (Vec<_>, Vec<_>) =
             distinct.partition(|(_, it)| it.colour == Palette::Muted);
         for ((x, y), _) in muted {
             area.draw(&Rectangle::new([(x - 1, y - 1), (x + 1, y + 1)], Palette::Muted.fill(1.0)))?;
         }
+        // Where marks cover each other, a regression is on top.
+        others.sort_by_key(|(_, mark)| mark.colour == Palette::Bad);
         others.iter().try_for_each(|&(at, mark)| frame::marker(area, mark.colour, at))?;
         Ok(others.into_iter().map(|(at, mark)| Tip { at, text: mark.tip.clone() }).collect())
     }

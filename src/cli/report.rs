@@ -220,6 +220,7 @@ impl Args {
             reproducer_name: self.reproducer.as_deref().and_then(file_name),
             filter: self.scope.filter.clone(),
             is_redacted: self.redact,
+            is_on_site: false,
         }
     }
 }

@@ -12,9 +12,15 @@ pub struct ReportHeader {
     /// The patterns of the results that are shown.
     pub filter: Vec<String>,
     pub is_redacted: bool,
+    /// Its reader has no file of it yet.
+    pub is_on_site: bool,
 }
 
 impl ReportHeader {
+    pub fn on_site(stem: &str) -> Self {
+        Self { file_name: Some(format!("{stem}.html")), is_on_site: true, ..Self::default() }
+    }
+
     /// Every text that may hold a private name.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         let texts =

@@ -2,8 +2,6 @@
 //!
 //! It is made from records alone, since a site has many such reports and reads no bundle for most.
 
-use itertools::Itertools;
-
 use super::check::accept;
 use super::check::card::{self, NoteView};
 use super::html::parts::trend::Trends;
@@ -72,12 +70,6 @@ impl ProblemFindings {
             None if worst.is_watched() => Tone::Warn.tag("watched"),
             None => card::tone(problem.kind()).tag("open"),
         };
-        let starts = problem.occurrences.iter().filter_map(|it| it.first_run);
-        let notes = starts.flat_map(|run| &archive.runs[archive.position(run)].notes).copied();
-        let notes = notes.unique_by(|&note| std::ptr::from_ref(note)).collect_vec();
-        let mut notes = NoteView::all(&notes, archive.config);
-        notes.extend(NoteView::of_acceptance(problem, archive.config));
-
         let others = began_with(problem, assessment);
         let sentences = [
             Some(words::problem(problem)),
@@ -96,7 +88,7 @@ impl ProblemFindings {
             title: report::title(problem),
             result: worst.id().map(String::from),
             answer: Answer { sentences: sentences.into_iter().flatten().collect(), command: None },
-            notes,
+            notes: NoteView::of_problem(problem, archive),
             charts: charts(archive, assessment, problem),
             places: places(problem),
             differences: difference_table(&changed, ["Before", "After"]).at_most(MOST_DIFFERENCES),

@@ -53,7 +53,7 @@ impl Index {
         let Loaded { runs, warnings, unreadable } = load(results, spare, is_wanted);
         let mut index = Self { folder: results.into(), runs, warnings, unreadable };
         for exclusion in &config.exclusions {
-            if let Some(position) = index.named(&exclusion.run) {
+            for position in series::named(index.heads(), &exclusion.run) {
                 index.runs[position].excluded = Some(exclusion.reason.clone());
             }
         }
@@ -63,11 +63,6 @@ impl Index {
     /// Reads every run's results now, on all cores, for a caller that will go through them all.
     pub fn read_results(&self) {
         self.runs.par_iter().for_each(|run| _ = run.record.results.len());
-    }
-
-    /// The position of the run that a setting names by its id, or by the start of its id.
-    pub fn named(&self, name: &str) -> Option<usize> {
-        series::named(self.heads(), name)
     }
 
     /// Every run without its results, oldest first.

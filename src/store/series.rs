@@ -84,13 +84,18 @@ pub fn previous<'a>(
     }))
 }
 
-/// The position of the run with this id, or of the only one whose id starts so.
-pub fn named<'a>(runs: impl IntoIterator<Item = &'a Bundle>, name: &str) -> Option<usize> {
-    let starting = runs.into_iter().enumerate().filter(|(_, run)| run.id.starts_with(name));
-    match &starting.collect::<Vec<_>>()[..] {
-        [(only, _)] => Some(*only),
-        several => several.iter().find(|(_, run)| run.id == name).map(|(position, _)| *position),
-    }
+/// The position of the run with this id, or else those of all whose ids start so. The runs of one
+/// command on several GPUs share the start of their ids.
+pub fn named<'a>(runs: impl IntoIterator<Item = &'a Bundle>, name: &str) -> Vec<usize> {
+    let starting = runs
+        .into_iter()
+        .enumerate()
+        .filter(|(_, run)| !name.is_empty() && run.id.starts_with(name));
+    let (exact, others): (Vec<_>, Vec<_>) = starting.partition(|(_, run)| run.id == name);
+    if exact.is_empty() { others } else { exact }
+        .into_iter()
+        .map(|(position, _)| position)
+        .collect()
 }
 
 /// Whether `--try` made its side. Such a run is no candidate: a setting may well make things worse.

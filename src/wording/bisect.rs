@@ -98,8 +98,9 @@ pub fn stored(bisection: &Bisection, evidence: &super::Answer) -> super::Answer 
             [state.into()].into_iter().chain(known).collect()
         }
     };
+    sentences.push(evidence.first().into());
     sentences.extend(also_possible(builds, bisection.found()));
-    sentences.extend(evidence.sentences.iter().cloned());
+    sentences.extend(evidence.rest().iter().cloned());
     super::Answer { sentences, command: None }
 }
 

@@ -7,21 +7,22 @@ pub use super::differences::other_differences;
 use super::differences::several_causes;
 use super::gate::run_name;
 use super::logs;
+use super::problems::counted;
 use super::related::Related;
 use super::sides::Sides;
 use crate::analysis::compare::{
     Comparison, Diff, FailingRun, Gate, Row, Statistic, alternate, lost,
 };
-use crate::bundle::summary::{metric_of, result_of};
+use crate::bundle::summary::result_of;
 use crate::bundle::{Bundle, Status};
 use crate::stats::thresholds::{EQUIVALENCE_TAIL, NOTABLE_CONTROL};
 use crate::stats::{Verdict, median};
 use crate::store::series;
+use crate::units;
 use crate::wording::label;
-use crate::{catalog, units};
 
-/// How many further groups of rows a sentence names.
-const NAMED_GROUPS: usize = 3;
+/// How many further groups of rows that are worse get a sentence each.
+const NAMED_GROUPS: usize = 2;
 
 /// The finding of two runs. An all-clear is preceded by any reason not to trust it.
 pub fn answer(diff: Diff) -> Answer {
@@ -64,7 +65,7 @@ pub fn headline(diff: Diff) -> Answer {
     let fails_here = diff.comparison.rows.iter().any(Row::fails_gate);
     if let Some(other) = diff.comparison.failing_elsewhere.first().filter(|_| !fails_here) {
         let opening = format!("{} fails the gate.", run_name(&other.run));
-        let shown = "In the two runs that are shown:".into();
+        let shown = "The rest is about the two runs that are shown.".into();
         answer.sentences.splice(..0, [opening, worst_of(other), shown]);
     }
     answer
@@ -101,17 +102,18 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     match (changes.split_first(), suspects.split_first()) {
         (Some((worst, others)), _) if is_bad_news(worst) || suspects.is_empty() => {
             sentences.push(change(worst, &sides));
+            sentences.extend(super::common::sentence(comparison));
             let is_news = |group: &&Related| {
                 is_bad_news(group) && group.rows[0].statistic == Statistic::Median
             };
-            sentences.extend(further("Also worse", others.iter().filter(is_news)));
-            sentences.extend(counts(comparison, worst.rows.len()));
-            sentences.extend(further("Suspect, but not sure", &suspects));
+            sentences.extend(further(others.iter().filter(is_news), Also::Worse, ""));
+            sentences.extend(further(&suspects, Also::Suspect, ""));
+            sentences.extend(gains(others));
         }
         (_, Some((worst, others))) => {
             sentences.push(suspicion(worst, &sides));
-            sentences.extend(further("Also suspect", others));
-            sentences.extend(counts(comparison, 0));
+            sentences.extend(further(others, Also::Suspect, ""));
+            sentences.extend(gains(&changes));
         }
         _ if !sentences.is_empty() || from_logs.is_some() => {}
         _ => match without_verdict(comparison) {
@@ -163,27 +165,56 @@ pub fn suspicion(group: &Related, Sides { baseline, candidate, .. }: &Sides) -> 
     format!("{} looks {amount} {candidate} than {baseline}, but that is not sure.", group.subject())
 }
 
-/// `Also worse: Graph launch (graph_3), 11% slower; and 2 more metrics.`
-pub fn further<'a>(
-    opening: &str,
-    groups: impl IntoIterator<Item = &'a Related<'a>>,
-) -> Option<String> {
-    // A metric that sums a run up is named before the others.
-    let groups =
-        groups.into_iter().sorted_by_key(|group| !is_headline(group.rows[0])).collect_vec();
-    let name = |group: &&Related| {
-        format!("{}, {}", group.subject(), group.amount().unwrap_or("failing".into()))
-    };
-    let mut parts = groups.iter().take(NAMED_GROUPS).map(name).collect_vec();
-    let rest =
-        groups.iter().skip(NAMED_GROUPS).unique_by(|group| metric_of(&group.rows[0].id)).count();
-    parts.extend((rest > 0).then(|| format!("and {}", label::count(rest, "more metric"))));
-    (!parts.is_empty()).then(|| format!("{opening}: {}.", parts.join("; ")))
+/// What is said of further results.
+#[derive(Clone, Copy)]
+pub enum Also {
+    Worse,
+    WorseForAWhile,
+    Suspect,
 }
 
-fn is_headline(row: &Row) -> bool {
-    let result = result_of(&row.id);
-    catalog::metric(&result.suite, &result.name).is_some_and(|metric| !metric.headlines.is_empty())
+impl Also {
+    /// `is 11% slower at 7.2`, or `are worse at 7.2`.
+    pub fn predicate(self, is_plural: bool, amount: &str, place: &str) -> String {
+        let (verbs, ending) = match self {
+            Self::Worse => (["is", "are"], ""),
+            Self::WorseForAWhile => (["was", "were"], ", but only for a while"),
+            Self::Suspect => (["looks", "look"], ", but that is not sure"),
+        };
+        format!("{} {amount}{place}{ending}", verbs[usize::from(is_plural)])
+    }
+}
+
+/// A sentence for each of the first few `groups`, and one that counts the rest. `place` is empty, or
+/// words such as ` at 7.2`.
+pub fn further<'a>(
+    groups: impl IntoIterator<Item = &'a Related<'a>>,
+    also: Also,
+    place: &str,
+) -> Vec<String> {
+    // A metric that sums a run up is named before the others.
+    let groups =
+        groups.into_iter().sorted_by_key(|group| !group.rows[0].is_headline()).collect_vec();
+    let most = if matches!(also, Also::Worse) { NAMED_GROUPS } else { 1 };
+    // Counting a single group would be no shorter than naming it.
+    let (named, rest) = groups.split_at(if groups.len() > most + 1 { most } else { groups.len() });
+    let sentence = |group: &&Related| {
+        let amount = group.amount().unwrap_or("failing".into());
+        format!("{} {}.", group.subject(), also.predicate(false, &amount, place))
+    };
+    let count: usize = rest.iter().map(|group| group.rows.len()).sum();
+    let rest = (count > 0).then(|| {
+        format!("{} {}.", label::count(count, "more result"), also.predicate(true, "worse", place))
+    });
+    named.iter().map(sentence).chain(rest).collect()
+}
+
+/// Counts the results of `groups` that got better.
+fn gains(groups: &[Related]) -> Option<String> {
+    let rows = groups.iter().flat_map(|group| &group.rows);
+    let better = rows.filter(|row| !row.verdict.is_regression() && !row.is_control());
+    let count = better.filter(|row| row.statistic == Statistic::Median).count();
+    (count > 0).then(|| format!("{} better.", counted(count, "other result", "is", "are")))
 }
 
 /// Between separate runs, a slower host is the commonest cause of a slower result.
@@ -194,24 +225,15 @@ pub fn slower_control(rows: &[Row], baseline: &Bundle, candidate: &Bundle) -> Op
     let is_slower =
         |row: &&Row| row.change.is_some_and(|change| row.sign() * change > NOTABLE_CONTROL);
     let control = Related {
-        rows: vec![rows.iter().filter(|row| row.is_control() && is_headline(row)).find(is_slower)?],
+        rows: vec![
+            rows.iter().filter(|row| row.is_control() && row.is_headline()).find(is_slower)?,
+        ],
     };
     Some(format!(
         "{} is {} too, so the machine may be the cause.",
         control.subject(),
         control.amount()?
     ))
-}
-
-/// How many rows changed in each way, unless the `named` rows are all of them.
-fn counts(comparison: &Comparison, named: usize) -> Option<String> {
-    let counts =
-        comparison.counts().into_iter().filter(|(verdict, _)| verdict.is_change()).collect_vec();
-    let total: usize = counts.iter().map(|(_, count)| count).sum();
-    let counts = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect_vec();
-    (total > named).then(|| {
-        format!("Of {}: {}.", label::count(comparison.rows.len(), "row"), label::list(&counts))
-    })
 }
 
 /// Why nothing can be said, if that is so.

@@ -24,7 +24,7 @@ pub fn other_differences(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -
         let rest = causes.split_off(NAMED).len();
         causes.push(format!("{rest} more"));
     }
-    let opening = if sides.are_stacks { "They differ in" } else { "Also different:" };
+    let opening = if sides.are_stacks { "They differ in" } else { "They also differ in" };
     Some(format!("{opening} {}.", label::list(&causes)))
 }
 
@@ -87,7 +87,7 @@ fn causes(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -> Vec<String> {
     others.iter().filter(|it| !follows(&it.key)).map(cause).unique().collect()
 }
 
-fn cause(difference: &Difference) -> String {
+pub fn cause(difference: &Difference) -> String {
     let key = difference.key.as_str();
     if let Some(package) = key.strip_prefix(PACKAGE) {
         return match (&difference.baseline, &difference.candidate) {

@@ -34,11 +34,36 @@ pub fn param(key: &str, value: &Param) -> String {
             format!("{key} {}", units::grouped(count as i64))
         }
         Some(_) => format!("{key} {value}"),
-        None => value.to_string(),
+        None => in_words(key, value.as_str()).into(),
     }
 }
 
-/// `Graph launch (graph_3)`, `Scattered copy (4 KiB × 4096, d2d, batch, base)`.
+/// The params of our own suites whose values are abbreviations, and a command's name without the hash
+/// that tells it from others.
+fn in_words<'a>(key: &str, value: &'a str) -> &'a str {
+    match (key, value) {
+        ("direction", "h2d") => "host to device",
+        ("direction", "d2h") => "device to host",
+        ("direction", "d2d") => "device to device",
+        ("direction", "p2p") => "GPU to GPU",
+        ("direction", "h2d_pinned") => "pinned host to device",
+        ("direction", "d2h_pinned") => "device to pinned host",
+        ("direction", "h2d_pageable") => "pageable host to device",
+        ("direction", "d2h_pageable") => "device to pageable host",
+        ("method", "batch") => "batched",
+        ("method", "loop") => "one by one",
+        ("method", "gather") => "gather kernel",
+        ("pattern", "base") => "many sources",
+        ("pattern", "broadcast") => "one source",
+        ("command" | "program", _) => match value.rsplit_once('-') {
+            Some((name, hash)) if hash.len() == 8 && u32::from_str_radix(hash, 16).is_ok() => name,
+            _ => value,
+        },
+        _ => value,
+    }
+}
+
+/// `Graph launch (graph_3)`, `Scattered copy (4 KiB × 4096, device to device, batched, many sources)`.
 pub fn result(measurement: &Measurement) -> String {
     let mut text = title(&measurement.suite, &measurement.name);
     for (index, (key, value)) in measurement.params.iter().enumerate() {
@@ -220,6 +245,18 @@ pub fn differing_entries(values: &[&str]) -> Vec<String> {
     lists.iter().map(shorten).collect()
 }
 
+/// Two values in about `longest` characters each, which start a little before they first differ.
+pub fn cut_apart(values: [&str; 2], longest: usize) -> [String; 2] {
+    let shared = values[0].chars().zip(values[1].chars()).take_while(|(a, b)| a == b).count();
+    let is_long = values.iter().any(|value| value.chars().count() > longest);
+    let start = if is_long && shared > longest / 2 { shared - longest / 4 } else { 0 };
+    values.map(|value| {
+        let kept: String = value.chars().skip(start).take(longest).collect();
+        let [before, after] = [start > 0, value.chars().count() > start + longest];
+        format!("{}{kept}{}", if before { "…" } else { "" }, if after { "…" } else { "" })
+    })
+}
+
 fn is_long_list(text: &str) -> bool {
     text.len() > LONG_LIST && text.contains(":/")
 }
@@ -275,6 +312,15 @@ pub fn program(run: &Bundle) -> Option<String> {
     run.run.settings.name.clone().or(words)
 }
 
+/// The device, and the program if it is not the suites that were run.
+pub fn subject(run: &Bundle) -> String {
+    match program(run) {
+        Some(program) if run.is_without_gpu() => program,
+        Some(program) => format!("{} · {program}", device_name(run)),
+        None => device_name(run),
+    }
+}
+
 /// What a reader must know of a run: why it may not stand for its side, and its own notes.
 pub fn notes(run: &Bundle) -> Vec<String> {
     let doubts = run.doubts.iter().map(|doubt| format!("This run is in doubt: {doubt}."));
@@ -286,6 +332,13 @@ mod tests {
     use super::*;
 
     const REST: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+    #[test]
+    fn long_values_are_cut_where_they_differ() {
+        let [a, b] = ["7.1", "7.2"].map(|version| format!("{REST}/{version}/{REST}"));
+        assert_eq!(cut_apart([&a, &b], 12), ["…/7.1//usr/lo…", "…/7.2//usr/lo…"]);
+        assert_eq!(cut_apart(["6.8.0-45", "6.8.0-47"], 12), ["6.8.0-45", "6.8.0-47"]);
+    }
 
     #[test]
     fn lists_of_folders_are_named_by_the_entries_that_differ() {

@@ -4,6 +4,7 @@
 mod answer;
 pub mod bisect;
 pub mod change;
+mod common;
 pub mod comparison;
 pub mod differences;
 pub mod explanation;

@@ -57,19 +57,21 @@ impl<'a> Related<'a> {
         let first = self.rows[0];
         let has_risen = first.candidate? > first.baseline?;
         let word = super::change::direction(first.unit.as_deref().unwrap_or_default(), has_risen);
-        let sizes = self.rows.iter().filter_map(|row| Some(row.change?.abs()));
-        let Some((least, most)) = sizes.minmax().into_option() else {
+        let Some(sizes) = self.sizes() else {
             let difference = (first.candidate? - first.baseline?).abs();
             return Some(format!("{} {word}", units::quantity(difference, first.unit.as_deref()?)));
         };
         let interval = first.interval.filter(|_| self.rows.len() == 1 && first.verdict.is_change());
         let interval = interval
             .map(|[low, high]| if has_risen { range(low, high) } else { range(-high, -low) });
-        Some(format!(
-            "{} {word}{}",
-            range(least, most),
-            interval.map(|text| format!(" ({text})")).unwrap_or_default()
-        ))
+        let interval = interval.map(|text| format!(" ({text})")).unwrap_or_default();
+        Some(format!("{sizes} {word}{interval}"))
+    }
+
+    /// `9 to 12%`.
+    pub fn sizes(&self) -> Option<String> {
+        let sizes = self.rows.iter().filter_map(|row| Some(row.change?.abs()));
+        sizes.minmax().into_option().map(|(least, most)| range(least, most))
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::change::recovery;
 use super::comparison::{
-    self, change, further, offer_to_confirm, other_differences, slower_control, suspicion,
+    self, Also, change, further, offer_to_confirm, other_differences, slower_control, suspicion,
 };
 use super::related::Related;
 use super::sides::Sides;
@@ -56,22 +56,23 @@ pub fn headline(runs: &[&Bundle], changes: &Changes) -> Option<Answer> {
         ),
     }));
     sentences.extend(recovery(lead, |at| format!("at {}", names[at])));
-    let also = |opening: &str, wanted: fn(&Change) -> bool| {
+    let also = |also: Also, wanted: fn(&Change) -> bool| {
         let wanted = others.iter().filter(|change| wanted(change) && !change.row.is_control());
         let by_place = group_by(wanted, |change| change.at);
-        let sentence = |(at, changes): &(usize, Vec<&&Change>)| {
+        let sentences = |(at, changes): &(usize, Vec<&&Change>)| {
             let groups = Related::groups(changes.iter().map(|change| &change.row));
-            further(&format!("{opening} at {}", names[*at]), &groups)
+            further(&groups, also, &format!(" at {}", names[*at]))
         };
         let left_out = by_place.len().saturating_sub(NAMED_PLACES);
         let rest = (left_out > 0).then(|| {
-            format!("{opening}, but left out here: {}.", label::count(left_out, "more run"))
+            let place = format!(" at {}", label::count(left_out, "more run"));
+            format!("Further results {}.", also.predicate(true, "worse", &place))
         });
-        by_place.iter().take(NAMED_PLACES).filter_map(sentence).chain(rest).collect_vec()
+        by_place.iter().take(NAMED_PLACES).flat_map(sentences).chain(rest).collect_vec()
     };
-    sentences.extend(also("Also worse", |it| it.row.verdict.is_regression() && it.remains()));
-    sentences.extend(also("Worse for a while", |it| it.undone_at().is_some()));
-    sentences.extend(also("Suspect", |it| !it.is_sure()));
+    sentences.extend(also(Also::Worse, |it| it.row.verdict.is_regression() && it.remains()));
+    sentences.extend(also(Also::WorseForAWhile, |it| it.undone_at().is_some()));
+    sentences.extend(also(Also::Suspect, |it| !it.is_sure()));
     if lead.row.is_worse() && !lead.row.is_control() {
         sentences.extend(slower_control(&compare(before, after, 0.0).rows, before, after));
     }
@@ -126,6 +127,6 @@ fn other_causes(runs: &[&Bundle], names: &[String]) -> Option<String> {
     };
     let mut causes = places.iter().take(NAMED_CAUSES).map(cause).collect_vec();
     let rest = places.len() - causes.len();
-    causes.extend((rest > 0).then(|| format!("and {}", label::count(rest, "more fact"))));
-    Some(format!("Also different: {}.", causes.join("; ")))
+    causes.extend((rest > 0).then(|| label::count(rest, "more fact")));
+    Some(format!("The runs also differ in {}.", label::list(&causes)))
 }

@@ -16,8 +16,7 @@ pub const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two 
 
 /// The device, and the program if it is not the suites that were run.
 pub fn subject(lineage: &Lineage) -> String {
-    let head = &lineage.latest().head;
-    [label::device_name(head)].into_iter().chain(label::program(head)).join(" · ")
+    label::subject(&lineage.latest().head)
 }
 
 pub fn title(lineage: &Lineage) -> String {

@@ -1,10 +1,12 @@
 // What src/render/html/site/pages/picker/data.rs writes into assets/names.js.
 
 declare var resultNames: Record<string, string>;
+declare var headlineMetrics: string[];
 declare var controlSuites: string[];
 declare var ratioAxes: RatioAxis[];
 
 // From src/stats/thresholds/two_runs.rs.
+declare const HEADLINE_LEAD: number;
 declare const MIN_ROUNDS: number;
 declare const MIN_SPREAD: number;
 declare const ROUNDS_TO_WINSORIZE: number;

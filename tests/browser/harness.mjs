@@ -73,7 +73,8 @@ export async function watchedPage(browser, home, options) {
 }
 
 /**
- * Serves `folder` on loopback under `prefix`, with the strictest policy that lets its scripts run.
+ * Serves `folder` on loopback under `prefix`, with the strictest policy that lets its scripts run. A
+ * report holds its own styles and icon, and needs nothing else.
  * @param {string} folder
  * @param {string} prefix
  */
@@ -86,7 +87,9 @@ export async function serve(folder, prefix) {
       if (!path.startsWith(prefix)) throw new Error("outside the prefix");
       const body = readFileSync(join(folder, path.slice(prefix.length)));
       const type = types[extname(path)] ?? "text/plain";
-      response.writeHead(200, { "content-type": type, "content-security-policy": "default-src 'self'" });
+      const isReport = /\/(problems|reports)\//.test(path);
+      const policy = isReport ? "default-src 'none'; style-src 'unsafe-inline'; img-src data:" : "default-src 'self'";
+      response.writeHead(200, { "content-type": type, "content-security-policy": policy });
       response.end(body);
     } catch {
       response.writeHead(404).end();

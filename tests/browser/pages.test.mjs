@@ -9,7 +9,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import axe from "axe-core";
 
 import { REPOSITORY, hipsight, launch, pagesIn, scratch, watchedPage } from "./harness.mjs";
-import { HOSTILE, writeTeam } from "./synthetic.mjs";
+import { HOSTILE, bisect, writeTeam } from "./synthetic.mjs";
 
 /** @typedef {import("./harness.mjs").Page} Page */
 
@@ -21,7 +21,10 @@ hipsight(folder, "site", "--out", "out/team");
 hipsight(folder, "site", "--out", "out/trimmed", "--keep-pages", "2");
 hipsight(REPOSITORY, "site", "--out", join(folder, "out/real"));
 hipsight(scratch(), "site", "--out", join(folder, "out/empty"));
+bisect(scratch(), "--out", join(folder, "out/bisected"));
+const profiles = ["base", "other-kernels"].map((side) => join(REPOSITORY, `tests/data/profiles/torch-${side}.json.gz`));
 const reports = {
+  explained: profiles,
   one: ["a-11"],
   two: ["a-4", "a-11"],
   series: ["a-0", "a-4", "a-8"],

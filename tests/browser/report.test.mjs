@@ -38,7 +38,7 @@ test("the report of a real planted regression prints on at most four pages, in o
   const { page } = await watchedPage(browser, home);
   await page.goto(`${home}planted.html`);
   await page.emulateMedia({ media: "print" });
-  assert.match(await page.locator(".answer").innerText(), /slower with SLOW_PERCENT=10/);
+  assert.match(await page.locator(".answer").innerText(), /^Graph launch \(graph_3\) is .* with SLOW_PERCENT=10/);
   const headings = await page.locator("h2:visible").allTextContents();
   assert.deepEqual(headings, ["What changed", "The measurements", "To reproduce", "The machine"]);
   assert.match(await page.locator(".facts").innerText(), /H100.*CUDA 13.*Driver\s+\d.*Kernel\s+\d/s);

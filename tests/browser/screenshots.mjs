@@ -9,7 +9,7 @@ import { launch } from "./harness.mjs";
 const [out, ...paths] = process.argv.slice(2);
 const browser = await launch();
 for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
-  for (const width of [390, 1400]) {
+  for (const width of [390, 1280]) {
     const page = await browser.newPage({ colorScheme, viewport: { width, height: 900 } });
     for (const [index, path] of paths.entries()) {
       await page.goto(pathToFileURL(path).href, { waitUntil: "networkidle" });

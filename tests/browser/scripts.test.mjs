@@ -127,3 +127,55 @@ test("the picker puts each run's distribution where the axis has its change", as
   const changes = medians.map((x) => 100 * Math.expm1((Math.log1p(next[0] / 100) * (x - zero[1])) / (next[1] - zero[1])));
   assert.ok(Math.abs(changes[0]) < 1 && Math.abs(changes[1] - parseFloat(note)) < 1.5, `${changes}, ${note}`);
 });
+
+test("the picker's first pair is in its address, and stays there when the header is skipped", async () => {
+  await page.goto("about:blank");
+  await page.goto(`${home}compare.html`);
+  await page.waitForURL(/#a=.+&b=.+/);
+  await page.goto(`${home}compare.html#a=a-17&b=a-18`);
+  await answerHolds("slower");
+  await page.getByRole("link", { name: "Skip to the content" }).press("Enter");
+  assert.equal(await page.evaluate(() => document.activeElement?.id), "content");
+  assert.equal(page.url(), `${home}compare.html#a=a-17&b=a-18`);
+});
+
+test("the picker shows no finding while it loads another", async () => {
+  await page.goto(`${home}compare.html#a=a-17&b=a-18`);
+  await answerHolds("slower");
+  /** @type {Promise<import("playwright-core").Route>} */
+  const held = new Promise((resolve) => page.route("**/a-16.js", resolve, { times: 1 }));
+  await page.getByLabel("Candidate").selectOption("a-16");
+  const request = await held;
+  assert.match(await page.locator("#finding").innerText(), /^\s*Loading the two runs…\s*$/);
+  assert.equal(await page.locator("#comparison *").count(), 0);
+  await request.continue();
+  await page.waitForSelector("#comparison h2");
+});
+
+test("the picker's charts are near the top however many rows changed", async () => {
+  await page.goto(`${home}compare.html#a=a-1&b=b-1`);
+  await answerHolds("candidate");
+  assert.ok((await page.locator("#comparison tr", { hasText: "regressed" }).count()) > 50);
+  const box = await page.locator("#comparison .chart").first().boundingBox();
+  assert.ok(box && box.y < 2500, `${box?.y}`);
+});
+
+test("the picker draws all rows as a diff page does", async () => {
+  /** @param {string} address */
+  const picture = async (address) => {
+    await page.goto(home + address);
+    const figure = page.locator(".finding .chart");
+    const tips = (await figure.locator("svg").getAttribute("data-tips"))?.split("\n") ?? [];
+    const tip = tips.find((line) => line.endsWith("Graph launch (graph_5)"))?.split(" ") ?? [];
+    return { words: await figure.locator("figcaption, li").allTextContents(), x: Number(tip[0]), change: tip[2] };
+  };
+  const [drawn, written] = [await picture("compare.html#a=a-17&b=a-18"), await picture("diffs/a-18.html")];
+  assert.deepEqual([drawn.words, drawn.change], [written.words, written.change]);
+  assert.ok(Math.abs(drawn.x - written.x) <= 2 && drawn.x > 250, `${drawn.x} and ${written.x}`);
+});
+
+test("the filter of a diff does not deny a row that the page left out", async () => {
+  await page.goto(`${home}diffs/a-3.html`);
+  await page.getByRole("searchbox").fill("no such row");
+  assert.match(await page.locator(".filter-status").innerText(), /leaves some rows out.*Compare has them all/);
+});

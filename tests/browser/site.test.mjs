@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 
-import { hipsight, launch, scratch, serve, watchedPage } from "./harness.mjs";
+import { hipsight, launch, pagesIn, scratch, serve, watchedPage } from "./harness.mjs";
 import { writeTeam } from "./synthetic.mjs";
 
 const folder = scratch();
@@ -43,4 +43,20 @@ test("the grid of a fleet shows all eight GPUs of a host on a phone", async () =
   await page.goto(`${home}fleet.html`);
   const box = await page.locator(".grid tbody tr").first().locator(".tile").nth(7).boundingBox();
   assert.ok(box && box.x + box.width <= 390);
+});
+
+test("on a phone, no table hides a figure or a name", async () => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  const versions = pagesIn(join(folder, "site")).filter((path) => path.startsWith("versions/"));
+  for (const path of ["index.html", "fleet.html", "devices.html", ...versions]) {
+    await page.goto(home + path);
+    await page.evaluate(() => document.querySelectorAll("details").forEach((fold) => (fold.open = true)));
+    // A table is laid out anew within two frames of being shown.
+    const hidden = await page.evaluate(async () => {
+      for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+      const wide = [...document.querySelectorAll(".table")].filter((frame) => frame.scrollWidth > frame.clientWidth);
+      return wide.map((frame) => frame.querySelector("thead")?.textContent);
+    });
+    assert.deepEqual(hidden, [], path);
+  }
 });

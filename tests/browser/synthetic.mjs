@@ -3,6 +3,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { hipsight } from "./harness.mjs";
+
 /**
  * @typedef {object} Result
  * @property {string} suite
@@ -179,4 +181,17 @@ export function writeTeam(folder, { nights = 24, gpus = 16 } = {}) {
     '[[exclude]]\nrun = "a-5"\nreason = "A build job shared the node."',
   ];
   writeFileSync(join(folder, "hipsight.toml"), settings.join("\n"));
+}
+
+/**
+ * Bisects 16 builds of a script that prints a made-up time. The sixth cannot be tested, and the
+ * seventh is the first bad one.
+ * @param {string} folder
+ * @param {string[]} flags
+ */
+export function bisect(folder, ...flags) {
+  writeFileSync(join(folder, "step.sh"), "[ $N = 6 ] && exit 125\necho took $((N < 7 ? 100 : 150))\n");
+  const builds = `N=${Array.from({ length: 16 }, (_, index) => index + 1)}`;
+  const figure = ["--metric", "step:ms:lower=took (\\d+)", "--filter", "*step*"];
+  hipsight(folder, "bisect", "--vary", builds, ...figure, "--rounds", "4", "--no-explain", ...flags, "--", "sh", "step.sh");
 }

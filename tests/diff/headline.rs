@@ -65,3 +65,56 @@ fn a_slower_control_is_named_beside_a_slowdown() {
     let diff = ResultsFixture::with([side("a", 1.0), side("b", 1.2)]).json("diff a b");
     assert!(diff["headline"].to_string().contains("so the machine may be the cause"), "{diff}");
 }
+
+/// The headline for copies of three sizes by two methods and three other results, each of which
+/// becomes `factor(its id)` times as slow.
+fn headline_of(factor: impl Fn(&str) -> f64) -> String {
+    let side = |id, factor: &dyn Fn(&str) -> f64| {
+        let copies = ["batch", "loop"].into_iter().flat_map(|method| {
+            [4096, 65536, 1 << 20].map(|bytes| {
+                let params = json!({"params": {"bytes": bytes, "method": method}});
+                time("batch/copy", factor(&format!("{method} {bytes}"))).and(params)
+            })
+        });
+        let others = ["graph/a", "graph/b", "pcie/a"].map(|id| time(id, factor(id)));
+        run(id, 1, copies.chain(others))
+    };
+    let diff = ResultsFixture::with([side("a", &|_| 1.0), side("b", &factor)]).json("diff a b");
+    diff["headline"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_finding_says_what_the_slower_results_have_in_common() {
+    let cases: [(&[&str], &str); 4] = [
+        (&["graph/a", "graph/b"], "Every result of the graph suite is worse, by 20%, and no other"),
+        (
+            &["batch 4096", "batch 65536"],
+            "Every result of “Scattered copy” (batched) up to 64 KiB is",
+        ),
+        (
+            &["batch 4096", "batch 1048576"],
+            "(batched) are found to be worse: 2 of those 3, by 20%.",
+        ),
+        (&["graph/a", "pcie/a"], "In all, 2 of 9 results are worse, by 20%."),
+    ];
+    for (slower, words) in cases {
+        let headline = headline_of(|id| if slower.contains(&id) { 1.2 } else { 1.0 });
+        assert!(headline.contains(words), "{headline}");
+    }
+}
+
+#[test]
+fn a_sure_change_leads_before_a_larger_noisy_one() {
+    let noisy = |value: f64| {
+        let rounds = [0.88, 0.93, 0.97, 1.0, 1.03, 1.07, 1.12].map(|x| [x * value]);
+        time("s/noisy", 1.0).and(json!({"rounds": rounds}))
+    };
+    let [a, b] = [
+        run("a", 1, [noisy(1.0), time("s/sure", 1.0)]),
+        run("b", 2, [noisy(1.3), time("s/sure", 1.25)]),
+    ];
+    let diff = ResultsFixture::with([a, b]).json("diff a b");
+    let headline = diff["headline"].as_str().unwrap();
+    assert!(headline.starts_with("S sure is 25% slower"), "{headline}");
+    assert!(headline.contains("S noisy is 30% slower"), "{headline}");
+}

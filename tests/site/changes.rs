@@ -225,10 +225,7 @@ fn a_report_names_every_step_or_counts_it_and_has_a_command_for_each() {
     let runs = Vec::from_iter((0..6).map(run));
     let fixture = ResultsFixture::with(runs.clone());
     let summary = report(&fixture, &runs);
-    assert_says(
-        &summary,
-        &["Also worse at ROCm 7.4", "Also worse, but left out here: 1 more run."],
-    );
+    assert_says(&summary, &["slower at ROCm 7.4.", "Further results are worse at 1 more run."]);
     assert_says(&fixture.read("report.html"), &["Results change at 2 more runs"]);
     for case in 1..=5 {
         let sides = format!(
@@ -262,7 +259,12 @@ fn variants_without_an_order_are_each_held_against_the_first() {
     });
     let summary = ResultsFixture::with(variants(flags)).output("report e -o report.html");
     assert_says(&summary, &["30% slower", "with F2=1 than with F2=0"]);
-    assert!(!summary.contains("Also worse") && !summary.contains("fixed"), "{summary}");
+    assert!(
+        !summary.contains("slower at")
+            && !summary.contains("are worse")
+            && !summary.contains("fixed"),
+        "{summary}"
+    );
 
     let third =
         (0..4).map(|at| (json!({"env.N": at.to_string()}), if at == 2 { 15.0 } else { 10.0 }));

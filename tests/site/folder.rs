@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::UNIX_EPOCH;
 
 use serde_json::json;
 
@@ -57,11 +57,11 @@ fn a_build_from_the_cache_equals_a_first_one_after_every_kind_of_change() {
 #[test]
 fn adding_a_run_leaves_the_pages_of_old_runs_untouched() {
     let fixture = built(nights(40, |_| 10.0));
-    let written = || fs::metadata(fixture.path("site/runs/n005.html")).unwrap().modified().unwrap();
-    let before = written();
+    let page = fixture.path("site/runs/n005.html");
+    fs::File::open(&page).unwrap().set_modified(UNIX_EPOCH).unwrap();
     fixture.write("results/new.json", night(40, [time("s/a", 10.0)]).to_string());
     fixture.run("site").success();
-    assert_eq!(written(), before);
+    assert_eq!(page.metadata().unwrap().modified().unwrap(), UNIX_EPOCH);
     assert!(fixture.path("site/diffs/n040.html").exists());
 }
 
@@ -111,25 +111,31 @@ fn kept_pages_are_the_newest_and_history_keeps_every_run() {
     assert_eq!(changes(&fixture)[0]["run"], "n008");
 }
 
+/// A folder in the place of a file stops a build just there, with its list of files announced and
+/// only some of them written. A killed build also leaves a part of a file in the staging folder.
 #[test]
-fn a_killed_build_is_mended_by_the_next() {
-    let fixture = ResultsFixture::with(nights(60, |_| 10.0));
-    let written = || fs::read_dir(fixture.path("site/runs")).map_or(0, Iterator::count);
-    let mut killed = 0;
-    for (files, doomed) in [(0, 1), (1, 2), (60, 3), (150, 4)] {
-        let _ = fs::remove_dir_all(fixture.path("site"));
-        let mut build = start_build(&fixture);
-        while written() < files && build.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        build.kill().unwrap();
-        killed += usize::from(!build.wait().unwrap().success());
-        // What the dead build wrote for this run must go too.
-        fs::remove_file(fixture.path(&format!("results/n{doomed:03}.json"))).unwrap();
+fn a_build_that_stopped_half_way_is_mended_by_the_next() {
+    let fixture = built(nights(34, |_| 10.0));
+    for (index, blocked) in ["index.html", "runs/n017.html", "diffs/n033.html"].iter().enumerate() {
+        let added = format!("results/n{:03}.json", 40 + index);
+        fixture.write(&added, night(40 + index, [time("s/a", 10.0)]).to_string());
+        let blocked = fixture.path(&format!("site/{blocked}"));
+        fs::remove_file(&blocked).unwrap();
+        fs::create_dir(&blocked).unwrap();
+        fixture.refuses("site", "cannot write");
+        assert_says(
+            &fixture.read("site/.hipsight/files"),
+            &[&format!("runs/n{:03}.html", 40 + index)],
+        );
+
+        fs::remove_dir(&blocked).unwrap();
+        fixture.write("site/.hipsight/staging/file-1", "<!doctype ht");
+        // What the stopped build wrote for this run must go too.
+        fixture.write(&format!("site/runs/n{:03}.html", 40 + index), "written just before");
+        fs::remove_file(fixture.path(&added)).unwrap();
         fixture.run("site").success();
         assert_current(&fixture, "");
     }
-    assert!(killed > 0);
 }
 
 #[test]

@@ -205,7 +205,7 @@ fn a_new_method_is_no_regression_and_closes_none() {
         assert!(changes(&fixture).is_empty());
         assert_says(
             &words(&fixture, "history/"),
-            &["Since 2026-01-09, hipsight measures 1 result differently", "measured differently"],
+            &["Since 2026-01-09, hipsight measures 1 result differently", "measured anew"],
         );
     }
     let regressed_before = revised(nights(24, |night| [10.0, 12.0, 5.0][night / 8]), 16);

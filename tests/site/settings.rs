@@ -1,9 +1,10 @@
 //! `hipsight.toml`.
 
 use predicates::str::contains;
+use serde_json::json;
 
-use crate::reader::{assert_says, changes, nights, words};
-use crate::results_fixture::ResultsFixture;
+use crate::reader::{assert_says, changes, checked, nights, on_host, words};
+use crate::results_fixture::{And, ResultsFixture};
 
 fn with_settings(settings: impl AsRef<[u8]>, level: impl Fn(usize) -> f64) -> ResultsFixture {
     let fixture = ResultsFixture::with(nights(20, level));
@@ -67,6 +68,53 @@ fn an_excluded_run_keeps_its_page_and_is_no_baseline() {
 fn a_setting_that_names_nothing_gets_a_warning() {
     let fixture = with_settings("[budgets]\n's/typo' = 1\n[[baseline]]\nrun = 'n01'", step);
     fixture.run("site").success().stderr(contains("`n01`")).stderr(contains("`s/typo`"));
+}
+
+#[test]
+fn every_setting_shows_on_the_pages_that_it_concerns() {
+    let versioned = nights(20, step).into_iter().enumerate().map(|(night, run)| {
+        run.and(json!({"runtime": {"version": if night < 14 { "7.1" } else { "7.2" }}}))
+    });
+    let fixture = ResultsFixture::with(versioned);
+    let settings = "[budgets]\n's/a' = 12\n[[note]]\nrun = 'n003'\ntext = 'New fans.'\n\
+                    [[exclude]]\nrun = 'n005'\nreason = 'A build ran.'\n\
+                    [[accept]]\nmetric = 's/a'\nrun = 'n014'\nreason = 'It saves memory.'";
+    fixture.write("hipsight.toml", settings);
+    fixture.run("site").success().stderr("");
+    for page in ["history/", "versions.html", "versions/"] {
+        assert_says(&words(&fixture, page), &["New fans.", "A build ran.", "It saves memory."]);
+    }
+    for page in ["history/", "runs/n019"] {
+        assert_says(&words(&fixture, page), &["1 budget met", "11.0 µs 12.0 µs met"]);
+    }
+    assert_says(&words(&fixture, "index"), &["1 budget met 1 problem accepted 1 run excluded"]);
+}
+
+#[test]
+fn the_start_of_an_id_names_the_run_of_every_host() {
+    let of_host = |host: &'static str| {
+        nights(20, step).into_iter().map(move |run| {
+            let id = format!("{}-{host}", run["id"].as_str().unwrap());
+            on_host(host, run).and(json!({"id": id}))
+        })
+    };
+    let fixture = ResultsFixture::with(of_host("ash").chain(of_host("elm")));
+    let settings = "[[baseline]]\nrun = 'n001'\n[[note]]\nrun = 'n003'\ntext = 'New fans.'\n\
+                    [[exclude]]\nrun = 'n005'\nreason = 'A build ran.'\n\
+                    [[accept]]\nmetric = 's/a'\nrun = 'n014'\nreason = 'Known.'";
+    fixture.write("hipsight.toml", settings);
+    fixture.run("site").success().stderr("");
+    for host in ["ash", "elm"] {
+        assert_says(
+            &words(&fixture, &format!("history/{host}")),
+            &["New fans.", "A build ran.", "pinned"],
+        );
+    }
+    assert_eq!(checked(&fixture, "")["accepted"][0]["hosts"], json!(["ash", "elm"]));
+
+    // A start that fits every run accepts only what had begun by the first.
+    fixture.write("hipsight.toml", "[[accept]]\nmetric = 's/a'\nrun = 'n'\nreason = 'Known.'");
+    assert_eq!(checked(&fixture, "")["status"], "problems");
 }
 
 #[test]

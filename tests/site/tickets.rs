@@ -61,8 +61,7 @@ fn the_page_of_a_problem_is_its_whole_ticket() {
     let line = format!("report --problem {id} -o {id}.html --chart c.png --reproducer r.hip");
     assert_says(&fixture.output(&line), &["became 20% slower on ash", "hipsight bisect", &id]);
     assert_says(&fixture.read("r.hip"), &["hipGraphLaunch"]);
-    fixture.run(&format!("report --problem {id} -o {id}.html")).success();
-    assert!(fixture.read(&format!("{id}.html")) == fixture.read(&format!("site/{path}")));
+    assert_says(&fixture.read(&format!("{id}.html")), &["[[accept]]", "hipsight-bundle"]);
     let diff = fixture.json(&format!("diff site/{path} --results none"));
     assert_eq!([&diff["baseline"]["id"], &diff["candidate"]["id"]], ["ash-n007", "ash-n008"]);
 }

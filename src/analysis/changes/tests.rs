@@ -63,7 +63,7 @@ fn single_rounds_do_not_pass_for_no_change() {
 fn another_slowdown_is_told_with_its_own_version() {
     let runs =
         [(1.0, 1.0), (2.0, 1.0), (2.0, 1.5)].map(|(a, b)| run([time("s/a", a), time("s/b", b)]));
-    assert_says(&versions(runs), "first shows at 7.1. Also worse at 7.2: S b, 50% slower");
+    assert_says(&versions(runs), "first shows at 7.1. S b is 50% slower at 7.2.");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_cause_in_the_middle_of_a_series_is_named() {
     let mut runs = timed(&[1.0, 1.0, 2.0, 2.0]);
     assert_says(&runs, "No other difference was found");
     runs[2].environment.insert("os.kernel".into(), "6.9".into());
-    assert_says(&runs, "Also different: os.kernel at 7.2 and 7.3.");
+    assert_says(&runs, "The runs also differ in os.kernel at 7.2 and 7.3.");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::bundle::facts::Difference;
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, Doubt};
 use crate::stats::Verdict;
+use crate::stats::thresholds::HEADLINE_LEAD;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
@@ -66,16 +67,26 @@ fn rank(row: &Row) -> impl Ord + use<> {
     (row.verdict, !row.suspect, row.is_control(), row.statistic, was_always_skipped, size)
 }
 
+/// The least that its interval allows the change to be, and more for a metric that sums a run up.
+fn weight(row: &Row) -> f64 {
+    let least = row.interval.map(|ends| ends.map(|end| end.ln_1p().abs())).map(|[a, b]| a.min(b));
+    least.unwrap_or(row.magnitude()) * if row.is_headline() { HEADLINE_LEAD } else { 1.0 }
+}
+
 impl Comparison {
     /// All rows, the [`worst_first`].
     pub fn ranked(&self) -> Vec<&Row> {
         self.rows.iter().sorted_by_cached_key(|row| rank(row)).collect()
     }
 
-    /// The broken, regressed, fixed and improved rows, ranked.
+    /// The broken, regressed, fixed and improved rows. Among those of one verdict, the surest and most
+    /// telling comes first, which may not be the largest.
     pub fn changes(&self) -> Vec<&Row> {
         let changes = self.rows.iter().filter(|row| row.verdict.is_change());
-        changes.sorted_by_cached_key(|row| rank(row)).collect()
+        let rank = |row: &&Row| {
+            (row.verdict, row.is_control(), row.statistic, Reverse(weight(row).to_bits()))
+        };
+        changes.sorted_by_cached_key(rank).collect()
     }
 
     /// The suspects, with those of the metric that moved most in all first.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::bundle::Better;
-use crate::bundle::summary::{Summary, suite_of};
+use crate::bundle::summary::{Summary, result_of, suite_of};
 use crate::catalog;
 use crate::stats::Verdict;
 
@@ -136,6 +136,12 @@ impl Row {
     /// Whether it measures the host alone.
     pub fn is_control(&self) -> bool {
         catalog::is_control(self.suite())
+    }
+
+    /// Whether its metric is one that sums a run up.
+    pub fn is_headline(&self) -> bool {
+        let result = result_of(&self.id);
+        catalog::metric(&result.suite, &result.name).is_some_and(|it| !it.headlines.is_empty())
     }
 
     /// Whether either run has a figure for it.

@@ -39,6 +39,8 @@ pub struct ArchivedRun<'a> {
 pub enum IdleSetting<'a> {
     UnknownRun(&'a str),
     BaselineInNoSeries(&'a str),
+    /// It names several runs of one series.
+    AmbiguousBaseline(&'a str),
     Budget(&'a str),
     Acceptance(&'a Acceptance),
 }
@@ -72,8 +74,8 @@ impl<'a> Archive<'a> {
         self.positions[record.head.id.as_str()]
     }
 
-    /// The position of the run that a setting names by its id, or by the start of its id.
-    pub fn named(&self, name: &str) -> Option<usize> {
+    /// The positions of the runs that a setting names by an id, or by the start of their ids.
+    pub fn named(&self, name: &str) -> Vec<usize> {
         series::named(self.runs.iter().map(|run| &run.record.head), name)
     }
 
@@ -106,21 +108,27 @@ impl<'a> Archive<'a> {
     }
 
     pub fn idle_settings(&self) -> Vec<IdleSetting<'a>> {
-        let unknown = self.config.named_runs().filter(|name| self.named(name).is_none());
-        let is_loose =
-            |name: &&String| self.named(name).is_some_and(|at| self.runs[at].series.is_none());
-        let pins = self.config.baselines.iter().map(|pin| &pin.run).filter(is_loose);
+        let unknown = self.config.named_runs().filter(|name| self.named(name).is_empty());
+        let pins = self.config.baselines.iter().filter_map(|pin| {
+            let name = &pin.run;
+            let named = self.named(name);
+            let series = named.iter().filter_map(|&at| self.runs[at].series).collect_vec();
+            match series[..] {
+                [] => named.first().map(|_| IdleSetting::BaselineInNoSeries(name)),
+                _ => (!series.iter().all_unique()).then_some(IdleSetting::AmbiguousBaseline(name)),
+            }
+        });
         let results = self.runs.iter().rev().flat_map(|run| &run.record.results);
         let budgets = self.config.idle_budgets(results.map(|(it, _)| it.id.as_str()));
         (unknown.map(|name| IdleSetting::UnknownRun(name)))
-            .chain(pins.map(|name| IdleSetting::BaselineInNoSeries(name)))
+            .chain(pins)
             .chain(budgets.map(|pattern| IdleSetting::Budget(pattern)))
             .collect()
     }
 
     fn annotate(&mut self) {
         for note in &self.config.notes {
-            if let Some(position) = self.named(&note.run) {
+            for position in self.named(&note.run) {
                 self.runs[position].notes.push(note);
             }
         }
@@ -134,8 +142,12 @@ impl<'a> Archive<'a> {
             (host, device.name, device.partition, program)
         };
         let gpus_in_host = groups.iter().counts_by(|(key, _)| model_in_host(key));
-        let pins: Vec<usize> =
-            self.config.baselines.iter().filter_map(|pin| self.named(&pin.run)).collect();
+        let pins = self.config.baselines.iter().flat_map(|pin| {
+            let by_series =
+                group_by(self.named(&pin.run), |&at| SeriesKey::of(&self.runs[at].record.head));
+            by_series.into_iter().filter_map(|(_, named)| named.into_iter().exactly_one().ok())
+        });
+        let pins = pins.collect_vec();
         let is_pinned = |run: &&Record| pins.contains(&self.position(run));
         let sequence = |(_, runs): &(_, Vec<&'a Record>)| {
             let runs = series::comparable(runs);

@@ -10,14 +10,15 @@ use super::model::{Evidence, Occurrence};
 use crate::analysis::history::{Archive, IdleSetting};
 use crate::config::Acceptance;
 use crate::stats::thresholds::WORSE_THAN_ACCEPTED;
+use crate::store::Record;
 
 /// An `[[accept]]` entry, ready to be matched.
 struct Rule<'a> {
     acceptance: &'a Acceptance,
     metric: Option<WildMatch>,
     host: Option<WildMatch>,
-    /// When the run that it names started.
-    until: Option<Option<DateTime<Utc>>>,
+    /// The runs that it names, oldest first, each with the position of its series.
+    runs: Vec<(Option<usize>, &'a Record)>,
 }
 
 /// Marks the occurrences that are accepted, and returns the entries that cover none.
@@ -39,22 +40,23 @@ pub fn apply<'a>(
 /// An entry that names an unknown run accepts nothing.
 fn rules<'a>(archive: &Archive<'a>) -> Vec<Rule<'a>> {
     let rule = |acceptance: &'a Acceptance| {
-        let until = match &acceptance.run {
-            Some(name) => Some(archive.runs[archive.named(name)?].record.head.started),
-            None => None,
-        };
-        Some(Rule {
+        let named = acceptance.run.iter().flat_map(|name| archive.named(name));
+        let runs = named.map(|position| archive.runs[position].record);
+        let runs =
+            runs.map(|run| (archive.series_of(run).map(|it| it.position), run)).collect_vec();
+        (acceptance.run.is_none() || !runs.is_empty()).then(|| Rule {
             acceptance,
             metric: acceptance.metric.as_deref().map(WildMatch::new),
             host: acceptance.host.as_deref().map(WildMatch::new),
-            until,
+            runs,
         })
     };
     archive.config.acceptances.iter().filter_map(rule).collect()
 }
 
 impl Rule<'_> {
-    /// With a run, it covers only what had begun by then.
+    /// With a run, it covers only what had begun by then. Of several runs, the first counts, and
+    /// first of all one of the same series.
     fn covers(&self, occurrence: &Occurrence) -> bool {
         let matches = |glob: &Option<WildMatch>, text: Option<&str>| {
             glob.as_ref().is_none_or(|glob| glob.matches(text.unwrap_or_default()))
@@ -63,7 +65,9 @@ impl Rule<'_> {
             occurrence.regression().map(|it| occurrence.series.history.runs[it.earliest]);
         let start = earliest.or(occurrence.first_run);
         let start = start.unwrap_or(occurrence.series.newest()).head.started;
-        self.until.is_none_or(|until| start <= until && !has_worsened_since(occurrence, until))
+        let own = self.runs.iter().find(|(series, _)| *series == Some(occurrence.series.position));
+        let until = own.or(self.runs.first()).map(|(_, run)| run.head.started);
+        until.is_none_or(|until| start <= until && !has_worsened_since(occurrence, until))
             && self.acceptance.kind.is_none_or(|kind| kind == occurrence.kind())
             && matches(&self.metric, occurrence.id())
             && matches(&self.host, occurrence.series.key.host.as_deref())

@@ -160,15 +160,19 @@ fn is_over(metric: &Definition, value: f64, budget: f64) -> bool {
     metric.sign() * (value - budget) > 0.0
 }
 
-/// The results of one run that are worse than their budgets, each with its value and its budget.
-pub fn over_budget_in<'a>(
-    run: &'a Record,
-    config: &Config,
-) -> impl Iterator<Item = (&'a Definition, f64, f64)> {
+/// A result of one run against its budget.
+pub struct Budgeted<'a> {
+    pub metric: &'a Definition,
+    pub value: f64,
+    pub budget: f64,
+    pub is_over: bool,
+}
+
+pub fn budgets_in<'a>(run: &'a Record, config: &Config) -> impl Iterator<Item = Budgeted<'a>> {
     let working = run.results.iter().filter(|(_, reading)| reading.status == Status::Ok);
     working.filter_map(|(metric, reading)| {
         let budget = config.budget(&metric.id)?;
         let value = median(&reading.medians)?;
-        is_over(metric, value, budget).then_some((metric, value, budget))
+        Some(Budgeted { metric, value, budget, is_over: is_over(metric, value, budget) })
     })
 }

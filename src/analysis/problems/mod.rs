@@ -27,7 +27,7 @@ use super::history::{Archive, IdleSetting, Series};
 use super::order::natural;
 use crate::catalog;
 pub use crate::config::ProblemKind as Kind;
-pub use cases::over_budget_in;
+pub use cases::budgets_in;
 pub use model::{Evidence, Incident, Occurrence, Problem};
 pub use obstacles::Obstacle;
 use presence::Deadline;

@@ -4,6 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
+use crate::analysis::history::Archive;
 use crate::analysis::problems::{Incident, Kind, Problem};
 use crate::bundle::Bundle;
 use crate::bundle::facts::facts;
@@ -66,6 +67,15 @@ impl NoteView {
             Self::new(note.text.as_deref().unwrap_or_default(), note.ticket.as_ref(), config)
         };
         notes.iter().map(view).collect()
+    }
+
+    /// Those on a run at which it began, on any host, and why it is accepted.
+    pub fn of_problem(problem: &Problem, archive: &Archive) -> Vec<Self> {
+        let starts = problem.occurrences.iter().filter_map(|it| it.first_run);
+        let notes = starts.flat_map(|run| &archive.runs[archive.position(run)].notes).copied();
+        let notes = notes.unique_by(|&note| std::ptr::from_ref(note)).collect_vec();
+        let accepted = Self::of_acceptance(problem, archive.config);
+        Self::all(&notes, archive.config).into_iter().chain(accepted).collect()
     }
 
     pub fn of_acceptance(problem: &Problem, config: &Config) -> Option<Self> {

@@ -72,6 +72,8 @@ shared_with_script! {
     /// How strongly a result may be taken to follow its suite.
     pub const MAX_SLOPE: f64 = 1.5;
 
+    /// A change of a metric that sums a run up leads a finding before one that is this many times as large.
+    pub const HEADLINE_LEAD: f64 = 2.5;
     /// From this factor up, drift costs enough power to be worth a warning.
     pub const NOTABLE_DRIFT: f64 = 1.5;
     /// From this ratio of two runs' mean clocks, the reader is told that figures are at one clock.

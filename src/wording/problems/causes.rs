@@ -7,6 +7,7 @@ use crate::analysis::changes::{Change, Shape, Timeline};
 use crate::analysis::history::versions::CARD_NAMES;
 use crate::analysis::problems::{Kind, Occurrence};
 use crate::bundle::facts::{Difference, differences};
+use crate::bundle::keys::{PROGRAM_HASH, SCRIPT_HASH};
 use crate::wording::label;
 
 /// What else changed when a problem began, where that can have a bearing on it.
@@ -75,8 +76,10 @@ pub fn facts(differences: &[Difference]) -> String {
     let shown = if unlike_libraries == 0 { ranked.len() } else { unlike_libraries };
     let shown = shown.min(MOST_NAMED).max(leading.min(3 * MOST_NAMED));
     let named = ranked[..shown].iter().map(|fact| {
-        let [a, b] =
-            fact.values().map(|value| value.chars().take(LONGEST_FACT).collect::<String>());
+        if [PROGRAM_HASH, SCRIPT_HASH].contains(&&*fact.key) {
+            return crate::wording::differences::cause(fact);
+        }
+        let [a, b] = label::cut_apart(fact.values(), LONGEST_FACT);
         format!("{} from {a} to {b}", fact.key)
     });
     let rest = (shown < ranked.len()).then(|| label::count(ranked.len() - shown, "other fact"));

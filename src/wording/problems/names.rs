@@ -19,11 +19,7 @@ impl Series<'_> {
 
     /// The device, and the program if it is not the suites that were run.
     pub fn subject(&self) -> String {
-        [label::device_name(&self.latest.head)]
-            .into_iter()
-            .chain(self.program())
-            .collect::<Vec<_>>()
-            .join(" · ")
+        label::subject(&self.latest.head)
     }
 
     /// `node12, GPU 3 · AMD Instinct MI300X`.
@@ -112,7 +108,13 @@ impl Display for IdleSetting<'_> {
         f.write_str("hipsight.toml: ")?;
         match self {
             Self::UnknownRun(name) => {
-                write!(f, "`{name}` is not the id, or the start of the id, of exactly one run")
+                write!(f, "`{name}` is not the id, or the start of the id, of any run")
+            }
+            Self::AmbiguousBaseline(name) => {
+                write!(
+                    f,
+                    "the baseline `{name}` names several runs of one series, and so pins none of them"
+                )
             }
             Self::BaselineInNoSeries(name) => write!(f, "the baseline `{name}` is in no series"),
             Self::Budget(pattern) => write!(f, "the budget `{pattern}` matches no result"),

@@ -149,13 +149,19 @@ pub(super) fn places<'a: 'b, 'b>(
 /// A program is named, since its results' own names may not tell it from another.
 fn place_of(series: &Series) -> String {
     match series.program() {
-        Some(program) => format!(
-            "{} in `{}`",
-            series.place(),
-            program.chars().take(LONGEST_FACT).collect::<String>()
-        ),
+        Some(program) => format!("{} in `{}`", series.place(), both_ends(&program)),
         None => series.place(),
     }
+}
+
+/// Long commands mostly differ in their last words.
+fn both_ends(command: &str) -> String {
+    let characters = command.chars().collect_vec();
+    if characters.len() <= 2 * LONGEST_FACT {
+        return command.into();
+    }
+    let end = &characters[characters.len() - LONGEST_FACT..];
+    characters[..LONGEST_FACT].iter().chain(&['…']).chain(end).collect()
 }
 
 /// When a problem began, and how much evidence there is where that is little.

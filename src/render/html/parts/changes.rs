@@ -9,9 +9,10 @@ use crate::bundle::facts::Difference;
 use crate::bundle::summary::result_of;
 use crate::render::text::Cells;
 use crate::table::{Cell, Table, Tag, Tone};
-use crate::wording::label::differing_entries;
+use crate::wording::label::{cut_apart, differing_entries};
 
 const MOST_DIFFERENCES: usize = 300;
+const LONGEST_VALUE: usize = 400;
 
 pub fn verdict_tag(verdict: Verdict) -> Tag {
     let tone = match verdict {
@@ -51,11 +52,9 @@ pub fn row_table(rows: &[&Row], most: usize) -> Table {
 
 pub fn difference_table(differences: &[Difference], sides: [&str; 2]) -> Table {
     let row = |fact: &Difference| {
-        [fact.key.clone()]
-            .into_iter()
-            .chain(differing_entries(&fact.values()))
-            .map(Cell::new)
-            .collect()
+        let values = differing_entries(&fact.values());
+        let values = cut_apart([&values[0], &values[1]], LONGEST_VALUE);
+        [fact.key.clone()].into_iter().chain(values).map(Cell::new).collect()
     };
     let table = Table::default().text(["Fact"]).text(sides);
     table.first_rows(MOST_DIFFERENCES, differences.iter().map(row)).stacked()

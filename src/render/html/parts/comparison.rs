@@ -36,6 +36,7 @@ pub struct ComparisonBody {
     failures: Table,
     changes: Table,
     has_verdict: bool,
+    has_intervals: bool,
     explanation: Option<ExplanationBlock>,
     charts: Vec<ChartBlock>,
     /// The rows that are in neither table, by suite, each with a count of its verdicts.
@@ -61,6 +62,7 @@ impl ComparisonBody {
             answer,
             failures: row_table(&failures, room.failures),
             has_verdict: changes.iter().any(|row| row.verdict.is_change()),
+            has_intervals: changes.iter().any(|row| row.interval.is_some()),
             changes: Table { omitted, ..row_table(&changes, room.changes) },
             explanation: None,
             charts: charts.into_iter().map(ChartBlock::new).collect(),

@@ -54,14 +54,14 @@ fn chart(explanation: &Explanation) -> Chart {
     // Sums have no elapsed time. Their waits, which add none, are left in both totals.
     let sums = explanation.totals.iter().map(|amount| amount.time[0]).sum();
     let first = explanation.elapsed.map_or(sums, |[baseline, _]| baseline);
-    let total = |label: &str, value: f64, series| WaterfallRow {
+    let total = |label: &str, value: f64, colour| WaterfallRow {
         label: label.into(),
         span: [0.0, value],
         figure: time(value),
-        colour: Palette::Series(series),
+        colour,
     };
     let largest = parts.iter().map(|(_, added)| *added).fold(0.0, f64::max);
-    let mut rows = vec![total("Baseline", first, 0)];
+    let mut rows = vec![total("Baseline", first, Palette::Muted)];
     let mut reached = first;
     for (label, added) in parts {
         let is_cause = explanation.cause.is_some() && added > largest / 4.0;
@@ -70,7 +70,7 @@ fn chart(explanation: &Explanation) -> Chart {
         rows.push(WaterfallRow { label: label.into(), span, figure: signed_time(added), colour });
         reached += added;
     }
-    rows.push(total("Candidate", reached, 1));
+    rows.push(total("Candidate", reached, Palette::Series(0)));
     Chart {
         title: "Time under the profiler".into(),
         note: wording::method(explanation),

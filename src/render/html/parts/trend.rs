@@ -163,8 +163,7 @@ impl<'a> Trends<'a> {
         };
         let is_few = self.upgrades.len() <= MOST_VERSION_MARKS;
         let upgrades = self.upgrades.iter().copied().filter(|&(at, _)| is_few || has_step(at));
-        let new_methods =
-            methods.iter().skip(1).map(|track| (track.values[0].0, "measured differently"));
+        let new_methods = methods.iter().skip(1).map(|track| (track.values[0].0, "measured anew"));
         let marks = new_methods.chain(upgrades).sorted_by_key(|&(at, _)| at);
         marks.map(|(at, name)| (at as f64 - 0.5, name.into())).collect()
     }

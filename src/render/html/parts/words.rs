@@ -15,7 +15,7 @@ pub struct Side {
 
 impl Side {
     pub fn new(role: &str, run: &Bundle) -> Self {
-        let name = format!("{} · {}", label::device_name(run), byline(run));
+        let name = format!("{} · {}", label::subject(run), byline(run));
         Self { role: role.into(), name, link: None, tags: caveat_tags(run) }
     }
 }

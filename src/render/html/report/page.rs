@@ -168,6 +168,10 @@ impl<'a> Report<'a> {
             || runs.iter().all(|run| alternated(&runs[0], run))
     }
 
+    fn is_of_logs(&self) -> bool {
+        self.outline.comparison.as_ref().is_some_and(|comparison| comparison.is_of_logs)
+    }
+
     fn file(&self, suffix: &str) -> String {
         reproduce::quote(self.header.file_name()) + suffix
     }

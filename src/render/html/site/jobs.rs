@@ -129,6 +129,7 @@ fn series_jobs<'a>(site: &'a Site, series: &'a Series, settings: &str) -> Vec<Jo
         series.place(),
         series.colour().class(),
         identities(site, &series.runs),
+        identities(site, &pages::settings::excluded_from(site, series)),
         history::problem_sentences(site, series),
     ));
     let further = Arc::new(history::further_pages(series));

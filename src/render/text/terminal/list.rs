@@ -12,9 +12,10 @@ pub fn list<'a>(runs: impl Iterator<Item = &'a Bundle> + Clone) -> String {
         let started = run.started.map(|time| time.format("%Y-%m-%d %H:%M").to_string());
         let started = started.as_deref().unwrap_or("date unknown");
         format!(
-            "{}  {started:<16}  {}\n",
+            "{}  {started:<16}  {}{}\n",
             pad(&run.id, id_width.min(64), false),
-            plain(&label::run(run))
+            plain(&label::run(run)),
+            label::program(run).map(|command| format!(": {}", plain(&command))).unwrap_or_default()
         )
     };
     runs.map(line).collect()

@@ -100,8 +100,7 @@ pub fn report(site: &Site, bisection: &Bisection) -> Result<String> {
     let paths = step.runs.iter().map(|run| &site.run(run).stored.path);
     let sources: Vec<String> = paths.map(|path| bundle::read_text(path)).try_collect()?;
     let runs: Vec<_> = sources.iter().map(|text| bundle::parse(text)).try_collect()?;
-    let file_name = Some(format!("{}.html", address::slug(bisection.id)));
-    let header = ReportHeader { file_name, ..ReportHeader::default() };
+    let header = ReportHeader::on_site(&address::slug(bisection.id));
     let outline = Outline::new(&runs, site.smallest_change);
     Ok(Report::new(&outline, &header, &sources, &[]).render()?)
 }
@@ -120,7 +119,7 @@ impl Summary {
         let comparison = compare(links.site, step);
         let figures = Figures { bisection, subject: bisection.subject(&comparison) };
         let head = &bisection.newest().head;
-        let subject = label::program(head).unwrap_or(label::device_name(head));
+        let subject = label::subject(head);
         let byline = [Some(subject), head.host.clone(), Some(label::date(head) + " UTC")];
         Self {
             byline: byline.into_iter().flatten().join(" · "),
@@ -210,8 +209,8 @@ impl Figures<'_> {
             vec![
                 Cell::new(&builds[build].name)
                     .link(run.and_then(|run| links.run(run)))
-                    .note([&place].into_iter().chain(subject).join(" · ")),
-                Cell::default().tags([tone.tag(state)]).note(reason.unwrap_or_default()),
+                    .note([&place].into_iter().chain(subject).chain(&reason).join(" · ")),
+                Cell::default().tags([tone.tag(state)]),
                 Cell::new(self.figure(build)),
                 Cell::new(
                     change
@@ -267,11 +266,17 @@ fn steps(links: Links, bisection: &Bisection) -> Table {
         let [first, second] = step.builds.map(|build| &bisection.builds[build].name);
         let rows = compare(links.site, step).rows;
         let tags = tally(rows.iter().map(|row| row.verdict).filter(|verdict| verdict.is_change()));
+        let is_skipped = |&at: &usize| bisection.builds[at].state == BuildState::Skipped;
+        let otherwise = if step.builds.iter().any(is_skipped) {
+            "nothing: one is skipped"
+        } else {
+            "no sure change"
+        };
         vec![
             Cell::new(format!("{second} against {first}"))
                 .link(links.diff(step.runs[1]))
                 .note(format!("step {}, {}", step.number, words::purpose(step.purpose))),
-            Cell::new(if tags.is_empty() { "no sure change" } else { "" }).tags(tags),
+            Cell::new(if tags.is_empty() { otherwise } else { "" }).tags(tags),
         ]
     };
     Table::default()

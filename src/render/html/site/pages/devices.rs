@@ -8,7 +8,7 @@ use super::{DEVICES, Links};
 use crate::analysis::group::group_by;
 use crate::analysis::history::devices::{Lead, Model, contested, headline, leaders, models};
 use crate::bundle::figure::Figure;
-use crate::bundle::{Better, SourceKind};
+use crate::bundle::{Better, Bundle, SourceKind};
 use crate::chart::plan::{self, names};
 use crate::chart::{BarRow, Bars, Chart, Limit, Palette, Plot, Spread};
 use crate::config::is_web_link;
@@ -59,9 +59,14 @@ pub fn render(site: &Site) -> Result<String> {
         !metric.about.params.contains_key("from") && values(&imported, metric).count() > 1
     };
     let runs = measured_models.iter().flat_map(|model| &model.runs);
+    // Two models at one address of one host cannot have been in one machine at one time.
+    let slots = runs
+        .clone()
+        .filter_map(|run| Some((&run.head.host, run.head.device.pci_address.as_ref()?)));
     let page = DevicesPage {
         answer: failing(&measured) + &leading(&measured_models, &measured, site.smallest_change),
-        hosts_differ: !runs.map(|run| &run.head.host).all_equal(),
+        hosts_differ: !runs.map(|run| machine(&run.head)).all_equal()
+            || !slots.clone().all_unique(),
         failures: failures(&measured),
         measured: Lineup::new(links, &measured, &headline(&measured_models)),
         tables: tables(&measured[..measured.len().min(MOST_DEVICES)]),
@@ -73,6 +78,18 @@ pub fn render(site: &Site) -> Result<String> {
         has_simulated: !simulated.is_empty(),
     };
     links.page(DEVICES, "Devices", page)
+}
+
+/// Rented machines often share one host name, and then differ in these facts.
+fn machine(run: &Bundle) -> [Option<&String>; 5] {
+    let fact = |key: &str| run.environment.get(key);
+    [
+        run.host.as_ref(),
+        fact("cpu.model"),
+        fact("os.kernel"),
+        fact("driver.version"),
+        fact("gpu.count"),
+    ]
 }
 
 fn devices<'a>(site: &Site, models: &'a [Model<'a>]) -> Vec<Device<'a>> {

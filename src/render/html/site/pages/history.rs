@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use askama::Template;
 
-use super::{HISTORY, Link, Links, event, existing};
+use super::{HISTORY, Link, Links, event, existing, settings};
 use crate::analysis::changes::{Event, Track};
 use crate::analysis::group::group_by;
 use crate::analysis::history::Series;
@@ -49,6 +49,8 @@ struct Summary {
     problems: Table,
     watched: Table,
     accepted: Table,
+    budgets: Table,
+    remarks: Table,
     events: Vec<Card>,
     older_events: usize,
 }
@@ -160,6 +162,8 @@ impl Summary {
             problems: card::table(&open, |it| links.problem(it)).at_most(500).collapsible(),
             watched: card::watched_table(&watched, |it| links.problem(it)),
             accepted: card::accepted_table(&accepted, site.config, |it| links.problem(it)),
+            budgets: settings::budgets(site, series.latest).closed(),
+            remarks: settings::remarks(links, &[series]),
             events: events.iter().rev().take(MOST_EVENTS).enumerate().map(card).collect(),
             older_events: events.len().saturating_sub(MOST_EVENTS),
         }

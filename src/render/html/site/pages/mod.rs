@@ -12,6 +12,7 @@ pub mod picker;
 pub mod problem;
 pub mod run;
 pub mod runs;
+pub mod settings;
 pub mod versions;
 
 use super::address::{DEVICES, FLEET, HISTORY, OVERVIEW, VERSIONS};

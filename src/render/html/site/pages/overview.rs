@@ -7,7 +7,7 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
-use super::{Link, Links, OVERVIEW, bisection, event, existing, runs};
+use super::{Link, Links, OVERVIEW, bisection, event, existing, runs, settings};
 use crate::analysis::changes::Event;
 use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Diff, Statistic, compare};
@@ -16,7 +16,8 @@ use crate::analysis::history::Series;
 use crate::analysis::order::natural;
 use crate::analysis::problems::{Incident, Problem};
 use crate::bundle::figure::Figure;
-use crate::render::check::card::{self, Card};
+use crate::bundle::keys::GIT_COMMIT;
+use crate::render::check::card::{self, Card, NoteView};
 use crate::render::html::parts::trend::{self, Trends};
 use crate::render::html::parts::{
     Cell, ChartBlock, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
@@ -24,7 +25,7 @@ use crate::render::html::parts::{
 use crate::render::html::site::model::Site;
 use crate::store::{Definition, Reading, Record};
 use crate::wording::findings::Finding;
-use crate::wording::label::{self, date, day, device_name};
+use crate::wording::label::{self, date, day};
 use crate::wording::problems as words;
 use crate::wording::{Answer, change, comparison, series};
 
@@ -36,6 +37,7 @@ const MOST_SERIES_CARDS: usize = 12;
 const CARDS_IN_A_FLEET: usize = 2;
 const MOST_ROWS: usize = 1000;
 const FIGURES_IN_A_ROW: usize = 5;
+const FEW_FIGURES: usize = 6;
 const MOST_EXPERIMENTS: usize = 60;
 const MOST_BISECTIONS: usize = 10;
 
@@ -65,7 +67,10 @@ struct SeriesCard<'a> {
     series: &'a Series<'a>,
     tags: Vec<Tag>,
     byline: String,
+    notes: Vec<NoteView>,
     figures: Vec<KeyFigure>,
+    /// Of the first figure, where there are so few that it has room.
+    chart: Option<ChartBlock>,
     findings: Vec<(String, Vec<Finding>)>,
     links: Vec<Link>,
 }
@@ -169,7 +174,7 @@ fn incident_card(links: Links, incident: &Incident) -> Card {
     let statistic = worst.regression().map_or(Statistic::Median, |it| it.row.statistic);
     let trends = Trends::new(links.site.config, worst.series);
     Card {
-        notes: first.map(|run| event::notes(links.site, links.site.run(run))).unwrap_or_default(),
+        notes: NoteView::of_problem(lead, links.site.archive),
         chart: worst.id().and_then(|id| trends.of_result(id, statistic)).map(ChartBlock::new),
         links: existing([
             ("The report for a ticket", links.problem(lead)),
@@ -217,10 +222,24 @@ fn series_card<'a>(links: Links, series: &'a Series) -> Result<SeriesCard<'a>> {
         })
     };
     let head = &series.latest.head;
+    let site = links.site;
+    let first =
+        series.latest.headline().next().filter(|_| series.latest.headline.len() <= FEW_FIGURES);
+    let chart = first
+        .and_then(|(it, _)| Trends::new(site.config, series).of_result(&it.id, Statistic::Median));
+    let commit = head.environment.get(GIT_COMMIT).map(|commit| format!(" · commit {commit:.7}"));
     Ok(SeriesCard {
         series,
-        tags: [caveat_tags(head), problem_tags(links.site, series)].concat(),
-        byline: byline(head),
+        tags: [caveat_tags(head), problem_tags(site, series), settings::tags(site, series)]
+            .concat(),
+        byline: format!(
+            "{}{} · {}",
+            byline(head),
+            commit.unwrap_or_default(),
+            label::count(series.runs.len(), "run")
+        ),
+        notes: event::notes(site, site.run(series.latest)),
+        chart: chart.map(ChartBlock::new),
         figures: series.latest.headline().filter_map(figure).collect(),
         findings: findings_by_suite(&links.site.run(series.latest).stored.read()?),
         links: existing([
@@ -273,11 +292,16 @@ fn experiments(links: Links) -> Table {
                 .link(link)
                 .tags(caveat_tags(&first.head))
                 .note(date(&first.head)),
-            Cell::new(device_name(&first.head)).note(first.head.host.clone().unwrap_or_default()),
+            Cell::new(label::subject(&first.head))
+                .note(first.head.host.clone().unwrap_or_default()),
             Cell::new(if tags.is_empty() { "no change found" } else { "" }).tags(tags),
         ])
     };
     let loose = site.experiments.iter().filter(|(_, runs)| site.bisection_of(runs[0]).is_none());
     let rows = loose.rev().take(MOST_EXPERIMENTS).filter_map(row);
-    Table::default().text(["Variants", "Device", "Against the first"]).rows(rows).collapsible()
+    Table::default()
+        .text(["Variants", "Measured", "Against the first"])
+        .rows(rows)
+        .collapsible()
+        .stacked()
 }

@@ -1,4 +1,4 @@
-//! The report of each problem. It is the same one file that `report --problem` writes.
+//! The report of each problem. It is the one file that `report --problem` writes.
 
 use anyhow::Result;
 use askama::Template;
@@ -16,8 +16,7 @@ const MOST_EMBEDDED_BYTES: usize = 1_700_000;
 /// One upgrade can open hundreds of problems, so only some reports are `with_runs` inside.
 pub fn render(site: &Site, problem: &Problem, with_runs: bool) -> Result<String> {
     let findings = ProblemFindings::new(site.archive, site.assessment, problem);
-    let header =
-        ReportHeader { file_name: Some(format!("{}.html", problem.id)), ..ReportHeader::default() };
+    let header = ReportHeader::on_site(&problem.id);
     let runs = runs_of(problem);
     let read =
         runs.iter().filter(|_| with_runs).map(|run| bundle::read_text(&site.run(run).stored.path));

@@ -5,15 +5,13 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::event::notes;
-use crate::analysis::problems::over_budget_in;
+use super::settings;
 use crate::bundle::Bundle;
 use crate::render::check::card::NoteView;
-use crate::render::html::parts::{
-    Cell, RunBody, Table, Tag, Tone, byline, caveat_tags, device_name,
-};
+use crate::render::html::parts::{RunBody, Table, Tag, byline, caveat_tags};
 use crate::render::html::site::links::{Link, Links, existing};
 use crate::render::html::site::model::{Run, Site};
-use crate::store::Record;
+use crate::wording::label;
 
 #[derive(Template)]
 #[template(path = "site/run.html")]
@@ -22,7 +20,7 @@ struct RunPage<'a> {
     tags: Vec<Tag>,
     links: Vec<Link>,
     notes: Vec<NoteView>,
-    over_budget: Table,
+    budgets: Table,
     body: RunBody<'a>,
 }
 
@@ -34,12 +32,12 @@ pub fn render(site: &Site, run: &Run, bundle: &Bundle) -> Result<String> {
         tags: caveat_tags(bundle),
         links: neighbours(site, run),
         notes: notes(site, run),
-        over_budget: over_budget(site, &run.stored.record),
+        budgets: settings::budgets(site, &run.stored.record),
         body: RunBody::new(bundle),
     };
     Links::from_folder(site).page(
         "",
-        &format!("{} · {}", device_name(bundle), byline(bundle)),
+        &format!("{} · {}", label::subject(bundle), byline(bundle)),
         page,
     )
 }
@@ -63,15 +61,4 @@ pub fn neighbours(site: &Site, run: &Run) -> Vec<Link> {
         ("The bisection", site.bisection_of(record).map(|it| links.bisection(it))),
         ("History", site.series_of(record).map(|series| links.history(series))),
     ])
-}
-
-/// The results of `record` that are worse than `hipsight.toml` allows.
-fn over_budget(site: &Site, record: &Record) -> Table {
-    let rows = over_budget_in(record, site.config).map(|(metric, value, budget)| {
-        let [value, budget] =
-            [value, budget].map(|figure| Cell::quantity(Some(figure), metric.unit()));
-        vec![Cell::result(&metric.about), value.tone(Tone::Bad), budget]
-    });
-    let table = Table::default().text(["Result"]).numbers(["Median", "Budget"]);
-    table.rows(rows).at_most(100).folded("Over budget")
 }

@@ -5,7 +5,7 @@ use askama::Template;
 
 use super::{Links, OVERVIEW};
 use crate::bundle::Status;
-use crate::render::html::parts::{Cell, Table, Tone, caveat_tags, date, device_name};
+use crate::render::html::parts::{Cell, Table, Tone, caveat_tags, date};
 use crate::render::html::site::model::{Run, Site};
 use crate::wording::label;
 
@@ -35,12 +35,14 @@ pub fn render(site: &Site, page: usize) -> Result<String> {
 impl RunList {
     pub fn new(site: &Site, page: usize) -> Self {
         let runs = site.runs.iter().rev().skip(page * RUNS_ON_A_PAGE).take(RUNS_ON_A_PAGE);
-        let table = Table::default()
-            .text(["Run", "Device", "Runtime", "Label"])
-            .numbers(["Results", "Diff"]);
+        let table =
+            Table::default().text(["Run", "Measured", "Runtime"]).numbers(["Results", "Diff"]);
         Self {
             is_own_page: page > 0,
-            table: table.rows(runs.map(|run| row(Links::from_top(site), run))).collapsible(),
+            table: table
+                .rows(runs.map(|run| row(Links::from_top(site), run)))
+                .collapsible()
+                .stacked(),
             older: (page + 1 < page_count(site)).then(|| path(page + 1)),
         }
     }
@@ -57,14 +59,14 @@ fn row(links: Links, run: &Run) -> Vec<Cell> {
     let failed = (failed > 0).then(|| Tone::Bad.tag(format!("{failed} failed")));
     let host = links.site.series_of(record).map(|series| series.place()).or(head.host.clone());
     let origin = host.or(head.source.tool.clone().filter(|tool| !tool.starts_with("hipsight")));
+    let remarks = [head.label.clone(), variant, run.excluded.map(String::from)];
     vec![
         Cell::new(date(head))
             .link(links.run(record))
-            .tags(caveat_tags(head).into_iter().chain(excluded)),
-        Cell::new(device_name(head)).note(origin.unwrap_or_default()),
+            .tags(caveat_tags(head).into_iter().chain(excluded))
+            .note(remarks.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
+        Cell::new(label::subject(head)).note(origin.unwrap_or_default()),
         Cell::new(label::runtime(&head.runtime).unwrap_or_default()),
-        Cell::new(head.label.clone().unwrap_or_default())
-            .note(variant.or(run.excluded.map(String::from)).unwrap_or_default()),
         Cell::new(record.results.len().to_string()).tags(failed),
         links.diff(record).map(|link| Cell::new("diff").link(Some(link))).unwrap_or_default(),
     ]

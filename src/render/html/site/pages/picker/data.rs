@@ -94,17 +94,21 @@ struct ChartData {
     curves: Curves,
 }
 
-/// What all runs share: each result's name by its id, the control suites, the axes of ratios and the
-/// thresholds.
+/// What all runs share: each result's name by its id, the headline metrics, the control suites, the
+/// axes of ratios and the thresholds.
 pub fn names(site: &Site) -> Result<String> {
     let results = site.runs.iter().flat_map(|run| &run.stored.record.results);
     let metrics = results.map(|(metric, _)| metric).unique();
     let names: BTreeMap<_, _> =
         metrics.map(|metric| (&metric.id, label::result(&metric.about))).collect();
     let controls = catalog::suites().filter(|suite| suite.is_control).map(|suite| suite.name);
+    let metrics = catalog::suites().flat_map(|suite| suite.metrics);
+    let headlines =
+        metrics.filter(|it| !it.headlines.is_empty()).map(|it| format!("{}/{}", it.suite, it.name));
     Ok(format!(
-        "var resultNames = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n{}",
+        "var resultNames = {};\nvar headlineMetrics = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n{}",
         serde_json::to_string(&names)?,
+        serde_json::to_string(&headlines.collect_vec())?,
         serde_json::to_string(&controls.collect_vec())?,
         serde_json::to_string(&RatioAxis::all())?,
         thresholds::script()

@@ -22,7 +22,7 @@ macro_rules! scripts {
 }
 
 /// The path and the text of each of the page's scripts, in the order in which they load.
-pub const ASSETS: [(&str, &str); 10] = scripts!(
+pub const ASSETS: [(&str, &str); 11] = scripts!(
     "student.js",
     "rule.js",
     "clock.js",
@@ -32,6 +32,7 @@ pub const ASSETS: [(&str, &str); 10] = scripts!(
     "format.js",
     "sentences.js",
     "overlay.js",
+    "strips.js",
     "picker.js"
 );
 

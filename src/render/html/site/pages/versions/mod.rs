@@ -6,8 +6,9 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
-use super::{Links, VERSIONS};
+use super::{Links, VERSIONS, settings};
 use crate::analysis::group::group_by;
+use crate::analysis::history::Series;
 use crate::analysis::history::versions::{Lineage, Version, lineages};
 use crate::analysis::problems::Kind;
 use crate::bundle::SourceKind;
@@ -49,6 +50,8 @@ struct Section {
     answer: String,
     warnings: Vec<String>,
     problems: Table,
+    accepted: Table,
+    remarks: Table,
     versions: Table,
     charts: Vec<ChartBlock>,
     tables: Vec<Table>,
@@ -130,6 +133,9 @@ impl Section {
     fn new(links: Links, lineage: &Lineage, link: Option<String>) -> Self {
         let latest = lineage.latest();
         let all = Across::all(lineage);
+        let runs = lineage.versions.iter().flat_map(|version| &version.runs);
+        let series = runs.filter_map(|run| links.site.series_of(run));
+        let series = series.unique_by(|series| series.position).collect_vec();
         let is_headline =
             |across: &Across| latest.headline().any(|(metric, _)| metric == across.metric);
         let charted = all.iter().filter(|across| !across.changes.is_empty() || is_headline(across));
@@ -143,7 +149,9 @@ impl Section {
             tags: caveat_tags(&latest.head),
             answer: words::answer(lineage),
             warnings: warnings(lineage),
-            problems: open_problems(links, lineage),
+            problems: open_problems(links, &series),
+            accepted: accepted_problems(links, &series),
+            remarks: settings::remarks(links, &series).closed(),
             versions: version_table(links, lineage),
             charts: charts.map(ChartBlock::new).collect(),
             tables,
@@ -153,13 +161,22 @@ impl Section {
 }
 
 /// What is regressed, broken or vanished now on the GPUs that ran these versions, whatever its cause.
-fn open_problems(links: Links, lineage: &Lineage) -> Table {
-    let runs = lineage.versions.iter().flat_map(|version| &version.runs);
-    let series = runs.filter_map(|run| Some(links.site.series_of(run)?.position)).counts();
-    let mut problems = links.site.assessment.open_in(|it| series.contains_key(&it.position));
+fn open_problems(links: Links, series: &[&Series]) -> Table {
+    let positions = series.iter().map(|it| it.position).counts();
+    let mut problems = links.site.assessment.open_in(|it| positions.contains_key(&it.position));
     problems.retain(|it| matches!(it.kind(), Kind::Regressed | Kind::Broken | Kind::Vanished));
     let summary = format!("{} on these GPUs", label::count(problems.len(), "open problem"));
     card::table(&problems, |it| links.problem(it)).at_most(40).folded(summary).closed()
+}
+
+fn accepted_problems(links: Links, series: &[&Series]) -> Table {
+    let positions = series.iter().map(|it| it.position).counts();
+    let accepted = links.site.assessment.accepted.iter();
+    let own = accepted
+        .filter_map(|it| it.narrowed(|it| positions.contains_key(&it.position)))
+        .collect_vec();
+    let table = card::accepted_table(&own, links.site.config, |it| links.problem(it));
+    table.at_most(40).folded(label::count(own.len(), "accepted problem")).closed()
 }
 
 fn version_table(links: Links, lineage: &Lineage) -> Table {
