@@ -1,5 +1,7 @@
 //! Writes the `hipsight run` command for a run's settings and sides, and quotes words for a shell.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::{Mode, RunInfo, Settings, Side};
@@ -13,6 +15,13 @@ pub fn quote(word: &str) -> String {
 /// `words` as a line that a shell splits into just these words.
 pub fn line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).join(" ")
+}
+
+/// The line that writes the report on `subject`, from the runs in the folder `results`.
+pub fn report(subject: &[&str], results: &Path) -> String {
+    let folder = results.to_string_lossy();
+    let folder = if folder == "results" { vec![] } else { vec!["--results", &folder] };
+    line([&["hipsight", "report"], subject, &folder, &["-o", "report.html"]].concat())
 }
 
 /// The words of the command that measures as `run` says, on these sides in turn.

@@ -82,7 +82,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
 
     let text = match args.format {
-        Format::Text => terminal::render(&assessment, width()),
+        Format::Text => terminal::render(&assessment, results, width()),
         Format::Json => json::render(&assessment)?,
         Format::Markdown => markdown::render(&assessment),
         Format::Junit => junit::render(&assessment)?,

@@ -35,7 +35,7 @@ pub struct ProblemFindings {
     pub charts: Vec<Chart>,
     pub places: Table,
     pub differences: Table,
-    /// The other problems that began with the same run.
+    /// The results that share its cause, and the other problems that began with the same run.
     pub others: Table,
     /// The entry for `hipsight.toml`, unless it is accepted or only watched.
     pub acceptance: Option<String>,
@@ -80,6 +80,9 @@ impl ProblemFindings {
                 .then(|| format!("{} began with it.", label::count(others.len(), "more problem"))),
         ];
         let other = |it: &&Problem| vec![Cell::new(words::problem(it)).note(&it.id)];
+        let along = worst.along.iter().map(|it| vec![Cell::result(&it.about)]);
+        let rows = along.chain(others.iter().take(MOST_OTHERS).map(other)).take(MOST_OTHERS);
+        let omitted = (worst.along.len() + others.len()).saturating_sub(MOST_OTHERS);
         let is_open = worst.acceptance.is_none() && !worst.is_watched();
         Self {
             id: problem.id.clone(),
@@ -92,9 +95,7 @@ impl ProblemFindings {
             charts: charts(archive, assessment, problem),
             places: places(problem),
             differences: difference_table(&changed, ["Before", "After"]).at_most(MOST_DIFFERENCES),
-            others: Table::default()
-                .text(["Problem"])
-                .first_rows(MOST_OTHERS, others.iter().map(other)),
+            others: Table { omitted, ..Table::default().text(["Also affected"]).rows(rows) },
             acceptance: is_open.then(|| accept::entry(problem)),
             results: results(worst, &runs),
         }

@@ -18,6 +18,12 @@ impl Answer {
         Self { sentences: vec![sentence.into()], command: None }
     }
 
+    /// The same with another sentence in front.
+    pub fn after(mut self, sentence: impl Into<String>) -> Self {
+        self.sentences.insert(0, sentence.into());
+        self
+    }
+
     pub fn first(&self) -> &str {
         self.sentences.first().map_or("", String::as_str)
     }

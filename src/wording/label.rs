@@ -40,7 +40,7 @@ pub fn param(key: &str, value: &Param) -> String {
 
 /// The params of our own suites whose values are abbreviations, and a command's name without the hash
 /// that tells it from others.
-fn in_words<'a>(key: &str, value: &'a str) -> &'a str {
+pub fn in_words<'a>(key: &str, value: &'a str) -> &'a str {
     match (key, value) {
         ("direction", "h2d") => "host to device",
         ("direction", "d2h") => "device to host",

@@ -10,7 +10,7 @@ use crate::analysis::changes::Shape;
 use crate::analysis::compare::Verdict;
 use crate::analysis::history::versions::{Lineage, Pooled, VersionChange};
 use crate::bundle::{Runtime, SourceKind};
-use crate::wording::label;
+use crate::wording::{Answer, label};
 
 pub const TOO_FEW_ROUNDS: &str = "No figure has the rounds for a verdict in two versions.";
 
@@ -44,7 +44,7 @@ pub fn range(lineage: &Lineage, change: &VersionChange) -> String {
 }
 
 /// The worst change that still holds, or else the worst of all, or else what may be one.
-pub fn answer(lineage: &Lineage) -> String {
+pub fn answer(lineage: &Lineage) -> Answer {
     let holds = |change: &&VersionChange| change.change.remains();
     let is_steady = |change: &&VersionChange| intermittent(lineage, change).is_none();
     let holding = || lineage.changes.iter().filter(holds);
@@ -53,10 +53,10 @@ pub fn answer(lineage: &Lineage) -> String {
     match (worst, &lineage.suspect) {
         (Some(change), _) => sentence(lineage, change),
         (None, Some(suspect)) => {
-            format!("No change is certain, but there is a suspect. {}", sentence(lineage, suspect))
+            sentence(lineage, suspect).after("No change is certain, but there is a suspect.")
         }
-        (None, None) if lineage.is_judged => nothing,
-        (None, None) => TOO_FEW_ROUNDS.into(),
+        (None, None) if lineage.is_judged => Answer::of(nothing),
+        (None, None) => Answer::of(TOO_FEW_ROUNDS),
     }
 }
 
@@ -67,7 +67,7 @@ fn intermittent(lineage: &Lineage, change: &VersionChange) -> Option<(usize, usi
     (result.failed_runs < result.tried_runs).then_some((result.failed_runs, result.tried_runs))
 }
 
-fn sentence(lineage: &Lineage, change: &VersionChange) -> String {
+fn sentence(lineage: &Lineage, change: &VersionChange) -> Answer {
     let own = &change.change;
     let mut place = match own.earliest == own.latest {
         true => format!(" at {}", name(lineage, own.at)),
@@ -91,7 +91,8 @@ fn sentence(lineage: &Lineage, change: &VersionChange) -> String {
     let fixed = recovery(own, |at| format!("in {}", name(lineage, at)));
     let others = (!change.other_causes.is_empty())
         .then(|| format!("Changed with it: {}.", problems::facts(&change.other_causes)));
-    [super::change::sentence(own, &place)].into_iter().chain(fixed).chain(others).join(" ")
+    let sentences = [super::change::sentence(own, &place)].into_iter().chain(fixed).chain(others);
+    Answer { sentences: sentences.collect(), command: None }
 }
 
 /// What a reader must know before putting a change down to a version.

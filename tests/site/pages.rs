@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::reader::{assert_says, built, files, night, rate, upload, words};
-use crate::results_fixture::{And, time};
+use crate::results_fixture::{And, ResultsFixture, time};
 
 #[test]
 fn a_run_shows_every_figure_that_the_reference_programs_print() {
@@ -96,4 +96,47 @@ fn no_page_of_a_huge_run_is_over_two_megabytes() {
     for (name, text) in files(&built((0..2).map(run)).path("site")) {
         assert!(!name.ends_with(".html") || text.len() < 2_000_000, "{name}: {}", text.len());
     }
+}
+
+#[test]
+fn devices_says_when_its_machines_differ_and_a_share_has_no_stray_figure() {
+    let on = |index: usize, name: &str, cpu: &str| {
+        night(index, [upload(50.0)])
+            .and(json!({"device": {"name": name}, "environment": {"cpu.model": cpu}}))
+    };
+    let page = words(&built([on(0, "A", "Xeon"), on(1, "B", "EPYC")]), "devices");
+    assert_says(&page, &["come from different machines", "ceiling 63.0 GB/s"]);
+    assert!(!page.contains("GB/s 100"), "{page}");
+    let page = words(&built([on(0, "A", "Xeon"), on(1, "B", "Xeon")]), "devices");
+    assert!(!page.contains("different machines"));
+}
+
+#[test]
+fn a_program_is_named_by_its_command_and_not_by_its_hash() {
+    let run = |index: usize| {
+        let result =
+            time("program/wall_time", 1.0).and(json!({"params": {"command": "python3-6c93e05e"}}));
+        night(index, [result]).and(json!({"run": {"program": ["python3", "train.py"]}}))
+    };
+    let fixture = built((0..3).map(run));
+    let overview = words(&fixture, "index");
+    assert_says(
+        &overview,
+        &["No problem is open in 1 program.", "python3 train.py", "runs, in order of time"],
+    );
+    assert!(!overview.contains("6c93e05e"), "{overview}");
+    assert_says(&fixture.output("list"), &["python3 train.py"]);
+}
+
+#[test]
+fn the_picture_of_a_simulated_run_is_marked() {
+    let picture = |kind: &str| {
+        let curve = [4096, 65536, 1 << 20]
+            .map(|bytes| rate("pcie/h2d_async", json!({"bytes": bytes}), 9.0));
+        let fixture =
+            ResultsFixture::with([night(0, curve).and(json!({"source": {"kind": kind}}))]);
+        fixture.run("report n000 -o r.html --chart c.png").success();
+        std::fs::read(fixture.path("c.png")).unwrap()
+    };
+    assert!(picture("simulated") != picture("measured"));
 }

@@ -131,3 +131,33 @@ fn every_kind_of_problem_has_a_report() {
     fixture.refuses("report --problem regressed-0 -o r.html", "has no problem `regressed-0`");
     fixture.refuses("report latest --problem x -o r.html", "cannot be used with");
 }
+
+#[test]
+fn the_command_that_check_prints_writes_the_report() {
+    let fixture = ResultsFixture::with(upgraded("ash", 14, 1.2));
+    std::fs::rename(fixture.path("results"), fixture.path("our runs")).unwrap();
+    let printed = fixture.run("check --results 'our runs'").code(1).get_output().stdout.clone();
+    let printed = String::from_utf8(printed).unwrap();
+    let line =
+        printed.lines().find_map(|line| line.strip_prefix("  For a ticket: hipsight ")).unwrap();
+    assert_says(&fixture.output(line), &["became 20% slower on ash"]);
+}
+
+#[test]
+fn the_commands_fit_what_changed() {
+    let summary = |key: &str| {
+        let run = |index: usize| {
+            let (value, level) = if index < 8 { ("aaa", 10.0) } else { ("bbb", 13.0) };
+            let head = json!({"environment": {key: value}, "run": {"program": ["./bench"]}});
+            night(index, [time("program/step", level)]).and(head)
+        };
+        let fixture = ResultsFixture::with((0..12).map(run));
+        fixture.output(&format!("report --problem {} -o r.html", first_id(&fixture)))
+    };
+    let by_commit =
+        ["hipsight run --git aaa --git bbb", "hipsight bisect --git aaa..bbb -- ./bench"];
+    assert_says(&summary("git.commit"), &by_commit);
+    let by_kernel = summary("os.kernel");
+    assert_says(&by_kernel, &["os.kernel from aaa to bbb", "To measure it again"]);
+    assert!(!by_kernel.contains("OLD") && !by_kernel.contains("bisect"), "{by_kernel}");
+}

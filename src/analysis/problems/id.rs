@@ -26,9 +26,10 @@ fn of(occurrence: &Occurrence) -> String {
         _ => None,
     };
     let cause = match cause {
-        Some(Cause::Fact { key, .. }) => key,
-        Some(Cause::Variable { name, .. }) => name.as_str(),
-        Some(Cause::Flag(_)) | None => "",
+        Some(Cause::Fact { key, value, .. }) => format!("{key}={value}"),
+        Some(Cause::Variable { name, value, .. }) => format!("{name}={value}"),
+        // A GPU may throttle in one run and not in the next, and be as slow in both.
+        Some(Cause::Flag(_)) | None => String::new(),
     };
     let key = format!("{} {cause}", occurrence.id().unwrap_or_default());
     format!("{}-{:08x}", occurrence.kind().as_str(), xxh3_64(key.as_bytes()) >> 32)

@@ -11,7 +11,7 @@ use crate::analysis::problems::{Assessment, Incident, Node, Occurrence, Outcome}
 use crate::analysis::reproduce;
 use crate::config::Config;
 use crate::render::html::parts::{self, Cell, Table, Tone};
-use crate::wording::{label, problems as words};
+use crate::wording::{Answer, label, problems as words};
 
 const MOST_CARDS: usize = 50;
 const MOST_ROWS: usize = 3000;
@@ -21,7 +21,7 @@ const MOST_ROWS: usize = 3000;
 struct Page<'a> {
     title: String,
     byline: String,
-    answer: String,
+    answer: Answer,
     assessment: &'a Assessment<'a>,
     nodes: Table,
     grids: Vec<(String, Grid)>,
@@ -69,18 +69,18 @@ pub fn render<'a>(assessment: &'a Assessment<'a>, config: &Config) -> askama::Re
     page.render()
 }
 
-fn answer(assessment: &Assessment, nodes: &[Node]) -> String {
+fn answer(assessment: &Assessment, nodes: &[Node]) -> Answer {
     let failing = nodes.iter().filter(|node| node.outcome == Outcome::Problems).count();
     let all = label::count(nodes.len(), "node");
     let count = match (assessment.outcome(), failing) {
-        (Outcome::CannotJudge, _) => String::new(),
+        (Outcome::CannotJudge, _) => return words::answer(assessment),
         (_, 0) => {
-            format!("{} of {all} pass{}. ", nodes.len(), if nodes.len() == 1 { "es" } else { "" })
+            format!("{} of {all} pass{}.", nodes.len(), if nodes.len() == 1 { "es" } else { "" })
         }
-        (_, 1) => format!("1 of {all} fails. "),
-        _ => format!("{failing} of {all} fail. "),
+        (_, 1) => format!("1 of {all} fails."),
+        _ => format!("{failing} of {all} fail."),
     };
-    count + &words::answer(assessment).text()
+    words::answer(assessment).after(count)
 }
 
 fn node_table(nodes: &[Node]) -> Table {

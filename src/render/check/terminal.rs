@@ -1,15 +1,19 @@
 //! `check` on a terminal or in a mail from cron.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::accept;
-use crate::analysis::problems::{Assessment, Incident, Node, Outcome, Problem};
+use crate::analysis::problems::{Assessment, Incident, Kind, Node, Outcome, Problem};
+use crate::bundle::command;
 use crate::render::text::terminal::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::wording::{label, problems as words};
 
 const MOST_IN_AN_INCIDENT: usize = 8;
 
-pub fn render(assessment: &Assessment, width: usize) -> String {
+/// `results` is the folder of the runs.
+pub fn render(assessment: &Assessment, results: &Path, width: usize) -> String {
     let mut page = Page::new(width);
     let incidents = Incident::group(&assessment.open);
     let (answer, style) = match assessment.outcome() {
@@ -22,6 +26,13 @@ pub fn render(assessment: &Assessment, width: usize) -> String {
     page.heading(&answer, style);
     for incident in &incidents {
         write_incident(&mut page, incident);
+        // `report` does not know the flags of `check`, and so not the problems that only those find.
+        let lead = incident.lead();
+        let is_by_flag = lead.worst().is_of_host()
+            || lead.kind() == Kind::Overdue && assessment.criteria.max_age.is_some();
+        if !is_by_flag {
+            page.command("  For a ticket:", &command::report(&["--problem", &lead.id], results));
+        }
     }
     if !assessment.obstacles.is_empty() {
         page.heading("Not judged", STRONG);
@@ -60,8 +71,6 @@ fn write_incident(page: &mut Page, incident: &Incident) {
     page.heading(&format!("{kinds}, {}{run}", words::since(lead)), STRONG);
     write_problems(page, &incident.problems);
     words::cause(lead.earliest()).inspect(|cause| page.paragraph("  ", cause, PLAIN));
-    let report = format!("hipsight report --problem {} -o report.html", lead.id);
-    page.paragraph("  ", &format!("For a ticket: {report}"), FAINT);
 }
 
 fn write_problems(page: &mut Page, problems: &[&Problem]) {

@@ -13,13 +13,7 @@ use crate::wording::{bisect as wording, trials};
 /// `tried` are the two builds' runs in which `--try` was judged, if it was given. `results` is the
 /// folder that holds all runs.
 pub fn text(answer: &Answer, tried: &[Bundle], results: &Path) -> String {
-    let report = |runs: Vec<&str>| {
-        let folder = results.to_string_lossy();
-        let mut words = [vec!["hipsight", "report"], runs].concat();
-        words.extend(if folder == "results" { vec![] } else { vec!["--results", &folder] });
-        words.extend(["-o", "report.html"]);
-        wording::report_hint(&command::line(words))
-    };
+    let report = |runs: Vec<&str>| wording::report_hint(&command::report(&runs, results));
     let mut lines = wording::lines(answer);
     if matches!(answer.outcome, Outcome::Found { .. }) {
         lines.extend([String::new(), report(answer.runs.iter().map(String::as_str).collect())]);

@@ -56,11 +56,11 @@ fn against_loop(copies: &[Figure], derived: &Derived) -> Option<Finding> {
     Some(Finding::new(SUITE, text))
 }
 
-/// What sets the wins apart from all cases, if anything: ` (d2d, copies up to 64 KiB)`.
+/// What sets the wins apart from all cases, if anything: ` (device to device, copies up to 64 KiB)`.
 fn extent(wins: &[&Figure], all: &[&Figure]) -> String {
     fn directions<'a>(copies: &[&Figure<'a>]) -> Vec<&'a str> {
         let distinct: BTreeSet<_> = copies.iter().filter_map(|c| c.text("direction")).collect();
-        distinct.into_iter().collect()
+        distinct.into_iter().map(|direction| label::in_words("direction", direction)).collect()
     }
     let largest =
         |copies: &[&Figure]| copies.iter().filter_map(|c| c.number("bytes")).reduce(f64::max);
@@ -77,11 +77,11 @@ fn extent(wins: &[&Figure], all: &[&Figure]) -> String {
     }
 }
 
-/// `4 KiB × 4096 d2d`.
+/// `4 KiB × 4096 device to device`.
 fn case(copy: &Figure) -> String {
     let bytes = copy.number("bytes").map_or_else(|| "?".into(), size);
     let [copies, direction] = ["copies", "direction"].map(|key| copy.text(key).unwrap_or("?"));
-    format!("{bytes} × {copies} {direction}")
+    format!("{bytes} × {copies} {}", label::in_words("direction", direction))
 }
 
 fn unavailable(run: &Bundle) -> Option<Finding> {
@@ -135,16 +135,16 @@ mod tests {
             [copy(1024, "batch", 25.0), copy(2048, "batch", 50.0), copy(4096, "batch", 154.0)];
         assert_eq!(
             lines(&findings(&run(loops().chain(batches).chain([copy(1024, "gather", 1.0)])))),
-            "The batch call pays in 2 of 3 cases (copies up to 2 KiB), and most for 1 KiB × 16 d2d: \
-         4.0 times as fast as a loop. It loses in 1, and most for 4 KiB × 16 d2d: 0.65 times as fast.\n\
-         One gather kernel is up to 25 times as fast as the batch call (1 KiB × 16 d2d in 1.00 µs).\n"
+            "The batch call pays in 2 of 3 cases (copies up to 2 KiB), and most for 1 KiB × 16 device to device: \
+         4.0 times as fast as a loop. It loses in 1, and most for 4 KiB × 16 device to device: 0.65 times as fast.\n\
+         One gather kernel is up to 25 times as fast as the batch call (1 KiB × 16 device to device in 1.00 µs).\n"
         );
         let uploads =
             ["loop", "batch"].map(|m| copy(1024, m, 100.0).with_param("direction", "h2d"));
         let wins = [1024, 4096].map(|bytes| copy(bytes, "batch", 50.0));
         assert_says(
             &findings(&run(loops().chain(wins).chain(uploads))),
-            "pays in 2 of 3 cases (d2d), and",
+            "pays in 2 of 3 cases (device to device), and",
         );
         assert_says(
             &findings(&run(loops().chain([copy(1024, "batch", 99.0)]))),

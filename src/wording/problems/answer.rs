@@ -2,11 +2,15 @@
 
 use itertools::Itertools;
 
+use super::report::title;
 use super::sentences::problem;
 use super::terms::counted;
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Assessment, Incident, Problem};
 use crate::wording::{Answer, label};
+
+/// Beside the worst.
+const NAMED_INCIDENTS: usize = 3;
 
 /// The worst open problem, or else why there may be one, or else what was judged.
 pub fn answer(assessment: &Assessment) -> Answer {
@@ -84,7 +88,7 @@ fn scope<'a>(series: impl Iterator<Item = &'a Series<'a>>) -> String {
     )
 }
 
-/// The worst of `problems`, the results that share its cause, and how many others there are.
+/// The worst of `problems`, the results that share its cause, and the next worst.
 pub fn summary(problems: &[Problem]) -> Option<Answer> {
     let incidents = Incident::group(problems);
     let (worst, others) = incidents.split_first()?;
@@ -92,10 +96,13 @@ pub fn summary(problems: &[Problem]) -> Option<Answer> {
     if let more @ 1.. = worst.problems.len() - 1 {
         answer.sentences.push(format!("{} went wrong with it.", label::count(more, "more result")));
     }
-    if !others.is_empty() {
-        answer
-            .sentences
-            .push(format!("{} open.", counted(others.len(), "more problem", "is", "are")));
+    answer.sentences.extend(others.iter().take(NAMED_INCIDENTS).map(|incident| {
+        let more = Some(incident.problems.len() - 1).filter(|&more| more > 0);
+        let more = more.map(|more| format!(", with {}", label::count(more, "more result")));
+        format!("{}{}.", title(incident.lead()), more.unwrap_or_default())
+    }));
+    if let more @ 1.. = others.len().saturating_sub(NAMED_INCIDENTS) {
+        answer.sentences.push(format!("{} open.", counted(more, "more problem", "is", "are")));
     }
     Some(answer)
 }

@@ -3,13 +3,19 @@
 use itertools::Itertools;
 
 use super::sentences::places;
+use super::terms::MOST_NAMED;
 use crate::analysis::compare::{Row, Verdict, alternate};
 use crate::analysis::history::Series;
 use crate::analysis::problems::{Kind, Occurrence, Problem};
 use crate::analysis::reproduce;
 use crate::bundle::Bundle;
+use crate::bundle::facts::differences;
+use crate::bundle::keys::{GIT_COMMIT, PACKAGE};
 use crate::wording::label;
-use crate::wording::versions::some_of;
+
+/// The facts that the flags of `run` can choose for a side.
+const CHOOSABLE: [&str; 7] =
+    ["runtime.", "lib.", "env.", "run.wrap", "image.", GIT_COMMIT, PACKAGE];
 
 /// A command, and the sentence that introduces it.
 pub struct NextStep {
@@ -21,6 +27,7 @@ pub struct NextStep {
 pub fn title(problem: &Problem) -> String {
     let worst = problem.worst();
     let name = worst.metric.map_or("A GPU".into(), |metric| label::result(&metric.about));
+    let places = places(&problem.occurrences);
     let what = match problem.kind() {
         Kind::Broken => "fails",
         Kind::Missing => "is missing",
@@ -28,10 +35,13 @@ pub fn title(problem: &Problem) -> String {
         Kind::Regressed => "regressed",
         Kind::Vanished => "no longer runs",
         Kind::OverBudget => "is over its budget",
-        Kind::Outlier => "falls behind the other GPUs",
-        Kind::Overdue => return format!("A run is overdue on {}", places(&problem.occurrences)),
+        Kind::Outlier if worst.metric.is_none() => {
+            return format!("The PCIe link is slow on {places}");
+        }
+        Kind::Outlier => return format!("{name} is worse on {places} than on other GPUs"),
+        Kind::Overdue => return format!("A run is overdue on {places}"),
     };
-    format!("{name} {what} on {}", places(&problem.occurrences))
+    format!("{name} {what} on {places}")
 }
 
 /// How many runs a regression rests on.
@@ -49,16 +59,21 @@ pub fn evidence(occurrence: &Occurrence) -> Option<String> {
 
 /// Names those of `all` that measure the problem's result and do not have the problem.
 pub fn spared(problem: &Problem, all: &[&Series]) -> Option<String> {
-    let id = problem.worst().id()?;
+    let id = problem.worst().id().filter(|_| problem.kind() != Kind::Outlier)?;
     let affected = problem.occurrences.iter().map(|it| it.series.position).counts();
     let is_spared = |series: &&&Series| {
         let can_tell = problem.kind() != Kind::Regressed || series.history.can_show_change();
         !affected.contains_key(&series.position) && can_tell && series.latest.find(id).is_some()
     };
-    let places = all.iter().filter(is_spared).map(|series| series.place()).unique().collect_vec();
-    (!places.is_empty()).then(|| {
-        format!("The same case runs on {}, where this is not found.", some_of(places, "other"))
-    })
+    let spared = all.iter().filter(is_spared).collect_vec();
+    let places = match spared.len() {
+        0 => return None,
+        ..=MOST_NAMED if !spared.iter().any(|series| series.has_siblings) => {
+            label::list(&spared.iter().map(|series| series.place()).collect_vec())
+        }
+        count => label::count(count, "other GPU"),
+    };
+    Some(format!("The same case runs on {places}, where this is not found."))
 }
 
 /// `runs` are the last without the problem and the first with it, or only the latest.
@@ -71,13 +86,18 @@ pub fn next_steps(runs: &[Bundle], id: Option<&str>) -> Vec<NextStep> {
     };
     let ([before, after], Some(id)) = (runs, id) else { return again() };
     let row = Row::new(id, Verdict::Regressed);
-    let has_cause = !crate::bundle::facts::differences(before, after).is_empty();
-    let Some(confirm) = alternate::command(before, after, &[&row]).filter(|_| has_cause) else {
+    // A kernel, a driver or an edited script is nothing that two sides of one run can differ in.
+    let is_choosable = |key: &str| CHOOSABLE.iter().any(|prefix| key.starts_with(prefix));
+    let has_sides = differences(before, after).iter().any(|fact| is_choosable(&fact.key));
+    let Some(confirm) = alternate::command(before, after, &[&row]).filter(|_| has_sides) else {
         return again();
     };
     let legend = match alternate::has_placeholders(&confirm) {
         true => {
-            let [old, new] = [before, after].map(stack);
+            let [old, new] = match [before, after].map(|run| label::runtime(&run.runtime)) {
+                [Some(old), Some(new)] if old != new => [old, new],
+                _ => [before, after].map(|run| format!("the software of {}", label::date(run))),
+            };
             format!(" OLD is the folder of {old}, and NEW that of {new}.")
         }
         false => String::new(),
@@ -91,10 +111,4 @@ pub fn next_steps(runs: &[Bundle], id: Option<&str>) -> Vec<NextStep> {
         step(purpose.into(), command)
     });
     [step(purpose, confirm)].into_iter().chain(bisect).collect()
-}
-
-/// `ROCm 7.2 as of 2026-12-14`.
-fn stack(run: &Bundle) -> String {
-    let runtime = label::runtime(&run.runtime).filter(|_| run.run.program.is_empty());
-    format!("{} as of {}", runtime.unwrap_or("the software".into()), label::day(run))
 }

@@ -227,6 +227,7 @@ fn time_axis(runs: &[&Record]) -> Scale {
     let last = runs.len() - 1;
     let period = runs[last].head.started.zip(runs[0].head.started).map(|(end, start)| end - start);
     let format = match period.map(|period| period.num_days()) {
+        _ if period.is_some_and(|period| period.num_minutes() < 5) => "%H:%M:%S",
         Some(..2) => "%H:%M",
         Some(..300) => "%b %-d",
         _ => "%b %Y",

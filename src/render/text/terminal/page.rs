@@ -76,7 +76,7 @@ impl Page {
         }
     }
 
-    /// A headline. The command that it may end in gets a line that is never wrapped, to be copied.
+    /// The finding, and the command that it may end in.
     pub fn headline(&mut self, answer: &Answer) {
         match answer.rest() {
             [] | [_] => self.paragraph("", &answer.text(), STRONG),
@@ -85,9 +85,12 @@ impl Page {
                 list.iter().for_each(|sentence| self.paragraph("- ", sentence, PLAIN));
             }
         }
-        if let Some(command) = &answer.command {
-            let _ = writeln!(self.text, "{} {}", Answer::LEAD_IN, plain(command));
-        }
+        answer.command.iter().for_each(|command| self.command(Answer::LEAD_IN, command));
+    }
+
+    /// A line that is never wrapped, so that it can be copied.
+    pub fn command(&mut self, lead_in: &str, command: &str) {
+        let _ = writeln!(self.text, "{lead_in} {}", plain(command));
     }
 
     /// Right-aligned cells after each name, or under it where a line is too short for both.

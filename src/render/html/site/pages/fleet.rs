@@ -15,7 +15,7 @@ use crate::render::check::grid::Grid;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tone, caveat_tags, fleet_chart};
 use crate::render::html::site::model::Site;
 use crate::stats::thresholds::SMALLEST_FLEET;
-use crate::wording::{label, problems as words};
+use crate::wording::{Answer, label, problems as words};
 
 /// Over all models. A ranking starts with the worst, so what is cut off is sound.
 const MOST_ROWS: usize = 2000;
@@ -26,7 +26,7 @@ const RANKED_FIGURES: usize = 5;
 #[derive(Template)]
 #[template(path = "site/fleet.html")]
 struct FleetPage {
-    answer: String,
+    answer: Answer,
     models: Vec<Model>,
 }
 
@@ -56,7 +56,7 @@ fn problems<'a>(site: &Site<'a>, fleets: &[Fleet]) -> Vec<Problem<'a>> {
     site.assessment.open_in(|series| members.contains(&series.position))
 }
 
-fn answer(site: &Site) -> String {
+fn answer(site: &Site) -> Answer {
     let assessment = site.assessment;
     let members = assessment.fleets.iter().flat_map(|fleet| &fleet.members);
     let gpu = |series: &'_ Series| (series.key.host.clone(), series.key.pci_address.clone());
@@ -66,14 +66,18 @@ fn answer(site: &Site) -> String {
     let gpus = label::count(all, "GPU");
     match (words::summary(&problems(site, &assessment.fleets)), assessment.obstacles.first()) {
         _ if all == 0 => {
-            "No model has been measured on two GPUs yet, so there is no fleet to rank.".into()
+            Answer::of("No model has been measured on two GPUs yet, so there is no fleet to rank.")
         }
-        (Some(summary), _) => match faulty.count() {
-            1 => format!("1 of {gpus} has a problem. {summary}"),
-            count => format!("{count} of {gpus} have a problem. {summary}"),
-        },
-        (None, Some(obstacle)) => format!("Not everything could be judged: {obstacle}."),
-        (None, None) => format!("None of the {gpus} has an open problem in the cases that it ran."),
+        (Some(summary), _) => summary.after(match faulty.count() {
+            1 => format!("1 of {gpus} has a problem."),
+            count => format!("{count} of {gpus} have a problem."),
+        }),
+        (None, Some(obstacle)) => {
+            Answer::of(format!("Not everything could be judged: {obstacle}."))
+        }
+        (None, None) => {
+            Answer::of(format!("None of the {gpus} has an open problem in the cases that it ran."))
+        }
     }
 }
 

@@ -16,9 +16,9 @@ use crate::render::html::parts::trend::{Trends, charted};
 use crate::render::html::parts::{Cell, ChartBlock, Table};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
-use crate::wording::change;
 use crate::wording::label::{self, day};
 use crate::wording::problems as words;
+use crate::wording::{Answer, change};
 
 const CHARTS_ON_A_PAGE: usize = 150;
 /// On the first page: of metrics with a step, and of all metrics in a series that has few.
@@ -44,7 +44,7 @@ struct HistoryPage<'a> {
 }
 
 struct Summary {
-    answer: String,
+    answer: Answer,
     method_changes: Vec<String>,
     problems: Table,
     watched: Table,
@@ -58,7 +58,7 @@ struct Summary {
 #[derive(Template)]
 #[template(path = "site/histories.html")]
 struct Index {
-    answer: String,
+    answer: Answer,
     series: Table,
 }
 
@@ -210,23 +210,29 @@ fn front_sections<'a>(series: &'a Series) -> Vec<(String, Vec<&'a Track<'a>>)> {
         .collect()
 }
 
-fn answer(series: &Series, open: &[Problem], watched: &[Problem], accepted: &[Problem]) -> String {
+fn answer(series: &Series, open: &[Problem], watched: &[Problem], accepted: &[Problem]) -> Answer {
     let history = &series.history;
-    words::summary(open).map(|it| it.text()).unwrap_or_else(|| match series.events.last() {
-        _ if !watched.is_empty() => format!(
-            "No problem is open, but this is being watched: {}",
-            words::problem(&watched[0])
-        ),
-        _ if !accepted.is_empty() => "No problem is open, apart from those accepted below.".into(),
-        Some(last) => {
-            let event =
-                change::sentence(last.lead(), &format!(" on {}", day(&series.run_of(last).head)));
-            format!("No problem is open. The last event: {event}")
-        }
-        None if history.can_show_change() => {
-            "No problem is open, and no step has been found.".into()
-        }
-        None => "No case fails, but there are too few runs yet to show a regression.".into(),
+    words::summary(open).unwrap_or_else(|| {
+        Answer::of(match series.events.last() {
+            _ if !watched.is_empty() => format!(
+                "No problem is open, but this is being watched: {}",
+                words::problem(&watched[0])
+            ),
+            _ if !accepted.is_empty() => {
+                "No problem is open, apart from those accepted below.".into()
+            }
+            Some(last) => {
+                let event = change::sentence(
+                    last.lead(),
+                    &format!(" on {}", day(&series.run_of(last).head)),
+                );
+                format!("No problem is open. The last change: {event}")
+            }
+            None if history.can_show_change() => {
+                "No problem is open, and no change has been found.".into()
+            }
+            None => "No case fails, but there are too few runs yet to show a regression.".into(),
+        })
     })
 }
 
@@ -257,8 +263,10 @@ pub fn render_index(site: &Site) -> Result<String> {
     let mut ranked: Vec<&Series> = site.series.iter().collect();
     ranked.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| natural(&a.place(), &b.place())));
     let answer = match site.series.is_empty() {
-        true => "There is no history yet: it is made of measured runs outside experiments.".into(),
-        false => words::answer(site.assessment).text(),
+        true => {
+            Answer::of("There is no history yet: it is made of measured runs outside experiments.")
+        }
+        false => words::answer(site.assessment),
     };
     let table = Table::default().text(["Where", "Last change"]).numbers(["Runs", "Changes"]);
     let series = table.rows(ranked.into_iter().map(row)).at_most(3000).stacked();

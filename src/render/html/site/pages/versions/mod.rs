@@ -16,8 +16,8 @@ use crate::render::check::card;
 use crate::render::html::parts::{Cell, ChartBlock, Table, Tag, caveat_tags, row_table, tally};
 use crate::render::html::site::address;
 use crate::render::html::site::model::Site;
-use crate::wording::label;
 use crate::wording::versions::{self as words, TOO_FEW_ROUNDS, name, title, warnings};
+use crate::wording::{Answer, label};
 use across::Across;
 
 const CHARTS_IN_A_SUMMARY: usize = 6;
@@ -47,7 +47,7 @@ struct Section {
     link: Option<String>,
     title: String,
     tags: Vec<Tag>,
-    answer: String,
+    answer: Answer,
     warnings: Vec<String>,
     problems: Table,
     accepted: Table,
