@@ -133,7 +133,8 @@ fn a_step_planted_in_real_runs_is_placed() {
             let is_lead =
                 answer.starts_with("Graph launch (") && answer.contains(&format!(" at 7.{step}."));
             let is_there = |sentence: &str| {
-                sentence.contains(&format!(" at 7.{step}: ")) && sentence.contains("Graph launch (")
+                sentence.starts_with("Graph launch (")
+                    && sentence.contains(&format!(" slower at 7.{step}"))
             };
             is_lead || answer.split(". ").any(is_there)
         };
