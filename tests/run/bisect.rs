@@ -380,9 +380,11 @@ fn the_earliest_of_two_changes_is_named_and_the_other_is_listed() {
 }
 
 #[test]
-fn a_slowdown_is_followed_before_an_earlier_growth_of_memory() {
+fn a_noisy_slowdown_is_followed_before_an_earlier_growth_of_memory() {
     let fixture = RunFixture::new();
-    let body = "[ $V -gt 2 ] && dd if=/dev/zero of=/dev/null bs=64M count=1; echo t=$((V < 6 ? 100 : 150))";
+    let body = "[ $V -gt 2 ] && dd if=/dev/zero of=/dev/null bs=64M count=1
+        echo >>starts$V; N=$(wc -l <starts$V); noise=$((N > 7 ? 0 : (N * (V + 2) % 7 - 3) * 20))
+        echo t=$(((V < 6 ? 100 : 120) + noise))";
     let answer = answer(&bisect_eight(&fixture, "--filter 'program/peak_memory*'", body).success());
     assert_eq!(contract(&answer), json!(["V=5", "V=6", []]));
     assert!(answer["unexplained"][0].as_str().unwrap().starts_with("program/peak_memory"));

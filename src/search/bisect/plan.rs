@@ -9,6 +9,7 @@ use super::Search;
 use super::builds::total;
 use super::step::{Observation, Step};
 use super::symptom::{Estimate, Symptom};
+use crate::analysis::explain::is_memory;
 use crate::bundle::bisection::{Outcome, Purpose};
 use crate::stats::bisection::Shift;
 use crate::stats::thresholds::bisect::{
@@ -44,6 +45,12 @@ impl Search {
         }
         let estimates = self.estimates();
         if let Some(lead) = self.lead(&estimates) {
+            // Memory has hardly any noise, so it shows long before a slowdown of any size does.
+            let is_only_memory = lead.size.is_some() && is_memory(&lead.symptom.id);
+            let of_time = is_only_memory.then(|| self.compare_ends(lead.symptom.ends, true));
+            if let Some(plan) = of_time.flatten() {
+                return Action::Measure(plan);
+            }
             let [last_good, first_bad] = lead.pair().map(|build| build + 1);
             return match lead.confirmation {
                 Some(_) => Action::Conclude(Outcome::Found { last_good, first_bad }),
@@ -57,7 +64,7 @@ impl Search {
             return Action::Conclude(Outcome::Unconfirmed { before, suspect });
         }
         match self.running()[..] {
-            [first, .., last] => match self.compare_ends([first, last]) {
+            [first, .., last] => match self.compare_ends([first, last], false) {
                 Some(plan) => Action::Measure(plan),
                 None => Action::Conclude(
                     (self.stops_after(last))
@@ -168,7 +175,7 @@ impl Search {
 
     /// The next comparison of the ends. There is none once they are shown to be alike, or the budget
     /// is spent.
-    fn compare_ends(&self, ends: [usize; 2]) -> Option<Plan> {
+    fn compare_ends(&self, ends: [usize; 2], ignores_memory: bool) -> Option<Plan> {
         let settings = &self.settings;
         let taken = self.steps_for(Purpose::Ends).filter(|it| it.plan.pair == ends).collect_vec();
         let plan = |ids, first_rounds, rounds, budget| {
@@ -185,6 +192,7 @@ impl Search {
         let is_patient = rounds < PATIENCE || settings.is_budget_chosen;
         let results = taken.iter().flat_map(|step| &step.results).into_group_map().into_iter();
         let open = results
+            .filter(|(id, _)| !(ignores_memory && is_memory(id)))
             .filter(|(id, _)| is_patient || latest.results.contains_key(*id))
             .filter_map(|(id, results)| Some((id, self.suspicion(&results, is_patient)?)))
             .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
