@@ -53,6 +53,8 @@ def commit(folder: Path, milliseconds: int) -> None:
 
 
 def check(hipsight: Path, folder: Path) -> None:
+    if hipsight.name != "hipsight":
+        sys.exit(f"{hipsight} must be called hipsight, or the jobs would build their own")
     common = {
         "PATH": f"{hipsight.parent}:{os.environ['PATH']}",
         "GITHUB_ACTION_PATH": str(HERE.resolve() / "github/gate"),

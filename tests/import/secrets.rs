@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::folder::{Folder, fixture};
 
 /// Arguments that pass the secret `@`.
-const ARGUMENTS: [&[&str]; 18] = [
+const ARGUMENTS: [&[&str]; 19] = [
     &[r#"{"model":"a","api_key":"@"}"#],
     &["-H", "Authorization:Bearer @"],
     &["-H", "Authorization: Basic @"],
@@ -30,6 +30,7 @@ const ARGUMENTS: [&[&str]; 18] = [
     &["--export=ALL,WANDB_API_KEY=@,N=1"],
     &["-euc", "HF_TOKEN=@ work"],
     &["-c", "export DB_PASS='@'; work"],
+    &["-c", "export HF_TOKEN=@; work"],
     &["login(token=\"@\")"],
 ];
 

@@ -33,7 +33,9 @@ static GIVEN: LazyLock<KnownValues> = LazyLock::new(|| {
     learn_from_words(&mut known, &arguments);
     // A wrapper or a script is one argument, and a shell takes its quotes away.
     for words in arguments.iter().filter_map(|argument| shlex::split(argument)) {
-        learn_from_words(&mut known, &words);
+        // What ends a script's command is no part of the last word.
+        let words = words.iter().map(|word| word.trim_end_matches([';', '&', '|']).to_owned());
+        learn_from_words(&mut known, &Vec::from_iter(words));
     }
     for (name, value) in env::vars_os() {
         let assignment = format!("{}={}", name.display(), value.display());
