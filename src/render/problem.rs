@@ -75,7 +75,7 @@ impl ProblemFindings {
             Some(words::problem(problem)),
             words::cause(worst),
             report::evidence(worst),
-            report::spared(problem, &assessment.series),
+            report::spared(problem, assessment),
             (!others.is_empty())
                 .then(|| format!("{} began with it.", label::count(others.len(), "more problem"))),
         ];

@@ -1,5 +1,7 @@
 //! What the results that regressed have in common.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::label;
@@ -39,6 +41,13 @@ pub fn sentence(comparison: &Comparison) -> Option<String> {
     let named_so_far = description.traits.len();
     description.narrow_by_params(&worse);
     if is_one_metric && description.traits.len() == named_so_far {
+        return None;
+    }
+
+    // A broken case, a slower tail or a row that a filter hides may lie outside the description.
+    let described: HashSet<String> = description.fitting.iter().map(Measurement::id).collect();
+    let mut others = comparison.rows.iter().filter(|row| row.fails_gate() && !row.is_control());
+    if !comparison.hidden.is_empty() || others.any(|row| !described.contains(&row.id)) {
         return None;
     }
 

@@ -24,7 +24,7 @@ pub fn other_differences(sides: &Sides, baseline: &Bundle, candidate: &Bundle) -
         let rest = causes.split_off(NAMED).len();
         causes.push(format!("{rest} more"));
     }
-    let opening = if sides.are_stacks { "They differ in" } else { "They also differ in" };
+    let opening = if sides.are_stacks { "They differ in" } else { "The runs also differ in" };
     Some(format!("{opening} {}.", label::list(&causes)))
 }
 

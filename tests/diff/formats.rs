@@ -138,7 +138,7 @@ fn the_headline_names_a_variant_and_not_the_control() {
     assert_eq!(
         fixture.json("diff b")["headline"],
         "Graph launch is 100% slower (99 to 101%) with --wrap pin, X=1 than with no --wrap, X=0. \
-         They also differ in cpu.affinity. With several differences, any of \
+         The runs also differ in cpu.affinity. With several differences, any of \
          them may be the cause."
     );
 }

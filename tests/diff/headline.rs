@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::results_fixture::{And, ResultsFixture, run, time};
+use crate::results_fixture::{And, ResultsFixture, check, run, time};
 
 /// Three related results whose rounds spread too far for a verdict on 12%, among 300 others.
 fn launches(id: &str, factor: f64, version: &str) -> Value {
@@ -117,4 +117,34 @@ fn a_sure_change_leads_before_a_larger_noisy_one() {
     let headline = diff["headline"].as_str().unwrap();
     assert!(headline.starts_with("S sure is 25% slower"), "{headline}");
     assert!(headline.contains("S noisy is 30% slower"), "{headline}");
+}
+
+#[test]
+fn a_finding_claims_nothing_of_all_results_when_another_broke_or_is_hidden() {
+    let side = |id, factor, status| {
+        run(
+            id,
+            1,
+            [
+                time("graph/a", factor),
+                time("graph/b", factor),
+                time("pcie/a", 1.0),
+                check("s/c", status),
+            ],
+        )
+    };
+    let fixture = ResultsFixture::with([
+        side("a", 1.0, "ok"),
+        side("b", 1.2, "failed"),
+        side("c", 1.2, "ok"),
+    ]);
+    for (line, is_claimed) in
+        [("diff a c", true), ("diff a b", false), ("diff a c --filter 'graph/*'", false)]
+    {
+        assert_eq!(
+            fixture.json(line)["headline"].to_string().contains("Every result"),
+            is_claimed,
+            "{line}"
+        );
+    }
 }

@@ -161,3 +161,14 @@ fn the_commands_fit_what_changed() {
     assert_says(&by_kernel, &["os.kernel from aaa to bbb", "To measure it again"]);
     assert!(!by_kernel.contains("OLD") && !by_kernel.contains("bisect"), "{by_kernel}");
 }
+
+#[test]
+fn a_host_on_which_it_is_accepted_is_not_called_sound() {
+    let fixture =
+        ResultsFixture::with([upgraded("ash", 14, 1.2), upgraded("elm", 14, 1.2)].concat());
+    fixture.write("hipsight.toml", "[[accept]]\nhost = 'elm'\nrun = 'elm-n008'\nreason = 'Known.'");
+    let report = checked(&fixture, "");
+    assert_ne!(report["problems"][0]["id"], report["accepted"][0]["id"]);
+    let summary = fixture.output(&format!("report --problem {} -o r.html", first_id(&fixture)));
+    assert!(summary.contains("slower on ash") && !summary.contains("not found"), "{summary}");
+}

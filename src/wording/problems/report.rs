@@ -6,11 +6,11 @@ use super::sentences::places;
 use super::terms::MOST_NAMED;
 use crate::analysis::compare::{Row, Verdict, alternate};
 use crate::analysis::history::Series;
-use crate::analysis::problems::{Kind, Occurrence, Problem};
+use crate::analysis::problems::{Assessment, Kind, Occurrence, Problem};
 use crate::analysis::reproduce;
-use crate::bundle::Bundle;
 use crate::bundle::facts::differences;
 use crate::bundle::keys::{GIT_COMMIT, PACKAGE};
+use crate::bundle::{Bundle, Status};
 use crate::wording::label;
 
 /// The facts that the flags of `run` can choose for a side.
@@ -57,15 +57,18 @@ pub fn evidence(occurrence: &Occurrence) -> Option<String> {
     })
 }
 
-/// Names those of `all` that measure the problem's result and do not have the problem.
-pub fn spared(problem: &Problem, all: &[&Series]) -> Option<String> {
+/// Names the other places where the problem's case works, and has no problem of any kind.
+pub fn spared(problem: &Problem, assessment: &Assessment) -> Option<String> {
     let id = problem.worst().id().filter(|_| problem.kind() != Kind::Outlier)?;
-    let affected = problem.occurrences.iter().map(|it| it.series.position).counts();
+    let occurrences = assessment.problems().flat_map(|problem| &problem.occurrences);
+    let concerns = |it: &&Occurrence| it.id() == Some(id) || it.along.iter().any(|it| it.id == id);
+    let affected = occurrences.filter(concerns).map(|it| it.series.position).counts();
     let is_spared = |series: &&&Series| {
         let can_tell = problem.kind() != Kind::Regressed || series.history.can_show_change();
-        !affected.contains_key(&series.position) && can_tell && series.latest.find(id).is_some()
+        let works = series.latest.find(id).is_some_and(|(_, it)| it.status == Status::Ok);
+        works && can_tell && !affected.contains_key(&series.position)
     };
-    let spared = all.iter().filter(is_spared).collect_vec();
+    let spared = assessment.series.iter().filter(is_spared).collect_vec();
     let places = match spared.len() {
         0 => return None,
         ..=MOST_NAMED if !spared.iter().any(|series| series.has_siblings) => {

@@ -200,9 +200,9 @@ impl Figures<'_> {
             let place = format!("{} of {}", build + 1, builds.len());
             let results = run.into_iter().flat_map(|run| run.results.iter());
             let unrun = results.filter(|(_, reading)| reading.status != Status::Ok);
-            let unrun =
+            let mut unrun =
                 unrun.filter(|(it, _)| self.subject.is_none_or(|(metric, _)| it.id == metric.id));
-            let reason = unrun.into_iter().find_map(|(_, reading)| reading.reason.clone());
+            let reason = unrun.find_map(|(_, reading)| reading.reason.clone());
             let (state, tone) = self.state(build);
             let spread = self.spread(build);
             let change = spread.zip(first).map(|(own, first)| own.0.value / first.0.value - 1.0);

@@ -23,10 +23,12 @@ use crate::render::html::parts::{
     Cell, ChartBlock, KeyFigure, Table, Tag, byline, caveat_tags, findings_by_suite, tally,
 };
 use crate::render::html::site::model::Site;
+use crate::store::series::is_trial;
 use crate::store::{Definition, Reading, Record};
 use crate::wording::findings::Finding;
 use crate::wording::label::{self, date, day};
 use crate::wording::problems as words;
+use crate::wording::warnings::warnings;
 use crate::wording::{Answer, change, comparison, series};
 
 /// Further incidents get a row for each of their problems.
@@ -125,7 +127,10 @@ fn answer(links: Links) -> Result<(Answer, Option<String>)> {
     if site.runs.is_empty() && site.assessment.obstacles.is_empty() {
         return Ok((Answer::of("There are no runs yet. Make one with hipsight run."), None));
     }
-    let newest = site.experiments.iter().rfind(|(_, variants)| variants.len() > 1);
+    // The settings that a bisection tries at its end are a part of it.
+    let is_trial = |run: &&Record| !site.bisections.is_empty() && is_trial(&run.head);
+    let mut experiments = site.experiments.iter();
+    let newest = experiments.rfind(|(_, runs)| runs.len() > 1 && !runs.iter().any(is_trial));
     let Some((id, variants)) = newest.filter(|_| site.series.is_empty()) else {
         return Ok((words::answer(site.assessment), None));
     };
@@ -137,10 +142,11 @@ fn answer(links: Links) -> Result<(Answer, Option<String>)> {
     let [baseline, candidate] = [runs[0], runs[runs.len() - 1]];
     let comparison = compare(baseline, candidate, site.smallest_change);
     let diff = Diff { baseline, candidate, comparison: &comparison };
-    let answer = match runs.len() {
+    let mut answer = match runs.len() {
         2 => comparison::answer(diff),
         _ => series::answer(&runs, &Changes::among(&runs, site.smallest_change), diff),
     };
+    answer.sentences.extend(warnings(diff));
     Ok((answer, links.experiment(id, variants).or_else(|| links.diff(variants[1]))))
 }
 
