@@ -33,7 +33,7 @@ pub fn add_to(answer: &mut Answer, diff: Diff) {
     answer.sentences.splice(place..place, sentences(&explanation));
 }
 
-fn sentences(explanation: &Explanation) -> Vec<String> {
+pub fn sentences(explanation: &Explanation) -> Vec<String> {
     let work = (explanation.work != 1.0).then(|| {
         let factor = units::significant(explanation.work);
         format!("The candidate did {factor} times as much work, so its times are divided by that.")

@@ -80,6 +80,16 @@ fn a_slow_graph_launch_ends_in_the_graph_reproducer() {
 }
 
 #[test]
+fn a_bisection_and_a_run_of_several_sides_say_why_too() {
+    for verb in ["bisect", "run"] {
+        let fixture = with_rocprof(Some(ROCPROF));
+        let ended =
+            fixture.run(&line(verb, ",none,hipGraphLaunch", "--smoke --rounds 4 --explain"));
+        ended.success().stdout(contains("hipGraphLaunch takes 20.0 µs"));
+    }
+}
+
+#[test]
 fn only_a_confirmed_slowdown_is_profiled_unless_a_flag_says_otherwise() {
     let counts = |verb, values, flags| {
         let fixture = with_rocprof(Some(ROCPROF));

@@ -98,3 +98,25 @@ fn pytorch_s_tables_give_the_same_cause() {
     assert_eq!(diff["explanation"]["cause"], "kernels");
     assert_says(&diff, "replaced sm90_xmma_gemm_f32f32_tf32f32");
 }
+
+#[test]
+fn the_runs_of_all_five_settings_get_their_known_causes() {
+    let run = |id: &str| {
+        let mut files = fs::read_dir(file("decode")).unwrap().map(|it| it.unwrap().path());
+        files.find(|path| path.to_str().unwrap().contains(id)).unwrap()
+    };
+    let settings = [
+        (["bd7b4e", "e396da"], "none", "no kernel, copy or call that adds time"),
+        (["31682f", "54b213"], "kernels", "and 2 others replaced sm90_xmma_gemm_f32f32_tf32"),
+        (["31682f", "c91074"], "calls", "cudaMalloc is called 35,655 times"),
+        (["31682f", "ee17e9"], "calls", "cudaLaunchKernel takes 25.2 µs instead of 8.69 µs"),
+        (["bd7b4e", "40ccc7"], "host", "The host spends 120 ms more"),
+    ];
+    for (ids, cause, words) in settings {
+        let [baseline, candidate] = ids.map(run);
+        let diff = diff_of_files([&baseline, &candidate]);
+        let explanation = &diff["explanation"];
+        assert_eq!([&explanation["cause"], &explanation["sure"]], [&json!(cause), &json!(true)]);
+        assert_says(&diff, words);
+    }
+}

@@ -8,11 +8,12 @@ use itertools::Itertools;
 use super::Search;
 use super::plan::{Action, Plan};
 use super::step::{Obstacle, Step};
-use crate::analysis::compare::compare;
+use crate::analysis::compare::{Diff, compare};
 use crate::bundle::bisection::{Bisection, Outcome, Purpose};
 use crate::bundle::{BisectPlace, Bundle, Doubt, FlagKind, Status};
 use crate::runner::{Finished, Observer, Request, Runner, Selection, VariantFailed, interrupt};
 use crate::search::explain::Setup;
+use crate::wording::comparison::headline;
 
 /// Adds the step to the search, unless the user interrupts it, and returns the runs to be stored.
 ///
@@ -42,6 +43,13 @@ pub fn take_step(
         let smallest_change = search.settings.smallest_change;
         let setup = Setup { request: &request, device, observer, smallest_change };
         setup.explain(&mut runs, search.settings.explain);
+        if let [Finished { bundle: baseline, .. }, Finished { bundle: candidate, .. }] = &runs[..]
+            && let Some(step) = search.steps.pop()
+        {
+            let comparison = &compare(baseline, candidate, smallest_change);
+            let explained = headline(Diff { baseline, candidate, comparison }).to_string();
+            search.steps.push(Step { headline: Some(explained), ..step }.masked()?);
+        }
     }
     Ok(runs)
 }
