@@ -9,20 +9,15 @@ use serde_json::{Value, json};
 use crate::reader::{assert_sound, night, on_host, problems_of};
 use crate::results_fixture::And;
 
-/// The results of the three default runs that were made in a row on one H100.
-fn default_runs() -> Vec<Vec<Value>> {
-    let read = |name| {
-        let path =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("results/20261225T{name}.json"));
+/// The results of the bundles in `folder` whose names are chosen: default runs in a row on one H100.
+fn default_runs(folder: &str, is_chosen: impl Fn(&str) -> bool) -> Vec<Vec<Value>> {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let paths = files.map(|file| file.unwrap().path()).filter(|it| is_chosen(it.to_str().unwrap()));
+    let read = |path| {
         let bundle: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
         bundle["results"].as_array().unwrap().clone()
     };
-    let names = [
-        "171208Z-h100-80gb-hbm3-6e42a7",
-        "171338Z-h100-80gb-hbm3-d5c31f",
-        "171507Z-h100-80gb-hbm3-303b42",
-    ];
-    names.map(read).into()
+    paths.sorted().map(read).collect()
 }
 
 /// The 28 rounds of each of two identical variants on a busy H100 host, as eight runs.
@@ -48,7 +43,11 @@ fn as_nights(runs: &[Vec<Value>]) -> Vec<Value> {
 
 #[test]
 fn identical_runs_have_no_problem_on_any_morning_or_as_a_fleet() {
-    for runs in [default_runs(), pooled_runs()] {
+    let older = default_runs("tests/data/noise/default-runs", |_| true);
+    let ids = ["a2b3b0", "eb7146", "d80567", "bd5f77"];
+    let newer = default_runs("results", |path| ids.iter().any(|id| path.contains(id)));
+    assert_eq!([older.len(), newer.len()], [3, 4]);
+    for runs in [older, newer, pooled_runs()] {
         for count in 2..=runs.len() {
             assert_sound(as_nights(&runs[..count]));
         }
