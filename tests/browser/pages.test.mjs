@@ -41,6 +41,11 @@ const samples = pages.filter((path, index) => {
   const isInside = [-1, 1].every((side) => dirname(pages[index + side] ?? "") === dirname(path));
   return !/^(trimmed|empty)\//.test(path) && (path.split("/").length === 2 || !isInside);
 });
+/** axe is slow, and sees the same markup in two runs' pages. So it gets one of each folder. */
+const audited = samples.filter((path, index) => {
+  const isRepeated = path.split("/").length > 2 && dirname(samples[index + 1] ?? "") === dirname(path);
+  return !isRepeated && !/^bisected\/(?!index|bisections)/.test(path);
+});
 const browser = await launch();
 after(() => browser.close());
 
@@ -127,11 +132,11 @@ test("without scripts, nor has any kind of page", async () => {
 });
 
 test("axe finds nothing serious in the light, on a desktop", async () => {
-  assert.deepEqual(await audit(samples, { colorScheme: "light" }), []);
+  assert.deepEqual(await audit(audited, { colorScheme: "light" }), []);
 });
 
 test("axe finds nothing serious in the dark, on a phone", async () => {
-  assert.deepEqual(await audit(samples, { colorScheme: "dark", viewport: PHONE }), []);
+  assert.deepEqual(await audit(audited, { colorScheme: "dark", viewport: PHONE }), []);
 });
 
 test("each of these checks fails on a page that has its fault", async () => {
