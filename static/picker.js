@@ -4,7 +4,7 @@
 
 /* global METHOD_CHANGED, VERDICTS, answerTo, applyFilter, counted, curveFigures, differingEntries, distributionFigure */
 /* global element, enhanceTables, fails, groupsOf, isNewFailure, judge, metricOf, nameOf, newsIn, quantity */
-/* global allRowsFigure, signedPercent, suiteOf, warningsOf, worstFirst */
+/* global packedNamesAndAxes, ratioAxes, resultNames, allRowsFigure, signedPercent, suiteOf, warningsOf, worstFirst */
 /* exported hipsightRun */
 
 /**
@@ -41,6 +41,17 @@ function hipsightRun(packed) {
   if (document.currentScript) delivered.set(document.currentScript, packed);
 }
 
+/** @param {string} packed */
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"))).json();
+}
+
+const namesAndAxes = unpack(packedNamesAndAxes).then(([names, axes]) => {
+  Object.assign(resultNames, names);
+  ratioAxes.push(...axes);
+});
+
 /**
  * @param {string} slug
  * @returns {Promise<RunData>}
@@ -54,8 +65,8 @@ async function load(slug) {
   script.remove();
   const packed = delivered.get(script);
   if (!packed) throw new Error(`The run ${slug} cannot be loaded.`);
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"))).json();
+  await namesAndAxes;
+  return unpack(packed);
 }
 
 /** @type {(tone: string | undefined, text: string) => HTMLElement} */

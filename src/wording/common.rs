@@ -26,7 +26,12 @@ pub fn sentence(comparison: &Comparison) -> Option<String> {
     let rows = all.iter().copied().filter(|row| row.verdict == Verdict::Regressed).collect_vec();
     let worse = rows.iter().map(|row| result_of(&row.id)).collect_vec();
     let [first, _, ..] = &worse[..] else { return None };
-    let by = Related { rows }.sizes()?;
+    // One range over times and amounts of memory would describe neither.
+    let is_one_kind = rows
+        .iter()
+        .all(|row| units::conversion(row.unit.as_deref(), rows[0].unit.as_deref()).is_some());
+    let sizes = Related { rows }.sizes().filter(|_| is_one_kind);
+    let by = sizes.map(|sizes| format!(", by {sizes}")).unwrap_or_default();
 
     let fitting = all.iter().map(|row| result_of(&row.id)).collect();
     let mut description = Description { fitting, traits: Vec::new() };
@@ -54,17 +59,15 @@ pub fn sentence(comparison: &Comparison) -> Option<String> {
     let [count, fitting] = [worse.len(), description.fitting.len()];
     let traits = description.traits.join(" ");
     Some(match (count == fitting, traits.is_empty()) {
-        (true, true) => format!("Every result is worse, by {by}."),
+        (true, true) => format!("Every result is worse{by}."),
         (true, false) => {
-            format!("Every result {traits} is worse, by {by}, and no other is found to be.")
+            format!("Every result {traits} is worse{by}, and no other is found to be.")
         }
         (false, true) => {
-            format!("In all, {count} of {} are worse, by {by}.", label::count(fitting, "result"))
+            format!("In all, {count} of {} are worse{by}.", label::count(fitting, "result"))
         }
         (false, false) => {
-            format!(
-                "Only results {traits} are found to be worse: {count} of those {fitting}, by {by}."
-            )
+            format!("Only results {traits} are found to be worse: {count} of those {fitting}{by}.")
         }
     })
 }

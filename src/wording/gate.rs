@@ -19,7 +19,9 @@ impl Display for Obstacle {
             Self::PartialRun => write!(f, "a run is partial"),
             Self::SameRun(id) => write!(f, "both sides are the same run, {}", id.escape_debug()),
             Self::NoGpuResults => write!(f, "the candidate has none of the baseline's GPU results"),
-            Self::AllGpuCasesFail => write!(f, "every GPU case fails in both runs"),
+            Self::AllGpuCasesFail => {
+                write!(f, "every case fails in both runs, apart from any control")
+            }
             Self::Lost(count, first) => write!(
                 f,
                 "the candidate skips or lacks {} that the baseline ran, such as {}",

@@ -143,8 +143,7 @@ fn a_new_case_that_fails_fails_the_gate() {
 #[test]
 fn the_control_does_not_pass_the_gate_for_a_gpu_that_always_fails() {
     let side = |id| run(id, 1, [check("graph/x", "failed"), time("host/memcpy", 1.0)]);
-    ResultsFixture::with([side("a"), side("b")])
-        .refuses(NAMED, "every GPU case fails in both runs");
+    ResultsFixture::with([side("a"), side("b")]).refuses(NAMED, "every case fails in both runs");
 }
 
 #[test]

@@ -58,3 +58,22 @@ fn runs_that_fit_no_bisection_are_an_experiment_which_leads_the_overview() {
     let overview = words(&built(first_step(7, &Value::Null)), "index");
     assert_says(&overview, &["S a is 50% slower", "That is the newest experiment"]);
 }
+
+#[test]
+fn a_label_and_a_note_go_wherever_their_runs_are_shown() {
+    for (position, pages) in [(3, ["index", "bisections/"]), (7, ["index", "diffs/"])] {
+        let runs =
+            first_step(position, &Value::Null).map(|run| run.and(json!({"label": "A trial"})));
+        let fixture = ResultsFixture::with(runs);
+        fixture.write("hipsight.toml", "[[note]]\nrun = 'n00'\ntext = 'It is planted.'");
+        fixture.run("site").success();
+        for page in pages {
+            let text = words(&fixture, page);
+            let top = text.split("All runs").next().unwrap();
+            assert!(
+                top.contains("A trial") && top.matches("It is planted.").count() == 1,
+                "{text}"
+            );
+        }
+    }
+}

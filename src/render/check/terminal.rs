@@ -84,9 +84,15 @@ fn write_problems(page: &mut Page, problems: &[&Problem]) {
 }
 
 fn node(node: &Node) -> Entry {
+    // A GPU that was replaced by another model still has its history.
+    let has_had_more = node.series.iter().filter(|series| series.is_gpu()).count() > node.gpus;
+    let gpus = if node.gpus == 0 { "no GPU".into() } else { label::count(node.gpus, "GPU") };
     Entry {
         name: node.name().into(),
-        cells: vec![words::outcome(node.outcome).into(), label::count(node.gpus, "GPU")],
+        cells: vec![
+            words::outcome(node.outcome).into(),
+            gpus + if has_had_more { " now" } else { "" },
+        ],
         remark: words::tally(node.kinds()).join(", "),
         ..Entry::default()
     }

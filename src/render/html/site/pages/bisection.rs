@@ -5,7 +5,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
-use super::{Link, Links, OVERVIEW, existing};
+use super::{Link, Links, OVERVIEW, event, existing};
 use crate::analysis::compare::{Comparison, Diff, Statistic};
 use crate::analysis::explain::explain;
 use crate::analysis::history::bisection::{Bisection, Step};
@@ -16,6 +16,7 @@ use crate::bundle::{self, Status};
 use crate::chart::plan::names;
 use crate::chart::{Chart, Line, Lines, Palette, Plot, Point, Scale, Spread, StepMark};
 use crate::render::ReportHeader;
+use crate::render::check::card::NoteView;
 use crate::render::html::parts::{
     Answer, Cell, ChartBlock, ExplanationBlock, Table, Tag, Tone, caveat_tags, tally,
 };
@@ -48,6 +49,7 @@ pub struct Summary {
     pub tags: Vec<Tag>,
     pub answer: wording::Answer,
     pub tone: Tone,
+    pub notes: Vec<NoteView>,
     pub row: BuildRow,
     pub links: Vec<Link>,
 }
@@ -120,12 +122,18 @@ impl Summary {
         let figures = Figures { bisection, subject: bisection.subject(&comparison) };
         let head = &bisection.newest().head;
         let subject = label::subject(head);
-        let byline = [Some(subject), head.host.clone(), Some(label::date(head) + " UTC")];
+        let byline = [
+            head.label.clone(),
+            Some(subject),
+            head.host.clone(),
+            Some(label::date(head) + " UTC"),
+        ];
         Self {
             byline: byline.into_iter().flatten().join(" · "),
             tags: caveat_tags(head).into_iter().filter(|tag| tag.text != "filtered").collect(),
             answer: words::stored(bisection, &comparison::headline(diff(step, &comparison))),
             tone: if bisection.found().is_some() { Tone::Bad } else { Tone::Warn },
+            notes: event::notes_on(links.site, bisection.steps.iter().flat_map(|step| step.runs)),
             row: figures.row(),
             links: existing([
                 ("The report for a ticket", links.bisection_report(bisection)),
@@ -197,6 +205,7 @@ impl Figures<'_> {
         let row = |build: usize| {
             let run = self.bisection.runs_of(build).pop();
             let subject = run.and_then(|run| run.head.environment.get(GIT_SUBJECT));
+            let subject = subject.filter(|subject| !builds[build].name.contains(*subject));
             let place = format!("{} of {}", build + 1, builds.len());
             let results = run.into_iter().flat_map(|run| run.results.iter());
             let unrun = results.filter(|(_, reading)| reading.status != Status::Ok);

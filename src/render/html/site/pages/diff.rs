@@ -5,12 +5,14 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
+use super::event::notes_on;
 use crate::analysis::changes::report::Changes;
 use crate::analysis::compare::{Diff, compare, compare_summaries};
 use crate::analysis::explain::explain;
 use crate::analysis::outline::{deciding_rounds, news};
 use crate::analysis::problems::Kind;
 use crate::bundle::Bundle;
+use crate::render::check::card::NoteView;
 use crate::render::html::parts::{
     Answer, Cell, ComparisonBody, Evidence, Room, SeriesBody, Side, Table, difference_table,
 };
@@ -32,6 +34,7 @@ struct DiffPage<'a> {
     title: &'a str,
     sides: [Side; 2],
     picker: String,
+    notes: Vec<NoteView>,
     context: Option<(String, Link)>,
     body: ComparisonBody,
     differences: Table,
@@ -41,6 +44,7 @@ struct DiffPage<'a> {
 #[template(path = "site/experiment.html")]
 struct ExperimentPage<'a> {
     title: &'a str,
+    notes: Vec<NoteView>,
     overall: ComparisonBody,
     series: SeriesBody,
     variants: Table,
@@ -82,6 +86,7 @@ pub fn render(site: &Site, baseline: &Run, candidate: &Run, bundle: &Bundle) -> 
         title: &title,
         sides: [side("Baseline", baseline), side("Candidate", candidate)],
         picker: links.picker(records[0], records[1]),
+        notes: notes_on(site, records),
         context: context(site, candidate).filter(|_| is_own_diff),
         body: ComparisonBody::new(&comparison, answer, charts, ROOM)
             .explained(explain(diff).as_ref()),
@@ -118,6 +123,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let answer = Answer::new(diff, series::answer(&runs, &changes, diff), &changes.all);
     let chart =
         changes.all.first().and_then(|lead| Evidence::new(&runs).series(&lead.row, &changes));
+    let notes = notes_on(site, variants.iter().copied());
     let variant = |(run, name): (&&Record, String)| {
         let diff = links.diff(run).map(|link| Cell::new("against the first").link(Some(link)));
         vec![Cell::new(name), links.run_cell(run), diff.unwrap_or_default()]
@@ -126,6 +132,7 @@ pub fn render_experiment(site: &Site, variants: &[&Record]) -> Result<String> {
     let title = format!("An experiment with {} variants", runs.len());
     let page = ExperimentPage {
         title: &title,
+        notes,
         overall: ComparisonBody::new(&overall, answer, Vec::new(), ROOM),
         series: SeriesBody::new(&runs, &changes, &overall, chart),
         variants: Table::default().text(["Variant", "Run", "Diff"]).rows(variants).stacked(),

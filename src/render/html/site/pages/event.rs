@@ -57,6 +57,19 @@ pub fn notes(site: &Site, run: &Run) -> Vec<NoteView> {
     NoteView::all(run.notes, site.config)
 }
 
+/// Each note on any of `runs`, once.
+pub fn notes_on<'a>(site: &Site, runs: impl IntoIterator<Item = &'a Record>) -> Vec<NoteView> {
+    let notes = runs.into_iter().flat_map(|run| site.run(run).notes).copied();
+    NoteView::all(&notes.unique_by(|&note| std::ptr::from_ref(note)).collect_vec(), site.config)
+}
+
+/// `text` with the labels of `runs` and the notes on them, for the small line of a table's cell.
+pub fn with_remarks(site: &Site, text: Option<String>, runs: &[&Record]) -> String {
+    let labels = runs.iter().filter_map(|run| run.head.label.clone()).unique();
+    let notes = notes_on(site, runs.iter().copied()).into_iter().map(|note| note.text);
+    text.into_iter().chain(labels).chain(notes).join(" · ")
+}
+
 /// Names the card of the event at `run`, on the first page of its history.
 pub fn anchor(site: &Site, run: &Record) -> String {
     format!("at-{}", site.run(run).slug)

@@ -243,7 +243,8 @@ pub fn render_index(site: &Site) -> Result<String> {
         let last = series.events.last().map(|event| {
             let sentence =
                 Cell::new(change::sentence(event.lead(), "")).tags(event::state(series, event));
-            sentence.note(day(&series.run_of(event).head))
+            let run = series.run_of(event);
+            sentence.note(event::with_remarks(site, Some(day(&run.head)), &[run]))
         });
         vec![
             Cell::new(series.place())

@@ -205,7 +205,7 @@ fn good_news(links: Links) -> Table {
         vec![
             Cell::new(change::sentence(event.lead(), &format!(" on {}", series.place())))
                 .tags(event::state(series, event))
-                .note(more.unwrap_or_default()),
+                .note(event::with_remarks(links.site, more, &[series.run_of(event)])),
             Cell::new(day(&series.run_of(event).head)).link(Some(link)),
         ]
     };
@@ -297,7 +297,7 @@ fn experiments(links: Links) -> Table {
             Cell::new(names.collect::<Vec<_>>().join(" | "))
                 .link(link)
                 .tags(caveat_tags(&first.head))
-                .note(date(&first.head)),
+                .note(event::with_remarks(site, Some(date(&first.head)), variants)),
             Cell::new(label::subject(&first.head))
                 .note(first.head.host.clone().unwrap_or_default()),
             Cell::new(if tags.is_empty() { "no change found" } else { "" }).tags(tags),

@@ -106,13 +106,20 @@ pub fn names(site: &Site) -> Result<String> {
     let headlines =
         metrics.filter(|it| !it.headlines.is_empty()).map(|it| format!("{}/{}", it.suite, it.name));
     Ok(format!(
-        "var resultNames = {};\nvar headlineMetrics = {};\nvar controlSuites = {};\nvar ratioAxes = {};\n{}",
-        serde_json::to_string(&names)?,
+        "var resultNames = {{}};\nvar ratioAxes = [];\nvar packedNamesAndAxes = \"{}\";\n\
+         var headlineMetrics = {};\nvar controlSuites = {};\n{}",
+        pack(&(names, RatioAxis::all()))?,
         serde_json::to_string(&headlines.collect_vec())?,
         serde_json::to_string(&controls.collect_vec())?,
-        serde_json::to_string(&RatioAxis::all())?,
         thresholds::script()
     ))
+}
+
+/// JSON, deflated, in base64.
+fn pack(data: &impl Serialize) -> Result<String> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
+    encoder.write_all(&serde_json::to_vec(data)?)?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
 }
 
 pub fn data_path(run: &Run) -> String {
@@ -142,9 +149,7 @@ pub fn script(record: &Record, bundle: &Bundle) -> Result<String> {
         charts: charts(bundle, &results.iter().map(|result| result.id).zip(0..).collect()),
         results,
     };
-    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
-    encoder.write_all(&serde_json::to_vec(&data)?)?;
-    Ok(format!("hipsightRun(\"{}\");\n", BASE64_STANDARD.encode(encoder.finish()?)))
+    Ok(format!("hipsightRun(\"{}\");\n", pack(&data)?))
 }
 
 impl<'a> ResultData<'a> {
