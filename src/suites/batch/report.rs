@@ -8,8 +8,8 @@ use super::tables;
 use crate::analysis::derived::Derived;
 use crate::bundle::figure::{Figure, is_gpu_timed, most};
 use crate::bundle::{Bundle, Status};
-use crate::units::size;
 use crate::stats::thresholds::ALIKE;
+use crate::units::size;
 use crate::wording::findings::{Finding, times};
 use crate::wording::label;
 

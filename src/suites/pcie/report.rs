@@ -6,8 +6,8 @@ use super::metrics::{D2H_ASYNC, D2H_BEFORE_H2D, H2D_ASYNC, H2D_PAGEABLE, H2D_SYN
 use super::sweep::Sweep;
 use crate::bundle::Bundle;
 use crate::bundle::figure::is_gpu_timed;
-use crate::units::{percent, size};
 use crate::stats::thresholds::ALIKE;
+use crate::units::{percent, size};
 use crate::wording::findings::{Finding, times};
 
 pub fn findings(run: &Bundle) -> Vec<Finding> {
