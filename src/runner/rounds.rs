@@ -18,6 +18,9 @@ use crate::environment::Card;
 use crate::gpu::host_core;
 use crate::harness::undisturbed::NO_LOOP;
 
+/// Ends the first rounds early. It is given the runs so far, and the time of their latest round.
+type StoppingRule<'a> = &'a dyn Fn(&[Bundle], Duration) -> bool;
+
 /// A run in progress. Its caller decides which rounds are taken.
 pub struct Runner<'a> {
     request: &'a Request,
@@ -29,8 +32,7 @@ pub struct Runner<'a> {
     confirming_rounds: usize,
     /// How often in a row a case must fail before it counts as failed.
     pub attempts: usize,
-    /// Ends the first rounds early. It is given the runs so far, and the time of their latest round.
-    pub is_enough: Option<&'a dyn Fn(&[Bundle], Duration) -> bool>,
+    pub is_enough: Option<StoppingRule<'a>>,
     _locks: Vec<File>,
 }
 

@@ -16,7 +16,7 @@ pub fn find(tracks: &[Track]) -> Vec<Change> {
     let medians = tracks.iter().filter(|track| track.statistic == Statistic::Median);
     let points = medians.clone().flat_map(|track| track.points.iter().map(move |it| (it, track)));
     let tried = points.filter(|(point, _)| point.reading.status != Status::Skipped);
-    let pairs = tried.sorted_by_key(|(point, _)| point.run).into_iter().tuple_windows();
+    let pairs = tried.sorted_by_key(|(point, _)| point.run).tuple_windows();
     let turns = pairs.filter(|((was, _), (is, _))| was.reading.status != is.reading.status);
     let change = |((was, _), (is, track)): ((&Point, _), (&Point, &Track))| {
         let verdict =

@@ -78,7 +78,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let journal = Journal::new(results, &args.question(&request), &request.variants);
     let mut search = if args.restart { Search::new(settings) } else { journal.resume(settings) };
     if search.steps_taken() > 0 {
-        say(&wording::resuming(search.steps_taken()));
+        say(wording::resuming(search.steps_taken()));
     }
     let Some(outcome) = args.take_steps(&mut search, &request, &journal)? else {
         warn(wording::INTERRUPTED);
@@ -99,7 +99,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     journal.remove();
     if !options.no_site && !answer.runs.is_empty() {
         match site::update(results, &options.out) {
-            Ok(page) => say(&format!("Updated {}", page.display())),
+            Ok(page) => say(format!("Updated {}", page.display())),
             Err(error) => warn(format_args!("{error:#}")),
         }
     }
@@ -121,7 +121,7 @@ impl Args {
                 Action::Measure(plan) => plan,
                 Action::Conclude(outcome) => return Ok(Some(outcome)),
             };
-            say(&wording::question(search.steps_taken() + 1, &plan, &search.builds(None)));
+            say(wording::question(search.steps_taken() + 1, &plan, &search.builds(None)));
             for mut run in take_step(search, &plan, request, device, &progress)? {
                 keep::keep(&self.options.results.path, &mut run)?;
             }
@@ -133,7 +133,7 @@ impl Args {
             let builds = search.builds(None);
             match plan.pair.into_iter().find(|&build| builds[build].state == BuildState::Skipped) {
                 Some(at) => warn(wording::skipping(&builds, at, search.skip_reason(at).as_deref())),
-                None => wording::standing(&builds, plan.pair[1]).iter().for_each(|line| say(line)),
+                None => wording::standing(&builds, plan.pair[1]).iter().for_each(say),
             }
         }
     }

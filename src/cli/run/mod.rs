@@ -54,9 +54,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     for request in requests.into_iter().take_while(|_| !interrupt::is_requested()) {
         // The summary of a single run says the same among its findings.
         if request.variants.len() > 1 || args.slurm.is_some() {
-            request.plan.graphs.iter().for_each(|graph| say(&user::description(graph)));
+            request.plan.graphs.iter().for_each(|graph| say(user::description(graph)));
         }
-        request.settings.name.iter().for_each(|name| say(&format!("Benchmark {name}:")));
+        request.settings.name.iter().for_each(|name| say(format!("Benchmark {name}:")));
         let run = Run::new(&args, request, config.smallest_change(), &config);
         match &args.slurm {
             Some(options) => run.on_every_node(options, &mut store)?,

@@ -146,8 +146,8 @@ impl Search {
             attempts.get(&confirmation.plan.pair[1]).is_some_and(|it| total(it).failed > 0)
         };
         let left = self.symptoms().into_iter().filter(|symptom| {
-            !explained.contains(&&symptom.id)
-                && !(symptom.statistic.is_none() && fails_there(&symptom.id))
+            let is_broken_there = symptom.statistic.is_none() && fails_there(&symptom.id);
+            !(is_broken_there || explained.contains(&&symptom.id))
         });
         let left = left.filter_map(|symptom| self.estimate(symptom, &running));
         let left = left.filter(Estimate::is_standing);

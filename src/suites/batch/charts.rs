@@ -6,6 +6,7 @@ use crate::chart::plan::shapes::{self, Sweep};
 use crate::chart::plan::{Entry, Overlay, Planned, Pool};
 use crate::chart::{Chart, Plot};
 use crate::units::{significant, size};
+use crate::wording::label::in_words;
 
 pub fn charts(pool: &mut Pool) -> Vec<Planned> {
     let mut copies = pool.take(|result| {
@@ -43,8 +44,11 @@ pub fn charts(pool: &mut Pool) -> Vec<Planned> {
 }
 
 fn case(direction: &str, pattern: &str) -> String {
-    let direction = direction.replace('_', " ");
-    if pattern == "base" { direction } else { format!("{direction}, {pattern}") }
+    let direction = in_words("direction", direction);
+    match pattern {
+        "base" => direction.into(),
+        _ => format!("{direction}, {}", in_words("pattern", pattern)),
+    }
 }
 
 fn ratios(cases: &[((String, String), Vec<Entry>)], runs: &[Overlay]) -> Vec<Planned> {

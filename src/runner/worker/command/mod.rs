@@ -49,7 +49,10 @@ pub fn start(channel: &Channel, choice: Option<&Choice>, mut start: Start) -> Re
     let server = match start.server.clone() {
         Some(server) => match Running::start(channel, &server, &mut start, &mut additions)? {
             Ok(running) => Some(running),
-            Err(ended) => return Ok(channel.send(Event::CommandEnded(Box::new(ended)))),
+            Err(ended) => {
+                channel.send(Event::CommandEnded(Box::new(ended)));
+                return Ok(());
+            }
         },
         None => None,
     };
