@@ -1,7 +1,7 @@
 //! From a trace's events to its totals, with every instant counted once.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use super::events::{Event, Events};
 use crate::bundle::profile::{Kind, Profile, Timeline, Total, is_wait};
 
 /// An instant belongs to the first of these that has something running.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Lane {
     Kernel,
     Copy,
@@ -115,16 +115,14 @@ fn start_up(list: &[Event], totals: &[Total], [first, last]: [i64; 2]) -> Vec<i6
     edges
 }
 
-/// Walks through the events in order, and shares each stretch of time among those that run.
+/// Walks through the events in order. Of those that run at once in a lane, the one that ends last gets
+/// the time, since the others are hidden behind it.
 struct Sweep {
     now: i64,
     /// The edges of start-up that lie ahead, the nearest last. Start-up is on while they are odd.
     edges: Vec<i64>,
-    /// The end, lane and total of each event that runs, the earliest end on top.
-    running: BinaryHeap<Reverse<(i64, Lane, u32)>>,
-    counts: [usize; LANES],
-    /// What an event of each lane would have been given, had it run from the start until now.
-    given: [ByPhase; LANES],
+    /// For each lane, the end and the total of the event that ends last.
+    latest: [(i64, usize); LANES],
     shares: Vec<ByPhase>,
     elapsed: ByPhase,
     host: ByPhase,
@@ -149,22 +147,20 @@ impl Sweep {
         let mut sweep = Self {
             now: first,
             edges,
-            running: BinaryHeap::new(),
-            counts: [0; LANES],
-            given: [[0.0; 2]; LANES],
+            latest: [(i64::MIN, 0); LANES],
             shares: vec![[0.0; 2]; totals.len()],
             elapsed: [0.0; 2],
             host: [0.0; 2],
             outside_calls: 0.0,
         };
         for event in list {
-            let lane = lanes[event.total as usize];
-            sweep.end_events_until(event.start);
-            sweep.running.push(Reverse((event.end, lane, event.total)));
-            sweep.counts[lane as usize] += 1;
-            sweep.credit(event.total, lane, -1.0);
+            sweep.pass_time(event.start);
+            let latest = &mut sweep.latest[lanes[event.total as usize] as usize];
+            if event.end > latest.0 {
+                *latest = (event.end, event.total as usize);
+            }
         }
-        sweep.end_events_until(last);
+        sweep.pass_time(last);
         let [steady_us, start_up_us] = sweep.elapsed.map(microseconds);
         let [host_steady_us, host_start_up_us] = sweep.host.map(microseconds);
         let outside_calls_us = microseconds(sweep.outside_calls);
@@ -173,38 +169,20 @@ impl Sweep {
         (sweep.shares, timeline)
     }
 
-    /// An event's share is what its lane was given at its end, less that at its start.
-    fn credit(&mut self, total: u32, lane: Lane, sign: f64) {
-        for (share, given) in self.shares[total as usize].iter_mut().zip(self.given[lane as usize])
-        {
-            *share += sign * given;
-        }
-    }
-
-    fn end_events_until(&mut self, time: i64) {
-        while let Some(&Reverse((end, lane, total))) = self.running.peek()
-            && end <= time
-        {
-            self.running.pop();
-            self.pass_time(end);
-            self.counts[lane as usize] -= 1;
-            self.credit(total, lane, 1.0);
-        }
-        self.pass_time(time);
-    }
-
     fn pass_time(&mut self, until: i64) {
         while self.now < until {
             while self.edges.pop_if(|edge| *edge <= self.now).is_some() {}
-            let next = self.edges.last().map_or(until, |&edge| edge.min(until));
+            let running = self.latest.map(|latest| Some(latest).filter(|(end, _)| *end > self.now));
+            let ends = running.iter().flatten().map(|(end, _)| *end);
+            let next = ends.chain(self.edges.last().copied()).fold(until, i64::min);
             let time = (next - self.now) as f64;
             let phase = self.edges.len() % 2;
             self.elapsed[phase] += time;
-            match self.counts.iter().position(|&count| count > 0) {
-                Some(lane) => self.given[lane][phase] += time / self.counts[lane] as f64,
+            match running.iter().flatten().next() {
+                Some(&(_, total)) => self.shares[total][phase] += time,
                 None => self.host[phase] += time,
             }
-            if phase == 0 && self.counts[Lane::Call as usize..].iter().all(|&count| count == 0) {
+            if phase == 0 && running[Lane::Call as usize..].iter().all(Option::is_none) {
                 self.outside_calls += time;
             }
             self.now = next;
@@ -235,7 +213,7 @@ mod tests {
     }
 
     #[test]
-    fn what_runs_at_once_shares_its_time_and_a_call_gets_only_that_of_an_idle_gpu() {
+    fn what_ends_last_gets_the_time_and_a_call_gets_only_that_of_an_idle_gpu() {
         let profile = profile(&[
             ("hipInit", 0, 40),
             ("ka", 50, 70),
@@ -249,8 +227,8 @@ mod tests {
         let figures = |it: &Total| (it.name.clone(), [it.total_us, it.steady_us, it.start_up_us]);
         let expected = [
             ("hipInit", [40.0, 0.0, 40.0]),
-            ("ka", [30.0, 25.0, 0.0]),
-            ("kb", [20.0, 15.0, 0.0]),
+            ("ka", [30.0, 20.0, 0.0]),
+            ("kb", [20.0, 20.0, 0.0]),
             ("hipMemcpy", [35.0, 10.0, 0.0]),
             ("copy", [15.0, 10.0, 0.0]),
             ("kc", [10.0, 10.0, 0.0]),

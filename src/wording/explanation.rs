@@ -4,11 +4,13 @@ use itertools::Itertools;
 
 use super::kernel_names::short;
 use super::{Answer, label};
-use crate::analysis::compare::{Diff, Row};
+use crate::analysis::compare::{Diff, Row, compare};
 use crate::analysis::explain::{Amount, Cause, Change, Entry, Explanation, explain};
+use crate::bundle::Bundle;
 use crate::bundle::profile::{Kind, Resources};
 use crate::bundle::summary::result_of;
 use crate::stats::thresholds::explain::PROFILES;
+use crate::store::series::alternated;
 use crate::units;
 
 pub const TITLE: &str = "Where the time went";
@@ -28,15 +30,37 @@ pub fn add_to(answer: &mut Answer, diff: Diff) {
     if !is_judged && diff.comparison.rows.iter().all(is_of_profiler) {
         let advice = "To be sure, profile each side three times and join the files with `hipsight import --merge`.";
         *answer = Answer::of(advice);
+        answer.sentences.retain(|_| explanation.profiles.iter().any(|&count| count < PROFILES));
     }
     let place = usize::from(is_judged).min(answer.sentences.len());
     answer.sentences.splice(place..place, sentences(&explanation));
 }
 
-pub fn sentences(explanation: &Explanation) -> Vec<String> {
-    let work = (explanation.work != 1.0).then(|| {
+/// The cause on each later side of an experiment that was profiled. `names` has one for each run.
+pub fn of_sides(runs: &[&Bundle], names: &[String], smallest_change: f64) -> Vec<String> {
+    let of_side = |(&candidate, name): (&&Bundle, &String)| {
+        let baseline = runs[0];
+        candidate.profiles.first().filter(|_| alternated(baseline, candidate))?;
+        let comparison = &compare(baseline, candidate, smallest_change);
+        let found = explain(Diff { baseline, candidate, comparison })?;
+        Some(format!("With {name}: {}", sentences(&found).join(" ")))
+    };
+    runs.iter().zip(names).skip(1).filter_map(of_side).collect()
+}
+
+fn sentences(explanation: &Explanation) -> Vec<String> {
+    let work = ((explanation.work - 1.0).abs() > 1e-9).then(|| {
         let factor = units::significant(explanation.work);
-        format!("The candidate did {factor} times as much work, so its times are divided by that.")
+        match explanation.is_work_guessed {
+            true => format!(
+                "The candidate launches nearly every kernel {factor} times as often. That is taken \
+                 for its amount of work, and its times are divided by it. If the work is the same, \
+                 this does not hold."
+            ),
+            false => format!(
+                "The candidate did {factor} times as many steps, so its times are divided by that."
+            ),
+        }
     });
     let case = explanation.case.as_ref().and_then(|row| {
         Some(format!(
@@ -51,6 +75,13 @@ pub fn sentences(explanation: &Explanation) -> Vec<String> {
 }
 
 fn finding(explanation: &Explanation) -> String {
+    if let Some(idle) = explanation.idle_in_waits {
+        return format!(
+            "The GPU idles {} longer while the program waits for it: between its kernels, or before \
+             a wait returns.",
+            time(idle)
+        );
+    }
     let Some(cause) = explanation.cause else {
         let what = if explanation.has_calls { "kernel, copy or call" } else { "kernel or copy" };
         return format!("The profiles show no {what} that adds time.");
@@ -103,7 +134,10 @@ fn finding(explanation: &Explanation) -> String {
 /// are said as one.
 fn details(entries: &[&Entry]) -> String {
     let is_replaced = |entry: &&&Entry| entry.change == Change::Replaced;
-    let is_told = |entry: &&&Entry| entry.added > entries[0].added / 4.0;
+    let is_told = |entry: &&&Entry| {
+        let is_named_alike = entry.change != Change::Replaced && names(entry) == names(entries[0]);
+        entry.added > entries[0].added / 4.0 && !is_named_alike
+    };
     let told = entries.iter().take(1).chain(entries.iter().skip(1).take(1).filter(is_told));
     if told.clone().filter(is_replaced).count() < 2 {
         return told.map(|entry| clause(entry)).join(", and ");
@@ -123,6 +157,8 @@ fn caveat(explanation: &Explanation) -> Option<String> {
         _ if fewest < PROFILES => {
             Some(format!("That is not sure, since it rests on {fewest} profiles a side."))
         }
+        _ if explanation.is_work_guessed || explanation.idle_in_waits.is_some() => None,
+        _ if explanation.cause.is_none() => Some("So they do not explain what is slower.".into()),
         _ => Some("That is not sure, since the profiled starts scatter too much.".into()),
     }
 }

@@ -56,6 +56,7 @@ pub fn headline(runs: &[&Bundle], changes: &Changes) -> Option<Answer> {
         ),
     }));
     sentences.extend(recovery(lead, |at| format!("at {}", names[at])));
+    sentences.extend(super::explanation::of_sides(runs, &names, changes.smallest_change));
     let also = |also: Also, wanted: fn(&Change) -> bool| {
         let wanted = others.iter().filter(|change| wanted(change) && !change.row.is_control());
         let by_place = group_by(wanted, |change| change.at);

@@ -128,7 +128,65 @@ fn different_amounts_of_work_are_compared_by_the_step() {
     // A program that runs for a fixed time gets through fewer steps, and marks none.
     let diff = diff_of(&many.without_steps(), &program(5, 10.0, 300.0, 20.0).without_steps());
     assert_eq!(entries(&diff), json!([["kernel", "slower", ["gemm"]]]));
-    assert_says(&diff, "The candidate did 0.333 times as much work");
+    assert_says(&diff, "launches nearly every kernel 0.333 times as often");
+}
+
+/// Three profiles, in which `time` scatters a little.
+fn thrice(time: f64, trace: impl Fn(f64) -> Trace) -> Vec<String> {
+    [0.999, 1.0, 1.001].map(|noise| trace(noise * time).json()).to_vec()
+}
+
+#[test]
+fn an_amount_of_work_that_is_guessed_is_never_sure_and_makes_no_faster_program_slower() {
+    let found = |count, kernel| {
+        let side =
+            |(count, kernel)| thrice(kernel, |it| program(count, 1.0, it, 0.0).without_steps());
+        let diff = diff_of_rounds([(40, 1000.0), (count, kernel)].map(side));
+        json!([diff["explanation"]["cause"], diff["explanation"]["sure"]])
+    };
+    assert_eq!(found(10, 3000.0), json!(["none", true]));
+    assert_eq!(found(20, 2000.0), json!(["kernels", false]));
+}
+
+#[test]
+fn each_profile_is_divided_by_its_own_steps() {
+    let side = |kernel| [5, 10, 20].map(|steps| program(steps, 10.0, kernel, 20.0).json()).to_vec();
+    let diff = diff_of_rounds([side(100.0), side(150.0)]);
+    assert_eq!(entries(&diff), json!([["kernel", "slower", ["gemm"]]]));
+    assert_eq!(diff["explanation"]["sure"], true);
+}
+
+#[test]
+fn a_kernel_that_stays_hidden_behind_another_is_no_cause() {
+    let program = |main: f64, side: f64| {
+        Trace::of_steps(10, main, |trace, start| {
+            trace.kernel("main", start, main);
+            trace.kernel("side", start + 10.0, side);
+        })
+    };
+    let diff = diff_of(&program(1000.0, 100.0), &program(1300.0, 1000.0));
+    assert_eq!(entries(&diff), json!([["kernel", "slower", ["main"]]]));
+}
+
+#[test]
+fn gaps_between_the_kernels_of_a_graph_are_told() {
+    let program = |gap: f64| {
+        Trace::of_steps(10, 20.0 + gap, |trace, start| {
+            trace.call("hipStreamSynchronize", start, 20.0 + gap);
+            trace.kernel("first", start, 10.0);
+            trace.kernel("second", start + 10.0 + gap, 10.0);
+        })
+    };
+    let diff = diff_of_rounds([thrice(1.0, program), thrice(31.0, program)]);
+    assert_says(&diff, "The GPU idles 300 µs longer while the program waits for it");
+    assert_eq!(diff["explanation"]["sure"], false);
+}
+
+#[test]
+fn profiles_that_leave_room_for_a_doubling_pass_no_gate() {
+    let side = |kernels: [f64; 3]| kernels.map(|it| program(10, 10.0, it, 0.0).json()).to_vec();
+    let diff = diff_of_rounds([side([100.0; 3]), side([130.0, 200.0, 300.0])]);
+    assert_eq!(diff["gate"], "cannot_judge");
 }
 
 #[test]
@@ -141,6 +199,8 @@ fn start_up_is_kept_apart() {
     let steady = diff_of(&program(100.0, 100.0), &program(900.0, 120.0));
     assert_eq!(entries(&steady), json!([["kernel", "slower", ["gemm"]]]));
     assert_eq!(steady["explanation"]["added_us"]["start_up"], 800);
+    let beside_a_trifle = diff_of(&program(100.0, 20.0), &program(900.0, 22.0));
+    assert_eq!(beside_a_trifle["explanation"]["in_start_up"], true);
     let only = diff_of(&program(100.0, 100.0), &program(900.0, 100.0));
     assert_eq!(only["explanation"]["in_start_up"], true);
     assert_says(&only, "Start-up takes 800 µs longer: cuModuleLoadData takes 900 µs");

@@ -92,7 +92,10 @@ fn a_csv_trace_is_read_however_it_was_saved_and_its_parts_join() {
             .replace("0,", "0;")
             .replace('\n', "\r\n")
     );
-    for saved in [KERNELS_CSV.into(), spreadsheet.into_bytes(), gzip(KERNELS_CSV.as_bytes())] {
+    let utf_16 = spreadsheet.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let titled = format!("Kernels of Monday\n\n{KERNELS_CSV}").into_bytes();
+    let gzipped = gzip(KERNELS_CSV.as_bytes());
+    for saved in [KERNELS_CSV.into(), spreadsheet.into_bytes(), utf_16, titled, gzipped] {
         assert_eq!(totals(saved)[0], (2, 7.0));
     }
     let calls = |end| {
@@ -123,6 +126,11 @@ fn the_databases_of_rocprofv3_and_nsys_are_read() {
     for file in [gzip(&rocpd), rocpd, nsys] {
         assert_eq!(totals(file), [(1, 5.0), (1, 1.0), (1, 3.0)]);
     }
+    let whole_graphs = database(
+        "CREATE TABLE StringIds (id, value);
+         CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE (start, end); INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (1000, 9000);",
+    );
+    assert_eq!(totals(whole_graphs)[0], (1, 8.0));
 }
 
 #[test]

@@ -86,6 +86,8 @@ fn a_bisection_and_a_run_of_several_sides_say_why_too() {
         let ended =
             fixture.run(&line(verb, ",none,hipGraphLaunch", "--smoke --rounds 4 --explain"));
         ended.success().stdout(contains("hipGraphLaunch takes 20.0 µs"));
+        let summary = fixture.run("report latest -o report.html").success();
+        summary.stdout(contains("hipGraphLaunch takes 20.0 µs"));
     }
 }
 

@@ -94,6 +94,7 @@ fn one_trace_a_side_does_not_blame_the_host_for_its_noise() {
 fn pytorch_s_tables_give_the_same_cause() {
     let [base, other] = ["torch-base.table.txt", "torch-other-kernels.table.txt"].map(file);
     assert_eq!(total(&base, "kernels").1.round(), 18898.0);
+    assert_eq!(diff_of_files([&file("torch-base.json.gz"), &base])["explanation"], Value::Null);
     let diff = diff_of_files([&base, &other]);
     assert_eq!(diff["explanation"]["cause"], "kernels");
     assert_says(&diff, "replaced sm90_xmma_gemm_f32f32_tf32f32");

@@ -21,6 +21,7 @@ pub struct Changes {
     pub is_ordered: bool,
     /// Some figure had the rounds or the runs to show a change.
     pub is_judged: bool,
+    pub smallest_change: f64,
 }
 
 impl Changes {
@@ -45,7 +46,7 @@ impl Changes {
                 .collect();
             (all, runs[1..].iter().any(|run| run.compare_to(runs[0], smallest_change).is_judged()))
         };
-        Self { all: ranked(all), is_ordered, is_judged }
+        Self { all: ranked(all), is_ordered, is_judged, smallest_change }
     }
 
     /// Those that are likeliest at the run `at`.

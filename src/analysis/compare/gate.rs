@@ -103,10 +103,10 @@ fn is_not_compared(row: &Row) -> bool {
 }
 
 /// The row that shows that a large slowdown is not ruled out. Among the hundreds of results of the
-/// suites some are always that noisy, so all must be. Each figure of a user's command was asked for,
-/// so it is enough that one of those looks that much slower.
+/// suites some are always that noisy, so all must be. Each figure of a user's command or profile was
+/// asked for, so it is enough that one of those looks that much slower.
 fn too_noisy<'a>(rows: &'a [Row], candidate: &Bundle) -> Option<&'a Row> {
-    let is_command = !candidate.run.program.is_empty();
+    let is_asked_for = !candidate.run.program.is_empty() || !candidate.profiles.is_empty();
     let judged = rows.iter().filter(|row| row.statistic == Statistic::Median && row.is_judged());
     // The control says nothing about the GPU, nor a command's start-up about the figures that it prints.
     let rank = |row: &&Row| match metric_of(&row.id) {
@@ -120,7 +120,7 @@ fn too_noisy<'a>(rows: &'a [Row], candidate: &Bundle) -> Option<&'a Row> {
     };
     let allows_large =
         |row: &&Row| row.interval.into_iter().flatten().any(|end| is_large(row, end));
-    let looks_large = |row: &&Row| is_command && row.change.is_some_and(|it| is_large(row, it));
+    let looks_large = |row: &&Row| is_asked_for && row.change.is_some_and(|it| is_large(row, it));
     let first = figures.first().filter(|_| figures.iter().all(allows_large));
     figures.iter().copied().find(looks_large).or(first.copied())
 }

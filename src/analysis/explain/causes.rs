@@ -23,6 +23,8 @@ pub struct Assessment<'a> {
     /// For each [`Cause`].
     pub added: [f64; 4],
     pub growths: [Growth; 4],
+    /// By how much the GPU idles longer while the program waits for it, if that has grown.
+    pub idle_in_waits: Option<f64>,
     parts: Vec<Part<'a>>,
 }
 
@@ -97,9 +99,12 @@ impl<'a> Assessment<'a> {
             let by_parts = [Growth::Sure, Growth::Likely].into_iter().find(makes_most);
             test(&together, kind).max(by_parts.unwrap_or(Growth::None))
         });
+        let idle = groups.rounds(groups.groups.iter().filter(is_waiting).flatten(), share);
+        let is_idler = has_timeline && test(&idle, Kind::Call) > Growth::None;
         Self {
             groups,
             phase,
+            idle_in_waits: is_idler.then(|| idle.added()),
             added: [added[0], added[1], added[2], host],
             growths: [growths[0], growths[1], growths[2], host_growth],
             parts,

@@ -1,12 +1,14 @@
 //! Pairs the totals of two runs' profiles.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::{Amount, replacements};
 use crate::bundle::profile::{Kind, Profile, Resources, Timeline, Total};
 use crate::stats::mean;
-use crate::stats::thresholds::explain::{COUNT_TOLERANCE, KERNELS_TO_SHOW_WORK, SHARE_OF_WORK};
+use crate::stats::thresholds::explain::{
+    COUNT_TOLERANCE, KERNELS_TO_SHOW_WORK, SAME_LENGTH, SHARE_OF_WORK,
+};
 
 /// One figure for each profile, of the baseline and of the candidate.
 #[derive(Clone)]
@@ -65,12 +67,22 @@ pub struct Groups<'a> {
     pub groups: Vec<Vec<Item<'a>>>,
     /// How many times as much work the candidate did.
     pub work: f64,
+    /// No steps are marked, so that factor is taken from the counts of launches.
+    pub is_work_guessed: bool,
+    /// The same factor for each profile, against the mean of the baseline's.
+    works: Rounds,
     pub has_calls: bool,
 }
 
 impl<'a> Groups<'a> {
-    /// `None` unless both have a profile.
-    pub fn new(profiles: [&'a [Profile]; 2]) -> Option<Self> {
+    /// `None` unless both have a profile, and for a trace against a table whose names are cut short.
+    /// Profiles that `are_imported` may be of any two stretches of a program.
+    pub fn new(profiles: [&'a [Profile]; 2], are_imported: bool) -> Option<Self> {
+        let all = || profiles.into_iter().flatten();
+        let has_cut_name = all().flat_map(|it| &it.totals).any(|total| total.name.ends_with("..."));
+        if has_cut_name && all().any(|profile| profile.timeline.is_some()) {
+            return None;
+        }
         let both_have = |kind| profiles.iter().all(|side| side.iter().any(|it| it.has(kind)));
         let has_calls = both_have(Kind::Call);
         // What only one profiler was asked to record is no difference between the programs.
@@ -99,9 +111,26 @@ impl<'a> Groups<'a> {
             }
         }
         let items = items.into_values().collect_vec();
-        let work = work_by_steps(profiles).or_else(|| work_by_counts(&items)).unwrap_or(1.0);
+        let by_steps = work_by_steps(profiles);
+        let may_guess = |is_of_many| match steady_ratio(profiles) {
+            Some(ratio) if ratio.ln().abs() <= SAME_LENGTH.ln() => true,
+            _ => are_imported && is_of_many,
+        };
+        let guess = work_by_counts(&items)
+            .filter(|guess| by_steps.is_none() && may_guess(guess.is_of_many));
+        let factors = [1.0, guess.as_ref().map_or(1.0, |guess| guess.work)];
+        let works = by_steps
+            .unwrap_or_else(|| Rounds([0, 1].map(|at| vec![factors[at]; profiles[at].len()])));
+        let work = works.means()[1];
         let groups = replacements::group(items, work);
-        (!groups.is_empty()).then_some(Self { profiles, groups, work, has_calls })
+        (!groups.is_empty()).then_some(Self {
+            profiles,
+            groups,
+            work,
+            is_work_guessed: guess.is_some(),
+            works,
+            has_calls,
+        })
     }
 
     pub fn profile_counts(&self) -> [usize; 2] {
@@ -114,10 +143,11 @@ impl<'a> Groups<'a> {
 
     /// `read` is also given the amount of work, by which a steady time is to be divided.
     pub fn timeline(&self, read: fn(&Timeline, f64) -> f64) -> Option<Rounds> {
-        let of_side = |side: usize, work: f64| -> Option<Vec<f64>> {
-            self.profiles[side].iter().map(|it| Some(read(it.timeline.as_ref()?, work))).collect()
+        let of_side = |side: usize| -> Option<Vec<f64>> {
+            let profiles = self.profiles[side].iter().zip(&self.works.0[side]);
+            profiles.map(|(it, &work)| Some(read(it.timeline.as_ref()?, work))).collect()
         };
-        Some(Rounds([of_side(0, 1.0)?, of_side(1, self.work)?]))
+        Some(Rounds([of_side(0)?, of_side(1)?]))
     }
 
     /// The sum over `items` in each profile. `read` is as for [`Self::timeline`].
@@ -128,8 +158,8 @@ impl<'a> Groups<'a> {
     ) -> Rounds {
         let mut sums = self.profile_counts().map(|count| vec![0.0; count]);
         for item in items {
-            for ((sums, totals), work) in sums.iter_mut().zip(&item.totals).zip([1.0, self.work]) {
-                for (sum, total) in sums.iter_mut().zip(totals) {
+            for (sums, totals, works) in izip!(&mut sums, &item.totals, &self.works.0) {
+                for (sum, total, &work) in izip!(sums, totals, works) {
                     *sum += total.map_or(0.0, |total| read(total, work));
                 }
             }
@@ -149,17 +179,32 @@ impl<'a> Groups<'a> {
     }
 }
 
-fn work_by_steps(profiles: [&[Profile]; 2]) -> Option<f64> {
-    let steps = |side: &[Profile]| {
-        let steps: Option<Vec<f64>> = side.iter().map(|it| Some(it.steps? as f64)).collect();
-        mean(&steps?).filter(|&steps| steps > 0.0)
+fn work_by_steps(profiles: [&[Profile]; 2]) -> Option<Rounds> {
+    let steps = |side: &[Profile]| -> Option<Vec<f64>> {
+        side.iter().map(|it| Some(it.steps.filter(|&steps| steps > 0)? as f64)).collect()
     };
-    Some(steps(profiles[1])? / steps(profiles[0])?)
+    let steps = [steps(profiles[0])?, steps(profiles[1])?];
+    let usual = mean(&steps[0])?;
+    Some(Rounds(steps.map(|side| side.iter().map(|steps| steps / usual).collect())))
 }
 
-/// The factor by which nearly all kernels ran more or less often, as when a program runs for a fixed
-/// time.
-fn work_by_counts(items: &[Item]) -> Option<f64> {
+/// The candidate's steady time over the baseline's.
+fn steady_ratio(profiles: [&[Profile]; 2]) -> Option<f64> {
+    let steady = |side: &[Profile]| {
+        mean(&side.iter().map(|it| Some(it.timeline?.steady_us)).collect::<Option<Vec<_>>>()?)
+    };
+    Some(steady(profiles[1])? / steady(profiles[0])?)
+}
+
+struct Guess {
+    work: f64,
+    /// Several kernels agree on it.
+    is_of_many: bool,
+}
+
+/// The factor by which nearly all kernels ran more or less often. It is the amount of work where a program
+/// runs for a fixed time, or was recorded for longer, and otherwise a change of the program.
+fn work_by_counts(items: &[Item]) -> Option<Guess> {
     let kernels =
         items.iter().filter(|item| item.kind == Kind::Kernel).map(|item| item.amount(1.0));
     let common = kernels.filter(|it| it.calls.iter().all(|&calls| calls > 0.0)).collect_vec();
@@ -168,8 +213,10 @@ fn work_by_counts(items: &[Item]) -> Option<f64> {
     let alike = common.iter().filter(|it| (ratio(it) / work - 1.0).abs() <= COUNT_TOLERANCE);
     let alike = alike.map(|it| it.time[0]).collect_vec();
     let all: f64 = common.iter().map(|it| it.time[0]).sum();
+    let is_of_many = alike.len() >= KERNELS_TO_SHOW_WORK;
     // Fewer launches are never what makes a program slower.
-    let has_enough = alike.len() >= KERNELS_TO_SHOW_WORK || work < 1.0;
+    let has_enough = is_of_many || work < 1.0;
     let differs = (work - 1.0).abs() > COUNT_TOLERANCE;
-    (differs && has_enough && alike.iter().sum::<f64>() >= SHARE_OF_WORK * all).then_some(work)
+    (differs && has_enough && alike.iter().sum::<f64>() >= SHARE_OF_WORK * all)
+        .then_some(Guess { work, is_of_many })
 }

@@ -12,9 +12,9 @@ use super::compare::{Diff, Row};
 use crate::bundle::SourceKind;
 use crate::bundle::profile::{Kind, Resources};
 use crate::bundle::summary::result_of;
-use crate::figures::{PEAK_GPU_MEMORY, PEAK_MEMORY};
+use crate::figures::{PEAK_GPU_MEMORY, PEAK_MEMORY, WALL_TIME};
 use crate::stats::growth::Growth;
-use crate::stats::thresholds::explain::{PROFILES, SMALL_CAUSE};
+use crate::stats::thresholds::explain::{PROFILES, SMALL_CAUSE, START_UP_LEAD};
 
 /// Times are microseconds, and means over the profiles. A pair is the baseline's and the candidate's.
 pub struct Explanation {
@@ -27,6 +27,10 @@ pub struct Explanation {
     pub profiles: [usize; 2],
     /// How many times as much work the candidate did. Its figures are divided by this.
     pub work: f64,
+    /// No steps are marked, so that factor is taken from the counts of launches.
+    pub is_work_guessed: bool,
+    /// Without a cause: by how much the GPU idles longer while the program waits for it, if that matters.
+    pub idle_in_waits: Option<f64>,
     /// Kernels, copies and calls: the sums of their durations, whatever ran beside them.
     pub totals: [Amount; 3],
     /// Whether both runs recorded the runtime's calls.
@@ -100,7 +104,8 @@ pub fn is_memory(id: &str) -> bool {
 
 /// `None` unless both runs have a profile.
 pub fn explain(diff: Diff) -> Option<Explanation> {
-    let groups = Groups::new([&diff.baseline.profiles, &diff.candidate.profiles])?;
+    let is_imported = diff.candidate.source.kind == SourceKind::Imported;
+    let groups = Groups::new([&diff.baseline.profiles, &diff.candidate.profiles], is_imported)?;
     let steady = Assessment::new(&groups, Phase::Steady);
     let start_up = Assessment::new(&groups, Phase::StartUp);
     let timeline = |read| groups.timeline(read).map(|times| times.means());
@@ -113,18 +118,23 @@ pub fn explain(diff: Diff) -> Option<Explanation> {
     let whole = elapsed.map_or(on_gpu.max(totals[2].time[0]), |[baseline, _]| baseline);
     let smallest = diff.comparison.smallest_change;
     let floor = smallest * (whole - start_up_time[0]);
-    let is_slower = diff
-        .comparison
-        .rows
-        .iter()
-        .any(|row| row.is_worse() && row.change.is_some() && !is_memory(&row.id));
+    let is_worse = |row: &&Row| row.is_worse() && row.change.is_some() && !is_memory(&row.id);
+    let mut slower = diff.comparison.rows.iter().filter(is_worse);
+    let is_slower = slower.clone().next().is_some();
+    // What a program prints of itself seldom includes its start-up.
+    let is_own_figure_slower =
+        !is_imported && slower.any(|row| result_of(&row.id).name != WALL_TIME);
     // A slowdown that is known from rounds without the profiler has to lie somewhere.
-    let is_host_left = is_slower
-        && diff.candidate.source.kind != SourceKind::Imported
-        && steady.added[Cause::Host as usize] > floor;
+    let is_host_left = is_slower && !is_imported && steady.added[Cause::Host as usize] > floor;
     let may_be_slower = is_slower || !diff.comparison.is_judged();
     let small = steady.largest_certain(SMALL_CAUSE * floor).filter(|_| may_be_slower);
     let found = match (steady.largest(floor), start_up.largest(smallest * whole)) {
+        (Some(own), Some(cause))
+            if !is_own_figure_slower
+                && start_up.added[cause as usize] > START_UP_LEAD * steady.added[own as usize] =>
+        {
+            Some((cause, &start_up))
+        }
         (Some(cause), _) => Some((cause, &steady)),
         (None, Some(cause)) => Some((cause, &start_up)),
         (None, None) => is_host_left.then_some(Cause::Host).or(small).map(|cause| (cause, &steady)),
@@ -134,13 +144,17 @@ pub fn explain(diff: Diff) -> Option<Explanation> {
     let has_rounds = profiles.iter().all(|&count| count >= PROFILES);
     let entries = found.map(|(cause, phase)| phase.entries(cause)).unwrap_or_default();
     let start_up_added = start_up_time[1] - start_up_time[0];
+    let idle_in_waits = steady.idle_in_waits.filter(|&idle| found.is_none() && idle > floor);
     let explained = steady.added.iter().sum::<f64>() + start_up_added;
     Some(Explanation {
         cause: found.map(|(cause, _)| cause),
-        sure: match found {
-            Some((cause, phase)) => phase.growths[cause as usize] == Growth::Sure,
-            None => has_rounds && !is_slower,
-        },
+        sure: !groups.is_work_guessed
+            && match found {
+                Some((cause, phase)) => phase.growths[cause as usize] == Growth::Sure,
+                None => has_rounds && !is_slower && idle_in_waits.is_none(),
+            },
+        is_work_guessed: groups.is_work_guessed,
+        idle_in_waits,
         in_start_up: found.is_some_and(|(_, phase)| phase.phase == Phase::StartUp),
         profiles,
         work: groups.work,

@@ -14,8 +14,16 @@ const KINDS: [&str; 2] = ["kind", "domain"];
 const NAMES: [&str; 3] = ["kernel_name", "function", "direction"];
 const TIMES: [&str; 2] = ["start_timestamp", "end_timestamp"];
 
-/// The separator of a line that is the header of such a trace.
-pub fn separator(line: &str) -> Option<u8> {
+/// A title and empty rows may stand above the header, in no more lines than this.
+const MOST_LINES_ABOVE: usize = 10;
+
+/// How many lines of `text` come before the header of such a trace, and its separator.
+pub fn header(text: &str) -> Option<(usize, u8)> {
+    let mut lines = text.lines().take(MOST_LINES_ABOVE + 1).enumerate();
+    lines.find_map(|(above, line)| Some((above, separator(line)?)))
+}
+
+fn separator(line: &str) -> Option<u8> {
     let line = line.to_ascii_lowercase();
     b",;\t".iter().copied().find(|&separator| {
         let has =
@@ -28,12 +36,15 @@ pub fn read(mut stream: Stream, events: &mut Events) -> Result<()> {
     events.tool = "rocprofv3";
     events.runtime.platform = Some("rocm".into());
     let head = String::from_utf8_lossy(stream.fill_buf()?);
-    let separator = head.trim_start().lines().next().and_then(separator).unwrap_or(b',');
+    let (above, separator) = header(&head).unwrap_or((0, b','));
+    for _ in 0..above {
+        stream.skip_until(b'\n')?;
+    }
     let mut reader = ReaderBuilder::new().delimiter(separator).from_reader(stream);
     let columns = Columns::new(reader.headers().context(CUT_OFF)?);
     let mut row = StringRecord::new();
     while reader.read_record(&mut row).context(CUT_OFF)? {
-        let line = row.position().map_or(0, |position| position.line());
+        let line = row.position().map_or(0, |position| position.line()) + above as u64;
         columns.add(&row, events).with_context(|| format!("{CUT_OFF}, in line {line}"))?;
     }
     Ok(())

@@ -10,6 +10,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::events::Events;
@@ -20,7 +21,6 @@ pub const HEAD_BYTES: usize = 64 * KIB;
 /// Of a trace as text. Events that are passed over take no memory, but they do take time.
 const MOST_BYTES: usize = 8 * GIB;
 const GZIP: &[u8] = b"\x1f\x8b";
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 enum Format {
     Chrome,
@@ -32,9 +32,14 @@ enum Format {
 /// Whether a file that starts with these [`HEAD_BYTES`] is a profiler's trace.
 pub fn is_trace(head: &[u8]) -> bool {
     match head.starts_with(GZIP) {
-        true => format_of(&start_of(&mut MultiGzDecoder::new(head)).0).is_some(),
-        false => format_of(head).is_some(),
+        true => format_of(&start_of(&mut decoded(MultiGzDecoder::new(head))).0).is_some(),
+        false => format_of(&start_of(&mut decoded(head)).0).is_some(),
     }
+}
+
+/// As UTF-8 if it has a byte-order mark, and otherwise as it is.
+fn decoded(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 pub fn read(mut input: impl Read, path: Option<&Path>, events: &mut Events) -> Result<()> {
@@ -49,12 +54,11 @@ pub fn read(mut input: impl Read, path: Option<&Path>, events: &mut Events) -> R
 }
 
 fn read_plain(input: &mut dyn Read, path: Option<&Path>, events: &mut Events) -> Result<()> {
-    let mut input = input.take(MOST_BYTES as u64);
+    let mut input = decoded(input).take(MOST_BYTES as u64);
     let (head, outcome) = start_of(&mut input);
     outcome.context(CUT_OFF)?;
     let format = format_of(&head).context("it is no trace that hipsight knows")?;
-    let head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head);
-    let mut whole = head.chain(&mut input);
+    let mut whole = head.as_slice().chain(&mut input);
     let mut stream = BufReader::with_capacity(HEAD_BYTES, &mut whole as &mut dyn Read);
     events.begin_file();
     let outcome = match format {
@@ -85,7 +89,7 @@ fn format_of(head: &[u8]) -> Option<Format> {
     if head.starts_with(b"SQLite format 3\0") {
         return Some(Format::Sqlite);
     }
-    let text = String::from_utf8_lossy(head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head));
+    let text = String::from_utf8_lossy(head);
     let text = text.trim_start();
     let has_key = |key: &str| {
         let mut rests = text.split(key).skip(1);
@@ -95,7 +99,7 @@ fn format_of(head: &[u8]) -> Option<Format> {
         '{' if has_key("\"rocprofiler-sdk-tool") => Some(Format::RocprofJson),
         '{' if has_key("\"traceEvents") || has_key("\"deviceProperties") => Some(Format::Chrome),
         '[' if has_key("\"ph") && has_key("\"ts") => Some(Format::Chrome),
-        _ => csv_trace::separator(text.lines().next()?).map(|_| Format::Csv),
+        _ => csv_trace::header(text).map(|_| Format::Csv),
     }
 }
 

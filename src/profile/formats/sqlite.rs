@@ -50,6 +50,10 @@ fn read_nsys(database: &Database, events: &mut Events) -> Result<()> {
         };
         events.kernel(text(row, "name")?, times(row)?, resources, 0)
     })?;
+    // Unless it was started with `--cuda-graph-trace=node`, it records a graph as a whole.
+    database.each("start, end", "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", |row| {
+        events.kernel("a CUDA graph", times(row)?, Resources::default(), 0)
+    })?;
     let columns = format!("start, end, globalTid, {}", name("nameId"));
     database.each(&columns, "CUPTI_ACTIVITY_KIND_RUNTIME", |row| {
         events.call(text(row, "name")?, times(row)?, count(row, "globalTid"))

@@ -26,6 +26,10 @@ pub const COUNT_TOLERANCE: f64 = 0.03;
 pub const SHARE_OF_WORK: f64 = 0.9;
 /// With fewer kernels than this, that factor may just as well be the slowdown.
 pub const KERNELS_TO_SHOW_WORK: usize = 3;
+/// Two steady times within this factor may be those of a program that runs for a fixed time.
+pub const SAME_LENGTH: f64 = 1.25;
+/// Start-up is the cause, and not one in the steady part, if it adds this many times as much.
+pub const START_UP_LEAD: f64 = 20.0;
 /// The most kernels that are taken to share the launches of one that they replaced.
 pub const MOST_REPLACEMENTS: usize = 4;
 /// The rounds of a built-in case that is to show a slow call. They take a second or so each, and get

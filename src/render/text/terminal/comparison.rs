@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::page::{BAD, DOUBTFUL, Entry, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::analysis::changes::report::Changes;
-use crate::analysis::compare::{Diff, Row, Verdict, compare};
+use crate::analysis::compare::{Diff, Row, Verdict};
 use crate::analysis::explain::{self, Explanation, explain};
 use crate::bundle::Bundle;
 use crate::chart::plan::names::better_way;
@@ -91,12 +91,6 @@ pub fn variants(runs: &[Bundle], smallest_change: f64, width: usize) -> String {
             entry
         };
         page.table(&changes.at(at).map(|change| with_verdict(&change.row)).collect::<Vec<_>>());
-        if !run.profiles.is_empty() {
-            let comparison = &compare(runs[0], run, smallest_change);
-            if let Some(found) = explain(Diff { baseline: runs[0], candidate: run, comparison }) {
-                page.paragraph("  ", &explanation::sentences(&found).join(" "), PLAIN);
-            }
-        }
         page.paragraph("  ", &format!("`hipsight diff {}` has the rest", run.id), FAINT);
     }
     page.finish()
