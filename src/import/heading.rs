@@ -78,6 +78,13 @@ fn speaks_of_a_side(text: &str) -> bool {
         .is_match(text)
 }
 
+/// Whether it says `After` rather than `Before`, in these words or others, if it says just one.
+pub fn is_later_side(heading: &str) -> Option<bool> {
+    let is_earlier = pattern!(r"\b(?:before|old|good|baseline)\b").is_match(heading);
+    let is_later = pattern!(r"\b(?:after|new|bad)\b").is_match(heading);
+    (is_earlier != is_later).then_some(is_later)
+}
+
 /// `Run 2` stands above another round of the same thing.
 fn is_repeat(text: &str) -> bool {
     pattern!(

@@ -41,7 +41,10 @@ pub fn by_machine(mut drafts: Vec<Draft>) -> Result<Vec<Bundle>> {
     tell_commands_apart(&mut drafts);
     let mut by_part = parts.of_draft.into_iter().zip(drafts).into_group_map();
     let mut bundles = Vec::new();
-    for (part, name) in parts.names.iter().enumerate() {
+    let is_later = |name: &Option<String>| heading::is_later_side(name.as_deref()?);
+    let has_order = parts.names.iter().all(|name| is_later(name).is_some());
+    let named = parts.names.iter().enumerate();
+    for (part, name) in named.sorted_by_key(|(_, name)| is_later(name).filter(|_| has_order)) {
         let mut machines = machines(by_part.remove(&part).unwrap_or_default())?;
         machines.iter_mut().for_each(|bundle| name_after(bundle, name.as_deref()));
         bundles.append(&mut machines);

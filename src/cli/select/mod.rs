@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::output::warn;
 use crate::analysis::compare::Obstacle;
 use crate::analysis::gate::Companion;
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, SourceKind};
 use crate::config::Config;
 use crate::figures::Pattern;
 use crate::render::html::site;
@@ -111,10 +111,16 @@ impl<'a> Selector<'a> {
 
     /// The run that `candidate` is compared with when no baseline is named.
     pub fn baseline_of(&self, candidate: &Bundle) -> Result<Run> {
+        let hint = match candidate.source.kind {
+            SourceKind::Imported => {
+                ". If one file holds both logs, put a heading above each, such as `Before:` and `After:`"
+            }
+            _ => "",
+        };
         match self.stored().before(candidate) {
             Some(head) => self.open(head),
             None => bail!(
-                "no run in {} comes before {} in its series: name a baseline too",
+                "no run in {} comes before {} in its series: name a baseline too{hint}",
                 self.results.display(),
                 candidate.id.escape_debug()
             ),
