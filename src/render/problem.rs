@@ -2,10 +2,13 @@
 //!
 //! It is made from records alone, since a site has many such reports and reads no bundle for most.
 
+use itertools::Itertools;
+
 use super::check::accept;
 use super::check::card::{self, NoteView};
 use super::html::parts::trend::Trends;
 use super::html::parts::{difference_table, fleet_chart};
+use crate::analysis::changes::Change;
 use crate::analysis::compare::Statistic;
 use crate::analysis::history::Archive;
 use crate::analysis::problems::{Assessment, Evidence, Kind, Occurrence, Problem};
@@ -39,16 +42,18 @@ pub struct ProblemFindings {
     pub others: Table,
     /// The entry for `hipsight.toml`, unless it is accepted or only watched.
     pub acceptance: Option<String>,
+    /// For each of several steps: where its two runs start among [`runs_of`], and a sentence on it.
+    pub steps: Vec<(usize, String)>,
     /// For each of [`runs_of`]: the position of its result there, and the figure to expect.
     results: Vec<(Option<usize>, Option<f64>)>,
 }
 
-/// The last run without the problem and the first with it, on its worst GPU. Where it is not a change
-/// from run to run, only the latest.
+/// The last run without the problem and the first with it, on its worst GPU, and likewise for each
+/// further step. Where it is not a change from run to run, only the latest.
 pub fn runs_of<'a>(problem: &Problem<'a>) -> Vec<&'a Record> {
     let Occurrence { series, first_run, .. } = problem.worst();
-    if let Some(change) = problem.worst().regression() {
-        return change.sides().map(|at| series.history.runs[at]).into();
+    if problem.kind() == Kind::Regressed {
+        return sides(problem.worst()).into_iter().map(|(at, _)| series.history.runs[at]).collect();
     }
     let first = first_run.filter(|_| problem.kind() != Kind::Outlier);
     match first.and_then(|first| Some([series.before(first)?, first])) {
@@ -57,12 +62,34 @@ pub fn runs_of<'a>(problem: &Problem<'a>) -> Vec<&'a Record> {
     }
 }
 
+/// The positions of the runs on both sides of each step, with the level there.
+fn sides(occurrence: &Occurrence) -> Vec<(usize, Option<f64>)> {
+    let steps = occurrence.steps().iter();
+    let sides =
+        steps.flat_map(|it| it.sides().into_iter().zip([it.row.baseline, it.row.candidate]));
+    sides.dedup_by(|a, b| a.0 == b.0).collect()
+}
+
+/// Nothing, unless it has several.
+fn steps(worst: &Occurrence) -> Vec<(usize, String)> {
+    let sides = sides(worst);
+    let step = |change: &Change| {
+        let first = sides.windows(2).position(|it| [it[0].0, it[1].0] == change.sides())?;
+        let day = label::day(&worst.series.history.runs[change.at].head);
+        Some((
+            first,
+            format!("The step of {day} is {}.", units::signed_percent(change.row.change?)),
+        ))
+    };
+    worst.steps().iter().filter(|_| worst.steps().len() > 1).filter_map(step).collect()
+}
+
 impl ProblemFindings {
     pub fn new(archive: &Archive, assessment: &Assessment, problem: &Problem) -> Self {
         let worst = problem.worst();
         let runs = runs_of(problem);
         let changed = match runs[..] {
-            [before, after] => differences(&before.head, &after.head),
+            [before, .., after] => differences(&before.head, &after.head),
             _ => Vec::new(),
         };
         let state = match worst.acceptance {
@@ -97,6 +124,7 @@ impl ProblemFindings {
             differences: difference_table(&changed, ["Before", "After"]).at_most(MOST_DIFFERENCES),
             others: Table { omitted, ..Table::default().text(["Also affected"]).rows(rows) },
             acceptance: is_open.then(|| accept::entry(problem)),
+            steps: steps(worst),
             results: results(worst, &runs),
         }
     }
@@ -109,7 +137,8 @@ impl ProblemFindings {
             let result = Measurement { status: reading.status, ..reading.result(definition) };
             Some((&run.head, result, figure))
         });
-        measured.collect()
+        // The run after one step and the run before the next are of one level.
+        measured.dedup_by(|a, b| !self.steps.is_empty() && a.2 == b.2).collect()
     }
 
     /// Every text that may hold a private name.
@@ -139,12 +168,12 @@ fn began_with<'a>(problem: &Problem, assessment: &'a Assessment) -> Vec<&'a Prob
 
 /// A regression's figures are the levels of many runs, which are surer than those of these two.
 fn results(worst: &Occurrence, runs: &[&Record]) -> Vec<(Option<usize>, Option<f64>)> {
-    let levels = worst.regression().map(|change| [change.row.baseline, change.row.candidate]);
+    let levels = sides(worst);
     let result = |(side, run): (usize, &&Record)| {
         let position = run.results.iter().position(|(it, _)| Some(&*it.id) == worst.id());
         let own = position.map(|at| &run.results[at]);
-        let level = own.zip(levels).and_then(|((definition, _), levels)| {
-            Some(levels[side]? * worst.metric?.factor_to(definition)?)
+        let level = own.zip(levels.get(side)).and_then(|((definition, _), &(_, level))| {
+            Some(level? * worst.metric?.factor_to(definition)?)
         });
         (position, level.or(own.and_then(|(_, reading)| reading.value)))
     };

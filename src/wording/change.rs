@@ -38,11 +38,11 @@ fn clause(name: &str, change: &Change, place: &str) -> String {
     let amount = amount(unit, before, after);
     let moved = match change.shape {
         _ if before == 0.0 => "rose".into(),
-        _ if !change.is_sure() => format!("looks {amount}"),
-        Shape::Creep => format!("gradually became {amount}"),
         Shape::Recurring(count) => {
             format!("was {amount} in {count} of the last {RECENT_RUNS} runs")
         }
+        _ if !change.is_sure() => format!("looks {amount}"),
+        Shape::Creep => format!("gradually became {amount}"),
         Shape::Step | Shape::Blip(_) if units::is_time(unit) => format!("became {amount}"),
         Shape::Step | Shape::Blip(_) => {
             let verb = if after > before { "rose" } else { "fell" };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Answer;
+use super::change::because;
 pub use super::differences::other_differences;
 use super::differences::several_causes;
 use super::gate::run_name;
@@ -85,12 +86,18 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     let mut sides = Sides::of(baseline, candidate);
     let settings = logs::settings(&comparison.environment, &mut sides);
     let from_logs = logs::figures_shown(Diff { baseline, candidate, comparison }, &sides);
-    let changes = Related::groups(comparison.changes());
+    let crash = comparison.crash();
+    let is_of_crash =
+        |row: &Row| crash.is_some_and(|it| (it.verdict, &it.reason) == (row.verdict, &row.reason));
+    let changes = Related::groups(comparison.changes().into_iter().filter(|row| !is_of_crash(row)));
     let suspects = Related::groups(comparison.suspects());
     let new_failures = Related::groups(comparison.rows.iter().filter(|row| row.is_new_failure));
     let is_bad_news =
         |group: &Related| group.rows[0].verdict.is_regression() && !group.rows[0].is_control();
-    let mut sentences = Vec::new();
+    let mut sentences = Vec::from_iter(crash.map(|row| {
+        let why = because(row.reason.as_ref().map(ToString::to_string).as_deref());
+        format!("The command fails {} and passes {}{why}.", sides.candidate, sides.baseline)
+    }));
     if let Some(first) = new_failures.first() {
         sentences.push(format!(
             "{} fails {}, and was not tried {}.",
@@ -139,7 +146,7 @@ fn of_shown_runs(Diff { baseline, candidate, comparison }: Diff) -> Answer {
     // A log prints little of its machine, so it cannot show that nothing else differs.
     if !comparison.is_of_logs || !sides.others.is_empty() {
         sentences.extend(other_differences(&sides, baseline, candidate));
-        if !changes.is_empty() {
+        if !changes.is_empty() || crash.is_some() {
             sentences.extend(several_causes(&sides, baseline, candidate));
         }
     }

@@ -1,9 +1,11 @@
 //! What two logs show, where they have too few rounds for a verdict.
 
+use itertools::Itertools;
+
 use super::label::{self, count};
 use super::sides::Sides;
 use crate::analysis::compare::pairing::PARAM_PREFIX;
-use crate::analysis::compare::{Diff, Row};
+use crate::analysis::compare::{Diff, Row, compare};
 use crate::bundle::Bundle;
 use crate::bundle::facts::Difference;
 use crate::bundle::summary::result_of;
@@ -50,6 +52,18 @@ pub fn figures_shown(diff: Diff, sides: &Sides) -> Option<Vec<String>> {
     sentences.push(format!("That is {}, which is too few for a verdict.", runs(diff)));
     sentences.push(HOW_TO_BE_SURE.into());
     Some(sentences)
+}
+
+/// What each later log shows of the result that leads `diff`.
+pub fn afterwards(diff: Diff, later: &[&Bundle]) -> Vec<String> {
+    let lead = diff.comparison.shown_by_logs().first().map(|row| &row.id);
+    let step = |(before, after): (&Bundle, &Bundle)| {
+        let comparison = compare(before, after, diff.comparison.smallest_change);
+        let row = comparison.shown_by_logs().into_iter().find(|row| Some(&row.id) == lead)?;
+        figures(row, &Sides::of(before, after))
+    };
+    let runs = [diff.candidate].into_iter().chain(later.iter().copied());
+    runs.tuple_windows().filter_map(step).collect()
 }
 
 fn title(row: &Row) -> String {

@@ -6,6 +6,8 @@ use crate::bundle::{Bundle, Side, SourceKind};
 use crate::store::series;
 use crate::wording::label;
 
+const UNNAMED: [&str; 2] = ["in the baseline", "in the candidate"];
+
 pub struct Sides {
     /// With its preposition: `on ROCm 7.1`.
     pub baseline: String,
@@ -77,9 +79,12 @@ impl Sides {
                     run.source.tool.clone().filter(|_| run.source.kind == SourceKind::Imported)
                 })
             })
-            .unwrap_or_else(|| {
-                named(["in the baseline".into(), "in the candidate".into()], &|_| false)
-            })
+            .unwrap_or_else(|| named(UNNAMED.map(String::from), &|_| false))
+    }
+
+    /// Takes these names where nothing else tells the runs apart.
+    pub fn or_named(self, [baseline, candidate]: [String; 2]) -> Self {
+        if self.baseline == UNNAMED[0] { Self { baseline, candidate, ..self } } else { self }
     }
 }
 

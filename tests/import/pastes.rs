@@ -324,3 +324,29 @@ fn a_pattern_is_read_under_each_heading_in_one_notation() {
     figures.sort();
     assert_eq!(figures, [r#""After" [[1.05]]"#, r#""Before" [[0.95]]"#]);
 }
+
+/// What `command` prints for one file with a table under each heading.
+fn said_of(command: &str, parts: &[(&str, u32)]) -> assert_cmd::assert::Assert {
+    let folder = Folder::new();
+    let part = |&(heading, rate): &(&str, u32)| format!("{heading}\n{}", table(rate));
+    folder.write("paste", parts.iter().map(part).collect::<String>());
+    let output: &[&str] = if command == "report" { &["-o", "report.html"] } else { &[] };
+    folder.hipsight(command).arg("paste").args(output).assert()
+}
+
+#[test]
+fn a_drop_between_the_first_log_and_the_last_is_named() {
+    said_of("report", &[("ROCm 6.4", 900), ("ROCm 7.2", 300), ("ROCm 7.9", 900)])
+        .stdout(contains("falls by 67%, from 900 tokens/s on ROCm 6.4 to 300 tokens/s on ROCm 7.2"))
+        .stdout(contains("to 900 tokens/s on ROCm 7.9").and(contains("one run each")));
+}
+
+#[test]
+fn before_is_the_baseline_wherever_it_stands() {
+    said_of("diff", &[("After:", 300), ("Before:", 900)]).stdout(contains("falls by 67%"));
+}
+
+#[test]
+fn two_logs_without_headings_are_told_to_have_some() {
+    said_of("diff", &[("", 900), ("", 300)]).code(2).stderr(contains("put a heading above each"));
+}

@@ -77,3 +77,13 @@ fn a_label_and_a_note_go_wherever_their_runs_are_shown() {
         }
     }
 }
+
+#[test]
+fn a_crash_is_the_commands_and_not_a_figures() {
+    let fixture = ResultsFixture::with([]);
+    fixture.write("step.sh", "[ $N -lt 3 ] || exit 3\n");
+    fixture.run("bisect --vary N=1,2,3 --rounds 4 --no-explain -- sh step.sh").success();
+    let page = words(&fixture, "bisections/");
+    assert_says(&page, &["The command fails with N=3 and passes with N=2", "exit status: 3"]);
+    assert!(!page.contains("peak memory"), "{page}");
+}

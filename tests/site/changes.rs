@@ -225,7 +225,7 @@ fn a_report_names_every_step_or_counts_it_and_has_a_command_for_each() {
     let runs = Vec::from_iter((0..6).map(run));
     let fixture = ResultsFixture::with(runs.clone());
     let summary = report(&fixture, &runs);
-    assert_says(&summary, &["slower at ROCm 7.4.", "Further results are worse at 1 more run."]);
+    assert_says(&summary, &["slower at ROCm 7.4.", "One result is worse at 1 more run."]);
     assert_says(&fixture.read("report.html"), &["Results change at 2 more runs"]);
     for case in 1..=5 {
         let sides = format!(

@@ -17,5 +17,6 @@ mod real;
 mod results_fixture;
 mod settings;
 mod shapes;
+mod stories;
 mod tickets;
 mod versions;

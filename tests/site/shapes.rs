@@ -79,7 +79,7 @@ fn found(text: &str, pattern: &str) -> Option<String> {
 
 /// What a page says of the size of the slowdown, of what is left of it, and of whether it is fixed.
 fn told(text: &str) -> (Option<String>, Option<String>, bool) {
-    let size = found(text, r"S a (?:is|became|gradually became) ([\d.]+)% slower");
+    let size = found(text, r"S a (?:is|was|became|gradually became) ([\d.]+)% slower");
     (
         size,
         found(text, r"is still ([\d.]+)% slower"),

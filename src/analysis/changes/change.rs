@@ -87,6 +87,19 @@ impl Change {
         })
     }
 
+    /// What is left of `steps` together, from the first one's place. They are of one result, in order.
+    pub fn total(steps: &[Self]) -> Option<Self> {
+        let mut total = steps.first()?.clone();
+        for further in &steps[1..] {
+            let [first, so_far] = total.remaining()?;
+            let [before, after] = further.remaining()?;
+            let last = if before == 0.0 { after } else { so_far * after / before };
+            (total.row.candidate, total.row.change) = (Some(last), Some(last / first - 1.0));
+            (total.recovery, total.shape, total.row.interval) = (Recovery::None, Shape::Step, None);
+        }
+        Some(total)
+    }
+
     /// A run that lacks it, and one that has all of it.
     pub fn sides(&self) -> [usize; 2] {
         [self.baseline, if self.shape == Shape::Creep { self.latest } else { self.at }]

@@ -97,7 +97,8 @@ impl<'a> Needs<'a> {
                 let id = track.definition.id.as_str();
                 let related = support.related.get(metric_of(id));
                 let hosts = support.hosts.get(id);
-                if track.shifts.is_empty() && related.is_none() && hosts.is_none() {
+                let is_blips = |it: &Shift| !it.is_sure && matches!(it.shape, Shape::Recurring(_));
+                if track.shifts.iter().all(is_blips) && related.is_none() && hosts.is_none() {
                     return;
                 }
                 let mut needed = self.at_each_run(track);

@@ -8,6 +8,7 @@ mod change;
 mod events;
 mod evidence;
 mod failures;
+mod methods;
 mod recovery;
 pub mod report;
 pub mod single_run;

@@ -13,7 +13,8 @@ pub fn mark(changes: &mut [Change], smallest_change: f64) {
     // Each regression that has something left, the latest first, and the logarithm of that.
     let mut open: Vec<(usize, f64)> = Vec::new();
     for index in 0..changes.len() {
-        let Change { at, errors: [_, error], .. } = changes[index];
+        // A gradual gain has done its work only at its end.
+        let ([_, at], [_, error]) = (changes[index].sides(), changes[index].errors);
         let statistic = changes[index].row.statistic;
         let mut gain = changes[index].row.magnitude();
         match changes[index].row.verdict {

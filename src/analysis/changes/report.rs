@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::{Change, Sequence, find, recovery, variants};
-use crate::analysis::compare::{Row, worst_first};
-use crate::bundle::Bundle;
+use crate::analysis::compare::{Row, compare, worst_first};
 use crate::bundle::facts::{Difference, differences};
 use crate::bundle::summary::metric_of;
+use crate::bundle::{Bundle, SourceKind};
+use crate::stats::thresholds::RUNS_FOR_NOISE;
 use crate::store::series::alternated;
 use crate::store::{Catalogue, Record};
 
@@ -29,9 +30,11 @@ impl Changes {
         let catalogue = Catalogue::default();
         let records = runs.iter().map(|&run| Record::new(run.clone(), &catalogue)).collect_vec();
         let is_ordered = is_ordered(runs);
-        let runs = records.iter().collect_vec();
-        let (all, is_judged) = if is_ordered {
-            let timeline = find(vec![Sequence { runs, pinned: None }], smallest_change).remove(0);
+        let (bundles, runs) = (runs, records.iter().collect_vec());
+        let (mut all, mut is_judged): (Vec<Change>, _) = if is_ordered {
+            let timeline =
+                find(vec![Sequence { runs: runs.clone(), pinned: None }], smallest_change)
+                    .remove(0);
             (timeline.changes().cloned().collect(), timeline.can_show_change())
         } else {
             let mut all = variants::against_first(&runs, smallest_change);
@@ -46,6 +49,20 @@ impl Changes {
                 .collect();
             (all, runs[1..].iter().any(|run| run.compare_to(runs[0], smallest_change).is_judged()))
         };
+        if all.is_empty() && runs.len() < RUNS_FOR_NOISE {
+            for at in 1..runs.len() {
+                let baseline = if is_ordered { at - 1 } else { 0 };
+                let shown = drops_in_logs(bundles[baseline], bundles[at], smallest_change);
+                all.extend(shown.into_iter().filter_map(|row| {
+                    // Its id lacks any param that was set aside to pair the two.
+                    let mut results = runs[at].results.iter().map(|(it, _)| it);
+                    let alike = results.find(|it| metric_of(&it.id) == metric_of(&row.id))?;
+                    let own = runs[at].find(&row.id).map_or(alike, |(it, _)| it);
+                    Some(Change::new(own, row, baseline, at))
+                }));
+            }
+            is_judged &= all.is_empty();
+        }
         Self { all: ranked(all), is_ordered, is_judged, smallest_change }
     }
 
@@ -57,6 +74,16 @@ impl Changes {
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.all.iter().map(|change| &change.row)
     }
+}
+
+/// What is worse in the second of two logs that have too few rounds for a verdict, as suspects.
+fn drops_in_logs(before: &Bundle, after: &Bundle, smallest_change: f64) -> Vec<Row> {
+    if [before, after].iter().all(|run| run.source.kind != SourceKind::Imported) {
+        return Vec::new();
+    }
+    let comparison = compare(before, after, smallest_change);
+    let drops = comparison.shown_by_logs().into_iter().filter(|row| comparison.looks_worse(row));
+    drops.map(|row| Row { suspect: true, ..row.clone() }).collect()
 }
 
 fn ranked(mut changes: Vec<Change>) -> Vec<Change> {

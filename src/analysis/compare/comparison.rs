@@ -10,6 +10,7 @@ use super::{Reason, Row, Statistic};
 use crate::bundle::facts::Difference;
 use crate::bundle::summary::metric_of;
 use crate::bundle::{Bundle, Doubt};
+use crate::figures::{SUITE, WALL_TIME};
 use crate::stats::Verdict;
 use crate::stats::thresholds::HEADLINE_LEAD;
 
@@ -126,6 +127,12 @@ impl Comparison {
             (!self.looks_worse(row), !self.has_moved(row), Reverse(row.magnitude().to_bits()))
         };
         rows.sorted_by_cached_key(rank).collect()
+    }
+
+    /// The wall time of a command that fails in the candidate alone. It takes its figures with it.
+    pub fn crash(&self) -> Option<&Row> {
+        let mut broken = self.rows.iter().filter(|row| row.verdict == Verdict::Broken);
+        broken.find(|row| metric_of(&row.id).split_once('/') == Some((SUITE, WALL_TIME)))
     }
 
     /// Whether its two figures are further apart than the smallest change, however unsure that is.

@@ -86,7 +86,8 @@ impl<'a> Bisection<'a> {
     /// The figure that best shows what was searched for. `comparison` is that of the evidence.
     pub fn subject(&self, comparison: &Comparison) -> Option<(&'a Definition, Statistic)> {
         let run = self.evidence().runs[0];
-        let changed = news(comparison).into_iter().find(|row| row.is_worse());
+        let changed =
+            comparison.crash().into_iter().chain(news(comparison)).find(|row| row.is_worse());
         let changed = changed.and_then(|row| Some((&run.find(&row.id)?.0, row.statistic)));
         changed.or_else(|| Some((&run.headline().next()?.0, Statistic::Median)))
     }

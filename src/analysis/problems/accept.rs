@@ -7,6 +7,8 @@ use itertools::Itertools;
 use wildmatch::WildMatch;
 
 use super::model::{Evidence, Occurrence};
+use crate::analysis::changes::Shape;
+use crate::analysis::compare::Statistic;
 use crate::analysis::history::{Archive, IdleSetting};
 use crate::config::Acceptance;
 use crate::stats::thresholds::WORSE_THAN_ACCEPTED;
@@ -74,16 +76,22 @@ impl Rule<'_> {
     }
 }
 
-/// A figure was accepted as it stood `then`, and not at any value beyond its budget or its fleet.
+/// A figure was accepted as it stood `then`, and not at any value beyond its budget or its fleet, or
+/// at any that it may creep to. A further step is an occurrence of its own.
 fn has_worsened_since(occurrence: &Occurrence, then: Option<DateTime<Utc>>) -> bool {
-    let (Evidence::OverBudget { value, .. } | Evidence::Slow { value, .. }) = occurrence.evidence
-    else {
-        return false;
+    let (value, statistic) = match &occurrence.evidence {
+        Evidence::OverBudget { value, .. } | Evidence::Slow { value, .. } => {
+            (Some(*value), Statistic::Median)
+        }
+        Evidence::Regressed(it) if it.shape == Shape::Creep => {
+            (it.remaining().map(|[_, now]| now), it.row.statistic)
+        }
+        _ => return false,
     };
     let runs = occurrence.series.runs.iter().rev().filter(|run| run.head.started <= then);
     let mut worsening = runs.filter_map(|run| {
         let (own, (then, reading)) = (occurrence.metric?, run.find(occurrence.id()?)?);
-        Some(own.worsening(reading.value? * then.factor_to(own)?, value))
+        Some(own.worsening(reading.figure(statistic)? * then.factor_to(own)?, value?))
     });
     worsening.next().is_some_and(|it| it > WORSE_THAN_ACCEPTED.ln_1p())
 }

@@ -116,7 +116,9 @@ impl<'a> Assessment<'a> {
             obstacles.iter().map(|it| it.is_some() || !unreadable.is_empty()).collect();
         let unjudged = series.iter().filter_map(|series| obstacles[series.position].clone());
         let [mut open, mut watched, mut accepted] = [open, watched, accepted].map(merge);
-        id::assign(open.iter_mut().chain(&mut accepted).chain(&mut watched));
+        let sure = open.iter_mut().chain(&mut accepted);
+        let oldest_first = sure.sorted_by_key(|it| it.first_run().map(|run| run.head.started));
+        id::assign(oldest_first.chain(&mut watched));
         let mut kinds: HashMap<_, _> = series.iter().map(|it| (it.position, Vec::new())).collect();
         for occurrence in
             open.iter().flat_map(|problem| &problem.occurrences).filter(|it| !it.is_of_host())

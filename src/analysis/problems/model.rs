@@ -30,6 +30,8 @@ pub struct Occurrence<'a> {
     pub acceptance: Option<&'a Acceptance>,
     /// The other results of its GPU that are worse for the same cause.
     pub along: Vec<&'a Definition>,
+    /// The changes that its regression is the total of, once they are joined.
+    pub(super) joined: Vec<Change>,
 }
 
 #[derive(Clone)]
@@ -98,6 +100,7 @@ impl<'a> Occurrence<'a> {
             evidence,
             acceptance: None,
             along: Vec::new(),
+            joined: Vec::new(),
         }
     }
 
@@ -137,6 +140,19 @@ impl<'a> Occurrence<'a> {
             Evidence::Regressed(regression) => Some(regression),
             _ => None,
         }
+    }
+
+    /// The changes that make up its regression, in order.
+    pub fn steps(&self) -> &[Change] {
+        &self.joined
+    }
+
+    /// Whether its regression is from one method's figure to another's.
+    pub fn came_with_method(&self) -> bool {
+        self.regression().is_some_and(|change| {
+            let before = self.series.history.runs[change.baseline].find(&change.definition.id);
+            before.is_some_and(|(old, _)| old.factor_to(&change.definition).is_none())
+        })
     }
 
     /// Whether its result has since been measured by another method, whose figures cannot undo it.

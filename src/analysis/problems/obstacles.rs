@@ -5,13 +5,12 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 
-use crate::analysis::changes::Track;
 use crate::analysis::history::{Archive, Series};
 use crate::bundle::figure::is_timed;
 use crate::bundle::{Bundle, Status};
-use crate::stats::thresholds::{CLOCK_SKEW, NEW_METHOD_SLOWDOWN, RUNS_TO_LAST, UNLIKELY_GAP};
+use crate::catalog;
+use crate::stats::thresholds::{CLOCK_SKEW, RUNS_TO_LAST, UNLIKELY_GAP};
 use crate::store::{Definition, continuation};
-use crate::{catalog, units};
 
 #[derive(Clone)]
 pub enum Obstacle<'a> {
@@ -96,25 +95,8 @@ fn has_tried(series: &Series) -> bool {
     })
 }
 
-/// A result whose method has just changed, and that is grossly worse than by the old one. Figures of
-/// two methods are not compared, so nobody can say whether the method is all that changed.
+/// A result whose method has just changed, and that is grossly worse than by the old one.
 fn slow_by_new_method<'a>(series: &Series<'a>) -> Option<&'a Definition> {
-    let history = &series.history;
-    let (run, tracks) = history.method_changes().pop()?;
-    let is_slow = |track: &&Track| {
-        let old = history.runs[run - 1].find(&track.definition.id).and_then(|(old, reading)| {
-            Some(
-                reading.value?
-                    * units::conversion(
-                        old.about.unit.as_deref(),
-                        track.definition.about.unit.as_deref(),
-                    )?,
-            )
-        });
-        old.is_some_and(|old| {
-            track.definition.worsening(old, track.values[0].1) > NEW_METHOD_SLOWDOWN.ln_1p()
-        })
-    };
-    let is_recent = run > 0 && run + RUNS_TO_LAST > history.runs.len();
-    Some(tracks.into_iter().filter(|_| is_recent).find(is_slow)?.definition)
+    let mut slowdowns = series.history.slowdowns_by_new_methods().into_iter();
+    Some(slowdowns.find(|(_, it)| it.at + RUNS_TO_LAST > series.history.runs.len())?.0)
 }

@@ -6,7 +6,10 @@ use crate::render::text::plain;
 
 /// The entry that would accept `problem` as it stands.
 pub fn entry(problem: &Problem) -> String {
-    let starts = problem.occurrences.iter().map(|it| it.first_run.unwrap_or(it.series.newest()));
+    let starts = problem.occurrences.iter().map(|it| match it.steps().last() {
+        Some(step) => it.series.history.runs[step.sides()[1]],
+        None => it.first_run.unwrap_or(it.series.newest()),
+    });
     // A count of GPUs is made anew from every run, so an entry that named one would not last.
     let starts = starts.filter(|_| !problem.worst().is_of_host());
     let has_others = problem.occurrences.iter().any(|it| !it.along.is_empty());

@@ -23,8 +23,8 @@ pub use runs::{Runs, excess};
 use split::Split;
 
 use super::thresholds::{
-    BASE_EVIDENCE, BLIPS_THAT_RECUR, FEWEST_RESULTS, RECENT_RUNS, UNEXPLAINED_COST,
-    WATCHED_DISCOUNT, WEAKEST_EVIDENCE,
+    BASE_EVIDENCE, BLIPS_THAT_RECUR, FEWEST_RESULTS, GROSS_SLOWDOWN, RECENT_RUNS, UNEXPLAINED_COST,
+    WATCHED_BLIP, WATCHED_DISCOUNT, WEAKEST_EVIDENCE,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,9 +91,9 @@ pub fn find(mut runs: Runs, demands: &Demands) -> Vec<Shift> {
     let mut shifts = ramp::replace_steps(runs, demands, &bounds, steps);
 
     let last_level = bounds[bounds.len() - 2]..runs.kept.len();
-    let recurring = recurring(runs, runs.kept[last_level.start]);
+    let recurring = |size| recurring(runs, runs.kept[last_level.start], size);
     let ends_in_creep = shifts.last().is_some_and(|last| last.shape == Shape::Creep);
-    if let Some(recurring) = recurring {
+    if let Some(recurring) = recurring(GROSS_SLOWDOWN) {
         // The latest run may be one more of them.
         shifts.retain(|shift| shift.at < recurring.at);
         shifts.push(recurring);
@@ -108,6 +108,11 @@ pub fn find(mut runs: Runs, demands: &Demands) -> Vec<Shift> {
     let spells = runs.outliers.chunk_by(|a, b| a + 1 == *b);
     let spells = spells.filter(|spell| until.is_none_or(|first| spell[0] < first));
     shifts.extend(spells.filter_map(|spell| split::blip(runs, demands, &bounds, spell)));
+    let is_news = |lesser: &Shift| {
+        shifts.iter().all(|it| matches!(it.shape, Shape::Blip(_)) || it.at < lesser.at)
+    };
+    let lesser = recurring(WATCHED_BLIP).filter(|it| until.is_none() && is_news(it));
+    shifts.extend(lesser.map(|shift| Shift { is_sure: false, ..shift }));
     shifts.sort_by_key(|shift| shift.at);
     shifts
 }
@@ -154,12 +159,12 @@ fn watched(runs: &Runs, figure: &Figure, demands: &Demands, from: usize) -> Opti
     (split.matters && shift.size() > 0.0 && split.score >= needed).then_some(shift)
 }
 
-/// Gross blips that keep coming. The last level begins at the run `from`.
-fn recurring(runs: &Runs, from: usize) -> Option<Shift> {
+/// Blips of at least this `size` that keep coming. The last level begins at the run `from`.
+fn recurring(runs: &Runs, from: usize, size: f64) -> Option<Shift> {
     let count = runs.len();
-    let is_gross = |&run: &usize| runs.is_gross_outlier(run);
-    let recent = (count.saturating_sub(RECENT_RUNS)..count).filter(is_gross).count();
-    let mut latest_first = (0..count).rev().filter(is_gross);
+    let is_blip = |&run: &usize| runs.stands_out(run, size);
+    let recent = (count.saturating_sub(RECENT_RUNS)..count).filter(is_blip).count();
+    let mut latest_first = (0..count).rev().filter(is_blip);
     let mut blips = vec![latest_first.next().filter(|_| recent >= BLIPS_THAT_RECUR)?];
     for run in latest_first {
         if blips[blips.len() - 1] - run > RECENT_RUNS {

@@ -100,14 +100,14 @@ impl Runs {
         median(&runs.iter().map(|&run| self.medians[run]).collect::<Vec<_>>()).unwrap_or_default()
     }
 
-    /// Whether every round of `run` is grossly worse than the medians of its neighbours, and worse
+    /// Whether every round of `run` is worse by `size` than the medians of its neighbours, and worse
     /// than all their rounds.
-    pub(super) fn is_gross_outlier(&self, run: usize) -> bool {
+    pub(super) fn stands_out(&self, run: usize, size: f64) -> bool {
         let best = self.rounds(run)[0];
         let mut neighbours =
             [run.wrapping_sub(1), run + 1].into_iter().filter(|&it| it < self.len());
         neighbours.all(|other| {
-            best > self.medians[other] + GROSS_SLOWDOWN.ln_1p()
+            best > self.medians[other] + size.ln_1p()
                 && self.rounds(other).iter().all(|&round| round < best)
         })
     }
@@ -138,7 +138,7 @@ impl Runs {
             let distance = nearest - value(first).max(value(last));
             let far = OUTLIER_DISTANCE * figure.noise;
             (value(first) - value(last)).abs() < far.min(distance / 2.0)
-                && (distance > far || (sign > 0.0 && self.is_gross_outlier(inner[0])))
+                && (distance > far || (sign > 0.0 && self.stands_out(inner[0], GROSS_SLOWDOWN)))
         })
     }
 }

@@ -59,6 +59,8 @@ pub const RUNS_TO_LAST: usize = 3;
 pub const GROSS_SLOWDOWN: f64 = 0.8;
 /// This many gross blips among the recent runs are a slowdown that comes and goes.
 pub const BLIPS_THAT_RECUR: usize = 3;
+/// As many blips of this size are watched. A busy host could make them, so they are never sure.
+pub const WATCHED_BLIP: f64 = 0.25;
 /// The latest runs, in which a fault that comes and goes is looked for.
 pub const RECENT_RUNS: usize = 10;
 /// A case that kept failing is sound again once it has passed this many times in a row.

@@ -8,12 +8,23 @@ use crate::analysis::history::versions::CARD_NAMES;
 use crate::analysis::problems::{Kind, Occurrence};
 use crate::bundle::facts::{Difference, differences};
 use crate::bundle::keys::{PROGRAM_HASH, SCRIPT_HASH};
-use crate::wording::label;
+use crate::wording::{change, label};
 
 /// What else changed when a problem began, where that can have a bearing on it.
 pub fn cause(occurrence: &Occurrence) -> Option<String> {
     let series = occurrence.series;
     let first = occurrence.first_run.filter(|_| occurrence.kind() != Kind::Outlier)?;
+    if let steps @ [_, _, ..] = occurrence.steps() {
+        let step = |step: &Change| {
+            let day = format!(" on {}", label::day(&series.history.runs[step.at].head));
+            format!("{} {}", change::sentence(step, &day), change_cause(&series.history, step))
+        };
+        return Some(format!(
+            "It came in {} steps. {}",
+            steps.len(),
+            steps.iter().map(step).join(" ")
+        ));
+    }
     match occurrence.regression().or_else(|| Some(series.event_at(first)?.lead())) {
         Some(change) => Some(change_cause(&series.history, change)),
         None => Some(environment(&differences(&series.before(first)?.head, &first.head))),

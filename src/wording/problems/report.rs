@@ -46,7 +46,7 @@ pub fn title(problem: &Problem) -> String {
 
 /// How many runs a regression rests on.
 pub fn evidence(occurrence: &Occurrence) -> Option<String> {
-    let change = occurrence.regression()?;
+    let change = occurrence.regression().filter(|_| !occurrence.came_with_method())?;
     let before = label::count(change.at, "run");
     let since = occurrence.series.history.runs.len() - change.at;
     let basis = format!("This rests on {before} before the change and {since} with it");

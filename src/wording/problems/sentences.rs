@@ -53,7 +53,12 @@ fn what_is_wrong(occurrence: &Occurrence, place: &str) -> String {
             let method = occurrence.is_of_earlier_method().then(|| {
                 "Its method has changed since, so later figures cannot show that it is over.".into()
             });
-            [change::sentence(it, place)].into_iter().chain(recovery).chain(method).join(" ")
+            let new_method = occurrence.came_with_method().then(|| {
+                "Its method changed then, which may be the cause. If so, pin a later baseline."
+                    .into()
+            });
+            let remarks = recovery.into_iter().chain(method).chain(new_method);
+            [change::sentence(it, place)].into_iter().chain(remarks).join(" ")
         }
         Evidence::Failed { reason } => format!("{name} fails{place}{}.", because(*reason)),
         Evidence::Intermittent { reason, failures, runs } => {

@@ -45,7 +45,7 @@ impl<'a> ProblemReport<'a> {
             header,
             sources,
             reproducer: Reproducer::of_result(&findings.measured(runs)),
-            steps: next_steps(&heads, findings.result.as_deref()),
+            steps: commands(findings, &heads),
             heads,
         }
     }
@@ -83,12 +83,17 @@ impl<'a> ProblemReport<'a> {
     }
 
     fn sides(&self) -> Vec<Side> {
-        let roles: &[_] = if self.heads.len() == 2 {
+        let roles: &[_] = if self.heads.len() > 1 {
             &["Last without it", "First with it"]
         } else {
             &["Latest run"]
         };
-        roles.iter().zip(&self.heads).map(|(role, run)| Side::new(role, run)).collect()
+        roles
+            .iter()
+            .chain(std::iter::repeat(&"Later run"))
+            .zip(&self.heads)
+            .map(|(role, run)| Side::new(role, run))
+            .collect()
     }
 
     /// Where the hardware is at fault, a vendor must be able to find the card.
@@ -103,4 +108,21 @@ impl<'a> ProblemReport<'a> {
             .unique_by(|(name, _)| *name)
             .collect()
     }
+}
+
+/// Each of several steps has its own, since each has its own cause.
+fn commands(findings: &ProblemFindings, heads: &[Bundle]) -> Vec<NextStep> {
+    let id = findings.result.as_deref();
+    if findings.steps.is_empty() {
+        return next_steps(heads, id);
+    }
+    let of_step = |(first, sentence): &(usize, String)| {
+        let mut commands = next_steps(&heads[*first..first + 2], id);
+        commands
+            .iter_mut()
+            .take(1)
+            .for_each(|it| it.purpose = format!("{sentence} {}", it.purpose));
+        commands
+    };
+    findings.steps.iter().flat_map(of_step).collect()
 }

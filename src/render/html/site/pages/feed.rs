@@ -86,8 +86,9 @@ fn entry_id(site: &Site, series: &Series, run: &Record) -> String {
 fn of_event(site: &Site, series: &Series, event: &Event) -> Entry {
     let rows = event.changes.iter().map(change::line);
     let lines = first_lines(rows).chain([event::cause(series, event)]);
+    let state = if event.lead().undone_at().is_some() { "Now over: " } else { "" };
     Entry {
-        title: format!("{}: {}", series.name(), change::sentence(event.lead(), "")),
+        title: format!("{}: {state}{}", series.name(), change::sentence(event.lead(), "")),
         link: link(site, series, Some(event)),
         updated: series.run_of(event).head.started,
         lines: lines.chain(notes(site, series.run_of(event))).collect(),
@@ -112,8 +113,13 @@ fn of_incident(site: &Site, incident: &Incident) -> Entry {
     let occurrences = incident.problems.iter().flat_map(|problem| &problem.occurrences);
     let starts = occurrences.map(|it| it.first_run.unwrap_or(it.series.newest()).head.started);
     let category = |problem: &&Problem| (problem.kind().as_str(), problem.worst().id().map(plain));
+    // A further step has an entry of its own.
+    let title = match first.steps() {
+        [step, _, ..] => change::sentence(step, ""),
+        _ => words::problem(incident.lead()),
+    };
     Entry {
-        title: format!("{}: {}", first.series.name(), words::problem(incident.lead())),
+        title: format!("{}: {title}", first.series.name()),
         link: link(site, first.series, event),
         updated: starts.max().flatten(),
         lines: lines.chain(words::cause(first)).chain(notes).collect(),
