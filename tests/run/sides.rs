@@ -156,6 +156,15 @@ fn builds_that_overwrite_each_other_are_refused_and_none_is_blamed() {
     }
 }
 
+#[test]
+fn builds_that_install_a_library_for_all_are_refused() {
+    let shared = tempfile::tempdir().unwrap();
+    let folder = shared.path().to_str().unwrap();
+    let fixture = RunFixture::new().with("LD_LIBRARY_PATH", folder);
+    let line = format!("run --vary V=1,2 --build 'echo $V >{folder}/libwork.so' -- true");
+    fixture.run(&line).code(2).stderr(contains("libwork.so, which V=1 would then run too"));
+}
+
 /// Puts a `python3` on the path whose packages are in `packages/`.
 fn python(fixture: &RunFixture) {
     fixture.write("packages/other-1.dist-info", "");

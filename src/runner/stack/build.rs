@@ -148,7 +148,25 @@ fn programs(in_working_folder: bool, env: Option<&Path>, command: &[String]) -> 
     };
     let bare_name = command.first().filter(|name| !name.contains('/'));
     let on_path = bare_name.and_then(|name| which::which(name).ok());
-    roots.flat_map(walk).filter_map(program).chain(on_path).filter_map(python::write_time).collect()
+    let named = command.iter().map(PathBuf::from).filter(|it| it.is_absolute() && it.is_file());
+    let outside: Vec<PathBuf> = on_path.into_iter().chain(named).collect();
+    let installed =
+        library_folders(&outside).flat_map(|it| WalkDir::new(it).max_depth(1)).flatten();
+    let installed: Vec<_> = installed.filter(|it| !it.path().starts_with(&cache)).collect();
+    let all = roots.flat_map(walk).chain(installed).filter_map(program).chain(outside);
+    all.filter_map(python::write_time).collect()
+}
+
+/// Where the loader looks for the libraries of these `programs`, and so where `make install` puts them.
+fn library_folders(programs: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let own = programs.iter().filter_map(|program| Some(program.parent()?.parent()?.to_owned()));
+    let prefixes = own.chain(["/usr", "/usr/local", "/opt/rocm"].map(PathBuf::from));
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    let usual = prefixes.flat_map(move |it| ["lib", "lib64", &multiarch].map(|name| it.join(name)));
+    let chosen = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let chosen: Vec<PathBuf> =
+        std::env::split_paths(&chosen).filter(|it| it.is_absolute()).collect();
+    usual.chain(chosen)
 }
 
 /// The hashes of the scripts outside the checkout that a build's line names, which no commit fixes.
