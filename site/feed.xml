@@ -3,23 +3,16 @@
   <id>urn:hipsight:feed:hipsight.5c86513e7339</id>
   <title>hipsight</title>
   <link href="index.html"/>
-  <updated>2026-12-29T11:30:52Z</updated>
+  <updated>2026-12-31T00:40:03Z</updated>
   <author><name>hipsight</name></author>
   <entry>
-    <id>urn:hipsight:event:vm-h100-80gb.e3766aaba407:20261229T113052Z-h100-80gb-hbm3-d70f5e</id>
-    <title>vm · NVIDIA H100 80GB HBM3: Pageable host-to-device bandwidth (2 GiB) fell by 14%, from 7.74 GB/s to 6.66 GB/s.</title>
-    <link href="history/vm-h100-80gb.e3766aaba407.html#at-20261229T113052Z-h100-80gb-hbm3-d70f5e"/>
-    <updated>2026-12-29T11:30:52Z</updated>
-    <summary>pcie/h2d_pageable[bytes=2147483648] fell by 14%, from 7.74 GB/s to 6.66 GB/s.
-pcie/h2d_async[bytes=4096] fell by 5.9%, from 1.52 GB/s to 1.43 GB/s.
-It is another card of the same model.</summary>
-  </entry>
-  <entry>
-    <id>urn:hipsight:event:vm-h100-80gb.e3766aaba407:20261225T171507Z-h100-80gb-hbm3-303b42</id>
-    <title>vm · NVIDIA H100 80GB HBM3: Copy latency (64 KiB, h2d, sync) became 4.8% faster, from 10.7 µs to 10.2 µs.</title>
-    <link href="history/vm-h100-80gb.e3766aaba407.html#at-20261225T171507Z-h100-80gb-hbm3-303b42"/>
-    <updated>2026-12-25T17:15:07Z</updated>
-    <summary>pcie/latency[bytes=65536,direction=h2d,mode=sync] became 4.8% faster, from 10.7 µs to 10.2 µs.
-Nothing changed in the recorded environment.</summary>
+    <id>urn:hipsight:event:vm-h100-80gb.e3766aaba407:20261231T000834Z-h100-80gb-hbm3-31444c</id>
+    <title>vm · NVIDIA H100 80GB HBM3: Now over: First graph launch (graph_5) became 14% slower, from 9.24 µs to 10.6 µs.</title>
+    <link href="history/vm-h100-80gb.e3766aaba407.html#at-20261231T000834Z-h100-80gb-hbm3-31444c"/>
+    <updated>2026-12-31T00:08:34Z</updated>
+    <summary>graph/first_launch[graph=graph_5] became 14% slower, from 9.24 µs to 10.6 µs.
+graph/launch_call[graph=graph_3] became 7.5% slower, from 5.93 µs to 6.37 µs.
+Nothing changed in the recorded environment. It is a blip of 1 run, and is fixed on 2026-12-31.
+Planted: in this run only, benches/slow_call.c made every graph launch 10% slower. </summary>
   </entry>
 </feed>

@@ -1,4 +1,4 @@
-// Numbers and values as people read them. It follows src/units.rs and src/analysis/label.rs.
+// Numbers and values as people read them. It follows src/units and src/wording/label.rs.
 
 "use strict";
 

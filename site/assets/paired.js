@@ -1,19 +1,12 @@
-// The verdict of a row from its confirming rounds. It follows src/analysis/compare/paired.rs.
+// The verdict of a row from its confirming rounds. It follows src/stats/paired.rs.
 
 "use strict";
 
-/* global EQUIVALENCE_TAIL, MIN_ROUNDS, MIN_SPREAD, clamp, judgementOf, mean, median, sorted */
+/* global clamp, judgementOf, mean, median, sorted */
 /* global standardDeviation, studentQuantile, sum */
 /* exported pairedEstimateOf, judgePaired, suspicionOf, weightsOf */
 
 /** @typedef {{shift: number, error: number, shown: number, freedom: number, pairs: number}} PairedEstimate */
-
-/** The counts of pairs at which a suspect is tested, each with its share of the suspect's error. */
-const LOOKS = [[4, 0.05], [7, 0.15], [10, 0.2], [14, 0.2], [21, 0.3], [30, 0.05], [42, 0.05]];
-const TOTAL_ERROR = 0.1;
-const TRIMMED = 5;
-const ADDED_ERROR = 0.015;
-const GAIN_FACTOR = 0.6;
 
 /** @type {(baseline: number[], candidate: number[], sign: number) => ?PairedEstimate} */
 const pairedEstimateOf = (baseline, candidate, sign) => {

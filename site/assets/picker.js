@@ -4,7 +4,7 @@
 
 /* global METHOD_CHANGED, VERDICTS, answerTo, applyFilter, counted, curveFigures, differingEntries, distributionFigure */
 /* global element, enhanceTables, fails, groupsOf, isNewFailure, judge, metricOf, nameOf, newsIn, quantity */
-/* global signedPercent, suiteOf, warningsOf, worstFirst */
+/* global packedNamesAndAxes, ratioAxes, resultNames, allRowsFigure, signedPercent, suiteOf, warningsOf, worstFirst */
 /* exported hipsightRun */
 
 /**
@@ -14,8 +14,10 @@
  * @property {string[]} caveats
  * @property {?string} experiment
  * @property {Record<string, string>} facts
+ * @property {?number} undisturbed
+ * @property {?number} clock In GHz.
  * @property {string[][]} warnings
- * @property {Digest[]} results
+ * @property {Summary[]} results
  * @property {Curves[]} charts
  */
 
@@ -25,6 +27,8 @@ const TONES = { broken: "bad", regressed: "bad", failing: "bad", fixed: "good", 
 /** Whole rows at one, two or three charts a row. */
 const LEADING_CHARTS = 6;
 const MOST_DISTRIBUTIONS = 600;
+/** A longer table starts with this many rows, so that the charts are near. See static/site.css. */
+const SHORT_TABLE = 15;
 
 /** @type {WeakMap<Element, string>} */
 const delivered = new WeakMap();
@@ -36,6 +40,17 @@ const delivered = new WeakMap();
 function hipsightRun(packed) {
   if (document.currentScript) delivered.set(document.currentScript, packed);
 }
+
+/** @param {string} packed */
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"))).json();
+}
+
+const namesAndAxes = unpack(packedNamesAndAxes).then(([names, axes]) => {
+  Object.assign(resultNames, names);
+  ratioAxes.push(...axes);
+});
 
 /**
  * @param {string} slug
@@ -50,8 +65,8 @@ async function load(slug) {
   script.remove();
   const packed = delivered.get(script);
   if (!packed) throw new Error(`The run ${slug} cannot be loaded.`);
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"))).json();
+  await namesAndAxes;
+  return unpack(packed);
 }
 
 /** @type {(tone: string | undefined, text: string) => HTMLElement} */
@@ -81,7 +96,8 @@ function table(titles, rows) {
   const head = element("thead", {}, element("tr", {}, ...headings));
   const body = element("tbody", {});
   for (const cells of rows) body.append(element("tr", {}, ...used.map((column) => cells[column])));
-  return element("div", { className: "table", tabIndex: 0 }, element("table", { className: used.length > 2 ? "stacked" : "" }, head, body));
+  const className = [used.length > 2 ? "stacked" : "", rows.length > SHORT_TABLE ? "long" : ""].join(" ");
+  return element("div", { className: "table", tabIndex: 0 }, element("table", { className }, head, body));
 }
 
 /** @param {Row} row */
@@ -176,10 +192,12 @@ const countsOf = (rows) =>
     .filter(({ count }) => count > 0)
     .map(({ verdict, count }) => tag(TONES[verdict], `${count} ${verdict}`));
 
+const smallestChange = () => Number(document.forms[0].dataset.smallestChange);
+
 /** @type {(a: RunData, b: RunData) => ReturnType<typeof judge>} */
 const judged = (a, b) => {
   const alternated = a.experiment !== null && a.experiment === b.experiment;
-  return judge(a.results, b.results, Number(document.forms[0].dataset.smallestChange), alternated);
+  return judge(a.results, b.results, smallestChange(), alternated);
 };
 
 /**
@@ -216,17 +234,20 @@ function compare(a, b) {
     const description = element("dd", {}, name, ...caveats.flatMap((caveat) => [" ", tag("warn", caveat)]));
     return element("div", {}, element("dt", {}, role), description);
   });
-  return { ...answerTo(ranked), sides, counts, body };
+  return { ...answerTo(ranked), sides, counts, picture: allRowsFigure(rows, smallestChange()), body };
 }
 
 /** @param {string} id */
 const partOf = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @param {{sentences: string[], tone: string, sides?: Node[], counts?: Node[], body?: Node[]}} shown */
-function display({ sentences: [first, ...rest], tone, sides = [], counts = [], body = [] }) {
+/** @param {{sentences: string[], tone: string, sides?: Node[], counts?: Node[], picture?: Node[], body?: Node[]}} shown */
+function display({ sentences: [first, ...rest], tone, sides = [], counts = [], picture = [], body = [] }) {
   partOf("sides").replaceChildren(...sides);
-  partOf("finding").className = `card finding ${tone}`;
-  partOf("answer").replaceChildren(first, " ", element("span", {}, rest.join(" ")));
+  const finding = Object.assign(partOf("finding"), { className: `card finding ${tone}`, hidden: false });
+  finding.replaceChildren(finding.children[0], ...picture);
+  const items = rest.flatMap((sentence) => [element("li", {}, sentence), " "]);
+  const others = rest.length > 1 ? element("ul", { className: "rest" }, ...items) : element("p", { className: "rest" }, ...rest);
+  partOf("answer").replaceChildren(element("p", {}, first), " ", others);
   partOf("counts").replaceChildren(...counts.flatMap((count) => [count, " "]));
   partOf("comparison").replaceChildren(...body);
   enhanceTables(partOf("comparison"));
@@ -237,15 +258,20 @@ function display({ sentences: [first, ...rest], tone, sides = [], counts = [], b
 function start(form) {
   const [a, b] = form.querySelectorAll("select");
   b.append(...[...a.children].map((group) => group.cloneNode(true)));
+  a.value = form.dataset.baseline ?? "";
+  b.value = form.dataset.candidate ?? "";
 
   const show = async () => {
+    const choice = new URLSearchParams(location.hash.slice(1));
+    // An address without a choice keeps the one that is shown, and then holds it.
+    a.value = choice.get("a") ?? a.value;
+    b.value = choice.get("b") ?? b.value;
+    if (a.value && b.value) history.replaceState(null, "", `#a=${a.value}&b=${b.value}`);
     const address = location.hash;
-    const choice = new URLSearchParams(address.slice(1));
-    a.value = choice.get("a") ?? form.dataset.baseline ?? "";
-    b.value = choice.get("b") ?? form.dataset.candidate ?? "";
     try {
       // Only a listed run is loaded, so an address cannot name another script.
       if (!a.value || !b.value) throw new Error("This address names a run that is not here.");
+      display({ sentences: ["Loading the two runs…"], tone: "" });
       const [baseline, candidate] = await Promise.all([a.value, b.value].map(load));
       if (location.hash !== address) return;
       const shown = compare(baseline, candidate);

@@ -1,10 +1,10 @@
-// The verdict of a row from its first rounds. It follows src/analysis/compare/rule.rs, which gives
+// The verdict of a row from its first rounds. It follows src/stats/unpaired.rs, which gives
 // the reasons. All figures are logarithms, signed so that positive is worse.
 
 "use strict";
 
 /* global studentTail, studentQuantile */
-/* exported MIN_ROUNDS, estimateOf, Judge */
+/* exported estimateOf, Judge */
 
 /**
  * @typedef {object} Estimate
@@ -12,21 +12,12 @@
  * @property {number} shown The difference of the medians.
  * @property {number} spread
  * @property {number[]} rounds
+ * @property {number} addedError
+ * @property {number} bias
  * @property {?{shift: number, spread: number}} nearest
  */
 
 /** @typedef {{verdict: string, interval: number[]}} Judgement */
-
-const MIN_ROUNDS = 3;
-const MIN_SPREAD = 0.002;
-const ROUNDS_TO_WINSORIZE = 5;
-const OUTLIER_REACH = 0.1;
-const FAR_APART = 1.5;
-const ROWS_FOR_DRIFT = 8;
-const MAX_DRIFT = 3;
-const FALSE_DISCOVERIES = 0.025;
-const EQUIVALENCE_TAIL = 0.05;
-const ROUND_COUNTS = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
 
 /** @param {number[]} values */
 const sorted = (values) => [...values].sort((a, b) => a - b);
@@ -67,8 +58,8 @@ function winsorizedLogs(values) {
   return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
 }
 
-/** @type {(baseline: number[], candidate: number[], sign: number) => ?Estimate} */
-const estimateOf = (baseline, candidate, sign) => {
+/** @type {(baseline: number[], candidate: number[], sign: number, addedError: number, bias: number) => ?Estimate} */
+const estimateOf = (baseline, candidate, sign, addedError, bias) => {
   const logs = [baseline, candidate].map(winsorizedLogs);
   if (!logs[0] || !logs[1]) return null;
   const [a, b] = [logs[0], logs[1]].map(sorted);
@@ -85,12 +76,18 @@ const estimateOf = (baseline, candidate, sign) => {
     shown: sign * (Math.log(median(candidate)) - Math.log(median(baseline))),
     spread: Math.max(...spreads, MIN_SPREAD),
     rounds: [a.length, b.length],
+    addedError,
+    bias,
     nearest: Math.abs(distance) >= Math.log(FAR_APART) ? nearest : null,
   };
 };
 
 /** @type {(row: Estimate, spread?: number) => number} */
-const errorOf = (row, spread = row.spread) => spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]);
+const errorOf = (row, spread = row.spread) =>
+  Math.hypot(spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]), row.addedError);
+
+/** @type {(row: Estimate, distance: number) => number} */
+const unbiased = (row, distance) => Math.abs(distance) - Math.max(row.bias * Math.sign(distance), 0);
 
 /** @param {Estimate} row */
 const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
@@ -108,7 +105,7 @@ function intervalOf(row, errors) {
     if (row.nearest.shift > 0) low = Math.max(low, row.nearest.shift - reach);
     else high = Math.min(high, row.nearest.shift + reach);
   }
-  return [Math.min(low, row.shown), Math.max(high, row.shown)];
+  return [Math.min(low - Math.max(row.bias, 0), row.shown), Math.max(high - Math.min(row.bias, 0), row.shown)];
 }
 
 /**
@@ -125,7 +122,7 @@ const judgementOf = (narrow, wide, margin) => {
 function driftOf(estimates) {
   if (estimates.length < ROWS_FOR_DRIFT) return 1;
   const typical = median(estimates.map((row) => row.shift));
-  return clamp(median(estimates.map((row) => Math.abs(row.shift - typical) / errorOf(row))), 1, MAX_DRIFT);
+  return clamp(median(estimates.map((row) => unbiased(row, row.shift - typical) / errorOf(row))), 1, MAX_DRIFT);
 }
 
 /** @param {number[]} pValues */
@@ -165,7 +162,7 @@ class Judge {
   pValue(row) {
     if (Math.abs(row.shift) <= this.margin || row.shown * Math.sign(row.shift) <= this.margin) return 1;
     /** @param {{shift: number, spread: number}} part */
-    const t = ({ shift, spread }) => (Math.abs(shift) - this.margin) / (this.drift * errorOf(row, spread));
+    const t = ({ shift, spread }) => (unbiased(row, shift) - this.margin) / (this.drift * errorOf(row, spread));
     return studentTail(Math.max(t(row), row.nearest ? t(row.nearest) : 0), freedomOf(row));
   }
 

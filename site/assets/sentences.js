@@ -1,10 +1,10 @@
 // What the Compare page says of two runs: its answer, and the warnings of
-// src/analysis/compare/warnings.rs that depend on both.
+// src/wording/warnings.rs that depend on both.
 
 "use strict";
 
 /* global METHOD_CHANGED, TIMES, counted, groupsOf, isControl, median, metricOf, percent, resultNames */
-/* global signOf, signedPercent, sum, symbolOf */
+/* global headlineMetrics, signOf, signedPercent, sum, symbolOf */
 /* exported worstFirst, answerTo, warningsOf */
 
 /** Worst first. The first four are changes. */
@@ -12,8 +12,6 @@ const VERDICTS = [
   ...["broken", "regressed", "fixed", "improved"],
   ...["failing", "removed", "added", "inconclusive", "skipped", "unchanged"],
 ];
-
-const NOTABLE_DRIFT = 1.5;
 
 /** @param {Row} row */
 const isChange = (row) => VERDICTS.indexOf(row.verdict) < 4;
@@ -40,13 +38,26 @@ const worstFirst = (a, b) => {
 };
 
 /**
+ * The order of `Comparison::changes` in src/analysis/compare/comparison.rs.
+ * @type {(a: Row, b: Row) => number}
+ */
+const mostTellingFirst = (a, b) => {
+  const [first, second] = [a, b].map((row) => {
+    const least = row.interval ? Math.min(...row.interval.map((end) => Math.abs(Math.log1p(end)))) : magnitudeOf(row);
+    const weight = least * (headlineMetrics.includes(metricOf(row.id)) ? HEADLINE_LEAD : 1);
+    return [VERDICTS.indexOf(row.verdict), Number(row.statistic === "p99"), -weight];
+  });
+  return first.map((key, index) => key - second[index]).find(Boolean) ?? 0;
+};
+
+/**
  * Regressions, then suspects, then what got better. The control comes after all of those.
  * @param {Row[]} ranked
  */
 function newsIn(ranked) {
   const suspects = groupsOf(ranked.filter((row) => row.suspect), (row) => metricOf(row.id));
   suspects.sort((a, b) => sum(b.map(magnitudeOf)) - sum(a.map(magnitudeOf)));
-  const changes = ranked.filter((row) => isChange(row) && !fails(row));
+  const changes = ranked.filter((row) => isChange(row) && !fails(row)).sort(mostTellingFirst);
   const worse = changes.filter((row) => row.verdict === "regressed");
   const better = changes.filter((row) => row.verdict !== "regressed");
   return [...worse, ...suspects.flat(), ...better].sort((a, b) => Number(isControl(a)) - Number(isControl(b)));
@@ -106,6 +117,33 @@ function answerTo(ranked) {
   return { sentences, tone: isInDoubt ? "warn" : news.length > 0 ? "good" : "" };
 }
 
+/** @type {(a: RunData, b: RunData) => ?string} */
+const coreWarning = (a, b) => {
+  if (a.undisturbed === null || b.undisturbed === null) return null;
+  if (Math.abs(a.undisturbed - b.undisturbed) < UNEQUAL_DISTURBANCE) return null;
+  const [before, after] = [a.undisturbed, b.undisturbed].map((share) => Math.round(100 * share));
+  const cause =
+    a.experiment !== null && a.experiment === b.experiment
+      ? "The sides took turns, so a thread of its own runtime is the likely cause, and would slow a program too."
+      : "Either its host was busier, or a thread of its own runtime spins.";
+  return (
+    `The ${after < before ? "candidate" : "baseline"} shared its core more: ${before}% of the baseline's blocks were ` +
+    `undisturbed, and ${after}% of the candidate's. ${cause}`
+  );
+};
+
+/** @type {(a: RunData, b: RunData) => ?string} */
+const clockWarning = (a, b) => {
+  if (a.clock === null || b.clock === null) return null;
+  const gap = Math.abs(Math.log(a.clock / b.clock));
+  if (gap < Math.log(NOTABLE_CLOCK_RATIO)) return null;
+  const effect =
+    gap <= MAX_CLOCK_GAP
+      ? "The results that it bounds are shown and compared at one clock."
+      : "That is more than turbo explains, so it counts as part of each change.";
+  return `The processor ran at ${a.clock.toFixed(2)} GHz in the baseline, and ${b.clock.toFixed(2)} GHz in the candidate. ${effect}`;
+};
+
 /**
  * @param {RunData} a
  * @param {RunData} b
@@ -126,6 +164,8 @@ function warningsOf(a, b, rows, drift) {
     (identity.some(differs) || isOtherCard) && "The runs come from different devices.",
     ...a.warnings[0],
     ...b.warnings[1],
+    coreWarning(a, b),
+    clockWarning(a, b),
     control &&
       `The host control moved (${control.id} by ${signedPercent(control.change ?? 0)}), so the machine itself changed speed.`,
     untried.length > 0 &&

@@ -73,7 +73,17 @@ function applyFilter() {
     group.toggleAttribute("hidden", isActive && !hasMatch(group));
   }
   filterStatus.hidden = !isActive || hasMatch(document);
-  filterStatus.textContent = filterStatus.hidden ? "" : `Nothing on this page matches “${filterBox.value.trim()}”.`;
+  filterStatus.replaceChildren(...(filterStatus.hidden ? [] : noMatch(filterBox.value.trim())));
+}
+
+/**
+ * A page that leaves rows out cannot say that there is no such row.
+ * @param {string} words
+ */
+function noMatch(words) {
+  if (!document.querySelector(".omitted")) return [`Nothing on this page matches “${words}”.`];
+  const whole = document.querySelector("a.every-row")?.cloneNode(true);
+  return [`This page leaves some rows out, and none of the others matches “${words}”. `, ...(whole ? [whole, " has them all."] : [])];
 }
 
 function addFilter() {
@@ -117,8 +127,21 @@ function sortBy(table, heading) {
   table.tBodies[0].append(...rows.map(({ row }) => row));
 }
 
+/** On a phone, a table that is too wide becomes a list in which each figure has its column's title. */
+const wideTables = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    const table = target.querySelector("table");
+    if (!table || target.scrollWidth <= target.clientWidth || !matchMedia("(max-width: 40rem)").matches) continue;
+    wideTables.unobserve(target);
+    const titles = [...table.querySelectorAll("th")].map((heading) => heading.textContent);
+    for (const cell of table.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
+    requestAnimationFrame(() => table.classList.add("labelled"));
+  }
+});
+
 /** @param {ParentNode} scope */
 function enhanceTables(scope) {
+  for (const frame of scope.querySelectorAll(".table:not(.grid):not(:has(.stacked))")) wideTables.observe(frame);
   for (const table of scope.querySelectorAll("table")) {
     const count = table.tBodies[0].rows.length;
     for (const heading of count > 2 && !table.closest(".grid") ? table.querySelectorAll("th") : []) {
@@ -175,6 +198,15 @@ function addTips() {
   document.addEventListener("scroll", hide);
 }
 
+/** The address stays as it is, since on Compare it holds the chosen runs. */
+function addSkipLink() {
+  document.querySelector(".skip")?.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector("main")?.focus();
+  });
+}
+
+addSkipLink();
 addFilter();
 enhanceTables(document);
 addTips();

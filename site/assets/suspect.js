@@ -1,17 +1,11 @@
-// How much rows look like a slowdown. It follows src/analysis/compare/suspect.rs.
+// How much rows look like a slowdown. It follows src/analysis/compare/suspects.rs.
 
 "use strict";
 
 /* global clamp, mean, median, standardDeviation, sum, winsorizedLogs */
-/* exported SUSPECT_THRESHOLD, traceOf, confirmedScore, scoresOf */
+/* exported traceOf, confirmedScore, scoresOf */
 
-/** @typedef {number[][]} Trace The centred logarithms of the baseline's and the candidate's rounds. */
-
-const SUSPECT_THRESHOLD = 1.65;
-const LONE_FACTOR = 0.45;
-const CONFIRMED_FACTOR = 0.62;
-const RUN_ERROR = 0.01;
-const MAX_SLOPE = 1.5;
+/** @typedef {number[][]} LogRounds The centred logarithms of the baseline's and the candidate's rounds. */
 
 /** @param {string} id */
 const suiteOf = (id) => id.split("/")[0];
@@ -32,7 +26,7 @@ function groupsOf(items, key) {
   return [...groups.values()];
 }
 
-/** @type {(baseline: number[], candidate: number[], sign: number) => ?Trace} */
+/** @type {(baseline: number[], candidate: number[], sign: number) => ?LogRounds} */
 const traceOf = (baseline, candidate, sign) => {
   const [a, b] = [baseline, candidate].map(winsorizedLogs);
   if (!a || !b) return null;
@@ -40,11 +34,11 @@ const traceOf = (baseline, candidate, sign) => {
   return [a, b].map((logs) => logs.map((log) => sign * (log - centre)));
 };
 
-/** @type {(traces: Trace[], reduce: (values: number[]) => number) => Trace} */
+/** @type {(traces: LogRounds[], reduce: (values: number[]) => number) => LogRounds} */
 const combined = (traces, reduce) =>
   traces[0].map((rounds, run) => rounds.map((_, round) => reduce(traces.map((trace) => trace[run][round]))));
 
-/** @param {Trace} trace */
+/** @param {LogRounds} trace */
 const deviationsOf = (trace) =>
   trace.flatMap((rounds) => {
     const centre = mean(rounds);
@@ -53,7 +47,7 @@ const deviationsOf = (trace) =>
 
 /**
  * What is left once the part that follows `common` within each run is taken out.
- * @type {(trace: Trace, common: Trace) => Trace}
+ * @type {(trace: LogRounds, common: LogRounds) => LogRounds}
  */
 const residualOf = (trace, common) => {
   const [own, shared] = [trace, common].map(deviationsOf);
@@ -69,7 +63,7 @@ const scoreOf = (shift, error, margin) => (shift - margin) / Math.hypot(error, R
 /** @type {typeof scoreOf} */
 const confirmedScore = (shift, error, margin) => CONFIRMED_FACTOR * scoreOf(shift, error, margin);
 
-/** @type {(trace: Trace, margin: number) => number} */
+/** @type {(trace: LogRounds, margin: number) => number} */
 const excessOf = ([a, b], margin) => {
   const spread = Math.max(standardDeviation(a), standardDeviation(b));
   return scoreOf(mean(b) - mean(a), spread * Math.sqrt(1 / a.length + 1 / b.length), margin);
@@ -77,7 +71,7 @@ const excessOf = ([a, b], margin) => {
 
 /**
  * Each result's score by id: its own, or that of its metric if that is higher.
- * @param {{id: string, trace: Trace}[]} results
+ * @param {{id: string, trace: LogRounds}[]} results
  * @param {number} margin
  */
 function scoresOf(results, margin) {
@@ -86,7 +80,7 @@ function scoresOf(results, margin) {
   const suites = groupsOf(results, ({ id, trace }) => `${trace.map((rounds) => rounds.length)} ${suiteOf(id)}`);
   for (const members of suites) {
     const common = combined(members.map(({ trace }) => trace), median);
-    /** @param {Trace} trace */
+    /** @param {LogRounds} trace */
     const score = (trace) => Math.max(excessOf(trace, margin), excessOf(residualOf(trace, common), margin));
     for (const related of groupsOf(members, ({ id }) => metricOf(id))) {
       const average = combined(related.map(({ trace }) => trace), mean);

@@ -1,18 +1,20 @@
-// The rows of `hipsight diff` for two runs. It follows src/analysis/compare/judge.rs and unit.rs, and
+// The rows of `hipsight diff` for two runs. It follows src/analysis/compare/judge.rs, and
 // tests/browser/verdict.test.mjs checks that the two agree.
 
 "use strict";
 
-/* global Judge, MIN_ROUNDS, SUSPECT_THRESHOLD, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
+/* global Judge, controlSuites, estimateOf, excessOf, judgePaired, confirmedScore */
 /* global median, pairedEstimateOf, scoresOf, suiteOf, suspicionOf, traceOf, weightsOf */
+/* global clockFitOf, decidingRounds */
 /* exported judge */
 
 /** @typedef {{median: number[], p99: number[], drawn?: Distribution}} Rounds A value for each round. */
 
 /**
- * @typedef {object} Digest One result of one run.
+ * @typedef {object} Summary One result of one run.
  * @property {string} id
  * @property {string} [unit]
+ * @property {{amount: string, per: ?string, scale: number}} [dimension] What the unit measures.
  * @property {"lower" | "higher"} [better]
  * @property {"ok" | "failed" | "skipped"} status
  * @property {string} [reason]
@@ -20,6 +22,7 @@
  * @property {boolean} [headline]
  * @property {Rounds} first
  * @property {Rounds} [confirming]
+ * @property {Cores} [cores]
  */
 
 /**
@@ -38,7 +41,7 @@
  * @property {boolean} suspect
  * @property {?number} confirming_rounds
  * @property {string} [baseline_unit]
- * @property {(Digest | undefined)[]} sides
+ * @property {(Summary | undefined)[]} sides
  */
 
 /**
@@ -51,12 +54,6 @@
 
 const METHOD_CHANGED = "hipsight changed how this is measured between the two runs";
 
-/** The longest are tried first. */
-const PREFIXES = Object.entries({
-  ...{ "": 1, n: 1e-9, u: 1e-6, µ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12 },
-  ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
-}).reverse();
-
 /** @param {Row} row */
 const signOf = (row) => (row.better === "higher" ? -1 : 1);
 
@@ -64,20 +61,16 @@ const signOf = (row) => (row.better === "higher" ? -1 : 1);
 const isControl = (row) => controlSuites.includes(suiteOf(row.id));
 
 /**
- * The factor that turns a value in `from` into one in `to`, if they differ only by a prefix.
- * @type {(from?: string, to?: string) => number | undefined}
+ * The factor that turns a value of `from` into the unit of `to`, if the two measure the same thing.
+ * @type {(from: Summary, to: Summary) => number | undefined}
  */
 const conversion = (from, to) => {
-  if (from === to) return 1;
-  const [readings, others] = [from ?? "", to ?? ""].map((unit) =>
-    PREFIXES.filter(([prefix]) => unit.startsWith(prefix))
-      .map(([prefix, scale]) => ({ base: unit.slice(prefix.length), scale }))
-      .filter(({ base, scale }) => base !== "" && (scale >= 1 || /^s(\/|$)/.test(base))),
-  );
-  return readings.flatMap(({ base, scale }) => others.filter((it) => it.base === base).map((it) => scale / it.scale))[0];
+  if (from.unit === to.unit) return 1;
+  const [a, b] = [from.dimension, to.dimension];
+  return a && b && a.amount === b.amount && a.per === b.per ? a.scale / b.scale : undefined;
 };
 
-/** @type {(a?: Digest, b?: Digest) => string} */
+/** @type {(a?: Summary, b?: Summary) => string} */
 const verdictByStatus = (a, b) => {
   if (!a) return "added";
   if (!b) return "removed";
@@ -90,7 +83,7 @@ const verdictByStatus = (a, b) => {
 
 /**
  * A row as far as the status of its two results decides it.
- * @type {(id: string, a: Digest | undefined, b: Digest | undefined, statistic: Row["statistic"]) => Row}
+ * @type {(id: string, a: Summary | undefined, b: Summary | undefined, statistic: Row["statistic"]) => Row}
  */
 const draft = (id, a, b, statistic) => {
   const [baseline, candidate] = [a, b].map((side) =>
@@ -124,32 +117,41 @@ const verdictWithZeros = (before, after, sign, margin) => {
 
 /**
  * Fills in the row's change. Where the rule does not apply, it finishes the row and gives nothing.
- * @type {(row: Row, a: Digest, b: Digest, margin: number) => Comparable[]}
+ * @type {(row: Row, a: Summary, b: Summary, margin: number, alternated: boolean) => Comparable[]}
  */
-const compareRounds = (row, a, b, margin) => {
+const compareRounds = (row, a, b, margin, alternated) => {
   /** @param {string} reason */
   const refuse = (reason) => {
     row.reason = reason;
     return [];
   };
-  const factor = conversion(a.unit, b.unit);
+  const factor = conversion(a, b);
   if (factor === undefined) return refuse(`the units differ: ${a.unit ?? "none"} and ${b.unit ?? "none"}`);
   row.baseline &&= row.baseline * factor;
   row.baseline_unit = undefined;
   if (a.revision !== b.revision) return refuse(METHOD_CHANGED);
   row.change = changeOf(row);
   if (a.better !== b.better || !a.better) return refuse("the runs do not say, or do not agree, which way is better");
-  const [first, confirming] = /** @type {const} */ (["first", "confirming"]).map((kind) => [
-    (a[kind]?.[row.statistic] ?? []).map((value) => value * factor),
-    b[kind]?.[row.statistic] ?? [],
-  ]);
-  if (first.some((rounds) => rounds.length < MIN_ROUNDS)) {
+  if ([a, b].some((side) => side.first[row.statistic].length < MIN_ROUNDS)) {
     row.rounds_needed = MIN_ROUNDS;
     return refuse("too few rounds");
   }
-  const estimate = estimateOf(first[0], first[1], signOf(row));
+  const fit = clockFitOf([a, b], signOf(row));
+  const [first, confirming] = /** @type {const} */ (["first", "confirming"]).map((kind) =>
+    [a, b].map((side) => {
+      const clocks = side.cores?.[kind === "first" ? "clocks" : "confirming_clocks"] ?? [];
+      const rounds = (side[kind]?.[row.statistic] ?? []).map((value) => value * (side === b ? 1 : factor));
+      return fit ? rounds.map((value, round) => fit.apply(value, clocks[round])) : rounds;
+    }),
+  );
+  const { rounds, bias } = decidingRounds([a, b], first, alternated);
+  if (a.cores || b.cores) {
+    [row.baseline, row.candidate] = rounds.map(median);
+    row.change = changeOf(row);
+  }
+  const estimate = estimateOf(rounds[0], rounds[1], signOf(row), fit?.error ?? 0, bias);
   if (estimate && row.change !== null) return [{ row, estimate, first, confirming }];
-  const verdict = verdictWithZeros(first[0], first[1], signOf(row), margin);
+  const verdict = verdictWithZeros(rounds[0], rounds[1], signOf(row), margin);
   if (!verdict) return refuse("a round is zero, negative or out of range");
   row.verdict = verdict;
   return [];
@@ -209,14 +211,14 @@ const decideByConfirmingRounds = (comparable, margin) => {
 
 /**
  * The rows in the order of the candidate's results, and the factor by which drift widened them.
- * @param {Digest[]} baseline
- * @param {Digest[]} candidate
+ * @param {Summary[]} baseline
+ * @param {Summary[]} candidate
  * @param {number} smallestChange
  * @param {boolean} alternated Whether the rounds of the two runs took turns.
  */
 function judge(baseline, candidate, smallestChange, alternated) {
   const margin = Math.log1p(smallestChange);
-  const [before, after] = [baseline, candidate].map((digests) => new Map(digests.map((it) => [it.id, it])));
+  const [before, after] = [baseline, candidate].map((summaries) => new Map(summaries.map((it) => [it.id, it])));
   const rows = [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
     const [a, b] = [before, after].map((side) => side.get(id));
     const hasTails = [a, b].every((side) => side?.status === "ok" && side.first.p99.length > 0);
@@ -224,7 +226,7 @@ function judge(baseline, candidate, smallestChange, alternated) {
   });
   const comparable = rows.flatMap((row) => {
     const [a, b] = row.sides;
-    return a && b && row.verdict === "inconclusive" ? compareRounds(row, a, b, margin) : [];
+    return a && b && row.verdict === "inconclusive" ? compareRounds(row, a, b, margin, alternated) : [];
   });
   const rule = new Judge(comparable.map(({ estimate }) => estimate), margin, alternated);
   for (const { row, estimate } of comparable) {
