@@ -281,6 +281,6 @@ fn redact(
     for run in runs {
         run.document = redactor.document(&run.document)?;
     }
-    redactor.review_note().into_iter().for_each(warn);
+    redactor.review_notes().into_iter().for_each(warn);
     Ok(())
 }

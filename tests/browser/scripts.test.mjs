@@ -94,7 +94,7 @@ test("the picker keeps its filter on Swap", async () => {
 
 test("the picker puts each run's curve where the axis has its value", async () => {
   await page.goto(`${home}compare.html#a=b-1&b=a-1`);
-  const chart = page.locator(".chart:has(.curves)", { hasText: "Host to device" });
+  const chart = page.locator(".chart:has(.curves)", { hasText: /Host to device/ });
   await chart.waitFor({ state: "attached" });
   await page.getByRole("searchbox").fill("Host to device");
   const peaks = await chart.evaluate((figure) => {

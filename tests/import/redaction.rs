@@ -183,6 +183,20 @@ fn every_word_that_is_kept_and_may_be_a_name_is_listed() {
 }
 
 #[test]
+fn packages_and_libraries_are_listed_apart_from_what_a_person_wrote() {
+    let facts = json!({"package.numbat": "1.0", "package.quokka": "2.0", "library.libwombat": "1"});
+    let folder = Folder::new();
+    folder.write(
+        "a.json",
+        run("node7", json!({"label": "quokka", "environment": facts})).to_string(),
+    );
+    let output = folder.hipsight("report").args(["a.json", "-o", "r.html", "--redact"]).output();
+    let warnings = String::from_utf8(output.unwrap().stderr).unwrap();
+    let lists = warnings.lines().filter_map(|line| Some(line.split_once("for names: ")?.1));
+    assert_eq!(Vec::from_iter(lists), ["mine, quokka", "numbat", "libwombat"]);
+}
+
+#[test]
 fn a_name_goes_from_keys_too() {
     let members = json!({
         "environment": {"lib./home/quokka/libx.so": "1", "meta.node7.rack": "4", "os.kernel": "6"},

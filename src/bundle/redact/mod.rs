@@ -11,7 +11,7 @@ mod paths;
 mod vocabulary;
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::sync::LazyLock;
 
@@ -22,6 +22,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::Document;
+use super::keys::{CONDA_BUILD, LIBRARY, PACKAGE};
 use super::secrets::{self, REDACTED};
 use names::{Kind, Names, Replacer};
 use vocabulary::Vocabulary;
@@ -86,8 +87,19 @@ const SUBJECT: [&str; 29] = [
 const RUN_IDS: [&str; 3] = ["/id", "/experiment/id", "/run/invocation"];
 
 /// Objects whose keys the format fixes. The keys of any other object may hold a name.
-const FIXED_KEYS: [&str; 8] =
-    ["", "/source", "/device", "/runtime", "/run", "/experiment", "/results", "/results/flags"];
+const FIXED_KEYS: [&str; 11] = [
+    "",
+    "/source",
+    "/device",
+    "/runtime",
+    "/run",
+    "/experiment",
+    "/results",
+    "/results/flags",
+    "/profiles",
+    "/profiles/timeline",
+    "/profiles/totals",
+];
 
 /// A UUID, also as `ROCR_VISIBLE_DEVICES` spells it, or a network card's address.
 static UNIQUE_ID: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,7 +121,37 @@ pub struct Redactor {
     /// Words that were removed for their look or their place, by the numbers of their placeholders.
     removed: RefCell<IndexSet<String>>,
     /// Words that were kept, and are not known to be harmless.
-    kept: RefCell<BTreeSet<String>>,
+    kept: RefCell<BTreeMap<String, Place>>,
+}
+
+/// Where a kept word stands. A framework brings hundreds of names, which must not bury the few that a
+/// person wrote, so each place is listed apart and a word belongs to the first that has it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Place {
+    Text,
+    Packages,
+    Libraries,
+    Profiles,
+}
+
+impl Place {
+    /// With the part of a key that says so.
+    fn of(path: &str) -> (Self, &'static str) {
+        let key = path.strip_prefix("/environment/").unwrap_or_default();
+        let prefixes =
+            [(Self::Packages, PACKAGE), (Self::Packages, CONDA_BUILD), (Self::Libraries, LIBRARY)];
+        let other = if path.starts_with("/profiles/") { Self::Profiles } else { Self::Text };
+        prefixes.into_iter().find(|(_, prefix)| key.starts_with(prefix)).unwrap_or((other, ""))
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Text => "words",
+            Self::Packages => "words of the installed packages",
+            Self::Libraries => "words of the loaded libraries",
+            Self::Profiles => "words of the profiled kernels and calls",
+        }
+    }
 }
 
 /// Who is making the report. Logs name them where a bundle does not.
@@ -184,7 +226,7 @@ impl Redactor {
 
     /// What the user wrote for the report, such as its title.
     pub fn text(&self, text: &str) -> String {
-        self.listed(self.without_names(&secrets::mask_text(text)))
+        self.listed("", self.without_names(&secrets::mask_text(text)))
     }
 
     /// What a program printed. It also loses each word that looks like a name.
@@ -196,14 +238,18 @@ impl Redactor {
             }
             word => word.to_owned(),
         });
-        self.listed(text.into_owned())
+        self.listed("", text.into_owned())
     }
 
-    /// A sentence that lists every word that was kept and may be a name, if there is one.
-    pub fn review_note(&self) -> Option<String> {
-        let words = self.kept.borrow().iter().join(", ");
-        (!words.is_empty())
-            .then(|| format!("--redact kept these words, so check them for names: {words}"))
+    /// Sentences that list every word that was kept and may be a name.
+    pub fn review_notes(&self) -> Vec<String> {
+        let kept = self.kept.borrow();
+        let by_place = kept.iter().map(|(word, place)| (*place, word)).into_group_map();
+        let note = |(place, words): (Place, Vec<&String>)| {
+            let (what, words) = (place.words(), words.iter().join(", "));
+            format!("--redact kept these {what}, so check them for names: {words}")
+        };
+        by_place.into_iter().sorted().map(note).collect()
     }
 
     /// Home folders become `~`. Other folders keep their names only if those are harmless.
@@ -222,10 +268,16 @@ impl Redactor {
         format!("{REDACTED}-name-{}", self.removed.borrow_mut().insert_full(word.into()).0 + 1)
     }
 
-    fn listed(&self, text: String) -> String {
-        let words = WORD.find_iter(&text).map(|word| word.as_str());
+    /// `path` is that of the member whose key or value `text` is.
+    fn listed(&self, path: &str, text: String) -> String {
+        let (place, prefix) = Place::of(path);
+        let words =
+            WORD.find_iter(text.strip_prefix(prefix).unwrap_or(&text)).map(|word| word.as_str());
         let unknown = words.filter(|word| !harmless::is_word(word) || self.names.is_name(word));
-        self.kept.borrow_mut().extend(unknown.map(String::from));
+        let mut kept = self.kept.borrow_mut();
+        for word in unknown {
+            kept.entry(word.into()).and_modify(|first| *first = place.min(*first)).or_insert(place);
+        }
         text
     }
 
@@ -235,10 +287,11 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact(item, path)),
             Value::Object(members) => {
                 for (key, mut member) in std::mem::take(members) {
-                    self.redact(&mut member, &format!("{path}/{key}"));
+                    let own = format!("{path}/{key}");
+                    self.redact(&mut member, &own);
                     let is_fixed = FIXED_KEYS.contains(&path);
                     members.insert(
-                        if is_fixed { key } else { self.listed(self.without_names(&key)) },
+                        if is_fixed { key } else { self.listed(&own, self.without_names(&key)) },
                         member,
                     );
                 }
@@ -258,9 +311,9 @@ impl Redactor {
         match self.names.placeholder(&text).filter(|_| is_name) {
             Some(placeholder) => placeholder.into(),
             None if is_hash => text,
-            None if VENDORS.contains(&path) => self.listed(text),
-            None if RUN_IDS.contains(&path) => self.listed(self.names.replace_all(&text)),
-            None if is_subject(path) => self.listed(self.without_names(&text)),
+            None if VENDORS.contains(&path) => self.listed(path, text),
+            None if RUN_IDS.contains(&path) => self.listed(path, self.names.replace_all(&text)),
+            None if is_subject(path) => self.listed(path, self.without_names(&text)),
             None => self.output(&text),
         }
     }
