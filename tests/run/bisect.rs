@@ -335,11 +335,18 @@ fn ends_that_stay_unsure_get_the_whole_budget() {
 #[test]
 fn a_build_that_times_out_is_bad_where_the_last_is_only_slow() {
     let body = "[ $V = 2 ] && sleep 600; echo t=$((V < 3 ? 100 : 150))";
-    let fixture = RunFixture::new();
-    let flags = r"--vary V=1,2,3 --timeout 2 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
-    let ended =
-        bisect(&fixture, &format!("{flags} -- {}", fixture.script("bench", body))).success();
-    assert_eq!(contract(&answer(&ended)), json!(["V=1", "V=2", []]));
+    let flags = r"--vary V=1,2,3 --metric 't:ms:lower=t=(\d+)' --filter 'program/t*'";
+    // On a busy machine, a sound build may time out too.
+    for seconds in [2, 8, 32] {
+        let fixture = RunFixture::new();
+        let bench = fixture.script("bench", body);
+        let ended = bisect(&fixture, &format!("{flags} --timeout {seconds} -- {bench}"));
+        let has_failed = |run: &Run| !run.json["run"]["failure"].is_null();
+        if !fixture.bundles().iter().any(|run| has_failed(run) && run.fact("env.V") != Some("2")) {
+            return assert_eq!(contract(&answer(&ended.success())), json!(["V=1", "V=2", []]));
+        }
+    }
+    panic!("the sound builds always timed out");
 }
 
 #[test]
