@@ -65,6 +65,11 @@ pub fn metric(suite_name: &str, name: &str) -> Option<&'static Metric> {
     suite(suite_name)?.metrics.iter().find(|metric| metric.name == name)
 }
 
+/// Whether this metric is one that sums a run up.
+pub fn is_headline(suite_name: &str, name: &str) -> bool {
+    metric(suite_name, name).is_some_and(|metric| !metric.headlines.is_empty())
+}
+
 pub fn is_control(suite_name: &str) -> bool {
     suite(suite_name).is_some_and(|suite| suite.is_control)
 }

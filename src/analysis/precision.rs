@@ -43,8 +43,9 @@ pub fn worth_another_round(
     let related = costs.keys().counts_by(|id| metric_of(id));
     let is_key = |id: &str| {
         let (suite, name) = metric_of(id).split_once('/').unwrap_or_default();
-        let is_headline = catalog::metric(suite, name).is_some_and(|it| !it.headlines.is_empty());
-        is_headline && !catalog::is_control(suite) && related[metric_of(id)] <= MOST_KEY_RESULTS
+        catalog::is_headline(suite, name)
+            && !catalog::is_control(suite)
+            && related[metric_of(id)] <= MOST_KEY_RESULTS
     };
     let ranked = costs
         .iter()

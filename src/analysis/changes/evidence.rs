@@ -60,8 +60,7 @@ impl<'a> Needs<'a> {
         let metrics = judged.into_group_map_by(|track| metric_of(&track.definition.id));
         let weight = |tracks: &[&Track]| {
             let about = &tracks[0].definition.about;
-            let metric = catalog::metric(&about.suite, &about.name);
-            if metric.is_some_and(|it| !it.headlines.is_empty()) { HEADLINE_WEIGHT } else { 1.0 }
+            if catalog::is_headline(&about.suite, &about.name) { HEADLINE_WEIGHT } else { 1.0 }
         };
         let total = series as f64 * metrics.values().map(|tracks| weight(tracks)).sum::<f64>();
         let looks = |tracks: &[&Track]| {

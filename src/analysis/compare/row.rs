@@ -141,7 +141,7 @@ impl Row {
     /// Whether its metric is one that sums a run up.
     pub fn is_headline(&self) -> bool {
         let result = result_of(&self.id);
-        catalog::metric(&result.suite, &result.name).is_some_and(|it| !it.headlines.is_empty())
+        catalog::is_headline(&result.suite, &result.name)
     }
 
     /// Whether either run has a figure for it.

@@ -112,13 +112,11 @@ impl<'a> Groups<'a> {
         }
         let items = items.into_values().collect_vec();
         let by_steps = work_by_steps(profiles);
-        let may_guess = |is_of_many| match steady_ratio(profiles) {
-            Some(ratio) if ratio.ln().abs() <= SAME_LENGTH.ln() => true,
-            _ => are_imported && is_of_many,
+        let guess = match by_steps {
+            Some(_) => None,
+            None => work_by_counts(&items, are_equally_long(profiles), are_imported),
         };
-        let guess = work_by_counts(&items)
-            .filter(|guess| by_steps.is_none() && may_guess(guess.is_of_many));
-        let factors = [1.0, guess.as_ref().map_or(1.0, |guess| guess.work)];
+        let factors = [1.0, guess.unwrap_or(1.0)];
         let works = by_steps
             .unwrap_or_else(|| Rounds([0, 1].map(|at| vec![factors[at]; profiles[at].len()])));
         let work = works.means()[1];
@@ -188,23 +186,17 @@ fn work_by_steps(profiles: [&[Profile]; 2]) -> Option<Rounds> {
     Some(Rounds(steps.map(|side| side.iter().map(|steps| steps / usual).collect())))
 }
 
-/// The candidate's steady time over the baseline's.
-fn steady_ratio(profiles: [&[Profile]; 2]) -> Option<f64> {
-    let steady = |side: &[Profile]| {
+/// Whether the two steady times may be those of a program that runs for a fixed time.
+fn are_equally_long(profiles: [&[Profile]; 2]) -> bool {
+    let [before, after] = profiles.map(|side| {
         mean(&side.iter().map(|it| Some(it.timeline?.steady_us)).collect::<Option<Vec<_>>>()?)
-    };
-    Some(steady(profiles[1])? / steady(profiles[0])?)
-}
-
-struct Guess {
-    work: f64,
-    /// Several kernels agree on it.
-    is_of_many: bool,
+    });
+    before.zip(after).is_some_and(|(before, after)| (after / before).ln().abs() <= SAME_LENGTH.ln())
 }
 
 /// The factor by which nearly all kernels ran more or less often. It is the amount of work where a program
 /// runs for a fixed time, or was recorded for longer, and otherwise a change of the program.
-fn work_by_counts(items: &[Item]) -> Option<Guess> {
+fn work_by_counts(items: &[Item], are_equally_long: bool, are_imported: bool) -> Option<f64> {
     let kernels =
         items.iter().filter(|item| item.kind == Kind::Kernel).map(|item| item.amount(1.0));
     let common = kernels.filter(|it| it.calls.iter().all(|&calls| calls > 0.0)).collect_vec();
@@ -213,10 +205,11 @@ fn work_by_counts(items: &[Item]) -> Option<Guess> {
     let alike = common.iter().filter(|it| (ratio(it) / work - 1.0).abs() <= COUNT_TOLERANCE);
     let alike = alike.map(|it| it.time[0]).collect_vec();
     let all: f64 = common.iter().map(|it| it.time[0]).sum();
-    let is_of_many = alike.len() >= KERNELS_TO_SHOW_WORK;
-    // Fewer launches are never what makes a program slower.
-    let has_enough = is_of_many || work < 1.0;
+    let is_work = match alike.len() >= KERNELS_TO_SHOW_WORK {
+        true => are_equally_long || are_imported,
+        // Fewer launches are never what makes a program slower.
+        false => are_equally_long && work < 1.0,
+    };
     let differs = (work - 1.0).abs() > COUNT_TOLERANCE;
-    (differs && has_enough && alike.iter().sum::<f64>() >= SHARE_OF_WORK * all)
-        .then_some(Guess { work, is_of_many })
+    (differs && is_work && alike.iter().sum::<f64>() >= SHARE_OF_WORK * all).then_some(work)
 }

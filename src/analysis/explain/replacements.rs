@@ -64,6 +64,9 @@ pub fn group(items: Vec<Item>, work: f64) -> Vec<Vec<Item>> {
     // Each pass makes room among the most matched for the next.
     for _ in 0..MOST_PASSES {
         let matches = matches(&open);
+        if matches.is_empty() {
+            break;
+        }
         let mut slots = open.into_iter().map(Some).collect_vec();
         for places in matches {
             if places.iter().all(|&place| slots[place].is_some()) {

@@ -62,20 +62,20 @@ impl NoteView {
         Self { text: text.into(), ticket }
     }
 
-    pub fn all(notes: &[&Note], config: &Config) -> Vec<Self> {
-        let view = |note: &&Note| {
+    /// A note that is on several runs is given once.
+    pub fn all<'a>(notes: impl IntoIterator<Item = &'a Note>, config: &Config) -> Vec<Self> {
+        let view = |note: &Note| {
             Self::new(note.text.as_deref().unwrap_or_default(), note.ticket.as_ref(), config)
         };
-        notes.iter().map(view).collect()
+        notes.into_iter().unique_by(|&note| std::ptr::from_ref(note)).map(view).collect()
     }
 
     /// Those on a run at which it began, on any host, and why it is accepted.
     pub fn of_problem(problem: &Problem, archive: &Archive) -> Vec<Self> {
         let starts = problem.occurrences.iter().filter_map(|it| it.first_run);
         let notes = starts.flat_map(|run| &archive.runs[archive.position(run)].notes).copied();
-        let notes = notes.unique_by(|&note| std::ptr::from_ref(note)).collect_vec();
         let accepted = Self::of_acceptance(problem, archive.config);
-        Self::all(&notes, archive.config).into_iter().chain(accepted).collect()
+        Self::all(notes, archive.config).into_iter().chain(accepted).collect()
     }
 
     pub fn of_acceptance(problem: &Problem, config: &Config) -> Option<Self> {

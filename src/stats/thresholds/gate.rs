@@ -1,7 +1,7 @@
 //! What a gate must have ruled out before it passes, and what a headline mentions.
 
-/// The smallest change that matters, unless the user sets another. The quietest results of identical
-/// runs differ by about half of it.
+/// The smallest change that matters, unless the user sets another. A default run knows few of its
+/// results better than this.
 pub const DEFAULT_SMALLEST_CHANGE: f64 = 0.02;
 /// Runs that leave room for a slowdown of this share have not been judged. The intervals of seven
 /// rounds on a busy host mostly end below it.

@@ -85,7 +85,7 @@ pub fn render(site: &Site, bisection: &Bisection) -> Result<String> {
     let figures = Figures { bisection, subject: bisection.subject(&comparison) };
     let page = BisectionPage {
         title: title(bisection),
-        summary: Summary::new(links, bisection),
+        summary: Summary::of(links, &figures, &comparison),
         chart: figures.chart().map(ChartBlock::new),
         builds: figures.table(links),
         explanation: explain(diff(bisection.evidence(), &comparison))
@@ -117,9 +117,18 @@ fn diff<'a>(step: &Step<'a>, comparison: &'a Comparison) -> Diff<'a> {
 
 impl Summary {
     pub fn new(links: Links, bisection: &Bisection) -> Self {
+        let comparison = compare(links.site, bisection.evidence());
+        Self::of(
+            links,
+            &Figures { bisection, subject: bisection.subject(&comparison) },
+            &comparison,
+        )
+    }
+
+    /// `comparison` is that of the bisection's evidence.
+    fn of(links: Links, figures: &Figures, comparison: &Comparison) -> Self {
+        let bisection = figures.bisection;
         let step = bisection.evidence();
-        let comparison = compare(links.site, step);
-        let figures = Figures { bisection, subject: bisection.subject(&comparison) };
         let head = &bisection.newest().head;
         let subject = label::subject(head);
         let byline = [
@@ -131,7 +140,7 @@ impl Summary {
         Self {
             byline: byline.into_iter().flatten().join(" · "),
             tags: caveat_tags(head).into_iter().filter(|tag| tag.text != "filtered").collect(),
-            answer: words::stored(bisection, &comparison::headline(diff(step, &comparison))),
+            answer: words::stored(bisection, &comparison::headline(diff(step, comparison))),
             tone: if bisection.found().is_some() { Tone::Bad } else { Tone::Warn },
             notes: event::notes_on(links.site, bisection.steps.iter().flat_map(|step| step.runs)),
             row: figures.row(),

@@ -54,13 +54,13 @@ pub fn card(links: Links, series: &Series, event: &Event, rows: usize) -> Card {
 }
 
 pub fn notes(site: &Site, run: &Run) -> Vec<NoteView> {
-    NoteView::all(run.notes, site.config)
+    NoteView::all(run.notes.iter().copied(), site.config)
 }
 
 /// Each note on any of `runs`, once.
 pub fn notes_on<'a>(site: &Site, runs: impl IntoIterator<Item = &'a Record>) -> Vec<NoteView> {
     let notes = runs.into_iter().flat_map(|run| site.run(run).notes).copied();
-    NoteView::all(&notes.unique_by(|&note| std::ptr::from_ref(note)).collect_vec(), site.config)
+    NoteView::all(notes, site.config)
 }
 
 /// `text` with the labels of `runs` and the notes on them, for the small line of a table's cell.

@@ -103,8 +103,9 @@ pub fn names(site: &Site) -> Result<String> {
         metrics.map(|metric| (&metric.id, label::result(&metric.about))).collect();
     let controls = catalog::suites().filter(|suite| suite.is_control).map(|suite| suite.name);
     let metrics = catalog::suites().flat_map(|suite| suite.metrics);
-    let headlines =
-        metrics.filter(|it| !it.headlines.is_empty()).map(|it| format!("{}/{}", it.suite, it.name));
+    let headlines = metrics
+        .filter(|it| catalog::is_headline(it.suite, it.name))
+        .map(|it| format!("{}/{}", it.suite, it.name));
     Ok(format!(
         "var resultNames = {{}};\nvar ratioAxes = [];\nvar packedNamesAndAxes = \"{}\";\n\
          var headlineMetrics = {};\nvar controlSuites = {};\n{}",
