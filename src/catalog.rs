@@ -4,7 +4,13 @@
 //! Suites and importers submit their entries, so this module and its readers name none of them. A
 //! result that has no entry still describes itself.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::bundle::summary::metric_of;
 use crate::bundle::{Better, Measurement};
+use crate::stats::thresholds::MOST_KEY_RESULTS;
 
 pub struct SuiteInfo {
     pub name: &'static str,
@@ -68,6 +74,17 @@ pub fn metric(suite_name: &str, name: &str) -> Option<&'static Metric> {
 /// Whether this metric is one that sums a run up.
 pub fn is_headline(suite_name: &str, name: &str) -> bool {
     metric(suite_name, name).is_some_and(|metric| !metric.headlines.is_empty())
+}
+
+/// Those of a run's ids on which time is spent first: the results of the GPU's headline metrics that
+/// have only a few.
+pub fn key_results<'a>(ids: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
+    let is_key = |(metric, ids): &(&str, Vec<&str>)| {
+        let (suite, name) = metric.split_once('/').unwrap_or_default();
+        is_headline(suite, name) && !is_control(suite) && ids.len() <= MOST_KEY_RESULTS
+    };
+    let by_metric = ids.into_group_map_by(|id| metric_of(id));
+    by_metric.into_iter().filter(is_key).flat_map(|(_, ids)| ids).collect()
 }
 
 pub fn is_control(suite_name: &str) -> bool {

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow, bail};
 use super::buffer_pool::{BufferPool, Lease, Role};
 use super::contents::{self, Contents, Differences};
 use super::kernels::Modules;
-use super::sampling::{self, CASE_BUDGET, QUICK_CASE_BUDGET, wall_time, within_budget};
+use super::sampling::{self, Budget, wall_time, within_budget};
 use super::undisturbed::{Quota, Watch};
 use super::{Case, Code, KernelSource, Samples, first_touch};
 use crate::bundle::Mode;
@@ -57,9 +57,17 @@ impl Bench {
         Self { watch: RefCell::new(watch), ..self }
     }
 
+    /// Whether times are real and the processor has the loops that tell its clock.
+    pub fn has_watch(&self) -> bool {
+        self.watch.borrow().is_some()
+    }
+
     /// One round of a case.
     pub fn measure(&self, case: &Case) -> Result<Samples> {
         self.is_host_bound.set(case.is_host_bound);
+        if let Some(watch) = &mut *self.watch.borrow_mut() {
+            watch.is_on_key_case = case.is_key;
+        }
         (case.measure)(self)
     }
 
@@ -149,7 +157,7 @@ impl Bench {
     }
 
     fn within_budget(&self, count: RangeInclusive<usize>) -> impl Fn(usize, Duration) -> bool {
-        let budget = if self.mode == Mode::Quick { QUICK_CASE_BUDGET } else { CASE_BUDGET };
+        let budget = if self.mode == Mode::Quick { Budget::QUICK } else { Budget::FULL };
         within_budget(self.times(*count.start())..=self.times(*count.end()), budget)
     }
 

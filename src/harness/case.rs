@@ -76,6 +76,8 @@ pub struct Case {
     pub gpus: Gpus,
     /// Its samples are taken only while no other thread shares the processor's core.
     pub is_host_bound: bool,
+    /// It waits longer for that. See [`crate::catalog::key_results`].
+    pub is_key: bool,
 }
 
 impl Case {
@@ -87,6 +89,7 @@ impl Case {
             sources: Vec::new(),
             gpus: Gpus::UnderTest,
             is_host_bound: false,
+            is_key: false,
         }
     }
 

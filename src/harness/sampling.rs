@@ -5,19 +5,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::undisturbed::{CoreUse, Quota, Watch};
+use super::undisturbed::{CoreUse, Quota, Watch, Watched};
 use crate::gpu::{Event, Stream};
 
-/// A case that has its minimum number of samples takes more until it has used this much time.
-const EXTRA_SAMPLES_BUDGET: Duration = Duration::from_millis(4);
+/// The time that a case may spend on its samples.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// It stops short of its minimum number after this, so that a slow card does not make a slow run.
+    /// Long samples vary little, so few are needed.
+    pub for_minimum: Duration,
+    /// Once it has that number, it takes more until it has used this much.
+    pub for_more: Duration,
+}
 
-/// A case stops short of its minimum number of samples after this much time, so that a slow card does
-/// not make a slow run. Long samples vary little, so few are needed.
-pub const CASE_BUDGET: Duration = Duration::from_millis(400);
-
-/// The same in a quick run. Rounds differ by more than the samples within a round do, so its time is
-/// better spent on rounds.
-pub const QUICK_CASE_BUDGET: Duration = Duration::from_millis(20);
+impl Budget {
+    pub const FULL: Self =
+        Self { for_minimum: Duration::from_millis(400), for_more: Duration::from_millis(4) };
+    /// Rounds differ by more than the samples within a round do, so a quick run's time is better spent
+    /// on rounds.
+    pub const QUICK: Self =
+        Self { for_minimum: Duration::from_millis(20), for_more: Duration::from_millis(1) };
+}
 
 /// One round of a case.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -25,6 +33,8 @@ pub struct Samples {
     pub values: Vec<f64>,
     /// How many were left out because the runtime's timer gave an impossible time.
     pub rejected: usize,
+    /// The processor's mean clock meanwhile, in GHz. Absent where the samples do not follow it.
+    pub clock: Option<f64>,
     /// Absent unless the core was watched.
     pub core: Option<CoreUse>,
 }
@@ -62,11 +72,11 @@ impl Samples {
 /// The rule that takes as many samples as `count` allows within `budget`, and at least one.
 pub fn within_budget(
     count: RangeInclusive<usize>,
-    budget: Duration,
+    budget: Budget,
 ) -> impl Fn(usize, Duration) -> bool {
     move |taken, spent| {
         let with_another = spent.mul_f64(1.0 + 1.0 / taken as f64);
-        let budget = if taken < *count.start() { budget } else { EXTRA_SAMPLES_BUDGET };
+        let budget = if taken < *count.start() { budget.for_minimum } else { budget.for_more };
         taken >= *count.end() || with_another > budget
     }
 }
@@ -91,20 +101,24 @@ pub fn collect<const N: usize>(
              clock contradicts"
         );
     };
-    let (rows, core) = match watch {
-        Some(watch) => watch.sample(quota, take_valid).map(|(rows, core)| (rows, Some(core)))?,
+    let (rows, clock, core) = match watch {
+        Some(watch) => {
+            let Watched { samples, clock, core } = watch.sample(quota, take_valid)?;
+            (samples, Some(clock), Some(core))
+        }
         None => {
             let mut rows = Vec::with_capacity(1024);
             let start = Instant::now();
             while rows.is_empty() || !(quota.is_met)(rows.len(), start.elapsed()) {
                 rows.push(take_valid()?);
             }
-            (rows, None)
+            (rows, None, None)
         }
     };
     Ok(std::array::from_fn(|column| Samples {
         values: rows.iter().map(|row| row[column]).collect(),
         rejected,
+        clock,
         core: core.clone(),
     }))
 }
@@ -173,9 +187,10 @@ mod tests {
 
     #[test]
     fn slow_work_stops_at_the_budget_with_at_least_one_sample() {
-        assert!(within_budget(5..=10, QUICK_CASE_BUDGET)(1, QUICK_CASE_BUDGET));
-        let ample = within_budget(2..=10, Duration::MAX);
-        assert!(!ample(1, QUICK_CASE_BUDGET) && ample(2, 2 * QUICK_CASE_BUDGET));
+        let slow = Budget::QUICK.for_minimum;
+        assert!(within_budget(5..=10, Budget::QUICK)(1, slow));
+        let ample = within_budget(2..=10, Budget::FULL);
+        assert!(!ample(1, slow) && ample(2, 2 * slow));
     }
 
     #[test]

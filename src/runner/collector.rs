@@ -83,15 +83,17 @@ impl<'a> RoundCollector<'a> {
         let mut time = self.began.take().map_or(Duration::ZERO, |began| began.elapsed());
         let had_ended = std::mem::replace(has_ended, true);
         self.observer.notice(Notice::CaseEnded);
-        if let Outcome::Measured(Samples { core: Some(core), .. }) = &outcome {
-            self.cores.add(core);
-            time = time.saturating_sub(core.lost);
-            let clock = (core.clock * 1e3).round() / 1e3;
+        if let Outcome::Measured(Samples { clock: Some(clock), core, .. }) = &outcome {
+            if let Some(core) = core {
+                self.cores.add(*clock, core);
+                time = time.saturating_sub(core.lost);
+            }
+            let clock = (clock * 1e3).round() / 1e3;
             if self.stage == Stage::Confirming {
                 result.confirming_clocks.push(clock);
             } else {
                 result.clocks.push(clock);
-                cycles.push(core.cycles);
+                cycles.extend(core.as_ref().map(|core| core.cycles));
             }
         }
         *cost = Some(cost.map_or(time, |least| least.min(time)));

@@ -21,9 +21,9 @@ pub struct CoreRecord {
 }
 
 impl CoreRecord {
-    pub fn add(&mut self, used: &CoreUse) {
+    pub fn add(&mut self, clock: f64, used: &CoreUse) {
         self.lost += used.lost;
-        self.clocks.push(used.clock);
+        self.clocks.push(clock);
         self.blocks.extend(&used.blocks);
         self.own_best = lower(self.own_best, Some(used.best));
         self.best = lower(self.best, self.own_best);

@@ -38,11 +38,15 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let of = |suite: &'static Suite| {
-        (suite.cases)(plan).into_iter().map(|mut case| {
+        let mut cases = (suite.cases)(plan);
+        let ids: Vec<String> = cases.iter().map(|case| case.result.id()).collect();
+        let keys = catalog::key_results(ids.iter().map(String::as_str));
+        for (case, id) in cases.iter_mut().zip(&ids) {
             case.is_host_bound = (suite.is_host_bound)(&case.result);
+            case.is_key = keys.contains(id.as_str());
             case.result.revision = suite.present_revision(&case.result);
-            case
-        })
+        }
+        cases
     };
     SUITES.iter().flat_map(of).collect()
 }

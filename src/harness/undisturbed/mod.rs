@@ -33,6 +33,10 @@ const CASE_ALLOWANCE: Duration = Duration::from_millis(15);
 /// All the cases of a process may lose this much, and this share of the time that they did not lose.
 const FIRST_ALLOWANCE: Duration = Duration::from_millis(60);
 const ALLOWED_SHARE: f64 = 0.25;
+/// The key cases of a process may together lose this much, which the later cases then go without. On a
+/// host whose cores were shared nine tenths of the time, a free one came within 15 ms in a third of
+/// the waits, and within this in two thirds.
+const KEY_ALLOWANCE: Duration = Duration::from_millis(300);
 
 /// What is said of a processor that is not x86-64.
 pub const NO_LOOP: &str =
@@ -46,9 +50,7 @@ pub fn is_undisturbed(cycles: f64, best: f64) -> bool {
 /// How the processor behaved during one round of a case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CoreUse {
-    /// The mean clock of the samples that were kept, in GHz.
-    pub clock: f64,
-    /// The loop's cycles around the median one of them.
+    /// The loop's cycles around the median one of the samples that were kept.
     pub cycles: f64,
     /// The same for every block, whether it was kept, taken again or had to wait.
     pub blocks: Vec<f32>,
@@ -56,6 +58,13 @@ pub struct CoreUse {
     pub best: f64,
     /// The time spent waiting, and on blocks that were taken again.
     pub lost: Duration,
+}
+
+pub struct Watched<T> {
+    pub samples: Vec<T>,
+    /// Their mean clock, in GHz.
+    pub clock: f64,
+    pub core: CoreUse,
 }
 
 /// The core that a thread runs on. Tests have a made-up one.
@@ -105,6 +114,8 @@ pub struct Watch<C = OwnCore> {
     own_best: f64,
     recent: VecDeque<f64>,
     lost: Duration,
+    pub is_on_key_case: bool,
+    left_for_key_cases: Duration,
 }
 
 struct Block<T> {
@@ -125,8 +136,15 @@ pub struct Quota<'a> {
 
 impl<C: Core> Watch<C> {
     pub fn new(core: C, known_best: Option<f64>) -> Self {
-        let recent = VecDeque::new();
-        Self { core, known_best, own_best: f64::INFINITY, recent, lost: Duration::ZERO }
+        Self {
+            core,
+            known_best,
+            own_best: f64::INFINITY,
+            recent: VecDeque::new(),
+            lost: Duration::ZERO,
+            is_on_key_case: false,
+            left_for_key_cases: KEY_ALLOWANCE,
+        }
     }
 
     /// The share of free cores, from a few hundred visits to one after the other.
@@ -158,16 +176,14 @@ impl<C: Core> Watch<C> {
         &mut self,
         quota: Quota,
         mut take: impl FnMut() -> Result<T>,
-    ) -> Result<(Vec<T>, CoreUse)> {
+    ) -> Result<Watched<T>> {
         if self.best().is_infinite() {
             self.survey(self.core.count().min(32));
         }
         while self.own_best.is_infinite() {
             self.read();
         }
-        let start = self.core.now();
-        let earned = FIRST_ALLOWANCE + start.saturating_sub(self.lost).mul_f64(ALLOWED_SHARE);
-        let allowance = earned.saturating_sub(self.lost).min(CASE_ALLOWANCE);
+        let allowance = self.allowance();
 
         let mut blocks: Vec<Block<T>> = Vec::new();
         let mut seen = Vec::new();
@@ -212,14 +228,26 @@ impl<C: Core> Watch<C> {
         self.keep_best(&mut blocks, quota.least);
         lost -= blocks.iter().map(|block| block.at_stake).sum();
         self.lost += lost;
-        let used = CoreUse {
-            clock: mean(&for_each_sample(&blocks, |block| block.clock)).unwrap_or_default(),
+        if self.is_on_key_case {
+            self.left_for_key_cases = self.left_for_key_cases.saturating_sub(lost);
+        }
+        let clock = mean(&for_each_sample(&blocks, |block| block.clock)).unwrap_or_default();
+        let core = CoreUse {
             cycles: median(&for_each_sample(&blocks, |block| block.cycles)).unwrap_or_default(),
             blocks: seen,
             best: self.own_best,
             lost,
         };
-        Ok((blocks.into_iter().flat_map(|block| block.samples).collect(), used))
+        let samples = blocks.into_iter().flat_map(|block| block.samples).collect();
+        Ok(Watched { samples, clock, core })
+    }
+
+    /// The time that the present case may lose.
+    fn allowance(&self) -> Duration {
+        let worked = self.core.now().saturating_sub(self.lost);
+        let earned = FIRST_ALLOWANCE + worked.mul_f64(ALLOWED_SHARE);
+        let usual = earned.saturating_sub(self.lost).min(CASE_ALLOWANCE);
+        if self.is_on_key_case { usual.max(self.left_for_key_cases) } else { usual }
     }
 
     fn take_block<T>(

@@ -30,7 +30,9 @@ impl Machine {
 
     fn sample(&self, watch: &mut Watch<&Self>, count: usize, least: usize) -> (Vec<f64>, CoreUse) {
         let quota = Quota { is_met: &|taken, _| taken >= count, least };
-        watch.sample(quota, || Ok(self.spend(CALL))).unwrap()
+        let watched = watch.sample(quota, || Ok(self.spend(CALL))).unwrap();
+        assert_eq!(watched.clock, self.clock);
+        (watched.samples, watched.core)
     }
 }
 
@@ -57,7 +59,7 @@ impl Core for &Machine {
 fn a_quiet_machine_loses_nothing() {
     let machine = Machine::new(4, |_, _| false);
     let (samples, used) = machine.sample(&mut Watch::new(&machine, None), 100, 1);
-    assert_eq!((samples, used.lost, used.clock), (vec![1.0; 100], Duration::ZERO, 2.5));
+    assert_eq!((samples, used.lost), (vec![1.0; 100], Duration::ZERO));
 }
 
 #[test]
@@ -79,6 +81,17 @@ fn a_round_without_a_free_core_is_kept_whole_and_shows_it() {
     let (samples, used) = machine.sample(&mut Watch::new(&machine, Some(2.0)), 100, 1);
     assert_eq!(samples, [1.6; 100]);
     assert!(!is_undisturbed(used.cycles, 2.0) && used.best == 3.2);
+}
+
+#[test]
+fn key_cases_wait_out_a_longer_spell_and_share_one_allowance() {
+    let machine = Machine::new(4, |_, millis| !(200..220).contains(&millis));
+    let mut watch = Watch::new(&machine, Some(2.0));
+    assert_eq!(machine.sample(&mut watch, 100, 1).0, [1.6; 100]);
+    watch.is_on_key_case = true;
+    assert_eq!(machine.sample(&mut watch, 100, 1).0, [1.0; 100]);
+    let lost: Duration = (0..20).map(|_| machine.sample(&mut watch, 100, 1).1.lost).sum();
+    assert!(lost < KEY_ALLOWANCE / 2, "{lost:?}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The cost of launching graphs (ROCM-25757), beside the same work as plain launches.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -20,12 +21,12 @@ use crate::units::KIB;
 pub const WARM_UPS: usize = 10;
 /// Enough for a 99th percentile.
 const LAUNCHES: usize = 1000;
-/// The samples of a case that needs a new graph for each.
-pub const NEW_GRAPHS: usize = 5;
+/// The samples of a case that needs a new graph for each. The first few differ by a factor of two.
+pub const NEW_GRAPHS: RangeInclusive<usize> = 5..=30;
 pub const BURSTS: usize = 4;
 pub const ROUND_TRIPS: usize = 50;
 pub const STAGES: usize = 4;
-pub const STEP_WARM_UPS: usize = 20;
+pub const STEP_WARM_UPS: usize = 10;
 /// For a step's wall time divided by its launches, in microseconds.
 const TARGET: f64 = 75.0;
 
@@ -196,11 +197,11 @@ fn first_launches(
     stream: &Stream,
     warm_ups: usize,
 ) -> Result<Samples> {
-    bench.sample(NEW_GRAPHS..=NEW_GRAPHS, || first_launch(work, stream, warm_ups))
+    bench.sample(NEW_GRAPHS, || first_launch(work, stream, warm_ups))
 }
 
 fn instantiate(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Samples> {
-    bench.sample(NEW_GRAPHS..=NEW_GRAPHS, || {
+    bench.sample(NEW_GRAPHS, || {
         let graph = workload.graph()?;
         let mut executable = None;
         let micros = wall_time(|| graph.instantiate().map(|made| executable = Some(made)))?;
@@ -242,9 +243,10 @@ fn step_case(method: Method) -> Case {
     Case::new(result, move |bench| time_steps(bench, method)).with_ceiling(move |_| Some(floor))
 }
 
-/// As graphs, seven rounds have the reference program's 2,000 steps. Plain launches take longer.
+/// Steps agree within 1%, so their median is then known better than two rounds agree. Plain launches
+/// take longer.
 pub fn steps(method: Method) -> usize {
-    if method == Method::Graph { 286 } else { 71 }
+    if method == Method::Graph { 40 } else { 15 }
 }
 
 fn time_steps(bench: &Bench, method: Method) -> Result<Samples> {
@@ -286,7 +288,7 @@ fn shape_cases(plan: &Plan) -> Vec<Case> {
 
 /// A sample of many streams is already the sum of many launches, so fewer are taken.
 pub fn stream_samples(streams: usize) -> usize {
-    if streams > 4 { LAUNCHES / 10 } else { LAUNCHES }
+    if streams > 4 { 30 } else { LAUNCHES }
 }
 
 fn stream_cases(plan: &Plan) -> Vec<Case> {

@@ -43,7 +43,7 @@ pub fn reproducer(result: &Measurement) -> Option<Reproducer> {
         .with("kernel_micros", KERNEL_MICROS)
         .with("fill_byte", FILL_BYTE)
         .with("launches", launches)
-        .with("new_graphs", NEW_GRAPHS)
+        .with("new_graphs", NEW_GRAPHS.end())
         .with("burst", launches / BURSTS)
         .with("bursts", BURSTS)
         .with("round_trips", ROUND_TRIPS)

@@ -14,6 +14,9 @@ use crate::harness::threads::{self, PARTS};
 use crate::harness::{Bench, Case, Plan, Samples};
 use crate::units::{KIB, MIB};
 
+const PAGE: usize = 4 * KIB;
+const TILE: usize = 32;
+
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let bytes = plan.pick(128 * MIB, 32 * MIB, 64 * KIB);
     let result = metrics::MEMCPY.result().with_param("bytes", bytes);
@@ -45,9 +48,15 @@ fn memcpy(bench: &Bench, bytes: usize) -> Result<Samples> {
 }
 
 fn compute(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
-    let input = |which| (0..problem.elements()).map(|at| problem.input(which, at)).collect();
-    let (a, b): (Vec<f32>, Vec<f32>) = (input(0), input(1));
-    let mut c = vec![f32::NAN; problem.elements()];
+    // The arrays start on pages. Their offsets within a page decide which loads wait for a store,
+    // and an allocator's choice of them moves the time by up to a third.
+    let mut memory = vec![f32::NAN; 3 * problem.elements() + PAGE];
+    let start = memory.as_ptr().align_offset(PAGE);
+    let (inputs, c) = memory[start..][..3 * problem.elements()].split_at_mut(2 * problem.elements());
+    for (which, array) in inputs.chunks_mut(problem.elements()).enumerate() {
+        array.iter_mut().enumerate().for_each(|(at, it)| *it = problem.input(which, at));
+    }
+    let (a, b) = inputs.split_at(problem.elements());
     let length = c.len() / PARTS;
 
     /// On cache lines of its own, so that threads do not contend for each other's locks.
@@ -60,19 +69,21 @@ fn compute(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
         Kind::Tiled => 4,
         Kind::Matrix => 20,
     };
-    let samples = threads::time(bench, threads, repeats, |thread| {
+    let samples = threads::time(bench, threads, (7, repeats), |thread| {
         for part in threads::share(thread, threads) {
             let mut to = parts[part].0.lock().unwrap_or_else(PoisonError::into_inner);
-            solve_part(problem, black_box(&a[part * length..][..length]), &b, part, &mut to);
+            solve_part(problem, black_box(&a[part * length..][..length]), b, part, &mut to);
         }
         Ok(())
     })?;
     drop(parts);
-    problem.verify(&c)?;
+    problem.verify(c)?;
     Ok(samples)
 }
 
-/// `a` and `c` are part `part` of their arrays, and `b` is whole.
+/// `a` and `c` are part `part` of their arrays, and `b` is whole. Inlining would let its caller change
+/// its code.
+#[inline(never)]
 fn solve_part(Problem { kind, n }: Problem, a: &[f32], b: &[f32], part: usize, c: &mut [f32]) {
     match kind {
         Kind::VectorAdd => {
@@ -81,15 +92,9 @@ fn solve_part(Problem { kind, n }: Problem, a: &[f32], b: &[f32], part: usize, c
             }
         }
         Kind::Tiled => {
-            const TILE: usize = 32;
             for (c_row, a_row) in c.chunks_mut(n).zip(a.chunks(n)) {
-                for (index, tile) in c_row.chunks_mut(TILE).enumerate() {
-                    let mut sums = [0.0; TILE];
-                    for (a, b_row) in a_row.iter().zip(b.chunks(n)) {
-                        let b = &b_row[index * TILE..][..TILE];
-                        sums.iter_mut().zip(b).for_each(|(sum, b)| *sum += a * b);
-                    }
-                    tile.copy_from_slice(&sums);
+                for (index, tile) in c_row.as_chunks_mut().0.iter_mut().enumerate() {
+                    *tile = product_tile(a_row, b, index);
                 }
             }
         }
@@ -99,6 +104,15 @@ fn solve_part(Problem { kind, n }: Problem, a: &[f32], b: &[f32], part: usize, c
             }
         }
     }
+}
+
+/// Tile `index` of a row's product with `b`. Lengths that are known to the compiler keep the sums in
+/// vector registers. Left to its guess, the same loop has been ten times as slow.
+#[inline(never)]
+fn product_tile(row: &[f32], b: &[f32], index: usize) -> [f32; TILE] {
+    let tiles = b.as_chunks::<TILE>().0[index..].iter().step_by(row.len() / TILE);
+    let add = |sums: [f32; TILE], (a, b): (&f32, &[f32; TILE])| std::array::from_fn(|at| sums[at] + a * b[at]);
+    row.iter().zip(tiles).fold([0.0; TILE], add)
 }
 
 /// In eight running sums, which the compiler keeps in vector registers.

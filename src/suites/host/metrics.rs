@@ -8,9 +8,9 @@ pub const SUITE: &str = "host";
 
 pub const MEMCPY: Metric = Metric::bandwidth(SUITE, "memcpy", "CPU memory copy")
     .with_headlines(&[Headline::Largest("bytes")]);
-pub const VECTOR_ADD: Metric = Metric::time(SUITE, "vector_add", "CPU vector add");
-pub const MATMUL_TILED: Metric = Metric::time(SUITE, "matmul_tiled", "CPU tiled matmul");
-pub const MATMUL_MATRIX: Metric = Metric::time(SUITE, "matmul_matrix", "CPU small matmul");
+pub const VECTOR_ADD: Metric = computation("vector_add", "CPU vector add");
+pub const MATMUL_TILED: Metric = computation("matmul_tiled", "CPU tiled matmul");
+pub const MATMUL_MATRIX: Metric = computation("matmul_matrix", "CPU small matmul");
 
 pub const INFO: SuiteInfo = SuiteInfo {
     name: SUITE,
@@ -19,6 +19,11 @@ pub const INFO: SuiteInfo = SuiteInfo {
     metrics: &[MEMCPY, VECTOR_ADD, MATMUL_TILED, MATMUL_MATRIX],
     reference: |_| None,
 };
+
+/// From revision 2, the arrays start on pages.
+const fn computation(name: &'static str, title: &'static str) -> Metric {
+    Metric { revision: Some(2), ..Metric::time(SUITE, name, title) }
+}
 
 pub fn of(kind: Kind) -> Metric {
     match kind {

@@ -155,7 +155,7 @@ impl Transfer {
 
     pub fn min_bursts(self) -> usize {
         // Long samples differ less than rounds do, so a few are enough. Smaller copies get a seventh
-        // of the reference program's count, so that seven rounds have as many.
+        // of the reference program's count in each round.
         match (self.from, self.to, self.bytes / MIB) {
             (Device, Device, 256..) => 3,
             (Pageable, _, 256..) | (_, _, 2048..) => 1,

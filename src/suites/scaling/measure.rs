@@ -15,6 +15,9 @@ use crate::harness::sampling::{EventTimer, wall_time};
 use crate::harness::threads::{self, PARTS};
 use crate::harness::{Bench, Case, Plan, Samples};
 
+/// Threads that contend for the runtime make one sample differ from the next by about 5%.
+pub const THREADED_SAMPLES: usize = 15;
+
 pub fn cases(plan: &Plan) -> Vec<Case> {
     let mut cases = Vec::new();
     let small = |problem: Problem| metrics::small(problem.kind).result().with_param("n", problem.n);
@@ -30,7 +33,8 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     for problem in SMALL {
         for &threads in plan.pick(&[1, 2, 3, 4, 5, 6, 7, 8][..], &[1, 2, 4, 8], &[1, 2]) {
             let result = small(problem).with_param("threads", threads);
-            let case = Case::new(result, move |bench| in_threads(bench, problem, threads));
+            let samples = plan.pick(THREADED_SAMPLES, 7, 1);
+            let case = Case::new(result, move |bench| in_threads(bench, problem, threads, samples));
             cases.push(case.with_kernels(source(problem.kind)));
         }
     }
@@ -117,12 +121,12 @@ fn upload(bench: &Bench, problem: Problem, which: usize) -> Result<Lease<'_>> {
     Ok(buffer)
 }
 
-fn in_threads(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
+fn in_threads(bench: &Bench, problem: Problem, threads: usize, samples: usize) -> Result<Samples> {
     let gpu = bench.gpu()?;
     solve(bench, problem, |operands| {
         let parts = kernels::launches(bench, problem, PARTS, operands)?;
         let streams = (0..threads).map(|_| Stream::new(gpu)).collect::<Result<Vec<_>>>()?;
-        threads::time(bench, threads, 10, |thread| {
+        threads::time(bench, threads, (samples, 10), |thread| {
             threads::share(thread, threads)
                 .try_for_each(|part| streams[thread].launch(&parts[part]))?;
             streams[thread].synchronize()

@@ -97,7 +97,7 @@ double measure() {
       for (int part = thread; part < parts; part += threads) launch(part, stream);
       CHECK(hipStreamSynchronize(stream));
     };
-    for (int sample = 0; sample <= 7; sample++) {
+    for (int sample = 0; sample <= $threaded_samples; sample++) {
       wait_for_all_threads();
       const double micros = wall_time([&] {
         repeat(repeats, share);

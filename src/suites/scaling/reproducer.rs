@@ -1,6 +1,7 @@
 //! Fills in `reproducer.hip`.
 
 use super::kernels::TiledKernel;
+use super::measure::THREADED_SAMPLES;
 use super::metrics;
 use crate::bundle::Measurement;
 use crate::harness::problem::{Kind, Problem};
@@ -27,6 +28,7 @@ pub fn reproducer(result: &Measurement) -> Option<Reproducer> {
         .with("kernel", kernel.name)
         .with("block_threads", kernel.threads)
         .with("tile_elements", kernel.tile[0] * kernel.tile[1])
+        .with("threaded_samples", THREADED_SAMPLES)
         .with("elements", problem.elements())
         .with("input_bits", if kind == Kind::VectorAdd { 20 } else { 4 })
         .with("parts", if is_threaded { PARTS } else { 1 });

@@ -99,7 +99,7 @@ fn later_accesses(bench: &Bench, memory: Memory, bytes: usize, is_atomic: bool) 
     let kernel = add_one(bench, &buffer, is_atomic)?;
     let burst = bench.times(4);
     let mut passes = 0;
-    let samples = bench.sample_warm(5..=20, || {
+    let samples = bench.sample_warm(5..=50, || {
         passes += burst;
         wall_time(|| {
             (0..burst).try_for_each(|_| stream.launch(&kernel))?;

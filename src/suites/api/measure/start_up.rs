@@ -33,7 +33,7 @@ pub fn cases(_: &Plan) -> Vec<Case> {
 fn fresh_modules(bench: &Bench, size: ModuleSize) -> Result<[Samples; 2]> {
     let counter = Counter::new(bench, 1)?;
     let stream = Stream::new(bench.gpu()?)?;
-    bench.sample_two(5..=9, || {
+    bench.sample_two(5..=30, || {
         let (module, load) = FreshModule::load(bench, size)?;
         let first_launch = wall_time(|| {
             stream.launch(&counter.adding_from(&module)?)?;

@@ -88,7 +88,7 @@ double measure() {
     repeat(launches, [&] { add_one_to_each(buffer, stream); });
     CHECK(hipStreamSynchronize(stream));
   };
-  const double micros = warm_median_of(20, [&] { return wall_time(burst); });
+  const double micros = warm_median_of(50, [&] { return wall_time(burst); });
   verify_passes(buffer, passes);
   return micros / launches;
 }

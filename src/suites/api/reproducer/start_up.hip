@@ -60,7 +60,7 @@ const std::vector<char> image = compile_module();
 double measure() {
   int* counter = (int*)pinned_memory(sizeof(int));
   hipStream_t stream = new_stream();
-  return warm_median_of(5, [&] {
+  return warm_median_of(30, [&] {
     hipModule_t module;
     auto load = [&] { CHECK(hipModuleLoadData(&module, image.data())); };
     auto first_launch = [&] {
