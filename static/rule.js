@@ -8,9 +8,9 @@
 
 /**
  * @typedef {object} Estimate
- * @property {number} shift The difference of the means.
+ * @property {number} shift The difference of the levels.
  * @property {number} shown The difference of the medians.
- * @property {number} spread
+ * @property {number[]} spreads
  * @property {number[]} rounds
  * @property {number} addedError
  * @property {number} bias
@@ -58,23 +58,43 @@ function winsorizedLogs(values) {
   return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
 }
 
+/**
+ * How many of the best rounds are left out, and how many of the worst. See src/stats/trimmed.rs.
+ * @type {(rounds: number, fewest: number) => number[]}
+ */
+const trimmedRounds = (rounds, fewest) =>
+  TRIMMED_TENTHS.map((tenths) => (fewest < ROUNDS_TO_TRIM ? 0 : Math.floor((rounds * tenths) / 10)));
+
+/**
+ * @param {number[]} logs From best to worst.
+ * @param {number} fewest
+ */
+function levelOf(logs, fewest) {
+  const [best, worst] = trimmedRounds(logs.length, fewest);
+  const kept = logs.slice(best, logs.length - worst);
+  const winsorized = logs.map((log) => clamp(log, kept[0], kept[kept.length - 1]));
+  const [all, left] = [logs.length, kept.length].map((count) => count * (count - 1));
+  return { mean: mean(kept), spread: Math.max(standardDeviation(winsorized) * Math.sqrt(all / left), MIN_SPREAD) };
+}
+
 /** @type {(baseline: number[], candidate: number[], sign: number, addedError: number, bias: number) => ?Estimate} */
 const estimateOf = (baseline, candidate, sign, addedError, bias) => {
   const logs = [baseline, candidate].map(winsorizedLogs);
   if (!logs[0] || !logs[1]) return null;
-  const [a, b] = [logs[0], logs[1]].map(sorted);
+  const [a, b] = [logs[0], logs[1]].map((run) => sorted(run.map((log) => sign * log)));
+  const levels = [a, b].map((run) => levelOf(run, Math.min(a.length, b.length)));
   const spreads = [a, b].map(standardDeviation);
   const isBaselineQuieter = spreads[0] <= spreads[1];
   const [quiet, noisy] = isBaselineQuieter ? [a, b] : [b, a];
   const distance = clamp(mean(quiet), noisy[0], noisy[noisy.length - 1]) - mean(quiet);
   const nearest = {
-    shift: (isBaselineQuieter ? sign : -sign) * distance,
+    shift: (isBaselineQuieter ? 1 : -1) * distance,
     spread: Math.max(Math.min(...spreads), MIN_SPREAD),
   };
   return {
-    shift: sign * (mean(b) - mean(a)),
+    shift: levels[1].mean - levels[0].mean,
     shown: sign * (Math.log(median(candidate)) - Math.log(median(baseline))),
-    spread: Math.max(...spreads, MIN_SPREAD),
+    spreads: levels.map((level) => level.spread),
     rounds: [a.length, b.length],
     addedError,
     bias,
@@ -82,24 +102,36 @@ const estimateOf = (baseline, candidate, sign, addedError, bias) => {
   };
 };
 
+/** @param {Estimate} row */
+const freedomsOf = (row) =>
+  row.rounds.map((rounds) => rounds - sum(trimmedRounds(rounds, Math.min(...row.rounds))) - 1);
+
+/** @param {Estimate} row */
+const freedomOf = (row) => sum(freedomsOf(row));
+
+/** @param {Estimate} row */
+const largerSpread = (row) => Math.max(...row.spreads);
+
+/** @param {Estimate} row */
+const pooledSpread = (row) =>
+  Math.sqrt(sum(freedomsOf(row).map((freedom, side) => freedom * row.spreads[side] ** 2)) / freedomOf(row));
+
 /** @type {(row: Estimate, spread?: number) => number} */
-const errorOf = (row, spread = row.spread) =>
+const errorOf = (row, spread = largerSpread(row)) =>
   Math.hypot(spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]), row.addedError);
 
 /** @type {(row: Estimate, distance: number) => number} */
 const unbiased = (row, distance) => Math.abs(distance) - Math.max(row.bias * Math.sign(distance), 0);
 
-/** @param {Estimate} row */
-const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
-
 /**
  * Reaches `errors` standard errors to either side.
  * @param {Estimate} row
  * @param {number} errors
+ * @param {number} spread
  */
-function intervalOf(row, errors) {
-  let low = row.shift - errors * errorOf(row);
-  let high = row.shift + errors * errorOf(row);
+function intervalOf(row, errors, spread) {
+  let low = row.shift - errors * errorOf(row, spread);
+  let high = row.shift + errors * errorOf(row, spread);
   if (row.nearest) {
     const reach = errors * errorOf(row, row.nearest.spread);
     if (row.nearest.shift > 0) low = Math.max(low, row.nearest.shift - reach);
@@ -163,7 +195,8 @@ class Judge {
     if (Math.abs(row.shift) <= this.margin || row.shown * Math.sign(row.shift) <= this.margin) return 1;
     /** @param {{shift: number, spread: number}} part */
     const t = ({ shift, spread }) => (unbiased(row, shift) - this.margin) / (this.drift * errorOf(row, spread));
-    return studentTail(Math.max(t(row), row.nearest ? t(row.nearest) : 0), freedomOf(row));
+    const own = t({ shift: row.shift, spread: largerSpread(row) });
+    return studentTail(Math.max(own, row.nearest ? t(row.nearest) : 0), freedomOf(row));
   }
 
   /** @param {Estimate} row */
@@ -173,7 +206,8 @@ class Judge {
     const key = `${tails[1]} ${freedom}`;
     const quantiles = this.quantiles.get(key) ?? tails.map((tail) => studentQuantile(tail, freedom));
     this.quantiles.set(key, quantiles);
-    const [narrow, wide] = quantiles.map((t) => intervalOf(row, t * this.drift));
+    const narrow = intervalOf(row, quantiles[0] * this.drift, pooledSpread(row));
+    const wide = intervalOf(row, quantiles[1] * this.drift, largerSpread(row));
     return judgementOf(narrow, wide, this.margin);
   }
 

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::bundle::summary::{metric_of, round_medians};
+use super::compare::clocks::own_rounds;
+use crate::bundle::summary::Summary;
 use crate::bundle::{Bundle, Measurement};
 use crate::catalog;
-use crate::stats::thresholds::{MOST_KEY_RESULTS, SETTLED_ERROR};
-use crate::stats::{standard_deviation, t_quantile, winsorized_logs};
+use crate::stats::thresholds::{MIN_SPREAD, SETTLED_ERROR};
+use crate::stats::trimmed::{Level, freedom};
+use crate::stats::{median, t_quantile, winsorized_logs};
 
 const MOST_ROUNDS: usize = 1000;
 
@@ -19,14 +21,15 @@ const MOST_ROUNDS: usize = 1000;
 ///
 /// `None` for a result with no spread to go by: a check, a failure or a single round.
 pub fn rounds_needed(result: &Measurement, precision: f64) -> Option<usize> {
-    let logs = winsorized_logs(&round_medians(result))?;
-    let spread = standard_deviation(&logs)?;
-    let falls_short = |&rounds: &usize| {
-        let reach = t_quantile(0.025, 2 * rounds - 2) * spread * (2.0 / rounds as f64).sqrt();
-        reach > precision.ln_1p()
+    let (logs, spread) = logs_and_spread(result)?;
+    let is_enough = |&rounds: &usize| {
+        let t = t_quantile(0.025, 2 * freedom(rounds, rounds));
+        t * spread * (2.0 / rounds as f64).sqrt() <= precision.ln_1p()
     };
     let counts: Vec<usize> = (logs.len()..MOST_ROUNDS).collect();
-    Some(logs.len() + counts.partition_point(falls_short))
+    let needed = logs.len() + counts.partition_point(|rounds| !is_enough(rounds));
+    // Rounds that were disturbed have to be made up for.
+    Some((needed + result.rounds.len() - logs.len()).min(MOST_ROUNDS))
 }
 
 /// The results for one more round of a default run: of those whose rounds do not yet agree, as many as
@@ -40,16 +43,10 @@ pub fn worth_another_round(
     let results = runs.iter().flat_map(|run| &run.results);
     let spreads = results.filter_map(|result| Some((result.id(), unsettled_spread(result)?)));
     let spreads = spreads.into_grouping_map().max_by(|_, a, b| a.total_cmp(b));
-    let related = costs.keys().counts_by(|id| metric_of(id));
-    let is_key = |id: &str| {
-        let (suite, name) = metric_of(id).split_once('/').unwrap_or_default();
-        catalog::is_headline(suite, name)
-            && !catalog::is_control(suite)
-            && related[metric_of(id)] <= MOST_KEY_RESULTS
-    };
-    let ranked = costs
-        .iter()
-        .filter_map(|(id, &cost)| Some(((!is_key(id), cost.mul_f64(*spreads.get(id)?)), id, cost)));
+    let keys = catalog::key_results(costs.keys().map(String::as_str));
+    let ranked = costs.iter().filter_map(|(id, &cost)| {
+        Some(((!keys.contains(id.as_str()), cost.mul_f64(*spreads.get(id)?)), id, cost))
+    });
     let fitting = ranked.sorted().filter_map(|(_, id, cost)| {
         time = time.checked_sub(cost)?;
         Some(id.clone())
@@ -57,12 +54,23 @@ pub fn worth_another_round(
     fitting.collect()
 }
 
-/// The standard deviation of a round, unless the result is known well enough.
+/// The median distance of a round from the middle one, unless the result is known well enough. Two slow
+/// rounds in five do not widen it, and more rounds are the cure for those.
 fn unsettled_spread(result: &Measurement) -> Option<f64> {
-    let logs = winsorized_logs(&round_medians(result))?;
-    let spread = standard_deviation(&logs)?;
+    let (logs, spread) = logs_and_spread(result)?;
     let error = spread / (logs.len() as f64).sqrt();
-    (error > SETTLED_ERROR || result.is_mostly_disturbed()).then_some(spread)
+    let middle = median(&logs)?;
+    let distance = median(&logs.iter().map(|log| (log - middle).abs()).collect_vec())?;
+    (error > SETTLED_ERROR || result.is_mostly_disturbed()).then_some(distance.max(MIN_SPREAD))
+}
+
+/// The rounds as a comparison would take them, and their spread.
+fn logs_and_spread(result: &Measurement) -> Option<(Vec<f64>, f64)> {
+    let summary = Summary::of(result);
+    let sign = summary.sign();
+    let logs = winsorized_logs(&own_rounds(summary), sign)?;
+    let spread = Level::new(&logs, logs.len())?.spread;
+    Some((logs, spread))
 }
 
 #[cfg(test)]
@@ -78,7 +86,7 @@ mod tests {
     #[test]
     fn half_the_precision_takes_four_times_the_rounds() {
         let five_percent_noise = [95.0, 100.0, 105.0];
-        assert_eq!(needed(&five_percent_noise, 0.03), Some(24));
+        assert_eq!(needed(&five_percent_noise, 0.03), Some(25));
         assert_eq!(needed(&five_percent_noise, 0.015), Some(89));
         assert_eq!(needed(&five_percent_noise, 0.0), Some(MOST_ROUNDS));
     }

@@ -10,19 +10,18 @@ use crate::analysis::precision::{rounds_needed, worth_another_round};
 use crate::bundle::Bundle;
 use crate::runner::{Notice, Runner, interrupt};
 use crate::stats::thresholds::{
-    MOST_FURTHER_ROUNDS, MOST_PRECISE_ROUNDS, ROUNDS_OF_ALL, SHARE_BESIDE_WATCH,
+    FURTHER_TIME, MOST_FURTHER_ROUNDS, MOST_PRECISE_ROUNDS, ROUNDS_OF_ALL,
 };
 use crate::wording::label::count;
 
-/// Takes a few rounds of every case, and spends the time of the rest of `rounds` on the cheap cases
-/// whose rounds differ.
-pub fn spread_rounds(runner: &mut Runner, rounds: usize) -> Result<()> {
+/// Takes a few rounds of every case, and then short ones of the cheap cases whose rounds differ.
+pub fn spread_rounds(runner: &mut Runner) -> Result<()> {
     // Time that is lost to a shared core has a limit of its own.
     let start = Instant::now();
     let spent = |runner: &Runner| start.elapsed().saturating_sub(runner.lost_time());
     runner.take_rounds_of_all(ROUNDS_OF_ALL)?;
     let whole_round = spent(runner) / ROUNDS_OF_ALL as u32;
-    let end = whole_round.mul_f64(rounds as f64 * SHARE_BESIDE_WATCH);
+    let end = whole_round.mul_f64(ROUNDS_OF_ALL as f64 + FURTHER_TIME);
     let costs = runner.costs();
     // What a round takes beside its cases, such as starting the runtime.
     let mut overhead = whole_round.saturating_sub(costs.values().sum()) / 2;

@@ -9,6 +9,7 @@ pub mod paired;
 pub mod shifts;
 mod student;
 pub mod thresholds;
+pub mod trimmed;
 pub mod unpaired;
 mod verdict;
 mod winsorize;

@@ -3,13 +3,14 @@
 //!
 //! All figures are natural logarithms of round values, signed so that positive is worse.
 //!
-//! 1. [`Estimate::new`]: each row's shift, and its standard error from the noisier run.
+//! 1. [`Estimate::new`]: each row's shift, and the spread of each run.
 //! 2. [`drift`]: unless the rounds alternated, all errors grow by how much the rows disagree.
 //! 3. [`tail_probability`]: one confidence level for each direction, allowing for their number.
 //! 4. [`Judge::judge`]: each row's interval, from which its verdict is read.
 
 use std::collections::HashMap;
 
+use super::trimmed::{self, Level};
 use super::{Verdict, mean, median, standard_deviation, t_quantile, t_tail, winsorized_logs};
 
 use super::thresholds::{
@@ -20,12 +21,11 @@ use super::thresholds::{
 /// What one row's rounds say, before the other rows are considered.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
-    /// The difference of the means, which is tested.
+    /// The difference of the levels, which is tested.
     shift: f64,
     /// The change of the medians, which is shown. The interval always holds it.
     shown: f64,
-    /// The standard deviation of a round.
-    spread: f64,
+    spreads: [f64; 2],
     rounds: [usize; 2],
     /// A standard error that no number of rounds reduces.
     added_error: f64,
@@ -44,19 +44,20 @@ struct Nearest {
 impl Estimate {
     /// `sign` is 1 where lower is better, and -1 where higher is.
     pub fn new(baseline: &[f64], candidate: &[f64], sign: f64) -> Option<Self> {
-        if baseline.len().min(candidate.len()) < MIN_ROUNDS {
+        let fewest = baseline.len().min(candidate.len());
+        if fewest < MIN_ROUNDS {
             return None;
         }
-        let (a, b) = (winsorized_logs(baseline)?, winsorized_logs(candidate)?);
+        let (a, b) = (winsorized_logs(baseline, sign)?, winsorized_logs(candidate, sign)?);
+        let levels = [Level::new(&a, fewest)?, Level::new(&b, fewest)?];
         Some(Self {
-            shift: sign * (mean(&b)? - mean(&a)?),
+            shift: levels[1].mean - levels[0].mean,
             shown: sign * (median(candidate)?.ln() - median(baseline)?.ln()),
-            // A run in a quiet spell understates what the machine can do; the other run shows it.
-            spread: standard_deviation(&a)?.max(standard_deviation(&b)?).max(MIN_SPREAD),
+            spreads: levels.map(|level| level.spread),
             rounds: [a.len(), b.len()],
             added_error: 0.0,
             bias: 0.0,
-            nearest: nearest_round(&a, &b, sign),
+            nearest: nearest_round(&a, &b),
         })
     }
 
@@ -69,8 +70,20 @@ impl Estimate {
         distance.abs() - (self.bias * distance.signum()).max(0.0)
     }
 
+    /// What a change is held against. A run in a quiet spell understates how far the machine can move,
+    /// and the other run shows it.
+    fn larger_spread(&self) -> f64 {
+        self.spreads[0].max(self.spreads[1])
+    }
+
+    /// What shows a change to be small. Drift adds differences, and only by chance hides one.
+    fn pooled_spread(&self) -> f64 {
+        let [a, b] = self.freedoms().map(|freedom| freedom as f64);
+        ((a * self.spreads[0].powi(2) + b * self.spreads[1].powi(2)) / (a + b)).sqrt()
+    }
+
     fn error(&self) -> f64 {
-        self.error_of(self.spread)
+        self.error_of(self.larger_spread())
     }
 
     fn error_of(&self, spread: f64) -> f64 {
@@ -79,9 +92,9 @@ impl Estimate {
     }
 
     /// Reaches `errors` standard errors to either side.
-    fn interval(&self, errors: f64) -> [f64; 2] {
-        let mut low = self.shift - errors * self.error();
-        let mut high = self.shift + errors * self.error();
+    fn interval(&self, errors: f64, spread: f64) -> [f64; 2] {
+        let mut low = self.shift - errors * self.error_of(spread);
+        let mut high = self.shift + errors * self.error_of(spread);
         if let Some(Nearest { shift, spread }) = self.nearest {
             let reach = errors * self.error_of(spread);
             if shift > 0.0 {
@@ -93,8 +106,12 @@ impl Estimate {
         [(low - self.bias.max(0.0)).min(self.shown), (high - self.bias.min(0.0)).max(self.shown)]
     }
 
+    fn freedoms(&self) -> [usize; 2] {
+        self.rounds.map(|rounds| trimmed::freedom(rounds, self.rounds[0].min(self.rounds[1])))
+    }
+
     fn freedom(&self) -> usize {
-        self.rounds[0] + self.rounds[1] - 2
+        self.freedoms().iter().sum()
     }
 
     /// The chance of so large a shift if the true one were just the margin.
@@ -105,17 +122,17 @@ impl Estimate {
         let t =
             |shift: f64, spread| (self.unbiased(shift) - margin) / (drift * self.error_of(spread));
         let of_nearest = self.nearest.map_or(0.0, |nearest| t(nearest.shift, nearest.spread));
-        t_tail(t(self.shift, self.spread).max(of_nearest), self.freedom())
+        t_tail(t(self.shift, self.larger_spread()).max(of_nearest), self.freedom())
     }
 }
 
 /// If even the nearest round of the noisier run lies far from the quieter run: its distance, and
 /// the quieter run's spread. How much further the other rounds lie then says nothing against a
 /// change. `a` and `b` are sorted.
-fn nearest_round(a: &[f64], b: &[f64], sign: f64) -> Option<Nearest> {
+fn nearest_round(a: &[f64], b: &[f64]) -> Option<Nearest> {
     let spreads = [standard_deviation(a)?, standard_deviation(b)?];
     let (quiet, noisy, direction) =
-        if spreads[0] <= spreads[1] { (a, b, sign) } else { (b, a, -sign) };
+        if spreads[0] <= spreads[1] { (a, b, 1.0) } else { (b, a, -1.0) };
     let centre = mean(quiet)?;
     let distance = centre.clamp(noisy[0], noisy[noisy.len() - 1]) - centre;
     let spread = spreads[0].min(spreads[1]).max(MIN_SPREAD);
@@ -198,7 +215,8 @@ impl Judge {
 
     fn verdict(&mut self, row: &Estimate) -> (Verdict, [f64; 2]) {
         let t = self.quantiles(row.shift > 0.0, row.freedom());
-        let [narrow, wide] = [t.equivalence, t.change].map(|t| row.interval(t * self.drift));
+        let narrow = row.interval(t.equivalence * self.drift, row.pooled_spread());
+        let wide = row.interval(t.change * self.drift, row.larger_spread());
         Verdict::of_intervals(narrow, wide, self.margin)
     }
 

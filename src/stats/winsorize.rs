@@ -22,9 +22,11 @@ pub fn winsorized_logs_in_order(values: &[f64]) -> Option<Vec<f64>> {
     )
 }
 
-/// The same, sorted, so that no sum over them depends on the order of the rounds.
-pub fn winsorized_logs(values: &[f64]) -> Option<Vec<f64>> {
+/// The same from best to worst, so that no sum over them depends on the order of the rounds. `sign` is 1
+/// where lower is better, and -1 where higher is.
+pub fn winsorized_logs(values: &[f64], sign: f64) -> Option<Vec<f64>> {
     let mut logs = winsorized_logs_in_order(values)?;
+    logs.iter_mut().for_each(|log| *log *= sign);
     logs.sort_unstable_by(f64::total_cmp);
     Some(logs)
 }

@@ -61,6 +61,15 @@ pub fn deciding_rounds(runs: [(&Summary, &[f64]); 2], alternated: bool) -> ([Vec
     (runs.map(|(_, rounds)| rounds.to_vec()), bias)
 }
 
+/// One run's medians at its own mean clock, without the disturbed ones if it has enough others.
+pub fn own_rounds(run: Summary) -> Vec<f64> {
+    let run = match fit(&[&run]) {
+        Some(fit) => applied(&fit, run),
+        None => run,
+    };
+    run.cores.and_then(|cores| undisturbed(&run.medians, &cores)).unwrap_or(run.medians)
+}
+
 /// `None` if too few are left.
 fn undisturbed(rounds: &[f64], cores: &Cores) -> Option<Vec<f64>> {
     let is_clean = |(round, _): &(usize, &f64)| cores.disturbed.binary_search(round).is_err();

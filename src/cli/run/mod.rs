@@ -229,7 +229,7 @@ impl<'a> Run<'a> {
             runner.share_best_loop(known_best_loop(run, &self.earlier(run)));
         }
         if self.args.spreads_rounds(&self.request) {
-            stages::spread_rounds(runner, self.request.rounds)?;
+            stages::spread_rounds(runner)?;
         } else {
             runner.take_first_rounds()?;
         }

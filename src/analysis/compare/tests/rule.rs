@@ -55,8 +55,20 @@ fn the_rounds_that_are_asked_for_do_settle_it() {
         summary("a", medians).scaled(factor)
     };
     let rounds = row(noisy(3, 1.0), noisy(3, 1.06)).rounds_needed.unwrap();
-    assert_eq!(rounds, 15);
+    assert_eq!(rounds, 20);
     assert_eq!(row(noisy(rounds, 1.0), noisy(rounds, 1.06)).verdict, Verdict::Regressed);
+}
+
+#[test]
+fn a_few_slow_rounds_of_many_are_noise_and_half_of_them_are_not() {
+    let with_slow = |slow: usize| -> Vec<f64> {
+        (0..16).map(|round| if round < slow { 125.0 } else { 100.0 } + 0.1 * round as f64).collect()
+    };
+    assert_eq!(verdict(&with_slow(0), &with_slow(4)), Verdict::Unchanged);
+    for slow in 5..=10 {
+        assert_eq!(verdict(&with_slow(0), &with_slow(slow)), Verdict::Inconclusive, "{slow}");
+    }
+    assert_eq!(verdict(&with_slow(4), &with_slow(16)), Verdict::Regressed);
 }
 
 #[test]

@@ -6,12 +6,13 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::noise::{Metrics, cut, ordered_pairs, score};
+use super::noise::{
+    MANY_ROUNDS, Metrics, PROCESSES, ROUNDS, assert_sound, cut, ordered_pairs, score,
+};
 
 /// Of each metric's logarithm, over the range that the recordings show.
 const SPREADS: [f64; 10] = [0.003, 0.005, 0.01, 0.01, 0.015, 0.02, 0.02, 0.03, 0.05, 0.1];
 const MACHINES: usize = 6;
-const PROCESSES: usize = 56;
 
 /// A process's logarithm, from its metric's spread and the logarithm of the process before it.
 type Shape = fn(&mut ChaCha8Rng, f64, f64) -> f64;
@@ -29,7 +30,7 @@ fn chance(random: &mut ChaCha8Rng, probability: f64) -> f64 {
     random.random_bool(probability).into()
 }
 
-fn score_shape(name: &str, shape: Shape) -> [f64; 3] {
+fn score_shape(shape: Shape, rounds: usize) -> [f64; 4] {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut metric = |(id, spread): (usize, f64)| {
         let mut log = spread * normal(&mut random);
@@ -41,11 +42,19 @@ fn score_shape(name: &str, shape: Shape) -> [f64; 3] {
     };
     let machine = |_| {
         let metrics: Metrics = SPREADS.into_iter().enumerate().map(&mut metric).collect();
-        ordered_pairs(cut(&metrics, 0))
+        ordered_pairs(cut(&metrics, 0, rounds))
     };
-    let scores = score(&(0..MACHINES).flat_map(machine).collect::<Vec<_>>());
-    println!("{name}: {scores:.1?}");
-    scores
+    score(&(0..MACHINES).flat_map(machine).collect::<Vec<_>>())
+}
+
+fn check_shape(name: &str, shape: Shape, most_false_alarms: f64) {
+    for rounds in [ROUNDS, MANY_ROUNDS] {
+        assert_sound(
+            &format!("{name}, {rounds} rounds"),
+            score_shape(shape, rounds),
+            most_false_alarms,
+        );
+    }
 }
 
 #[test]
@@ -59,8 +68,7 @@ fn the_score_holds_for_noise_of_other_shapes() {
         ("mild drift", |r, spread, last| 0.5 * last + 0.87 * spread * normal(r)),
     ];
     for (name, shape) in shapes {
-        let [false_alarms, small, large] = score_shape(name, shape);
-        assert!(false_alarms <= 0.5 && small >= 78.0 && large >= 90.0, "{name}");
+        check_shape(name, shape, 0.5);
     }
 }
 
@@ -68,6 +76,5 @@ fn the_score_holds_for_noise_of_other_shapes() {
 #[test]
 fn strong_drift_raises_few_alarms() {
     let shape: Shape = |r, spread, last| 0.8 * last + 0.6 * spread * normal(r);
-    let [false_alarms, small, large] = score_shape("strong drift", shape);
-    assert!(false_alarms <= 2.0 && small >= 78.0 && large >= 90.0);
+    check_shape("strong drift", shape, 2.0);
 }
