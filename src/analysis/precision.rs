@@ -11,7 +11,7 @@ use crate::bundle::summary::Summary;
 use crate::bundle::{Bundle, Measurement};
 use crate::catalog;
 use crate::stats::thresholds::{MIN_SPREAD, SETTLED_ERROR};
-use crate::stats::trimmed::{Level, freedom};
+use crate::stats::trimmed::Level;
 use crate::stats::{median, t_quantile, winsorized_logs};
 
 const MOST_ROUNDS: usize = 1000;
@@ -21,15 +21,15 @@ const MOST_ROUNDS: usize = 1000;
 ///
 /// `None` for a result with no spread to go by: a check, a failure or a single round.
 pub fn rounds_needed(result: &Measurement, precision: f64) -> Option<usize> {
-    let (logs, spread) = logs_and_spread(result)?;
-    let is_enough = |&rounds: &usize| {
-        let t = t_quantile(0.025, 2 * freedom(rounds, rounds));
-        t * spread * (2.0 / rounds as f64).sqrt() <= precision.ln_1p()
+    let (logs, level) = logs_and_level(result)?;
+    let falls_short = |&rounds: &usize| {
+        let level = level.with_rounds(rounds);
+        t_quantile(0.025, 2 * level.freedom) * level.error() * 2f64.sqrt() > precision.ln_1p()
     };
     let counts: Vec<usize> = (logs.len()..MOST_ROUNDS).collect();
-    let needed = logs.len() + counts.partition_point(|rounds| !is_enough(rounds));
-    // Rounds that were disturbed have to be made up for.
-    Some((needed + result.rounds.len() - logs.len()).min(MOST_ROUNDS))
+    let undisturbed = logs.len() + counts.partition_point(falls_short);
+    // The same share of the further rounds will be disturbed.
+    Some((undisturbed * result.rounds.len()).div_ceil(logs.len()).min(MOST_ROUNDS))
 }
 
 /// The results for one more round of a default run: of those whose rounds do not yet agree, as many as
@@ -57,20 +57,20 @@ pub fn worth_another_round(
 /// The median distance of a round from the middle one, unless the result is known well enough. Two slow
 /// rounds in five do not widen it, and more rounds are the cure for those.
 fn unsettled_spread(result: &Measurement) -> Option<f64> {
-    let (logs, spread) = logs_and_spread(result)?;
-    let error = spread / (logs.len() as f64).sqrt();
+    let (logs, level) = logs_and_level(result)?;
     let middle = median(&logs)?;
     let distance = median(&logs.iter().map(|log| (log - middle).abs()).collect_vec())?;
-    (error > SETTLED_ERROR || result.is_mostly_disturbed()).then_some(distance.max(MIN_SPREAD))
+    (level.error() > SETTLED_ERROR || result.is_mostly_disturbed())
+        .then_some(distance.max(MIN_SPREAD))
 }
 
-/// The rounds as a comparison would take them, and their spread.
-fn logs_and_spread(result: &Measurement) -> Option<(Vec<f64>, f64)> {
+/// The rounds as a comparison would take them, and their level.
+fn logs_and_level(result: &Measurement) -> Option<(Vec<f64>, Level)> {
     let summary = Summary::of(result);
     let sign = summary.sign();
     let logs = winsorized_logs(&own_rounds(summary), sign)?;
-    let spread = Level::new(&logs, logs.len())?.spread;
-    Some((logs, spread))
+    let level = Level::new(&logs)?;
+    Some((logs, level))
 }
 
 #[cfg(test)]
@@ -86,8 +86,8 @@ mod tests {
     #[test]
     fn half_the_precision_takes_four_times_the_rounds() {
         let five_percent_noise = [95.0, 100.0, 105.0];
-        assert_eq!(needed(&five_percent_noise, 0.03), Some(25));
-        assert_eq!(needed(&five_percent_noise, 0.015), Some(89));
+        assert_eq!(needed(&five_percent_noise, 0.03), Some(29));
+        assert_eq!(needed(&five_percent_noise, 0.015), Some(108));
         assert_eq!(needed(&five_percent_noise, 0.0), Some(MOST_ROUNDS));
     }
 

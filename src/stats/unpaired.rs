@@ -10,7 +10,7 @@
 
 use std::collections::HashMap;
 
-use super::trimmed::{self, Level};
+use super::trimmed::Level;
 use super::{Verdict, mean, median, standard_deviation, t_quantile, t_tail, winsorized_logs};
 
 use super::thresholds::{
@@ -25,8 +25,7 @@ pub struct Estimate {
     shift: f64,
     /// The change of the medians, which is shown. The interval always holds it.
     shown: f64,
-    spreads: [f64; 2],
-    rounds: [usize; 2],
+    levels: [Level; 2],
     /// A standard error that no number of rounds reduces.
     added_error: f64,
     /// The shift may be too high by up to this much, or too low if this is negative.
@@ -44,17 +43,15 @@ struct Nearest {
 impl Estimate {
     /// `sign` is 1 where lower is better, and -1 where higher is.
     pub fn new(baseline: &[f64], candidate: &[f64], sign: f64) -> Option<Self> {
-        let fewest = baseline.len().min(candidate.len());
-        if fewest < MIN_ROUNDS {
+        if baseline.len().min(candidate.len()) < MIN_ROUNDS {
             return None;
         }
         let (a, b) = (winsorized_logs(baseline, sign)?, winsorized_logs(candidate, sign)?);
-        let levels = [Level::new(&a, fewest)?, Level::new(&b, fewest)?];
+        let levels = [Level::new(&a)?, Level::new(&b)?];
         Some(Self {
             shift: levels[1].mean - levels[0].mean,
             shown: sign * (median(candidate)?.ln() - median(baseline)?.ln()),
-            spreads: levels.map(|level| level.spread),
-            rounds: [a.len(), b.len()],
+            levels,
             added_error: 0.0,
             bias: 0.0,
             nearest: nearest_round(&a, &b),
@@ -73,13 +70,16 @@ impl Estimate {
     /// What a change is held against. A run in a quiet spell understates how far the machine can move,
     /// and the other run shows it.
     fn larger_spread(&self) -> f64 {
-        self.spreads[0].max(self.spreads[1])
+        self.levels[0].spread.max(self.levels[1].spread)
     }
 
-    /// What shows a change to be small. Drift adds differences, and only by chance hides one.
-    fn pooled_spread(&self) -> f64 {
-        let [a, b] = self.freedoms().map(|freedom| freedom as f64);
-        ((a * self.spreads[0].powi(2) + b * self.spreads[1].powi(2)) / (a + b)).sqrt()
+    /// Welch's standard error and degrees of freedom, which show a change to be small. Drift adds
+    /// differences, and only by chance hides one, so each run's own spread is enough for that.
+    fn welch(&self) -> (f64, usize) {
+        let variance: f64 = self.levels.iter().map(|level| level.error().powi(2)).sum();
+        let parts = self.levels.iter().map(|level| level.error().powi(4) / level.freedom as f64);
+        let freedom = variance.powi(2) / parts.sum::<f64>();
+        (variance.sqrt().hypot(self.added_error), freedom.round() as usize)
     }
 
     fn error(&self) -> f64 {
@@ -87,14 +87,14 @@ impl Estimate {
     }
 
     fn error_of(&self, spread: f64) -> f64 {
-        let share = 1.0 / self.rounds[0] as f64 + 1.0 / self.rounds[1] as f64;
+        let share = 1.0 / self.levels[0].rounds as f64 + 1.0 / self.levels[1].rounds as f64;
         (spread * share.sqrt()).hypot(self.added_error)
     }
 
     /// Reaches `errors` standard errors to either side.
-    fn interval(&self, errors: f64, spread: f64) -> [f64; 2] {
-        let mut low = self.shift - errors * self.error_of(spread);
-        let mut high = self.shift + errors * self.error_of(spread);
+    fn interval(&self, errors: f64, error: f64) -> [f64; 2] {
+        let mut low = self.shift - errors * error;
+        let mut high = self.shift + errors * error;
         if let Some(Nearest { shift, spread }) = self.nearest {
             let reach = errors * self.error_of(spread);
             if shift > 0.0 {
@@ -106,12 +106,8 @@ impl Estimate {
         [(low - self.bias.max(0.0)).min(self.shown), (high - self.bias.min(0.0)).max(self.shown)]
     }
 
-    fn freedoms(&self) -> [usize; 2] {
-        self.rounds.map(|rounds| trimmed::freedom(rounds, self.rounds[0].min(self.rounds[1])))
-    }
-
     fn freedom(&self) -> usize {
-        self.freedoms().iter().sum()
+        self.levels[0].freedom + self.levels[1].freedom
     }
 
     /// The chance of so large a shift if the true one were just the margin.
@@ -183,14 +179,8 @@ pub struct Judge {
     pub drift: f64,
     /// For gains and for slowdowns, so that many real gains do not ease the test of a slowdown.
     tails: [f64; 2],
-    /// Student's t by direction and degrees of freedom. It is slow to compute.
-    quantiles: HashMap<(bool, usize), Quantiles>,
-}
-
-#[derive(Clone, Copy)]
-struct Quantiles {
-    equivalence: f64,
-    change: f64,
+    /// Student's t by the bits of its tail and by its degrees of freedom. It is slow to compute.
+    quantiles: HashMap<(u64, usize), f64>,
 }
 
 impl Judge {
@@ -214,25 +204,26 @@ impl Judge {
     }
 
     fn verdict(&mut self, row: &Estimate) -> (Verdict, [f64; 2]) {
-        let t = self.quantiles(row.shift > 0.0, row.freedom());
-        let narrow = row.interval(t.equivalence * self.drift, row.pooled_spread());
-        let wide = row.interval(t.change * self.drift, row.larger_spread());
+        let (error, freedom) = row.welch();
+        let narrow = row.interval(self.errors(EQUIVALENCE_TAIL, freedom), error);
+        let tail = self.tails[usize::from(row.shift > 0.0)];
+        let wide = row.interval(self.errors(tail, row.freedom()), row.error());
         Verdict::of_intervals(narrow, wide, self.margin)
     }
 
     /// The fewest rounds a run that would give a verdict, were the shift and spread to stay.
     fn rounds_needed(&mut self, row: &Estimate) -> Option<usize> {
-        let fewest = row.rounds[0].min(row.rounds[1]);
+        let fewest = row.levels[0].rounds.min(row.levels[1].rounds);
         ROUND_COUNTS.into_iter().filter(|&rounds| rounds > fewest).find(|&rounds| {
-            let longer = Estimate { rounds: [rounds; 2], shown: row.shift, ..*row };
+            let levels = row.levels.map(|level| level.with_rounds(rounds));
+            let longer = Estimate { levels, shown: row.shift, ..*row };
             self.verdict(&longer).0 != Verdict::Inconclusive
         })
     }
 
-    fn quantiles(&mut self, is_worse: bool, freedom: usize) -> Quantiles {
-        *self.quantiles.entry((is_worse, freedom)).or_insert_with(|| Quantiles {
-            equivalence: t_quantile(EQUIVALENCE_TAIL, freedom),
-            change: t_quantile(self.tails[usize::from(is_worse)], freedom),
-        })
+    /// How many standard errors an interval reaches, to leave this tail beyond it.
+    fn errors(&mut self, tail: f64, freedom: usize) -> f64 {
+        let t = self.quantiles.entry((tail.to_bits(), freedom));
+        *t.or_insert_with(|| t_quantile(tail, freedom)) * self.drift
     }
 }

@@ -14,6 +14,7 @@ declare const ROUNDS_TO_WINSORIZE: number;
 declare const OUTLIER_REACH: number;
 declare const ROUNDS_TO_TRIM: number;
 declare const TRIMMED_TENTHS: number[];
+declare const TRIMMING_COST: number;
 declare const FAR_APART: number;
 declare const ROWS_FOR_DRIFT: number;
 declare const MAX_DRIFT: number;

@@ -32,10 +32,10 @@ pub const COLD_BLOCK: Duration = Duration::from_millis(3);
 const CASE_ALLOWANCE: Duration = Duration::from_millis(15);
 /// All the cases of a process may lose this much, and this share of the time that they did not lose.
 const FIRST_ALLOWANCE: Duration = Duration::from_millis(60);
-const ALLOWED_SHARE: f64 = 0.25;
-/// The key cases of a process may together lose this much, which the later cases then go without. On a
-/// host whose cores were shared nine tenths of the time, a free one came within 15 ms in a third of
-/// the waits, and within this in two thirds.
+const ALLOWED_SHARE: f64 = 0.18;
+/// The key cases of a process may together lose this much more. On a host whose cores were shared nine
+/// tenths of the time, a free one came within 15 ms in a third of the waits, and within this in nearly
+/// two thirds.
 const KEY_ALLOWANCE: Duration = Duration::from_millis(300);
 
 /// What is said of a processor that is not x86-64.
@@ -227,10 +227,7 @@ impl<C: Core> Watch<C> {
         }
         self.keep_best(&mut blocks, quota.least);
         lost -= blocks.iter().map(|block| block.at_stake).sum();
-        self.lost += lost;
-        if self.is_on_key_case {
-            self.left_for_key_cases = self.left_for_key_cases.saturating_sub(lost);
-        }
+        self.charge(lost);
         let clock = mean(&for_each_sample(&blocks, |block| block.clock)).unwrap_or_default();
         let core = CoreUse {
             cycles: median(&for_each_sample(&blocks, |block| block.cycles)).unwrap_or_default(),
@@ -248,6 +245,13 @@ impl<C: Core> Watch<C> {
         let earned = FIRST_ALLOWANCE + worked.mul_f64(ALLOWED_SHARE);
         let usual = earned.saturating_sub(self.lost).min(CASE_ALLOWANCE);
         if self.is_on_key_case { usual.max(self.left_for_key_cases) } else { usual }
+    }
+
+    fn charge(&mut self, lost: Duration) {
+        let own =
+            if self.is_on_key_case { lost.min(self.left_for_key_cases) } else { Duration::ZERO };
+        self.left_for_key_cases -= own;
+        self.lost += lost - own;
     }
 
     fn take_block<T>(

@@ -90,8 +90,9 @@ fn key_cases_wait_out_a_longer_spell_and_share_one_allowance() {
     assert_eq!(machine.sample(&mut watch, 100, 1).0, [1.6; 100]);
     watch.is_on_key_case = true;
     assert_eq!(machine.sample(&mut watch, 100, 1).0, [1.0; 100]);
-    let lost: Duration = (0..20).map(|_| machine.sample(&mut watch, 100, 1).1.lost).sum();
-    assert!(lost < KEY_ALLOWANCE / 2, "{lost:?}");
+    let [rest, usual] = [(); 2].map(|()| machine.sample(&mut watch, 1000, 1000).1.lost);
+    assert!((KEY_ALLOWANCE / 4..KEY_ALLOWANCE / 2).contains(&rest), "{rest:?}");
+    assert!((CASE_ALLOWANCE / 2..2 * CASE_ALLOWANCE).contains(&usual), "{usual:?}");
 }
 
 #[test]

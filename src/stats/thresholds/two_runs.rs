@@ -21,10 +21,12 @@ shared_with_script! {
     pub const ROUNDS_TO_WINSORIZE: usize = 5;
     /// How far beyond the other rounds an outlier may always lie.
     pub const OUTLIER_REACH: f64 = 0.1;
-    /// With fewer rounds in either run, trimming costs more degrees of freedom than it saves noise.
+    /// With fewer rounds, trimming costs more degrees of freedom than it saves noise.
     pub const ROUNDS_TO_TRIM: usize = 8;
     /// The tenths of a run's rounds that are trimmed from the good end, and from the bad end.
     pub const TRIMMED_TENTHS: [usize; 2] = [1, 3];
+    /// Trimming normal noise widens its standard error by about this factor.
+    pub const TRIMMING_COST: f64 = 1.1;
     /// A quiet spell and a busy one do not differ by this factor in every round.
     pub const FAR_APART: f64 = 1.5;
     /// With fewer rows, their disagreement is more likely a real change than drift.

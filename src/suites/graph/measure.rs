@@ -21,7 +21,7 @@ use crate::units::KIB;
 pub const WARM_UPS: usize = 10;
 /// Enough for a 99th percentile.
 const LAUNCHES: usize = 1000;
-/// The samples of a case that needs a new graph for each. The first few differ by a factor of two.
+/// The samples of a case that needs a new graph for each.
 pub const NEW_GRAPHS: RangeInclusive<usize> = 5..=30;
 pub const BURSTS: usize = 4;
 pub const ROUND_TRIPS: usize = 50;
@@ -201,13 +201,16 @@ fn first_launches(
 }
 
 fn instantiate(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Samples> {
-    bench.sample(NEW_GRAPHS, || {
+    let once = || {
         let graph = workload.graph()?;
         let mut executable = None;
         let micros = wall_time(|| graph.instantiate().map(|made| executable = Some(made)))?;
         executable.iter().try_for_each(|made| launch_call(made, stream).map(drop))?;
         Ok(micros)
-    })
+    };
+    // The first few take up to twice as long.
+    bench.warm_up(3, once)?;
+    bench.sample(NEW_GRAPHS, once)
 }
 
 fn launch_calls(bench: &Bench, workload: &Workload, stream: &Stream) -> Result<Samples> {

@@ -16,11 +16,8 @@ pub fn finding(run: &Bundle) -> Option<Finding> {
     let flags = run.results.iter().flat_map(|result| &result.flags);
     let flagged = flags.filter(|flag| flag.kind == FlagKind::Disturbed).count();
     if flagged > 0 {
-        let rounds: usize = run.results.iter().map(|result| result.clocks.len()).sum();
-        text += &format!(
-            " No such block was had in {flagged} of {}, which are kept and flagged.",
-            label::count(rounds.max(flagged), "round")
-        );
+        let rounds = label::count(flagged, "round");
+        text += &format!(" No such block was had in {rounds}, kept and flagged as disturbed.");
     }
     let weak = run.results.iter().filter(|result| result.is_mostly_disturbed()).count();
     if weak > 0 {
@@ -54,7 +51,7 @@ mod tests {
         assert_says(&findings, "! The timing thread had its core to itself in 41% of its blocks.");
         assert_says(
             &findings,
-            "in 5 of 10 rounds, which are kept and flagged. That leaves 1 result in",
+            "in 5 rounds, kept and flagged as disturbed. That leaves 1 result in",
         );
     }
 }

@@ -69,6 +69,11 @@ fn a_few_slow_rounds_of_many_are_noise_and_half_of_them_are_not() {
         assert_eq!(verdict(&with_slow(0), &with_slow(slow)), Verdict::Inconclusive, "{slow}");
     }
     assert_eq!(verdict(&with_slow(4), &with_slow(16)), Verdict::Regressed);
+    assert_eq!(verdict(&with_slow(0)[5..10], &with_slow(4)), Verdict::Unchanged);
+
+    let mut stalled = with_slow(0);
+    stalled[..2].fill(1000.0);
+    assert_eq!(verdict(&with_slow(0), &stalled), Verdict::Inconclusive);
 }
 
 #[test]

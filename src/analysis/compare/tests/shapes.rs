@@ -9,6 +9,9 @@ use rand_chacha::rand_core::SeedableRng;
 use super::noise::{
     MANY_ROUNDS, Metrics, PROCESSES, ROUNDS, assert_sound, cut, ordered_pairs, score,
 };
+use super::{percentage, summary};
+use crate::analysis::compare::{Verdict, judge};
+use crate::stats::DEFAULT_SMALLEST_CHANGE;
 
 /// Of each metric's logarithm, over the range that the recordings show.
 const SPREADS: [f64; 10] = [0.003, 0.005, 0.01, 0.01, 0.015, 0.02, 0.02, 0.03, 0.05, 0.1];
@@ -70,6 +73,29 @@ fn the_score_holds_for_noise_of_other_shapes() {
     for (name, shape) in shapes {
         check_shape(name, shape, 0.5);
     }
+}
+
+/// A default run gives each result its own number of rounds, and a trimmed run may meet one that is not.
+#[test]
+fn runs_of_unequal_length_and_noise_raise_no_alarm_and_clear_no_slowdown() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut run = |rounds: usize, spread: f64, factor: f64| -> Vec<_> {
+        let mut round = || {
+            factor * (spread * (0.5 * normal(&mut random) + exponential(&mut random) - 1.0)).exp()
+        };
+        (0..10).map(|id| summary(id, (0..rounds).map(|_| round()).collect::<Vec<_>>())).collect()
+    };
+    let mut share = |spreads: [f64; 2], factor: f64, is_wrong: fn(Verdict) -> bool| {
+        let diff = |_| {
+            let [long, short] = [run(16, spreads[0], 1.0), run(5, spreads[1], factor)];
+            judge(&long, &short, DEFAULT_SMALLEST_CHANGE, false).rows
+        };
+        percentage((0..200).flat_map(diff).map(|row| is_wrong(row.verdict)))
+    };
+    let false_alarms = share([0.05, 0.05], 1.0, Verdict::is_change);
+    let cleared = share([0.003, 0.03], 1.04, |verdict| verdict == Verdict::Unchanged);
+    println!("16 rounds against 5: false alarms {false_alarms:.1}, 4% cleared {cleared:.1}");
+    assert!(false_alarms <= 0.5 && cleared <= 2.0);
 }
 
 /// Here a run's rounds hardly show how far the next run will lie, and some false alarms are certain.
