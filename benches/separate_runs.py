@@ -25,24 +25,27 @@ def share(rows: list[Any], verdict: str) -> float:
     return sum(row["verdict"] == verdict for row in rows) / len(rows)
 
 
-def main() -> None:
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    binary = sys.argv[1]
-    runs = sorted(Path(sys.argv[2]).glob("*.json"))
+def score(binary: str, runs: list[Path], slowed_pairs: list[tuple[Path, Path]]) -> None:
     same = [diff(binary, a, b) for a, b in itertools.permutations(runs, 2)]
     inconclusive = statistics.mean(share(it["rows"], "inconclusive") for it in same)
     failed = sum(it["gate"] == "failed" for it in same)
     suspect = sum(any(row["suspect"] for row in it["rows"]) for it in same)
-    print(f"{len(same)} identical pairs: {inconclusive:.0%} of rows are inconclusive,")
+    print(f"{len(same)} identical pairs: {inconclusive:.1%} of rows are inconclusive,")
     print(f"  {failed} fail the gate and {suspect} have a suspect")
 
-    slowed = [diff(binary, run, Path(path)) for run in runs for path in sys.argv[3:]]
+    slowed = [diff(binary, a, b) for a, b in slowed_pairs]
     launches = [
         [row for row in it["rows"] if row["id"].startswith("graph/launch_call[")] for it in slowed
     ]
     found = sum(share(rows, "regressed") > 0 for rows in launches)
     print(f"{len(slowed)} slowed pairs: a graph launch fails the gate in {found}")
+
+
+def main() -> None:
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    runs = sorted(Path(sys.argv[2]).glob("*.json"))
+    score(sys.argv[1], runs, [(run, Path(path)) for run in runs for path in sys.argv[3:]])
 
 
 if __name__ == "__main__":
