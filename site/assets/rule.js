@@ -6,12 +6,13 @@
 /* global studentTail, studentQuantile */
 /* exported estimateOf, Judge */
 
+/** @typedef {{mean: number, spread: number, rounds: number, freedom: number}} Level */
+
 /**
  * @typedef {object} Estimate
- * @property {number} shift The difference of the means.
+ * @property {number} shift The difference of the levels.
  * @property {number} shown The difference of the medians.
- * @property {number} spread
- * @property {number[]} rounds
+ * @property {Level[]} levels
  * @property {number} addedError
  * @property {number} bias
  * @property {?{shift: number, spread: number}} nearest
@@ -58,48 +59,89 @@ function winsorizedLogs(values) {
   return logs.map((log) => clamp(log, secondLowest - reach, secondHighest + reach));
 }
 
+/**
+ * How many of the best rounds are left out, and how many of the worst. See src/stats/trimmed.rs.
+ * @param {number} rounds
+ */
+const trimmedRounds = (rounds) =>
+  TRIMMED_TENTHS.map((tenths) => (rounds < ROUNDS_TO_TRIM ? 0 : Math.floor((rounds * tenths) / 10)));
+
+/**
+ * @param {number[]} logs From best to worst.
+ * @returns {Level}
+ */
+function levelOf(logs) {
+  const rounds = logs.length;
+  const isNoise = logs[rounds - 1] - logs[rounds >> 1] < Math.log(FAR_APART);
+  const [best, worst] = isNoise ? trimmedRounds(rounds) : [0, 0];
+  const kept = logs.slice(best, rounds - worst);
+  const freedom = kept.length - 1;
+  const winsorized = logs.map((log) => clamp(log, kept[0], kept[freedom]));
+  const spread = standardDeviation(winsorized) * Math.sqrt((rounds * (rounds - 1)) / (kept.length * freedom));
+  return { mean: mean(kept), spread: Math.max(spread, MIN_SPREAD), rounds, freedom };
+}
+
+/** @type {(level: Level, rounds: number) => Level} */
+const withRounds = (level, rounds) => ({
+  mean: level.mean,
+  spread: level.spread * (level.rounds < ROUNDS_TO_TRIM && rounds >= ROUNDS_TO_TRIM ? TRIMMING_COST : 1),
+  rounds,
+  freedom: rounds - sum(trimmedRounds(rounds)) - 1,
+});
+
 /** @type {(baseline: number[], candidate: number[], sign: number, addedError: number, bias: number) => ?Estimate} */
 const estimateOf = (baseline, candidate, sign, addedError, bias) => {
   const logs = [baseline, candidate].map(winsorizedLogs);
   if (!logs[0] || !logs[1]) return null;
-  const [a, b] = [logs[0], logs[1]].map(sorted);
+  const [a, b] = [logs[0], logs[1]].map((run) => sorted(run.map((log) => sign * log)));
+  const levels = [a, b].map(levelOf);
   const spreads = [a, b].map(standardDeviation);
   const isBaselineQuieter = spreads[0] <= spreads[1];
   const [quiet, noisy] = isBaselineQuieter ? [a, b] : [b, a];
   const distance = clamp(mean(quiet), noisy[0], noisy[noisy.length - 1]) - mean(quiet);
   const nearest = {
-    shift: (isBaselineQuieter ? sign : -sign) * distance,
+    shift: (isBaselineQuieter ? 1 : -1) * distance,
     spread: Math.max(Math.min(...spreads), MIN_SPREAD),
   };
   return {
-    shift: sign * (mean(b) - mean(a)),
+    shift: levels[1].mean - levels[0].mean,
     shown: sign * (Math.log(median(candidate)) - Math.log(median(baseline))),
-    spread: Math.max(...spreads, MIN_SPREAD),
-    rounds: [a.length, b.length],
+    levels,
     addedError,
     bias,
     nearest: Math.abs(distance) >= Math.log(FAR_APART) ? nearest : null,
   };
 };
 
+/** @param {Estimate} row */
+const freedomOf = (row) => row.levels[0].freedom + row.levels[1].freedom;
+
+/** @param {Estimate} row */
+const largerSpread = (row) => Math.max(row.levels[0].spread, row.levels[1].spread);
+
+/** @param {Estimate} row */
+function welchOf(row) {
+  const variances = row.levels.map((level) => level.spread ** 2 / level.rounds);
+  const freedom = sum(variances) ** 2 / sum(variances.map((part, side) => part ** 2 / row.levels[side].freedom));
+  return { error: Math.hypot(Math.sqrt(sum(variances)), row.addedError), freedom: Math.round(freedom) };
+}
+
 /** @type {(row: Estimate, spread?: number) => number} */
-const errorOf = (row, spread = row.spread) =>
-  Math.hypot(spread * Math.sqrt(1 / row.rounds[0] + 1 / row.rounds[1]), row.addedError);
+const errorOf = (row, spread = largerSpread(row)) =>
+  Math.hypot(spread * Math.sqrt(1 / row.levels[0].rounds + 1 / row.levels[1].rounds), row.addedError);
 
 /** @type {(row: Estimate, distance: number) => number} */
 const unbiased = (row, distance) => Math.abs(distance) - Math.max(row.bias * Math.sign(distance), 0);
-
-/** @param {Estimate} row */
-const freedomOf = (row) => row.rounds[0] + row.rounds[1] - 2;
 
 /**
  * Reaches `errors` standard errors to either side.
  * @param {Estimate} row
  * @param {number} errors
+ * @param {number} error
  */
-function intervalOf(row, errors) {
-  let low = row.shift - errors * errorOf(row);
-  let high = row.shift + errors * errorOf(row);
+function intervalOf(row, errors, error) {
+  let low = row.shift - errors * error;
+  let high = row.shift + errors * error;
   if (row.nearest) {
     const reach = errors * errorOf(row, row.nearest.spread);
     if (row.nearest.shift > 0) low = Math.max(low, row.nearest.shift - reach);
@@ -151,7 +193,7 @@ class Judge {
     this.tails = [false, true].map((isWorse) =>
       tailProbability(estimates.map((row) => (row.shift > 0 === isWorse ? this.pValue(row) : 1))),
     );
-    /** @type {Map<string, number[]>} */
+    /** @type {Map<string, number>} */
     this.quantiles = new Map();
   }
 
@@ -163,17 +205,26 @@ class Judge {
     if (Math.abs(row.shift) <= this.margin || row.shown * Math.sign(row.shift) <= this.margin) return 1;
     /** @param {{shift: number, spread: number}} part */
     const t = ({ shift, spread }) => (unbiased(row, shift) - this.margin) / (this.drift * errorOf(row, spread));
-    return studentTail(Math.max(t(row), row.nearest ? t(row.nearest) : 0), freedomOf(row));
+    const own = t({ shift: row.shift, spread: largerSpread(row) });
+    return studentTail(Math.max(own, row.nearest ? t(row.nearest) : 0), freedomOf(row));
+  }
+
+  /**
+   * @param {number} tail
+   * @param {number} freedom
+   */
+  errors(tail, freedom) {
+    const key = `${tail} ${freedom}`;
+    const t = this.quantiles.get(key) ?? studentQuantile(tail, freedom);
+    this.quantiles.set(key, t);
+    return t * this.drift;
   }
 
   /** @param {Estimate} row */
   judge(row) {
-    const freedom = freedomOf(row);
-    const tails = [EQUIVALENCE_TAIL, this.tails[Number(row.shift > 0)]];
-    const key = `${tails[1]} ${freedom}`;
-    const quantiles = this.quantiles.get(key) ?? tails.map((tail) => studentQuantile(tail, freedom));
-    this.quantiles.set(key, quantiles);
-    const [narrow, wide] = quantiles.map((t) => intervalOf(row, t * this.drift));
+    const { error, freedom } = welchOf(row);
+    const narrow = intervalOf(row, this.errors(EQUIVALENCE_TAIL, freedom), error);
+    const wide = intervalOf(row, this.errors(this.tails[Number(row.shift > 0)], freedomOf(row)), errorOf(row));
     return judgementOf(narrow, wide, this.margin);
   }
 
@@ -181,8 +232,9 @@ class Judge {
   roundsNeeded(row) {
     /** @param {number} rounds */
     const settles = (rounds) =>
-      rounds > Math.min(...row.rounds) &&
-      this.judge({ ...row, rounds: [rounds, rounds], shown: row.shift }).verdict !== "inconclusive";
+      row.levels.some((level) => rounds > level.rounds) &&
+      this.judge({ ...row, levels: row.levels.map((level) => withRounds(level, rounds)), shown: row.shift }).verdict !==
+        "inconclusive";
     return ROUND_COUNTS.find(settles) ?? null;
   }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::reader::{assert_sound, night, on_host, problems_of};
 use crate::results_fixture::And;
 
-/// The results of the bundles in `folder` whose names are chosen: default runs in a row on one H100.
+/// The results of the bundles in `folder` whose names are chosen: default runs in a row on one GPU.
 fn default_runs(folder: &str, is_chosen: impl Fn(&str) -> bool) -> Vec<Vec<Value>> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
     let paths = files.map(|file| file.unwrap().path()).filter(|it| is_chosen(it.to_str().unwrap()));
@@ -44,10 +44,13 @@ fn as_nights(runs: &[Vec<Value>]) -> Vec<Value> {
 #[test]
 fn identical_runs_have_no_problem_on_any_morning_or_as_a_fleet() {
     let older = default_runs("tests/data/noise/default-runs", |_| true);
-    let ids = ["a2b3b0", "eb7146", "d80567", "bd5f77"];
-    let newer = default_runs("results", |path| ids.iter().any(|id| path.contains(id)));
-    assert_eq!([older.len(), newer.len()], [3, 4]);
-    for runs in [older, newer, pooled_runs()] {
+    let mut on_h100 = default_runs("tests/data/noise/watched-h100", |_| true);
+    on_h100.extend(default_runs("results", |path| path.contains("bd5f77")));
+    let ids = ["2aecee", "115db0", "bdb88d", "4e5e32"];
+    let mut on_h200 = default_runs("results", |path| ids.iter().any(|id| path.contains(id)));
+    on_h200.extend(default_runs("tests/data/noise/watched-h200", |_| true));
+    assert_eq!([older.len(), on_h100.len(), on_h200.len()], [3, 4, 6]);
+    for runs in [older, on_h100, on_h200, pooled_runs()] {
         for count in 2..=runs.len() {
             assert_sound(as_nights(&runs[..count]));
         }
