@@ -52,7 +52,8 @@ fn compute(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
     // and an allocator's choice of them moves the time by up to a third.
     let mut memory = vec![f32::NAN; 3 * problem.elements() + PAGE];
     let start = memory.as_ptr().align_offset(PAGE);
-    let (inputs, c) = memory[start..][..3 * problem.elements()].split_at_mut(2 * problem.elements());
+    let (inputs, c) =
+        memory[start..][..3 * problem.elements()].split_at_mut(2 * problem.elements());
     for (which, array) in inputs.chunks_mut(problem.elements()).enumerate() {
         array.iter_mut().enumerate().for_each(|(at, it)| *it = problem.input(which, at));
     }
@@ -111,7 +112,9 @@ fn solve_part(Problem { kind, n }: Problem, a: &[f32], b: &[f32], part: usize, c
 #[inline(never)]
 fn product_tile(row: &[f32], b: &[f32], index: usize) -> [f32; TILE] {
     let tiles = b.as_chunks::<TILE>().0[index..].iter().step_by(row.len() / TILE);
-    let add = |sums: [f32; TILE], (a, b): (&f32, &[f32; TILE])| std::array::from_fn(|at| sums[at] + a * b[at]);
+    let add = |sums: [f32; TILE], (a, b): (&f32, &[f32; TILE])| {
+        std::array::from_fn(|at| sums[at] + a * b[at])
+    };
     row.iter().zip(tiles).fold([0.0; TILE], add)
 }
 
