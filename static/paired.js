@@ -2,8 +2,7 @@
 
 "use strict";
 
-/* global clamp, judgementOf, mean, median, sorted */
-/* global standardDeviation, studentQuantile, sum */
+/* global judgementOf, median, sorted, studentQuantile, sum, trimmedOf */
 /* exported pairedEstimateOf, judgePaired, suspicionOf, weightsOf */
 
 /** @typedef {{shift: number, error: number, shown: number, freedom: number, pairs: number}} PairedEstimate */
@@ -15,13 +14,10 @@ const pairedEstimateOf = (baseline, candidate, sign) => {
   const differences = sorted(a.map((before, index) => sign * (Math.log(b[index]) - Math.log(before))));
   if (pairs < MIN_ROUNDS || !differences.every(Number.isFinite)) return null;
   const trimmed = Math.floor(pairs / TRIMMED);
-  const kept = differences.slice(trimmed, pairs - trimmed);
-  const freedom = kept.length - 1;
-  const winsorized = differences.map((difference) => clamp(difference, kept[0], kept[freedom]));
-  const spread = Math.max(standardDeviation(winsorized), MIN_SPREAD * Math.SQRT2);
+  const { mean, deviation, widening, freedom } = trimmedOf(differences, [trimmed, trimmed]);
   return {
-    shift: mean(kept),
-    error: spread * Math.sqrt((pairs - 1) / (kept.length * freedom)),
+    shift: mean,
+    error: (Math.max(deviation, MIN_SPREAD * Math.SQRT2) * widening) / Math.sqrt(pairs),
     shown: sign * (Math.log(median(b)) - Math.log(median(a))),
     freedom,
     pairs,

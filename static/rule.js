@@ -60,7 +60,23 @@ function winsorizedLogs(values) {
 }
 
 /**
- * How many of the best rounds are left out, and how many of the worst. See src/stats/trimmed.rs.
+ * A trimmed mean, with what its standard error takes. See src/stats/trimmed.rs.
+ * @param {number[]} order Sorted.
+ * @param {number[]} leftOut How many of the lowest, and how many of the highest.
+ */
+function trimmedOf(order, [lowest, highest]) {
+  const kept = order.slice(lowest, order.length - highest);
+  const freedom = kept.length - 1;
+  return {
+    mean: mean(kept),
+    deviation: standardDeviation(order.map((value) => clamp(value, kept[0], kept[freedom]))),
+    widening: Math.sqrt((order.length * (order.length - 1)) / (kept.length * freedom)),
+    freedom,
+  };
+}
+
+/**
+ * How many of the best rounds are left out, and how many of the worst.
  * @param {number} rounds
  */
 const trimmedRounds = (rounds) =>
@@ -73,12 +89,8 @@ const trimmedRounds = (rounds) =>
 function levelOf(logs) {
   const rounds = logs.length;
   const isNoise = logs[rounds - 1] - logs[rounds >> 1] < Math.log(FAR_APART);
-  const [best, worst] = isNoise ? trimmedRounds(rounds) : [0, 0];
-  const kept = logs.slice(best, rounds - worst);
-  const freedom = kept.length - 1;
-  const winsorized = logs.map((log) => clamp(log, kept[0], kept[freedom]));
-  const spread = standardDeviation(winsorized) * Math.sqrt((rounds * (rounds - 1)) / (kept.length * freedom));
-  return { mean: mean(kept), spread: Math.max(spread, MIN_SPREAD), rounds, freedom };
+  const { mean, deviation, widening, freedom } = trimmedOf(logs, isNoise ? trimmedRounds(rounds) : [0, 0]);
+  return { mean, spread: Math.max(deviation * widening, MIN_SPREAD), rounds, freedom };
 }
 
 /** @type {(level: Level, rounds: number) => Level} */

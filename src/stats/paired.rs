@@ -6,8 +6,9 @@
 use super::thresholds::{
     ADDED_ERROR, EQUIVALENCE_TAIL, GAIN_FACTOR, LOOKS, MIN_ROUNDS, MIN_SPREAD, TOTAL_ERROR, TRIMMED,
 };
+use super::trimmed::Trimmed;
 use super::unpaired::Judgement;
-use super::{Verdict, mean, median, standard_deviation, t_quantile};
+use super::{Verdict, median, t_quantile};
 
 /// Logarithms, signed so that positive is worse.
 #[derive(Clone, Copy, Debug)]
@@ -33,14 +34,11 @@ impl PairedEstimate {
             return None;
         }
         differences.sort_unstable_by(f64::total_cmp);
-        let kept = &differences[pairs / TRIMMED..pairs - pairs / TRIMMED];
-        let winsorized: Vec<f64> =
-            differences.iter().map(|d| d.clamp(kept[0], kept[kept.len() - 1])).collect();
-        let spread = standard_deviation(&winsorized)?.max(MIN_SPREAD * 2f64.sqrt());
-        let freedom = kept.len() - 1;
+        let Trimmed { mean, deviation, widening, freedom } =
+            Trimmed::new(&differences, [pairs / TRIMMED; 2])?;
         Some(Self {
-            shift: mean(kept)?,
-            error: spread * ((pairs - 1) as f64 / (kept.len() * freedom) as f64).sqrt(),
+            shift: mean,
+            error: deviation.max(MIN_SPREAD * 2f64.sqrt()) * widening / (pairs as f64).sqrt(),
             shown: sign * (median(&candidate[..pairs])?.ln() - median(&baseline[..pairs])?.ln()),
             freedom,
             pairs,

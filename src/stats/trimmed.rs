@@ -1,13 +1,38 @@
-//! The level of a run's rounds, without the worst of them.
-//!
-//! What else runs on a machine makes a round slower and hardly ever faster: another guest's traffic
-//! takes a fifth off an upload in about one round of six. So more is trimmed from the bad end. The
-//! error is Yuen's (Biometrika 61, 1974), from the spread of the winsorized rounds.
+//! Trimmed means, and the level of a run's rounds without the worst of them.
 
 use super::thresholds::{FAR_APART, MIN_SPREAD, ROUNDS_TO_TRIM, TRIMMED_TENTHS, TRIMMING_COST};
 use super::{mean, standard_deviation};
 
+/// A trimmed mean, with what its standard error takes (Tukey and McLaughlin; Yuen, Biometrika 61, 1974).
+pub struct Trimmed {
+    pub mean: f64,
+    /// The standard deviation of all values, with those that were left out moved to the nearest kept one.
+    pub deviation: f64,
+    /// The standard error is this many times that of a plain mean of values with that deviation.
+    pub widening: f64,
+    pub freedom: usize,
+}
+
+impl Trimmed {
+    /// Leaves out so many of the lowest values, and so many of the highest.
+    pub fn new(sorted: &[f64], [lowest, highest]: [usize; 2]) -> Option<Self> {
+        let kept = &sorted[lowest..sorted.len() - highest];
+        let (&low, &high) = (kept.first()?, kept.last()?);
+        let winsorized: Vec<f64> = sorted.iter().map(|value| value.clamp(low, high)).collect();
+        let pairs = |count: usize| (count * (count - 1)) as f64;
+        Some(Self {
+            mean: mean(kept)?,
+            deviation: standard_deviation(&winsorized)?,
+            widening: (pairs(sorted.len()) / pairs(kept.len())).sqrt(),
+            freedom: kept.len() - 1,
+        })
+    }
+}
+
 /// Logarithms, signed so that positive is worse.
+///
+/// What else runs on a machine makes a round slower and hardly ever faster: another guest's traffic
+/// takes a fifth off an upload in about one round of six. So more is trimmed from the bad end.
 #[derive(Clone, Copy, Debug)]
 pub struct Level {
     pub mean: f64,
@@ -22,14 +47,9 @@ impl Level {
     pub fn new(logs: &[f64]) -> Option<Self> {
         let rounds = logs.len();
         let is_noise = logs.last()? - logs[rounds / 2] < FAR_APART.ln();
-        let [best, worst] = if is_noise { trimmed(rounds) } else { [0, 0] };
-        let kept = &logs[best..rounds - worst];
-        let freedom = kept.len() - 1;
-        let winsorized: Vec<f64> =
-            logs.iter().map(|log| log.clamp(kept[0], kept[freedom])).collect();
-        let pairs = |count: usize| (count * (count - 1)) as f64;
-        let spread = standard_deviation(&winsorized)? * (pairs(rounds) / pairs(kept.len())).sqrt();
-        Some(Self { mean: mean(kept)?, spread: spread.max(MIN_SPREAD), rounds, freedom })
+        let left_out = if is_noise { trimmed(rounds) } else { [0, 0] };
+        let Trimmed { mean, deviation, widening, freedom } = Trimmed::new(logs, left_out)?;
+        Some(Self { mean, spread: (deviation * widening).max(MIN_SPREAD), rounds, freedom })
     }
 
     /// What is expected of a run with this many rounds, if their noise stays.
