@@ -28,7 +28,8 @@ pub fn share(thread: usize, threads: usize) -> impl Iterator<Item = usize> {
 pub fn time(
     bench: &Bench,
     threads: usize,
-    (samples, repeats): (usize, usize),
+    samples: usize,
+    repeats: usize,
     work: impl Fn(usize) -> Result<()> + Sync,
 ) -> Result<Samples> {
     let samples = bench.times(samples);

@@ -10,8 +10,8 @@ pub const MOST_FURTHER_ROUNDS: usize = 11;
 /// The results of a headline metric are key results if it has no more than this, as the three graph
 /// launches are. A sweep over sizes would take all the time.
 pub const MOST_KEY_RESULTS: usize = 3;
-/// The time that the further rounds take together, in rounds of every result. A default run is then
-/// about as long as the three reference programs.
+/// The time that the further rounds take together, in rounds of every result. `docs/performance.md`
+/// says what that time buys.
 pub const FURTHER_TIME: f64 = 2.5;
 /// `--precision` takes no more rounds than this. A result that needs more is too noisy for it.
 pub const MOST_PRECISE_ROUNDS: usize = 100;

@@ -35,8 +35,9 @@ pub const METHODS: [(&str, Method); 3] =
 /// The reference program takes 20 samples after 5 warm-ups.
 pub const MAX_REPEATS: usize = 25;
 pub const MAX_WARM_UPS: usize = 5;
-/// Rounds differ by more than repeats do, so this many are enough once they have taken this long.
-const ENOUGH_REPEATS: (usize, f64) = (2 * MAX_WARM_UPS, 3_000.0);
+/// Rounds differ by more than repeats do, so this many are enough once they have taken [`ENOUGH_MICROS`].
+const ENOUGH_REPEATS: usize = 2 * MAX_WARM_UPS;
+const ENOUGH_MICROS: f64 = 3_000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -150,8 +151,8 @@ impl Work {
         }
         let most = bench.times(MAX_REPEATS);
         let is_met = |taken, spent| {
-            let limits = [(most, 0.0), ENOUGH_REPEATS, (1, self.budget_micros())];
-            limits.into_iter().any(|(count, time)| taken >= count && micros(spent) >= time)
+            let budget = if taken < ENOUGH_REPEATS { self.budget_micros() } else { ENOUGH_MICROS };
+            taken >= most || micros(spent) >= budget
         };
         let quota = Quota { is_met: &is_met, least: 1 };
         Ok(without_warm_ups(bench.sample_until(quota, || wall_time(|| once(&all)))?))

@@ -49,7 +49,7 @@ fn memcpy(bench: &Bench, bytes: usize) -> Result<Samples> {
 
 fn compute(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
     // The arrays start on pages. Their offsets within a page decide which loads wait for a store,
-    // and an allocator's choice of them moves the time by up to a third.
+    // so they are not left to the allocator.
     let mut memory = vec![f32::NAN; 3 * problem.elements() + PAGE];
     let start = memory.as_ptr().align_offset(PAGE);
     let (inputs, c) =
@@ -70,7 +70,7 @@ fn compute(bench: &Bench, problem: Problem, threads: usize) -> Result<Samples> {
         Kind::Tiled => 4,
         Kind::Matrix => 20,
     };
-    let samples = threads::time(bench, threads, (7, repeats), |thread| {
+    let samples = threads::time(bench, threads, 7, repeats, |thread| {
         for part in threads::share(thread, threads) {
             let mut to = parts[part].0.lock().unwrap_or_else(PoisonError::into_inner);
             solve_part(problem, black_box(&a[part * length..][..length]), b, part, &mut to);

@@ -126,7 +126,7 @@ fn in_threads(bench: &Bench, problem: Problem, threads: usize, samples: usize) -
     solve(bench, problem, |operands| {
         let parts = kernels::launches(bench, problem, PARTS, operands)?;
         let streams = (0..threads).map(|_| Stream::new(gpu)).collect::<Result<Vec<_>>>()?;
-        threads::time(bench, threads, (samples, 10), |thread| {
+        threads::time(bench, threads, samples, 10, |thread| {
             threads::share(thread, threads)
                 .try_for_each(|part| streams[thread].launch(&parts[part]))?;
             streams[thread].synchronize()

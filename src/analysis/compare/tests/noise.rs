@@ -54,7 +54,7 @@ fn pairs(skipped: usize, count: usize) -> Vec<(Run, Run)> {
     RECORDINGS.iter().flat_map(|text| ordered_pairs(cut(&read(text), skipped, count))).collect()
 }
 
-fn rows(baseline: &[Summary], candidate: &[Summary]) -> Vec<Row> {
+pub fn rows(baseline: &[Summary], candidate: &[Summary]) -> Vec<Row> {
     judge(baseline, candidate, DEFAULT_SMALLEST_CHANGE, false).rows
 }
 

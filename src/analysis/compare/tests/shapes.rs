@@ -7,11 +7,10 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
 use super::noise::{
-    MANY_ROUNDS, Metrics, PROCESSES, ROUNDS, assert_sound, cut, ordered_pairs, score,
+    MANY_ROUNDS, Metrics, PROCESSES, ROUNDS, assert_sound, cut, ordered_pairs, rows, score,
 };
 use super::{percentage, summary};
-use crate::analysis::compare::{Verdict, judge};
-use crate::stats::DEFAULT_SMALLEST_CHANGE;
+use crate::analysis::compare::Verdict;
 
 /// Of each metric's logarithm, over the range that the recordings show.
 const SPREADS: [f64; 10] = [0.003, 0.005, 0.01, 0.01, 0.015, 0.02, 0.02, 0.03, 0.05, 0.1];
@@ -88,7 +87,7 @@ fn runs_of_unequal_length_and_noise_raise_no_alarm_and_clear_no_slowdown() {
     let mut share = |spreads: [f64; 2], factor: f64, is_wrong: fn(Verdict) -> bool| {
         let diff = |_| {
             let [long, short] = [run(16, spreads[0], 1.0), run(5, spreads[1], factor)];
-            judge(&long, &short, DEFAULT_SMALLEST_CHANGE, false).rows
+            rows(&long, &short)
         };
         percentage((0..200).flat_map(diff).map(|row| is_wrong(row.verdict)))
     };
