@@ -57,8 +57,11 @@ pub const WAIT_CPU: Metric =
     processor_use("wait_cpu", "Processor use while waiting, floored at 5%");
 pub const WAIT_BESIDE_WORK: Metric =
     Metric::time(SUITE, "wait_beside_work", "Launch and wait while another stream works");
-pub const LAUNCH_BESIDE_WAIT: Metric =
-    Metric::time(SUITE, "launch_beside_wait", "Launch call while another thread waits");
+/// From revision 2, the timing thread launches the long kernel. The waiting thread did before.
+pub const LAUNCH_BESIDE_WAIT: Metric = Metric {
+    revision: Some(2),
+    ..Metric::time(SUITE, "launch_beside_wait", "Launch call while another thread waits")
+};
 
 // Overlap.
 pub const COPY_OVERLAP: Metric =

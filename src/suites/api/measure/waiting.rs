@@ -106,6 +106,9 @@ fn wait_beside_work(bench: &Bench) -> Result<Samples> {
 }
 
 /// A launch call on a stream for whose long kernel another thread is waiting.
+///
+/// This thread launches both, so that less of the stream's state has to come from the other thread's
+/// cache. What that costs depends on how far apart the two cores are.
 fn launch_beside_wait(bench: &Bench) -> Result<Samples> {
     /// Gives the other thread time to enter its wait.
     const HEAD_START: Duration = Duration::from_micros(OTHER_WORK_MICROS as u64 / 4);
@@ -117,17 +120,17 @@ fn launch_beside_wait(bench: &Bench) -> Result<Samples> {
     bench.sample_warm(5..=5, || {
         let micros = thread::scope(|scope| {
             let waiter = scope.spawn(|| {
-                let launched = stream.launch(&long);
                 started.wait();
-                launched.and_then(|()| stream.synchronize())
+                stream.synchronize()
             });
+            let launched = stream.launch(&long);
             started.wait();
             // Sleeping would let the processor slow down just before the call.
             let start = Instant::now();
             while start.elapsed() < HEAD_START {
                 thread::yield_now();
             }
-            let micros = wall_time(|| stream.launch(&count));
+            let micros = launched.and_then(|()| wall_time(|| stream.launch(&count)));
             waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(micros)
         })?;
         stream.synchronize()?;

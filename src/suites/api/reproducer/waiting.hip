@@ -76,8 +76,9 @@ double measure() {
   hipStream_t stream = new_stream();
   return warm_median_of(5, [&] {
     std::atomic<bool> has_started{false};
+    // This thread launches both, so that the stream's state stays in its cache.
+    launch_long_kernel(stream, $other_work_micros);
     std::thread waiter([&] {
-      launch_long_kernel(stream, $other_work_micros);
       has_started = true;
       CHECK(hipStreamSynchronize(stream));
     });
