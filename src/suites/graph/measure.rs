@@ -42,7 +42,10 @@ pub fn cases(plan: &Plan) -> Vec<Case> {
     let mut cases: Vec<Case> = if plan.mode == Mode::Trace {
         subjects.iter().map(Subject::traced_case).collect()
     } else {
-        subjects.iter().flat_map(Subject::cases).collect()
+        // On CUDA, a launch call takes about 4% longer once a `device_time` case has run. Coming
+        // first, it is the same in a whole round as in a short one.
+        let launch_calls = subjects.iter().map(Subject::launch_call_case);
+        launch_calls.chain(subjects.iter().flat_map(Subject::other_cases)).collect()
     };
     if is_built_in && plan.mode != Mode::Trace {
         cases.insert(0, process_first_launch_case());
@@ -78,14 +81,17 @@ impl Subject {
         }
     }
 
-    fn cases(&self) -> Vec<Case> {
-        let measures: [(Metric, Measure); 4] = [
+    fn launch_call_case(&self) -> Case {
+        self.warm_case(metrics::LAUNCH_CALL.result(), launch_calls)
+    }
+
+    fn other_cases(&self) -> Vec<Case> {
+        let measures: [(Metric, Measure); 3] = [
             (metrics::INSTANTIATE, instantiate),
             (metrics::FIRST_LAUNCH, |bench, work, stream| first_launches(bench, work, stream, 0)),
             (metrics::WARM_FIRST_LAUNCH, |bench, work, stream| {
                 first_launches(bench, work, stream, bench.times(WARM_UPS))
             }),
-            (metrics::LAUNCH_CALL, launch_calls),
         ];
         let with_floor = |case: Case, method: Method| {
             let floor = Some(method.floor(&self.topology)).filter(|&floor| floor > 0.0);
@@ -322,20 +328,30 @@ mod tests {
     }
 
     #[test]
-    fn exactly_the_results_that_launch_graph_7_as_a_graph_are_revised() {
+    fn launch_calls_follow_nothing_but_the_first_launch_of_the_process() {
+        let cases = cases(&Plan::default());
+        let names: Vec<_> = cases[..4].iter().map(|case| &*case.result.name).collect();
+        assert_eq!(names, ["process_first_launch", "launch_call", "launch_call", "launch_call"]);
+    }
+
+    #[test]
+    fn exactly_the_launch_calls_and_the_results_that_launch_graph_7_as_a_graph_are_revised() {
         let results = cases(&Plan::default()).into_iter().map(|case| case.result);
-        let revised: Vec<_> =
-            results.filter(|r| metrics::revision(r).is_some()).map(|r| r.id()).collect();
+        let revised: Vec<_> = results
+            .filter_map(|r| Some(format!("{} {}", r.id(), metrics::revision(&r)?)))
+            .collect();
         assert_eq!(
             revised,
             [
-                "graph/instantiate[graph=graph_7]",
-                "graph/first_launch[graph=graph_7]",
-                "graph/warm_first_launch[graph=graph_7]",
-                "graph/launch_call[graph=graph_7]",
-                "graph/device_time[graph=graph_7]",
-                "graph/round_trip[graph=graph_7,method=graph]",
-                "graph/rk4_launch[method=graph]",
+                "graph/launch_call[graph=graph_3] 2",
+                "graph/launch_call[graph=graph_5] 2",
+                "graph/launch_call[graph=graph_7] 3",
+                "graph/instantiate[graph=graph_7] 2",
+                "graph/first_launch[graph=graph_7] 2",
+                "graph/warm_first_launch[graph=graph_7] 2",
+                "graph/device_time[graph=graph_7] 2",
+                "graph/round_trip[graph=graph_7,method=graph] 2",
+                "graph/rk4_launch[method=graph] 2",
             ]
         );
     }

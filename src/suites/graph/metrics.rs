@@ -67,10 +67,13 @@ pub const INFO: SuiteInfo = SuiteInfo {
 };
 
 /// In revision 2, `graph_7` has 3D copy nodes as in the reference program. It had 1D ones before.
+/// A launch call has one revision more, for coming before the other cases.
 pub fn revision(result: &Measurement) -> Option<u32> {
     let is = |param, value| result.params.get(param).is_some_and(|found| found.as_str() == value);
     let has_graph_7 = is("graph", "graph_7") || result.name == RK4_LAUNCH.name;
-    (has_graph_7 && !is("method", "stream")).then_some(2)
+    let changes = u32::from(has_graph_7 && !is("method", "stream"))
+        + u32::from(result.name == LAUNCH_CALL.name);
+    (changes > 0).then_some(1 + changes)
 }
 
 /// All but the GPU's own time, and what happens once in a process.
