@@ -46,11 +46,12 @@ fn identical_runs_have_no_problem_on_any_morning_or_as_a_fleet() {
     let older = default_runs("tests/data/noise/default-runs", |_| true);
     let mut on_h100 = default_runs("tests/data/noise/watched-h100", |_| true);
     on_h100.extend(default_runs("results", |path| path.contains("bd5f77")));
-    let ids = ["2aecee", "115db0", "bdb88d", "4e5e32"];
-    let mut on_h200 = default_runs("results", |path| ids.iter().any(|id| path.contains(id)));
-    on_h200.extend(default_runs("tests/data/noise/watched-h200", |_| true));
-    assert_eq!([older.len(), on_h100.len(), on_h200.len()], [3, 4, 6]);
-    for runs in [older, on_h100, on_h200, pooled_runs()] {
+    let on_h200 = default_runs("tests/data/noise/watched-h200", |_| true);
+    let ids = ["38e7ef", "2c3754", "8f6d90", "d94117"];
+    let mut busy = default_runs("results", |path| ids.iter().any(|id| path.contains(id)));
+    busy.extend(default_runs("tests/data/noise/busy-h200", |_| true));
+    assert_eq!([older.len(), on_h100.len(), on_h200.len(), busy.len()], [3, 4, 6, 6]);
+    for runs in [older, on_h100, on_h200, busy, pooled_runs()] {
         for count in 2..=runs.len() {
             assert_sound(as_nights(&runs[..count]));
         }
