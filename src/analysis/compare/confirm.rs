@@ -8,15 +8,17 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Row;
 use super::clocks::at_one_clock;
 use super::judge::judge;
+use super::{Row, Statistic};
 use crate::bundle::Bundle;
 use crate::bundle::summary::{Summary, suite_of};
 use crate::catalog;
 use crate::stats::Verdict;
 use crate::stats::paired::{self, PairedEstimate};
-use crate::stats::thresholds::{LOOKS, MOST_CHOSEN, MOST_WITH_SUSPECTS, STILL_PROMISING};
+use crate::stats::thresholds::{
+    KEY_ALLOWANCE, LOOKS, MOST_CHOSEN, MOST_WITH_SUSPECTS, STILL_PROMISING,
+};
 
 /// The next confirming rounds to take.
 #[derive(Debug, PartialEq)]
@@ -46,8 +48,10 @@ pub(super) fn next_step_of(variants: &[Vec<Summary>], smallest_change: f64) -> O
         0 => return None,
         _ => {
             let goes_on = |result: &&Undecided| {
+                let allowance = if result.is_slower_key { KEY_ALLOWANCE } else { 0.0 };
+                let needed = STILL_PROMISING[look - 1] - allowance;
                 result.row.confirming_rounds == Some(taken)
-                    && result.promise(margin).is_some_and(|t| t > STILL_PROMISING[look - 1])
+                    && result.promise(margin).is_some_and(|t| t > needed)
             };
             open.iter().filter(goes_on).map(|result| result.row.id.clone()).unique().collect()
         }
@@ -61,6 +65,8 @@ struct Undecided<'a> {
     sides: [Cow<'a, Summary>; 2],
     /// From the rounds that every result got.
     first: PairedEstimate,
+    /// It is the median of a key result, and those rounds show it worse.
+    is_slower_key: bool,
 }
 
 fn undecided<'a>(
@@ -71,11 +77,15 @@ fn undecided<'a>(
     let by_id = [baseline, candidate]
         .map(|side| side.iter().map(|result| (&*result.id, result)).collect::<HashMap<_, _>>());
     let has_gpu = baseline.iter().any(|result| !catalog::is_control(suite_of(&result.id)));
+    let keys = catalog::key_results(baseline.iter().map(|result| &*result.id));
     let open = |row: Row| {
         let sides = [*by_id[0].get(&*row.id)?, *by_id[1].get(&*row.id)?];
         let (sides, _) = at_one_clock(sides.map(Cow::Borrowed));
         let [a, b] = sides.each_ref().map(|side| row.statistic.rounds(side));
-        Some(Undecided { first: PairedEstimate::new(a, b, row.sign())?, sides, row })
+        let first = PairedEstimate::new(a, b, row.sign())?;
+        let is_slower_key =
+            keys.contains(&*row.id) && row.statistic == Statistic::Median && first.shift > 0.0;
+        Some(Undecided { first, is_slower_key, sides, row })
     };
     let rows = judge(baseline, candidate, smallest_change, true).rows.into_iter();
     rows.filter(|row| row.verdict == Verdict::Inconclusive && row.interval.is_some())
@@ -90,10 +100,10 @@ fn most_suspect(open: &[Undecided], margin: f64) -> Vec<String> {
         .iter()
         .filter(|result| suspicion(result) > 0.0)
         .sorted_by(|a, b| suspicion(b).total_cmp(&suspicion(a)));
-    let suspects: HashSet<&str> =
-        open.iter().filter(|result| result.row.suspect).map(|result| &*result.row.id).collect();
+    let joining = open.iter().filter(|result| result.row.suspect || result.is_slower_key);
+    let joining: HashSet<&str> = joining.map(|result| &*result.row.id).collect();
     let ids = ranked.map(|result| &*result.row.id).unique().enumerate();
-    let chosen = ids.filter(|(rank, id)| *rank < MOST_CHOSEN || suspects.contains(id));
+    let chosen = ids.filter(|(rank, id)| *rank < MOST_CHOSEN || joining.contains(id));
     chosen.take(MOST_WITH_SUSPECTS).map(|(_, id)| id.into()).collect()
 }
 

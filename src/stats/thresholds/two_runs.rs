@@ -53,8 +53,10 @@ shared_with_script! {
     pub const SHARED_CORE_FACTOR: f64 = 1.8;
 
     /// The counts of pairs at which a suspect is tested, each with its share of the suspect's error.
-    pub const LOOKS: [(usize, f64); 7] =
-        [(4, 0.05), (7, 0.15), (10, 0.2), (14, 0.2), (21, 0.3), (30, 0.05), (42, 0.05)];
+    pub const LOOKS: [(usize, f64); 9] = [
+        (4, 0.05), (7, 0.15), (10, 0.2), (14, 0.2), (21, 0.3),
+        (30, 0.025), (42, 0.025), (60, 0.025), (84, 0.025),
+    ];
     /// Bounds the chance that any suspect which is no worse than the smallest change is called
     /// regressed, and likewise for improved. A result that did not change at all is called so far more
     /// rarely.

@@ -7,19 +7,16 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 
+use super::replay::{Sides, confirming_rounds, replay};
 use super::{percentage, summary};
-use crate::analysis::compare::confirm::next_step_of;
 use crate::analysis::compare::{Row, Verdict, judge};
 use crate::bundle::Better;
 use crate::bundle::summary::Summary;
-use crate::stats::DEFAULT_SMALLEST_CHANGE;
 
 /// A line is `id,better,side` and 28 round medians, from a whole default run on a busy H100.
 const POOL: &str = include_str!("../../../../tests/data/noise/pool-h100.csv");
 const RECORDED: usize = 28;
 const FIRST_ROUNDS: usize = 7;
-
-type Sides = [Vec<Summary>; 2];
 
 /// The recording from each of its rounds on, wrapping around, with the sides both ways.
 fn experiments() -> Vec<Sides> {
@@ -33,28 +30,13 @@ fn experiments() -> Vec<Sides> {
     }
     let from = |start| {
         let mut sides = sides.clone();
-        sides.iter_mut().flatten().for_each(|result| result.medians.rotate_left(start));
+        for result in sides.iter_mut().flatten() {
+            result.medians.rotate_left(start);
+            result.confirming_medians = result.medians.split_off(FIRST_ROUNDS);
+        }
         [[sides[1].clone(), sides[0].clone()], sides]
     };
     (0..RECORDED).flat_map(from).collect()
-}
-
-/// Confirms as a run does, with the end of the recording as its budget.
-fn replay(recorded: &Sides) -> Vec<Row> {
-    let mut taken = recorded.clone();
-    taken.iter_mut().flatten().for_each(|result| result.medians.truncate(FIRST_ROUNDS));
-    let mut used = FIRST_ROUNDS;
-    while let Some(step) =
-        next_step_of(&taken, DEFAULT_SMALLEST_CHANGE).filter(|step| used + step.rounds <= RECORDED)
-    {
-        for (result, all) in taken.iter_mut().flatten().zip(recorded.iter().flatten()) {
-            if step.ids.contains(&result.id) {
-                result.confirming_medians.extend(&all.medians[used..][..step.rounds]);
-            }
-        }
-        used += step.rounds;
-    }
-    judge(&taken[0], &taken[1], DEFAULT_SMALLEST_CHANGE, true).rows
 }
 
 /// The percentage of lone slowdowns that are found, with `each` of them tried in each experiment.
@@ -85,9 +67,8 @@ fn identical_variants_pass_the_gate_and_are_soon_cleared() {
     let replays: Vec<Vec<Row>> = experiments().par_iter().map(replay).collect();
     let share =
         |holds: fn(&Row) -> bool| percentage(replays.iter().map(|rows| rows.iter().any(holds)));
-    let longest =
-        |rows: &Vec<Row>| rows.iter().filter_map(|row| row.confirming_rounds).max().unwrap_or(0);
-    let rounds = replays.iter().map(longest).sum::<usize>() as f64 / replays.len() as f64;
+    let rounds = replays.iter().map(|rows| confirming_rounds(rows)).sum::<usize>() as f64
+        / replays.len() as f64;
     let gates = share(Row::fails_gate);
     println!(
         "gate fails {gates:.1}%, with a suspect {:.1}%, confirming rounds {rounds:.1}",

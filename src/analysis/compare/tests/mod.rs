@@ -1,6 +1,8 @@
 mod confirming;
+mod key_results;
 mod noise;
 mod properties;
+mod replay;
 mod rule;
 mod shapes;
 pub mod whole_runs;
