@@ -25,7 +25,7 @@ def share(rows: list[Any], verdict: str) -> float:
     return sum(row["verdict"] == verdict for row in rows) / len(rows)
 
 
-def score(binary: str, runs: list[Path], slowed_pairs: list[tuple[Path, Path]]) -> None:
+def score(binary: str, runs: list[Path], slowed_runs: list[Path]) -> None:
     same = [diff(binary, a, b) for a, b in itertools.permutations(runs, 2)]
     inconclusive = statistics.mean(share(it["rows"], "inconclusive") for it in same)
     failed = sum(it["gate"] == "failed" for it in same)
@@ -33,7 +33,7 @@ def score(binary: str, runs: list[Path], slowed_pairs: list[tuple[Path, Path]]) 
     print(f"{len(same)} identical pairs: {inconclusive:.1%} of rows are inconclusive,")
     print(f"  {failed} fail the gate and {suspect} have a suspect")
 
-    slowed = [diff(binary, a, b) for a, b in slowed_pairs]
+    slowed = [diff(binary, a, b) for a, b in itertools.product(runs, slowed_runs)]
     launches = [
         [row for row in it["rows"] if row["id"].startswith("graph/launch_call[")] for it in slowed
     ]
@@ -45,7 +45,7 @@ def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     runs = sorted(Path(sys.argv[2]).glob("*.json"))
-    score(sys.argv[1], runs, [(run, Path(path)) for run in runs for path in sys.argv[3:]])
+    score(sys.argv[1], runs, [Path(path) for path in sys.argv[3:]])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 
-use super::replay::{Sides, confirming_rounds, replay};
+use super::replay::{Sides, confirming_rounds, replay, share};
 use super::{percentage, summary};
 use crate::analysis::compare::{Row, Verdict, judge};
 use crate::bundle::Better;
@@ -65,14 +65,11 @@ fn found(factor: f64, each: usize) -> f64 {
 #[test]
 fn identical_variants_pass_the_gate_and_are_soon_cleared() {
     let replays: Vec<Vec<Row>> = experiments().par_iter().map(replay).collect();
-    let share =
-        |holds: fn(&Row) -> bool| percentage(replays.iter().map(|rows| rows.iter().any(holds)));
-    let rounds = replays.iter().map(|rows| confirming_rounds(rows)).sum::<usize>() as f64
-        / replays.len() as f64;
-    let gates = share(Row::fails_gate);
+    let rounds = confirming_rounds(&replays);
+    let gates = share(&replays, Row::fails_gate);
     println!(
         "gate fails {gates:.1}%, with a suspect {:.1}%, confirming rounds {rounds:.1}",
-        share(|row| row.suspect)
+        share(&replays, |row| row.suspect)
     );
     assert!(gates <= 2.0 && rounds <= 11.0);
 }

@@ -1,7 +1,7 @@
 //! Scores a small slowdown of the graph launch on alternating runs that are resampled from one host's
 //! identical default runs. See `docs/statistics.md`.
 
-use std::fs;
+use std::path::Path;
 
 use itertools::Itertools;
 use rand::RngExt;
@@ -11,13 +11,14 @@ use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 
 use super::percentage;
-use super::replay::{Sides, confirming_rounds, cut, replay};
+use super::replay::{Sides, confirming_rounds, cut, replay, share};
 use crate::analysis::compare::confirm::next_step_of;
 use crate::analysis::compare::{Row, Statistic, Verdict};
+use crate::bundle::Bundle;
 use crate::bundle::summary::{Cores, Summary, metric_of};
-use crate::bundle::{self, Bundle};
 use crate::stats::DEFAULT_SMALLEST_CHANGE;
 use crate::stats::thresholds::LOOKS;
+use crate::store::load_bundles;
 
 const LAUNCH: &str = "graph/launch_call";
 /// What `benches/slow_call.c` adds at 5%, since it slows only the driver's part of the timed call.
@@ -25,8 +26,9 @@ const SLOWER: f64 = 1.043;
 const BUSY_IN_RESULTS: [&str; 4] = ["38e7ef", "2c3754", "8f6d90", "d94117"];
 
 fn bundles(folder: &str) -> Vec<Bundle> {
-    let paths = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    paths.filter(|path| path.is_file()).sorted().map(|path| bundle::read(&path).unwrap()).collect()
+    let loaded = load_bundles(Path::new(folder), |_, bundle| bundle);
+    assert!(loaded.warnings.is_empty(), "{:?}", loaded.warnings);
+    loaded.runs
 }
 
 /// Each host's name and identical runs, with the results that have rounds.
@@ -112,13 +114,8 @@ fn a_graph_launch_that_is_a_little_slower_is_found_and_identical_variants_are_so
             |row: &&Row| metric_of(&row.id) == LAUNCH && row.statistic == Statistic::Median;
         let launches = slower.iter().flatten().filter(is_launch);
         let found = percentage(launches.map(|row| row.verdict == Verdict::Regressed));
-        let share = |replays: &[Vec<Row>], holds: fn(&Row) -> bool| {
-            percentage(replays.iter().map(|rows| rows.iter().any(holds)))
-        };
         let gates = both.each_ref().map(|replays| share(replays, Row::fails_gate));
-        let rounds = both.each_ref().map(|replays| {
-            replays.iter().map(|rows| confirming_rounds(rows)).sum::<usize>() as f64 / count as f64
-        });
+        let rounds = both.each_ref().map(|replays| confirming_rounds(replays));
         println!(
             "{host}: {found:.0}% of launches are found, and {:.0}% of identical pairs have a suspect",
             share(identical, |row| row.suspect)

@@ -1,5 +1,6 @@
 //! Confirms as a run does, with rounds that are given beforehand.
 
+use super::percentage;
 use crate::analysis::compare::confirm::next_step_of;
 use crate::analysis::compare::{Row, judge};
 use crate::bundle::summary::Summary;
@@ -26,9 +27,16 @@ pub fn replay(given: &Sides) -> Vec<Row> {
     judge(&taken[0], &taken[1], DEFAULT_SMALLEST_CHANGE, true).rows
 }
 
-/// How many rounds the confirming stage took.
-pub fn confirming_rounds(rows: &[Row]) -> usize {
-    rows.iter().filter_map(|row| row.confirming_rounds).max().unwrap_or(0)
+/// The percentage of replays that have such a row.
+pub fn share(replays: &[Vec<Row>], holds: fn(&Row) -> bool) -> f64 {
+    percentage(replays.iter().map(|rows| rows.iter().any(holds)))
+}
+
+/// How many rounds the confirming stage took, on average.
+pub fn confirming_rounds(replays: &[Vec<Row>]) -> f64 {
+    let longest =
+        |rows: &Vec<Row>| rows.iter().filter_map(|row| row.confirming_rounds).max().unwrap_or(0);
+    replays.iter().map(longest).sum::<usize>() as f64 / replays.len() as f64
 }
 
 /// The result with no more than this many confirming rounds.
